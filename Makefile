@@ -1,0 +1,53 @@
+# Each folder describes its own targets in a module.mk. `make help` lists the ones for people.
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+
+# SANITIZE=address,undefined wants a BUILD of its own. WERROR=1 makes warnings fatal.
+WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla \
+	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $(if $(WERROR),-Werror)
+SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer)
+
+# Headers of libraries count as system headers, so that their warnings are not ours.
+package_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/dev/null))
+package_libraries = $(shell pkg-config --libs $(1) 2>/dev/null)
+objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+# The modules add to these.
+SOURCE_FLAGS := -std=c17 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -fopenmp
+PROGRAMS :=
+LIBRARIES :=
+
+COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(WARNINGS) $(SANITIZER_FLAGS) -fPIC $(CFLAGS)
+LINK = $(CC) $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
+
+include common/module.mk
+include $(wildcard unpacker/module.mk db/module.mk jobs/module.mk tests/module.mk)
+include $(wildcard tests/bench/module.mk)
+
+.PHONY: all clean help
+
+all: $(PROGRAMS) $(LIBRARIES) ## Build the programs into build/bin and the libraries into build/lib
+
+clean: ## Remove everything that was built
+	rm -rf $(BUILD)
+
+help: ## Show this list
+	@grep -h '^[a-z-]*:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | sort | expand -t 16
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(COMPILE) -MMD -MP -c $< -o $@
+
+$(BUILD)/lib/%.a:
+	@mkdir -p $(@D)
+	@echo "AR $@"
+	@rm -f $@ && $(AR) rcs $@ $^
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

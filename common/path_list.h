@@ -1,0 +1,27 @@
+/* A list of paths, and flesnet's numbered file sequences. */
+#ifndef CBM_COMMON_PATH_LIST_H
+#define CBM_COMMON_PATH_LIST_H
+
+#include "common/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Starts as {0} and owns its strings. */
+struct path_list {
+    char **paths;
+    size_t count, capacity;
+};
+
+int path_list_add(struct path_list *list, const char *path, struct error *error);
+void path_list_free(struct path_list *list);
+
+/* Whether `name` holds "%n" and no file has that very name. */
+bool path_is_sequence(const char *name);
+
+/* Adds the files of a sequence: each "%n" counts from 0000 up to the first missing number.
+ * Returns 0, or 1 with a warning in `error` if files with higher numbers were left out.
+ * Returns -1 if file 0000 is missing. */
+int path_list_add_sequence(struct path_list *list, const char *pattern, struct error *error);
+
+#endif

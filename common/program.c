@@ -1,0 +1,116 @@
+#include "common/program.h"
+
+#include "common/version.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sysexits.h>
+
+static const struct option_spec frame_options[] = {
+    {"help", NULL, "show this text", 'h'},
+    {0},
+};
+
+static const char *program_name = "cbm";
+
+void program_say(const char *format, ...)
+{
+    char line[sizeof((struct error *)0)->message + 256];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(line, sizeof line, format, values);
+    va_end(values);
+    fflush(stdout);
+    fprintf(stderr, "%s: %s\n", program_name, line);
+}
+
+int program_report(const struct error *error)
+{
+    program_say("%s", error->message);
+    if (error->remedy[0])
+        program_say("%s", error->remedy);
+    return error_exit_code(error->kind);
+}
+
+static void print_overview(const struct program *program, FILE *out)
+{
+    fprintf(out, "usage: %s COMMAND ...\n\n%s\n\nCommands:\n", program->name, program->summary);
+    for (const struct command *const *command = program->commands; *command; command++)
+        fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
+    fprintf(out,
+            "\nExamples:\n%s\n'%s COMMAND --help' lists a command's options; '%s --version'.\n",
+            program->examples, program->name, program->name);
+}
+
+static void print_option(const struct option_spec *spec)
+{
+    char letter[8] = "", form[96];
+    if (spec->letter)
+        snprintf(letter, sizeof letter, "-%c, ", spec->letter);
+    snprintf(form, sizeof form, "%s--%s %s", letter, spec->name, spec->value ? spec->value : "");
+    printf("  %-24s %s\n", form, spec->help);
+}
+
+static void print_help(const struct command *command, const struct option_spec *const *tables)
+{
+    printf("usage: %s %s %s\n\n%s.\n%s\nOptions:\n", program_name, command->name, command->usage,
+           command->summary, command->details ? command->details : "");
+    for (; *tables; tables++)
+        for (const struct option_spec *spec = *tables; spec->name; spec++)
+            print_option(spec);
+    if (command->examples)
+        printf("\nExamples:\n%s", command->examples);
+}
+
+static int run_command(const struct command *command, int count, char **argv, struct error *error)
+{
+    const struct option_spec *tables[COMMAND_MAX_TABLES + 2] = {0};
+    size_t used = 0;
+    for (; used < COMMAND_MAX_TABLES && command->options[used]; used++)
+        tables[used] = command->options[used];
+    tables[used] = frame_options;
+
+    struct arguments arguments;
+    int status = arguments_parse(&arguments, tables, count, argv, error);
+    if (status == 0 && arguments_has(&arguments, "help"))
+        print_help(command, tables);
+    else if (status == 0)
+        status = command->run(&arguments, error);
+    arguments_free(&arguments);
+    if (status < 0 && error->kind == ERROR_USAGE && !error->remedy[0])
+        error_remedy(error, "see '%s %s --help'", program_name, command->name);
+    return status;
+}
+
+static int dispatch(const struct program *program, int argc, char **argv, struct error *error)
+{
+    if (argc < 2) {
+        print_overview(program, stderr);
+        return EX_USAGE;
+    }
+    const char *word = argv[1];
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
+        print_overview(program, stdout);
+        return 0;
+    }
+    if (strcmp(word, "--version") == 0) {
+        printf("%s %s\n", program->name, CBM_VERSION);
+        return 0;
+    }
+    for (const struct command *const *command = program->commands; *command; command++)
+        if (strcmp(word, (*command)->name) == 0)
+            return run_command(*command, argc - 2, argv + 2, error);
+    error_set(error, ERROR_USAGE, "unknown command '%s'", word);
+    return error_remedy(error, "see '%s --help'", program->name);
+}
+
+int program_main(const struct program *program, int argc, char **argv)
+{
+    program_name = program->name;
+    struct error error = {0};
+    int status = dispatch(program, argc, argv, &error);
+    if (status == 0 && (fflush(stdout) != 0 || ferror(stdout)))
+        status = error_errno(&error, ERROR_WRITE, "cannot write to standard output");
+    return status < 0 ? program_report(&error) : status;
+}

@@ -1,0 +1,38 @@
+/* The frame of a program with subcommands: dispatch, --help, --version, messages, exit code. */
+#ifndef CBM_COMMON_PROGRAM_H
+#define CBM_COMMON_PROGRAM_H
+
+#include "common/arguments.h"
+#include "common/error.h"
+
+enum {
+    COMMAND_MAX_TABLES = 6
+};
+
+struct command {
+    const char *name;
+    const char *usage;    /* what follows the name */
+    const char *summary;  /* one line */
+    const char *details;  /* lines that end in a newline; may be NULL */
+    const char *examples; /* likewise, indented by two spaces */
+    const struct option_spec *options[COMMAND_MAX_TABLES]; /* the unused ones are NULL */
+    /* Returns the exit code, or -1 with `error` set. */
+    int (*run)(const struct arguments *arguments, struct error *error);
+};
+
+struct program {
+    const char *name;
+    const char *summary;
+    const char *examples;
+    const struct command *const *commands; /* ends with NULL */
+};
+
+/* Returns the exit code. Standard output that could not be written is a failure. */
+int program_main(const struct program *program, int argc, char **argv);
+
+/* These write to standard error, after the program's name. */
+void program_say(const char *format, ...) PRINTF_LIKE(1);
+/* Returns the error's exit code. */
+int program_report(const struct error *error);
+
+#endif
