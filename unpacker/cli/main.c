@@ -1,0 +1,15 @@
+#include "unpacker/cli/commands.h"
+
+int main(int argc, char **argv)
+{
+    static const struct command *const commands[] = {&synth_command, NULL};
+    static const struct program program = {
+        .name = "cbmunpack",
+        .summary = "Turns the raw STS data of CBM timeslice archives into time-sorted digis.",
+        .examples = "  cbmunpack unpack 2391_node8_0_0000.tsa --readout mcbm2022 -o digis.h5\n"
+                    "  cbmunpack info digis.h5\n"
+                    "  cbmunpack dump digis.h5 | head\n",
+        .commands = commands,
+    };
+    return program_main(&program, argc, argv);
+}

@@ -1,0 +1,143 @@
+#include "unpacker/rules/cabling.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum {
+    LINKS = 5,
+    LINK_FEBS = 5,
+    LINK_ELINKS = 42,
+    FIRST_RUN_2021 = 1575,
+    FIRST_RUN_2022 = 2060,
+    LAST_RUN_2022 = 2610,
+};
+
+/* By FEB and by the ASIC's position on a FEB of type A. */
+static const uint8_t elink_numbers[LINK_FEBS][FEB_ASICS] = {
+    {38, 41, 33, 39, 34, 37, 35, 40}, {31, 28, 32, 36, 22, 29, 19, 30},
+    {14, 20, 15, 21, 27, 23, 25, 24}, {5, 16, 6, 17, 7, 26, 13, 18},
+    {3, 0, 4, 1, 8, 2, 12, 9},
+};
+static const uint8_t position_on_type_b[FEB_ASICS] = {6, 7, 4, 5, 2, 3, 0, 1};
+
+enum feb_traits {
+    N_A = 0,
+    N_B = 1,
+    P_A = 2,
+    P_B = N_B | P_A,
+    PULSER = 4
+};
+
+/* Address 0 is an unconnected FEB. */
+static const struct feb {
+    uint32_t address;
+    unsigned traits;
+} febs[LINKS][LINK_FEBS] = {
+    // clang-format off
+    {{0, 0},                     {0x10018002, N_B}, {0x10018002, P_A}, {0x10008002, N_B}, {0x10008002, P_A}},
+    {{0x10107c02, N_A | PULSER}, {0x10018402, N_A}, {0x10018402, P_B}, {0x10008402, N_A}, {0x10008402, P_B}},
+    {{0x101ffc02, N_B | PULSER}, {0x10018412, N_B}, {0x10018412, P_A}, {0x10008412, N_B}, {0x10008412, P_A}},
+    {{0x10028812, P_B},          {0x10018812, N_A}, {0x10018812, P_B}, {0x10008812, N_A}, {0x10008812, P_B}},
+    {{0x10018012, N_A},          {0x10018012, P_B}, {0x10008012, N_A}, {0x10008012, P_B}, {0x10028812, N_A}},
+    // clang-format on
+};
+
+static const struct built_in {
+    const char *name;
+    uint16_t equipment[LINKS]; /* of each row of `febs` */
+    unsigned first_run, last_run;
+} built_ins[] = {
+    {"mcbm2021", {0x1003, 0x1002, 0x1006, 0x1005, 0x1004}, FIRST_RUN_2021, FIRST_RUN_2022 - 1},
+    {"mcbm2022", {0x1003, 0x1002, 0x1006, 0x1004, 0x1005}, FIRST_RUN_2022, LAST_RUN_2022},
+    {0},
+};
+
+static int32_t module_index(struct cabling *cabling, uint32_t address)
+{
+    size_t index = 0;
+    while (index < cabling->module_count && cabling->addresses[index] != address)
+        index++;
+    if (index == cabling->module_count)
+        cabling->addresses[cabling->module_count++] = address;
+    return (int32_t)index;
+}
+
+static void wire_link(struct cabling *cabling, int row, uint16_t equipment)
+{
+    struct cabling_link *link = &cabling->links[cabling->link_count++];
+    link->equipment = equipment;
+    link->elink_count = LINK_ELINKS;
+    for (int elink = 0; elink < ELINK_VALUES; elink++)
+        link->elinks[elink] = (struct cabling_elink){.feb = UNCONNECTED, .module = UNCONNECTED};
+    for (int number = 0; number < LINK_FEBS; number++) {
+        const struct feb *feb = &febs[row][number];
+        int32_t module = feb->address ? module_index(cabling, feb->address) : UNCONNECTED;
+        for (uint8_t asic = 0; asic < FEB_ASICS; asic++)
+            link->elinks[elink_numbers[number][asic]] = (struct cabling_elink){
+                .feb = LINK_FEBS * row + number,
+                .module = module,
+                .position = feb->traits & N_B ? position_on_type_b[asic] : asic,
+                .p_side = feb->traits & P_A,
+                .pulser = feb->traits & PULSER,
+            };
+    }
+}
+
+int cabling_load(struct cabling *cabling, const char *name, struct error *error)
+{
+    *cabling = (struct cabling){0};
+    const struct built_in *built_in = built_ins;
+    while (built_in->name && strcasecmp(built_in->name, name) != 0)
+        built_in++;
+    if (!built_in->name) {
+        error_set(error, ERROR_USAGE, "--readout %s: no such cabling", name);
+        return error_remedy(error, "choose mcbm2021, or mcbm2022 for runs %d to %d", FIRST_RUN_2022,
+                            LAST_RUN_2022);
+    }
+    cabling->name = strdup(built_in->name);
+    cabling->addresses = calloc(LINKS * LINK_FEBS, sizeof *cabling->addresses);
+    cabling->links = calloc(LINKS, sizeof *cabling->links);
+    if (!cabling->name || !cabling->addresses || !cabling->links) {
+        cabling_free(cabling);
+        return error_no_memory(error);
+    }
+    for (int row = 0; row < LINKS; row++)
+        wire_link(cabling, row, built_in->equipment[row]);
+    return 0;
+}
+
+void cabling_free(struct cabling *cabling)
+{
+    free(cabling->name);
+    free(cabling->addresses);
+    free(cabling->links);
+    *cabling = (struct cabling){0};
+}
+
+const struct cabling_link *cabling_find(const struct cabling *cabling, uint16_t equipment)
+{
+    for (size_t i = 0; i < cabling->link_count; i++)
+        if (cabling->links[i].equipment == equipment)
+            return &cabling->links[i];
+    return NULL;
+}
+
+/* The experiment's files are named like 2391_node8_0_0007.tsa; people also write run2391.tsa. */
+const char *cabling_for_file(const char *path, unsigned *run)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    if (strncasecmp(name, "run", 3) == 0)
+        name += 3 + (name[3] == '_' || name[3] == '-');
+    char *end = NULL;
+    unsigned long number = isdigit((unsigned char)*name) ? strtoul(name, &end, 10) : 0;
+    if (!end || (*end != '_' && *end != '.'))
+        return NULL;
+    for (const struct built_in *built_in = built_ins; built_in->name; built_in++) {
+        if (number >= built_in->first_run && number <= built_in->last_run) {
+            *run = (unsigned)number;
+            return built_in->name;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,38 @@
+/* The fixed parts of flesnet's archives. See docs/formats.md. */
+#ifndef CBM_UNPACKER_FORMAT_H
+#define CBM_UNPACKER_FORMAT_H
+
+#include <stdint.h>
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "archives are read without conversion");
+
+/* A file starts with the signature, a u16 library version, and the sizes of the writer's types. */
+#define BOOST_SIGNATURE "\x16\0\0\0\0\0\0\0serialization::archive"
+#define BOOST_TYPE_SIZES "\4\10\4\10\1\0\0\0"
+
+enum archive_type {
+    ARCHIVE_TIMESLICES,
+    ARCHIVE_MICROSLICES,
+    ARCHIVE_RESULTS,
+    ARCHIVE_QA
+};
+
+enum {
+    SYSTEM_STS = 0x10,
+    STS_FORMAT = 0x20,
+};
+
+struct microslice_descriptor {
+    uint8_t header_id, header_version;
+    uint16_t equipment;
+    uint16_t flags;
+    uint8_t system, format;
+    uint64_t start; /* Unix ns */
+    uint32_t crc;
+    uint32_t size;
+    uint64_t offset; /* in the writer's buffer; only differences have meaning */
+};
+
+_Static_assert(sizeof(struct microslice_descriptor) == 32, "the layout is that of the file");
+
+#endif
