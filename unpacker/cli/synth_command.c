@@ -1,0 +1,164 @@
+/* cbmunpack synth: writes a synthetic archive and says how many digis it holds. */
+#include "common/atomic_file.h"
+#include "common/progress.h"
+#include "common/text.h"
+#include "unpacker/cli/commands.h"
+#include "unpacker/synth/synth.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define DEFAULT_READOUT "mcbm2022"
+
+static const uint64_t MOST_TIMESLICES = 1000000000;
+static const double LARGEST_SIZE = 1e15;
+
+static const struct option_spec options[] = {
+    {"output", "OUT.tsa", "the archive to write", 'o'},
+    {"shape", "NAME", "small (default), run2456, run2391, sparse or dense-epoch", 0},
+    {"timeslices", "N", "how many timeslices to write (default: 4 if small, else 1)", 0},
+    {"size", "BYTES", "or how large a file, before compression: 300k, 500M, 4.8G", 0},
+    {"seed", "S", "another seed gives other hits (default: 1)", 0},
+    {"readout", "NAME", "the cabling: mcbm2021 or " DEFAULT_READOUT " (default)", 0},
+    {"compress", NULL, "compress the archive with zstd, as flesnet can", 0},
+    {"summary", "FILE.json", "write the true counters to this file", 0},
+    {"no-sync", NULL, "do not wait until the archive is on disk", 0},
+    {0},
+};
+
+/* A decimal number, then k, M, G or T for powers of 1000, then B; both may be left out. */
+static int parse_size(const char *text, uint64_t *size, struct error *error)
+{
+    static const char prefixes[] = "kmgt";
+    char *end = NULL;
+    double bytes = strtod(text, &end);
+    bool is_decimal = end == text + strspn(text, "0123456789.");
+    const char *prefix = *end ? strchr(prefixes, tolower((unsigned char)*end)) : NULL;
+    if (prefix) {
+        for (const char *step = prefixes; step <= prefix; step++)
+            bytes *= 1000;
+        end++;
+    }
+    if (!is_decimal || (*end && strcasecmp(end, "B") != 0) || bytes < 1 || bytes > LARGEST_SIZE)
+        return error_set(error, ERROR_USAGE,
+                         "--size needs a size from 1 to 1000T, such as 500M or 4.8G, not '%s'",
+                         text);
+    *size = (uint64_t)bytes;
+    return 0;
+}
+
+static int parse_request(const struct arguments *arguments, struct synth_request *request,
+                         struct error *error)
+{
+    if (arguments->word_count > 0)
+        return error_set(error, ERROR_USAGE, "synth takes no input, but '%s' was given",
+                         arguments->words[0]);
+    int shape = SHAPE_SMALL;
+    if (arguments_choice(arguments, "shape", synth_shape_names, &shape, error) < 0)
+        return -1;
+    *request = (struct synth_request){
+        .path = arguments_value(arguments, "output"),
+        .shape = &synth_shapes[shape],
+        .seed = 1,
+        .timeslices = synth_shapes[shape].timeslices,
+        .compress = arguments_has(arguments, "compress"),
+        .sync = !arguments_has(arguments, "no-sync"),
+    };
+    if (!request->path)
+        return error_set(error, ERROR_USAGE, "name the archive to write: -o OUT.tsa");
+    const char *size = arguments_value(arguments, "size");
+    if (size && arguments_has(arguments, "timeslices"))
+        return error_set(error, ERROR_USAGE, "--size and --timeslices exclude each other");
+    if (size && parse_size(size, &request->size, error) < 0)
+        return -1;
+    if (arguments_number(arguments, "seed", 0, UINT64_MAX, &request->seed, error) < 0)
+        return -1;
+    return arguments_number(arguments, "timeslices", 0, MOST_TIMESLICES, &request->timeslices,
+                            error);
+}
+
+static int write_summary(struct atomic_file *file, const struct synth_request *request,
+                         const struct synth_truth *truth, struct error *error)
+{
+    json_t *summary =
+        json_pack("{sI sI sI sI ss}", "timeslices", (json_int_t)truth->timeslices, "digis",
+                  (json_int_t)truth->digis, "microslices", (json_int_t)truth->microslices, "bytes",
+                  (json_int_t)truth->bytes, "readout", request->cabling->name);
+    char *text = json_dumps(summary, JSON_INDENT(2));
+    json_decref(summary);
+    if (!text)
+        return error_no_memory(error);
+    int result = atomic_file_write(file, text, strlen(text), error);
+    free(text);
+    if (result < 0 || atomic_file_write(file, "\n", 1, error) < 0)
+        return -1;
+    return atomic_file_commit(file, request->sync, error);
+}
+
+static void show_progress(void *progress, double fraction, uint64_t bytes)
+{
+    progress_update(progress, fraction, bytes);
+}
+
+/* `summary` may be NULL. */
+static int generate(struct synth_request request, struct atomic_file *summary, struct error *error)
+{
+    struct progress progress;
+    progress_start(&progress);
+    request.on_progress = show_progress;
+    request.context = &progress;
+    atomic_file_sweep(request.path);
+    struct synth_truth truth;
+    int result = synth_write(&request, &truth, error);
+    progress_clear(&progress);
+    if (result < 0 || (summary && write_summary(summary, &request, &truth, error) < 0))
+        return -1;
+    printf("%" PRIu64 " digis in %" PRIu64 " timeslice%s (%s of STS data) with --readout %s\n",
+           truth.digis, truth.timeslices, text_plural(truth.timeslices),
+           text_bytes((double)truth.bytes).text, request.cabling->name);
+    return 0;
+}
+
+static int run(const struct arguments *arguments, struct error *error)
+{
+    struct synth_request request;
+    struct cabling cabling;
+    const char *readout = arguments_value(arguments, "readout");
+    if (parse_request(arguments, &request, error) < 0 ||
+        cabling_load(&cabling, readout ? readout : DEFAULT_READOUT, error) < 0)
+        return -1;
+    request.cabling = &cabling;
+
+    /* Opened first, so that a bad name fails before the long part. */
+    struct atomic_file summary = {0};
+    const char *summary_path = arguments_value(arguments, "summary");
+    int result = summary_path ? atomic_file_open(&summary, summary_path, error) : 0;
+    if (result == 0)
+        result = generate(request, summary_path ? &summary : NULL, error);
+    atomic_file_discard(&summary);
+    cabling_free(&cabling);
+    return result;
+}
+
+const struct command synth_command = {
+    .name = "synth",
+    .usage = "-o OUT.tsa [OPTION]...",
+    .summary = "Write a seeded synthetic archive, and print its true digi count",
+    .details = "The same options give the same archive. The count holds for the plain rules and\n"
+               "includes the overlap microslice. Bytes per timeslice, of the STS and in all:\n"
+               "\n"
+               "  small        216 kB  246 kB  for trying things out\n"
+               "  run2456      138 MB  287 MB  the density of mCBM run 2456\n"
+               "  run2391       47 MB   95 MB  the density of mCBM run 2391\n"
+               "  sparse       1.2 MB  2.6 MB  one hit in two epochs on each link\n"
+               "  dense-epoch   21 MB   23 MB  sparse, and five million hits in one epoch\n",
+    .examples = "  cbmunpack synth -o test.tsa\n"
+                "  cbmunpack synth -o big.tsa --shape run2456 --size 2G --summary big.json\n",
+    .options = {options},
+    .run = run,
+};
