@@ -27,6 +27,7 @@ COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(WARNINGS) $(SANITIZER_FLAGS) -fPIC
 LINK = $(CC) $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 include common/module.mk
+include jobs/sandbox/module.mk
 include $(wildcard unpacker/module.mk db/module.mk jobs/module.mk tests/module.mk)
 include $(wildcard tests/bench/module.mk)
 

@@ -1,0 +1,40 @@
+# DIR/env, and the wrappers in DIR/bin for programs that no variable can direct to the sandbox.
+
+# Prints text as one word of any POSIX shell.
+shell_word() {
+    printf "'%s'" "${1//\'/\'\\\'\'}"
+}
+
+# write_wrapper PROGRAM LINE: the line runs before the real program, if the machine has that.
+write_wrapper() {
+    local program
+    program=$(find_program "$1") || return 0
+    printf '#!/bin/sh\n%s\nexec %s "$@"\n' "$2" "$(shell_word "$program")" >"$DIR/bin/$1"
+    chmod +x "$DIR/bin/$1"
+}
+
+environment_write() {
+    local program options
+    # Only --defaults-file keeps a client from reading ~/.my.cnf, which would win over ours.
+    options=$(shell_word "--defaults-file=$DIR/my.cnf")
+    for program in mariadb mysql mariadb-dump mysqldump mariadb-admin mysqladmin; do
+        write_wrapper $program \
+            "case \${1-} in --defaults-file=* | --no-defaults) ;; *) set -- $options \"\$@\" ;; esac"
+    done
+    # These listen for the daemons' answers: see localhost.c.
+    for program in srun salloc sattach; do
+        write_wrapper $program "export LD_PRELOAD=\"\${LD_PRELOAD:+\$LD_PRELOAD:}$ALIAS/run/localhost.so\""
+    done
+
+    cat >"$DIR/env" <<END
+# Source this file: then Slurm's commands, cbmbatch and mariadb reach the sandbox.
+if [ ! "\${SLURM_CONF-}" -ef $(shell_word "$DIR/slurm.conf") ]; then
+    # What was set for another cluster, such as a partition or a job, does not hold here.
+    unset SLURM_CONF \$(env | sed -En 's/^(S(LURM|BATCH|ALLOC|RUN|QUEUE|INFO|CANCEL)_\w+)=.*/\1/p')
+fi
+unset MYSQL_HOST MYSQL_PWD MYSQL_TCP_PORT MYSQL_UNIX_PORT
+export SLURM_CONF=$(shell_word "$DIR/slurm.conf")
+export CBM_CONFIG=$(shell_word "$DIR/cbm.cfg")
+export PATH=$(shell_word "$DIR/bin:$PROGRAM_FOLDER"):"\$PATH"
+END
+}
