@@ -1,0 +1,55 @@
+# What the bats tests share. A test file starts with `load ../helpers`.
+
+bats_require_minimum_version 1.5.0
+
+# `make test` sets both. The default serves a plain `bats FILE`.
+export CBM_BIN=${CBM_BIN:-$BATS_TEST_DIRNAME/../../build/bin}
+[[ $PATH == "$CBM_BIN":* ]] || export PATH=$CBM_BIN:$PATH
+
+# sandbox_up [OPTION...]: for setup_file. Starts a sandbox in $SANDBOX and directs the tests to it.
+sandbox_up() {
+    export SANDBOX=${SANDBOX:-$BATS_FILE_TMPDIR/sandbox}
+    cbm-sandbox up "$SANDBOX" "$@"
+    # shellcheck source=/dev/null
+    source "$SANDBOX/env"
+}
+
+# For teardown_file.
+sandbox_down() {
+    [[ ! -e ${SANDBOX-}/env ]] || cbm-sandbox down "$SANDBOX"
+}
+
+# wait_until SECONDS COMMAND...: repeats the command until it succeeds.
+wait_until() {
+    local deadline=$((SECONDS + $1)) last_output
+    until last_output=$("${@:2}" 2>&1); do
+        if ((SECONDS >= deadline)); then
+            printf 'still false after %s s: %s\n%s\n' "$1" "${*:2}" "$last_output" >&2
+            return 1
+        fi
+        sleep 0.1
+    done
+}
+
+# prints TEXT COMMAND...: whether the command succeeds and prints exactly that.
+prints() {
+    local printed
+    printed=$("${@:2}") && [[ $printed == "$1" ]] && return
+    printf 'expected: %s\n   found: %s\n' "$1" "$printed" >&2
+    return 1
+}
+
+# Runs SQL in the sandbox's database, and prints the rows with tabs between the columns.
+sql() {
+    mariadb --batch --skip-column-names --raw cbm -e "$1"
+}
+
+# Prints the state of a job in Slurm, also of one that has just ended.
+job_state() {
+    squeue --noheader --states=all --jobs="$1" --format=%T
+}
+
+# Whether Slurm has no job left that waits, runs or is being cleaned up.
+queue_is_empty() {
+    prints '' squeue --noheader
+}

@@ -1,0 +1,28 @@
+# The tests and the linters. See docs/testing.md.
+
+# The groups of golden cases that the unpacker implements.
+GOLDEN_GROUPS := plain stream
+
+# What the unit tests of each folder are linked with.
+TEST_ARCHIVES_common = $(COMMON_ARCHIVE)
+TEST_LIBS_common = $(COMMON_LIBS)
+TEST_ARCHIVES_unpacker = $(UNPACKER_ARCHIVE) $(COMMON_ARCHIVE)
+TEST_LIBS_unpacker = $(UNPACKER_LIBS)
+TEST_ARCHIVES_jobs = $(JOBS_ARCHIVE) $(DB_ARCHIVE) $(COMMON_ARCHIVE)
+TEST_LIBS_jobs = $(JOBS_LIBS)
+
+UNIT_SOURCES := $(wildcard tests/unit/*/*_test.c)
+UNIT_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(UNIT_SOURCES))
+
+define unit_test_rule
+$(BUILD)/tests/unit/$(1)/%_test: $(BUILD)/obj/tests/unit/$(1)/%_test.o \
+		$(call objects_of,$(wildcard tests/unit/$(1)/support/*.c)) $(TEST_ARCHIVES_$(1))
+	@mkdir -p $$(@D)
+	@echo "LD $$@"
+	@$$(LINK) -o $$@ $$^ $$(TEST_LIBS_$(1)) -lcmocka -lm
+endef
+$(foreach folder,$(notdir $(wildcard tests/unit/*)),$(eval $(call unit_test_rule,$(folder))))
+
+.PHONY: unit-tests
+
+unit-tests: $(UNIT_PROGRAMS)
