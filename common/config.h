@@ -1,0 +1,23 @@
+/* The suite's configuration: one libconfig file. */
+#ifndef CBM_COMMON_CONFIG_H
+#define CBM_COMMON_CONFIG_H
+
+#include "common/error.h"
+#include "common/path_list.h"
+
+#include <limits.h>
+
+struct configuration {
+    char path[PATH_MAX];        /* absolute */
+    char option_file[PATH_MAX]; /* absolute; holds the server's address, user and password */
+    char database[65];
+    struct path_list sbatch_options; /* what the site demands of every job */
+};
+
+/* Reads `path`. If that is NULL, reads the file that CBM_CONFIG names, or else the first of
+ * $XDG_CONFIG_HOME/cbm/cbm.cfg (by default under ~/.config) and /etc/cbm/cbm.cfg that exists.
+ * Call configuration_free after a failure too. */
+int configuration_load(struct configuration *configuration, const char *path, struct error *error);
+void configuration_free(struct configuration *configuration);
+
+#endif

@@ -1,0 +1,121 @@
+/* One try at one archive. Its file in the output folder and its row have the same fields. */
+#ifndef CBM_DB_ATTEMPT_H
+#define CBM_DB_ATTEMPT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* An archive has any of these; an attempt is never pending or excluded. */
+enum state {
+    STATE_PENDING,
+    STATE_QUEUED,
+    STATE_RUNNING,
+    STATE_DONE,
+    STATE_FAILED,
+    STATE_CANCELLED,
+    STATE_EXCLUDED,
+    STATE_COUNT
+};
+extern const char *const state_names[STATE_COUNT];
+
+/* How far an attempt's record has come. An earlier stage never replaces a later one. */
+enum stage {
+    STAGE_NONE,
+    STAGE_QUEUED,
+    STAGE_START,
+    STAGE_RESULT,
+    STAGE_VERDICT, /* Slurm has told why the task was stopped */
+    STAGE_COUNT
+};
+
+enum {
+    UNKNOWN = -1,
+    LABEL_SIZE = 65
+};
+
+/* What is not known is UNKNOWN, "" or NULL. Times are milliseconds since 1970. */
+struct attempt {
+    int64_t position; /* of the archive in its dataset, from 0 */
+    int64_t number;   /* from 1, without gaps */
+    int64_t stage;
+    enum state state;
+    char submission[LABEL_SIZE]; /* empty for a job from plain sbatch */
+    char cluster[LABEL_SIZE];
+    int64_t job_id, task_id, restart_count; /* unknown without Slurm */
+    char node[LABEL_SIZE], backend[LABEL_SIZE], device[LABEL_SIZE];
+    int64_t queued_at, started_at, finished_at;
+    int64_t input_size, input_changed_ns; /* the input's size and ctime when the task started */
+    int64_t bytes, output_bytes, timeslices, digis, truncated;
+    int64_t exit_code; /* of the workload; 128 + N after signal N */
+    char cause[LABEL_SIZE];
+    char *message; /* owned */
+    char *summary; /* owned; the workload's JSON summary, with all counters */
+};
+
+/* `stage` is last, because an update compares with its old value. `summary` is last but one, and
+ * apart, because it is large and a status does not read it. */
+#define ATTEMPT_PLAIN_FIELDS(FIELD)                                                                \
+    FIELD(position, FIELD_NUMBER)                                                                  \
+    FIELD(number, FIELD_NUMBER)                                                                    \
+    FIELD(state, FIELD_STATE)                                                                      \
+    FIELD(submission, FIELD_LABEL)                                                                 \
+    FIELD(cluster, FIELD_LABEL)                                                                    \
+    FIELD(job_id, FIELD_NUMBER)                                                                    \
+    FIELD(task_id, FIELD_NUMBER)                                                                   \
+    FIELD(restart_count, FIELD_NUMBER)                                                             \
+    FIELD(node, FIELD_LABEL)                                                                       \
+    FIELD(backend, FIELD_LABEL)                                                                    \
+    FIELD(device, FIELD_LABEL)                                                                     \
+    FIELD(queued_at, FIELD_TIME)                                                                   \
+    FIELD(started_at, FIELD_TIME)                                                                  \
+    FIELD(finished_at, FIELD_TIME)                                                                 \
+    FIELD(input_size, FIELD_NUMBER)                                                                \
+    FIELD(input_changed_ns, FIELD_NUMBER)                                                          \
+    FIELD(bytes, FIELD_NUMBER)                                                                     \
+    FIELD(output_bytes, FIELD_NUMBER)                                                              \
+    FIELD(timeslices, FIELD_NUMBER)                                                                \
+    FIELD(digis, FIELD_NUMBER)                                                                     \
+    FIELD(truncated, FIELD_NUMBER)                                                                 \
+    FIELD(exit_code, FIELD_NUMBER)                                                                 \
+    FIELD(cause, FIELD_LABEL)                                                                      \
+    FIELD(message, FIELD_TEXT)
+#define ATTEMPT_FIELDS(FIELD)                                                                      \
+    ATTEMPT_PLAIN_FIELDS(FIELD) FIELD(summary, FIELD_JSON) FIELD(stage, FIELD_NUMBER)
+
+enum field_type {
+    FIELD_NUMBER,
+    FIELD_TIME,
+    FIELD_STATE,
+    FIELD_LABEL,
+    FIELD_TEXT,
+    FIELD_JSON
+};
+
+struct attempt_field {
+    const char *name;
+    enum field_type type;
+    size_t offset;
+};
+
+#define ATTEMPT_FIELD_INDEX(name, type) ATTEMPT_FIELD_##name,
+enum {
+    ATTEMPT_FIELDS(ATTEMPT_FIELD_INDEX) ATTEMPT_FIELD_COUNT
+};
+extern const struct attempt_field attempt_fields[ATTEMPT_FIELD_COUNT];
+
+/* An attempt of which nothing else is known. */
+struct attempt attempt_new(int64_t position, int64_t number);
+void attempt_free(struct attempt *attempt);
+
+/* Numbers and times. */
+int64_t attempt_number(const struct attempt *attempt, const struct attempt_field *field);
+void attempt_set_number(struct attempt *attempt, const struct attempt_field *field, int64_t number);
+
+/* All other fields. Setting copies the text, and fails for want of memory or an unknown state. */
+const char *attempt_text(const struct attempt *attempt, const struct attempt_field *field);
+int attempt_set_text(struct attempt *attempt, const struct attempt_field *field, const char *text);
+
+/* Keeps what fits, in ASCII. Takes NULL too. */
+void label_set(char label[LABEL_SIZE], const char *text);
+
+#endif
