@@ -23,6 +23,11 @@ enum {
     NAME_KEPT = NAME_MAX - 2 - TAG_DIGITS - (sizeof PARTIAL_ENDING - 1)
 };
 
+/* As in Linux. */
+enum {
+    MOST_LINKS = 40
+};
+
 static const char *name_of(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -36,13 +41,26 @@ static int open_folder_of(const char *path)
     return open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* Follows a link, so that the file lands on the disk that the user pointed it to. */
+/* Follows links, so that the file lands on the disk that the user pointed it to. Unlike realpath,
+ * this also reaches a target that does not exist yet. */
 static char *final_path(const char *path)
 {
-    struct stat status;
-    char *target =
-        lstat(path, &status) == 0 && S_ISLNK(status.st_mode) ? realpath(path, NULL) : NULL;
-    return target ? target : strdup(path);
+    char *current = strdup(path);
+    for (int links = 0; current && links <= MOST_LINKS; links++) {
+        char target[PATH_MAX];
+        ssize_t length = readlink(current, target, sizeof target);
+        if (length <= 0)
+            return current;
+        int folder_length = target[0] == '/' ? 0 : (int)(name_of(current) - current);
+        char *next = NULL;
+        if (asprintf(&next, "%.*s%.*s", folder_length, current, (int)length, target) < 0)
+            next = NULL;
+        free(current);
+        current = next;
+    }
+    errno = current ? ELOOP : ENOMEM;
+    free(current);
+    return NULL;
 }
 
 static void release(struct atomic_file *file)
