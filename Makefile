@@ -3,6 +3,7 @@
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
+MAKEFLAGS += --no-print-directory
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -12,6 +13,18 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wundef -W
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $(if $(WERROR),-Werror)
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer)
+
+# Only the whole build needs every library: one program can be built without the others'.
+ifneq ($(filter all,$(or $(MAKECMDGOALS),all)),)
+MISSING_PACKAGES := $(shell scripts/install-packages --list build)
+ifneq ($(MISSING_PACKAGES),)
+$(error the build needs $(MISSING_PACKAGES); to install that, run: scripts/install-packages build)
+endif
+endif
+
+# Targets that install packages go on in a second make, which sees the new libraries. It uses
+# every core unless the caller has chosen a number.
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 # Headers of libraries count as system headers, so that their warnings are not ours.
 package_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(1) 2>/dev/null))
@@ -30,6 +43,7 @@ include common/module.mk
 include jobs/sandbox/module.mk
 include $(wildcard unpacker/module.mk db/module.mk jobs/module.mk tests/module.mk)
 include $(wildcard tests/bench/module.mk)
+include scripts/module.mk
 
 .PHONY: all clean help
 

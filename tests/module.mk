@@ -1,7 +1,8 @@
-# The tests and the linters. See docs/testing.md.
+# The tests. See docs/testing.md.
 
 # The groups of golden cases that the unpacker implements.
 GOLDEN_GROUPS := plain stream
+GOLDEN_CHECKER ?= ../shared/tools/check-golden
 
 # What the unit tests of each folder are linked with.
 TEST_ARCHIVES_common = $(COMMON_ARCHIVE)
@@ -23,6 +24,14 @@ $(BUILD)/tests/unit/$(1)/%_test: $(BUILD)/obj/tests/unit/$(1)/%_test.o \
 endef
 $(foreach folder,$(notdir $(wildcard tests/unit/*)),$(eval $(call unit_test_rule,$(folder))))
 
-.PHONY: unit-tests
+.PHONY: test unit-tests
+
+# ONLY and JOBS reach the script through the environment, so that no shell reads them.
+test: ## Install what is missing, build, and run the tests; ONLY=PATTERN selects some
+	@scripts/install-packages build sandbox test
+	@$(MAKE) $(PARALLEL) all unit-tests
+	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/sanitized SANITIZE=address,undefined unit-tests
+	@BUILD=$(BUILD) GOLDEN_GROUPS='$(GOLDEN_GROUPS)' GOLDEN_CHECKER='$(GOLDEN_CHECKER)' \
+		scripts/run-tests
 
 unit-tests: $(UNIT_PROGRAMS)

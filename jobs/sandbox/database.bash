@@ -61,6 +61,6 @@ database_create_account() {
     printf '%s;\n' 'CREATE DATABASE IF NOT EXISTS cbm' \
         "CREATE OR REPLACE USER cbm@localhost IDENTIFIED BY '$DATABASE_PASSWORD'" \
         'GRANT ALL ON cbm.* TO cbm@localhost' |
-        database_administer >>"$DIR/log/db.out" 2>&1 ||
+        database_administer --batch >>"$DIR/log/db.out" 2>&1 ||
         service_fail db "refused to create the account"
 }

@@ -75,12 +75,13 @@ is_replaced() {
     return 1
 }
 
-# The plugin for cgroup v2 asks systemd for a scope as soon as it is loaded, even if nothing uses it.
+# The plugin for cgroup v2 asks systemd for a scope when it is loaded, even if nothing uses it.
+# Before release 24.05 it cannot be switched off, but the one for v1 does nothing unasked.
 cgroup_settings() {
     local version
     version=$("$(find_program slurmd)" -V)
-    version=${version##* }
-    if [[ $version > 24.05 ]]; then
+    [[ $version =~ ([0-9]+)\.[0-9]+\. ]]
+    if ((BASH_REMATCH[1] >= 24)); then
         echo CgroupPlugin=disabled
     else
         echo CgroupPlugin=cgroup/v1

@@ -1,0 +1,36 @@
+# The demonstration, the linters and the formatter.
+
+SOURCE_FOLDERS := $(wildcard common unpacker db jobs spank-plugin node prolog epilog tests scripts .ci)
+C_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.[ch]'))
+SHELL_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.bash' -o -name '*.bats'; \
+	grep -rlIE '^\#!/(usr/)?bin/(env )?(ba)?sh' $(SOURCE_FOLDERS)))
+
+.PHONY: demo format lint lint-format lint-shell lint-tidy
+
+demo: ## Install what is missing, build, and unpack a synthetic run in the sandbox
+	@scripts/install-packages build sandbox
+	@$(MAKE) $(PARALLEL) all
+	@CBM_BIN=$(BUILD)/bin scripts/demo demo
+
+format: ## Lay out all C files with clang-format
+	@scripts/install-packages lint
+	@clang-format -i $(C_FILES)
+
+lint: ## Run clang-format, clang-tidy and shellcheck, and build with warnings as errors
+	@scripts/install-packages build lint
+	@$(MAKE) $(PARALLEL) --keep-going --output-sync BUILD=$(BUILD)/lint WERROR=1 \
+		lint-format lint-shell lint-tidy all
+
+lint-format:
+	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-shell:
+	@shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
+
+lint-tidy: $(patsubst %.c,$(BUILD)/obj/%.tidy,$(filter %.c,$(C_FILES)))
+
+# Through its object, a file is checked again when one of its headers has changed.
+$(BUILD)/obj/%.tidy: %.c $(BUILD)/obj/%.o .clang-tidy
+	@echo "TIDY $<"
+	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) $(CPPFLAGS) -fno-caret-diagnostics
+	@touch $@
