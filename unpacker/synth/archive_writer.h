@@ -33,19 +33,19 @@ struct microslice_draft {
 struct component_draft {
     uint16_t equipment;
     uint8_t system, format;
+    uint32_t flags; /* from component version 1 on */
     const struct microslice_draft *microslices;
     size_t microslice_count;
     uint64_t first_offset; /* of the first content in the writer's buffer; any value will do */
-    uint32_t flags;        /* from component version 1 on */
 };
 
 struct timeslice_draft {
     uint64_t index; /* from timeslice version 1 on */
-    uint32_t core_microslices;
     const struct component_draft *components;
     size_t component_count;
-    uint64_t start_time, duration; /* these three from timeslice version 2 on */
-    uint32_t flags;
+    uint32_t core_microslices;
+    uint32_t flags; /* this and the rest from timeslice version 2 on */
+    uint64_t start_time, duration;
 };
 
 struct archive_writer;
