@@ -30,7 +30,7 @@ struct error {
     char remedy[1024];  /* may be empty */
 };
 
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 void error_write(struct error *error, enum error_kind kind, const char *format, ...) PRINTF_LIKE(3);
 void error_write_errno(struct error *error, enum error_kind kind, const char *format, ...)
