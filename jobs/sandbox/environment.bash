@@ -5,27 +5,41 @@ shell_word() {
     printf "'%s'" "${1//\'/\'\\\'\'}"
 }
 
-# write_wrapper PROGRAM LINE: the line runs before the real program, if the machine has that.
+# Writes a script that runs the lines on standard input and then the program, if there is one.
 write_wrapper() {
     local program
     program=$(find_program "$1") || return 0
-    printf '#!/bin/sh\n%s\nexec %s "$@"\n' "$2" "$(shell_word "$program")" >"$DIR/bin/$1"
+    printf '#!/bin/sh\n%s\nexec %s "$@"\n' "$(cat)" "$(shell_word "$program")" >"$DIR/bin/$1"
     chmod +x "$DIR/bin/$1"
 }
 
-environment_write() {
+# Only --defaults-file keeps a client from reading ~/.my.cnf, which would win over ours.
+write_database_wrappers() {
     local program options
-    # Only --defaults-file keeps a client from reading ~/.my.cnf, which would win over ours.
     options=$(shell_word "--defaults-file=$DIR/my.cnf")
     for program in mariadb mysql mariadb-dump mysqldump mariadb-admin mysqladmin; do
-        write_wrapper $program \
-            "case \${1-} in --defaults-file=* | --no-defaults) ;; *) set -- $options \"\$@\" ;; esac"
+        write_wrapper $program <<END
+case \${1-} in
+--defaults-file=* | --no-defaults) ;;
+*) set -- $options "\$@" ;;
+esac
+END
     done
-    # These listen for the daemons' answers: see localhost.c.
-    for program in srun salloc sattach; do
-        write_wrapper $program "export LD_PRELOAD=\"\${LD_PRELOAD:+\$LD_PRELOAD:}$ALIAS/run/localhost.so\""
-    done
+}
 
+# These commands listen for the daemons' answers: see localhost.c.
+write_slurm_wrappers() {
+    local program
+    for program in srun salloc sattach; do
+        write_wrapper $program <<END
+export LD_PRELOAD="\${LD_PRELOAD:+\$LD_PRELOAD:}$ALIAS/run/localhost.so"
+END
+    done
+}
+
+environment_write() {
+    write_database_wrappers
+    write_slurm_wrappers
     cat >"$DIR/env" <<END
 # Source this file: then Slurm's commands, cbmbatch and mariadb reach the sandbox.
 if [ ! "\${SLURM_CONF-}" -ef $(shell_word "$DIR/slurm.conf") ]; then

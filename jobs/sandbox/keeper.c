@@ -4,7 +4,7 @@
  * so it can end them without ever touching a stranger: it signals only its own children, whose ids
  * cannot be reused before it has collected them.
  *
- * It stops on SIGTERM or when its working folder is removed, and exits when no child is left. */
+ * It ends them all on SIGTERM, when the daemon has died, or when its working folder is removed. */
 #include "common/clock.h"
 
 #include <dirent.h>
@@ -85,10 +85,8 @@ static bool folder_is_removed(void)
 static void keep(pid_t main_child, const sigset_t *signals)
 {
     const struct timespec second = {.tv_sec = 1}, moment = {.tv_nsec = 20000000};
-    do {
-        if (!collect_children(&main_child))
-            return;
-    } while (sigtimedwait(signals, NULL, &second) != SIGTERM && !folder_is_removed());
+    while (main_child && sigtimedwait(signals, NULL, &second) != SIGTERM && !folder_is_removed())
+        collect_children(&main_child);
 
     if (main_child) {
         kill(main_child, SIGTERM);

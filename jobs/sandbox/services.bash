@@ -37,8 +37,8 @@ service_launch() {
     local service=$1
     (
         cd -- "$DIR/run" &&
-            exec env -i PATH="$PATH" ${LD_LIBRARY_PATH:+"LD_LIBRARY_PATH=$LD_LIBRARY_PATH"} \
-                ${TZ:+"TZ=$TZ"} "$PARTS_FOLDER/keeper" env "${@:2}"
+            exec -c "$PARTS_FOLDER/keeper" env PATH=/usr/sbin:/usr/bin:/sbin:/bin ${TZ:+"TZ=$TZ"} \
+                ${LD_LIBRARY_PATH:+"LD_LIBRARY_PATH=$LD_LIBRARY_PATH"} "${@:2}"
     ) </dev/null >>"$DIR/log/$service.out" 2>&1 &
     process_identity $! >"$DIR/run/$service.keeper" || true
 }
