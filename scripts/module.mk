@@ -1,9 +1,12 @@
 # The demonstration, the linters and the formatter.
 
-SOURCE_FOLDERS := $(wildcard common unpacker db jobs spank-plugin node prolog epilog tests scripts .ci)
+SOURCE_FOLDERS := $(wildcard common unpacker db jobs spank-plugin node prolog epilog tests \
+	scripts .ci)
 C_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.[ch]'))
-SHELL_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.bash' -o -name '*.bats'; \
-	grep -rlIE '^\#!/(usr/)?bin/(env )?(ba)?sh' $(SOURCE_FOLDERS)))
+BATS_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.bats'))
+SHELL_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.bash' -o -name '*.sbatch'; \
+	grep -rlIzP '\A.!/(usr/)?bin/(env )?(ba)?sh' $(SOURCE_FOLDERS)))
+SHELLCHECK := shellcheck --external-sources --source-path=SCRIPTDIR
 
 .PHONY: demo format lint lint-format lint-shell lint-tidy
 
@@ -24,8 +27,10 @@ lint: ## Run clang-format, clang-tidy and shellcheck, and build with warnings as
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
 
+# The two excluded checks take a variable that one test sets for a change that the next one misses.
 lint-shell:
-	@shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
+	@$(SHELLCHECK) $(SHELL_FILES)
+	@$(SHELLCHECK) --exclude=SC2030,SC2031 $(BATS_FILES)
 
 lint-tidy: $(patsubst %.c,$(BUILD)/obj/%.tidy,$(filter %.c,$(C_FILES)))
 

@@ -1,0 +1,39 @@
+# How missing packages are found. Nothing here installs one.
+
+load ../helpers
+
+setup() {
+    cd "$BATS_TEST_DIRNAME/../.." || return
+}
+
+# Leaves pkg-config only the libraries that are named.
+only_libraries() {
+    local name
+    export PKG_CONFIG_LIBDIR=$BATS_TEST_TMPDIR PKG_CONFIG_PATH=
+    for name; do
+        printf 'Name: %s\nDescription: none\nVersion: 1\n' "$name" >"$PKG_CONFIG_LIBDIR/$name.pc"
+    done
+}
+
+@test "with everything in place the installer is silent" {
+    prints '' scripts/install-packages --list build sandbox test
+    run -0 scripts/install-packages build sandbox test
+    [[ -z $output ]]
+}
+
+@test "only what is missing is listed, whoever provides the rest" {
+    only_libraries hdf5 libzstd libxxhash libconfig mysqlclient
+    prints 'libdeflate-dev libjansson-dev' scripts/install-packages --list build
+}
+
+@test "make names the missing library and the command, and compiles nothing" {
+    only_libraries libzstd libdeflate libxxhash jansson libconfig mysqlclient
+    run -2 make BUILD="$BATS_TEST_TMPDIR/build"
+    [[ $output == *"needs libhdf5-dev;"*"scripts/install-packages build"* ]]
+    [[ ! -e $BATS_TEST_TMPDIR/build ]]
+}
+
+@test "an unknown purpose is refused" {
+    run -64 scripts/install-packages everything
+    [[ $output == *"'everything'"* ]]
+}
