@@ -2,7 +2,8 @@
 
 int main(int argc, char **argv)
 {
-    static const struct command *const commands[] = {&synth_command, NULL};
+    static const struct command *const commands[] = {&unpack_command, &dump_command,  &info_command,
+                                                     &verify_command, &synth_command, NULL};
     static const struct program program = {
         .name = "cbmunpack",
         .summary = "Turns the raw STS data of CBM timeslice archives into time-sorted digis.",

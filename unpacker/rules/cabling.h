@@ -8,7 +8,8 @@
 #include <stddef.h>
 
 enum {
-    UNCONNECTED = -1
+    UNCONNECTED = -1,
+    MAX_MODULES = 1 << 15,
 };
 
 struct cabling_elink {

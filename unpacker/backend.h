@@ -1,0 +1,49 @@
+/* What the pipeline asks of a backend. A timeslice passes `begin`, `load` for each part, `plan`,
+ * and `unpack` for each batch. Several timeslices are under way at once, and the calls of `load`
+ * or `unpack` for one of them run side by side. */
+#ifndef CBM_UNPACKER_BACKEND_H
+#define CBM_UNPACKER_BACKEND_H
+
+#include "unpacker/source/timeslice.h"
+#include "unpacker/unpack.h"
+
+/* One per thread. */
+struct worker {
+    struct counters *links; /* what the current call has counted */
+    double seconds[STAGE_KINDS];
+    void *scratch; /* the backend's own, zeroed at first */
+    struct error error;
+};
+
+/* One per timeslice under way, reused for later ones. */
+struct workpiece {
+    struct timeslice slice;
+    void *state; /* the backend's own, zeroed at first */
+    size_t batch_count;
+};
+
+/* Failures go to the worker's error. */
+struct backend {
+    size_t scratch_size, state_size;
+    int (*begin)(const struct backend *, struct workpiece *, struct worker *);
+    int (*load)(const struct backend *, struct workpiece *, size_t part, struct worker *);
+    /* Sets `batch_count`, to 1 or more. */
+    int (*plan)(const struct backend *, struct workpiece *, struct worker *);
+    int (*unpack)(const struct backend *, const struct workpiece *, size_t batch, struct digis *,
+                  struct worker *);
+    /* These free what the scratch and the state point to. The first may be NULL. */
+    void (*free_scratch)(void *scratch);
+    void (*free_state)(void *state);
+    void (*destroy)(struct backend *);
+};
+
+/* These return NULL on failure. `level` is an available one. */
+struct backend *reference_backend_create(const struct unpack_settings *settings,
+                                         struct error *error);
+struct backend *cpu_backend_create(const struct unpack_settings *settings, enum simd_level level,
+                                   struct error *error);
+
+/* Loads a part into the timeslice's own memory, and counts the time as reading. */
+int backend_load_part(struct workpiece *piece, size_t part, struct worker *worker);
+
+#endif

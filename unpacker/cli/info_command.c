@@ -1,0 +1,130 @@
+/* Gathers what a file holds as JSON, and prints that or a table made from it. */
+#include "common/text.h"
+#include "unpacker/cli/commands.h"
+#include "unpacker/digifile/reader.h"
+#include "unpacker/source/file_kind.h"
+#include "unpacker/source/survey.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+static const struct option_spec options[] = {
+    {"json", NULL, "print one JSON object", 0},
+    {0},
+};
+
+static int describe_digi_file(const char *path, json_t *info, struct error *error)
+{
+    struct digi_reader *reader = digi_reader_open(path, error);
+    if (!reader)
+        return -1;
+    struct counters counters = {0};
+    int status = reader->description ? 0 : digi_reader_count(reader, &counters, error);
+    // clang-format off
+    json_object_update_new(info, json_pack("{ss ss sI sI sI}",
+        "kind", "digi file",
+        "container", reader->format->name,
+        "timeslices", (json_int_t)counters.of[COUNT_TIMESLICES],
+        "digis", (json_int_t)counters.of[COUNT_DIGIS],
+        "modules", (json_int_t)reader->module_count));
+    // clang-format on
+    json_object_update(info, reader->description);
+    digi_reader_close(reader);
+    return status;
+}
+
+static void print_date(time_t seconds)
+{
+    struct tm parts;
+    char text[64];
+    if (gmtime_r(&seconds, &parts) && strftime(text, sizeof text, "%F %T UTC", &parts))
+        printf(" (%s)", text);
+}
+
+/* Texts come from the file, and must not steer the terminal. */
+static void print_text(const char *text)
+{
+    for (; *text; text++)
+        putchar((unsigned char)*text < ' ' ? '?' : *text);
+}
+
+static void print_value(const char *key, const json_t *value)
+{
+    json_int_t number = json_integer_value(value);
+    printf("%-20s", key);
+    if (json_is_string(value)) {
+        print_text(json_string_value(value));
+    } else if (!json_is_integer(value)) {
+        json_dumpf(value, stdout, JSON_ENCODE_ANY);
+    } else if (strcmp(key, "created") == 0) {
+        printf("%lld", number);
+        print_date(number);
+    } else if (strcmp(key, "first_start") == 0 || strcmp(key, "last_start") == 0) {
+        printf("%lld ns", number);
+        print_date(number / 1000000000);
+    } else {
+        fputs(text_count((uint64_t)number).text, stdout);
+    }
+    putchar('\n');
+}
+
+static void print_links(json_t *links)
+{
+    size_t i = 0;
+    json_t *link = NULL;
+    json_array_foreach (links, i, link) {
+        int equipment = 0, system = 0, format = 0;
+        const char *name = "";
+        json_int_t microslices = 0, bytes = 0;
+        json_unpack(link, "{si si si ss sI sI}", "eq_id", &equipment, "sys_id", &system, "sys_ver",
+                    &format, "system", &name, "microslices", &microslices, "bytes", &bytes);
+        if (i == 0)
+            puts("\neq_id   system   sys_id  sys_ver   microslices              bytes");
+        printf("0x%04x  %-7s  0x%02x    0x%02x    %13s %18s\n", equipment, name, system, format,
+               text_count((uint64_t)microslices).text, text_count((uint64_t)bytes).text);
+    }
+}
+
+static void print_table(json_t *info)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (info, key, value)
+        if (strcmp(key, "links") != 0 && strcmp(key, "error") != 0)
+            print_value(key, value);
+    print_links(json_object_get(info, "links"));
+}
+
+static int run(const struct arguments *arguments, struct error *error)
+{
+    if (arguments->word_count != 1)
+        return error_set(error, ERROR_USAGE, "name one archive or digi file");
+    const char *path = arguments->words[0];
+    json_t *info = json_pack("{so}", "path", json_from_text(path));
+    int status = (file_holds_digis(path) ? describe_digi_file : survey_archive)(path, info, error);
+    if (status < 0)
+        json_object_set_new(info, "error", json_from_text(error->message));
+    if (arguments_has(arguments, "json")) {
+        json_dumpf(info, stdout, JSON_INDENT(2));
+        putchar('\n');
+    } else if (json_object_get(info, "kind")) {
+        print_table(info);
+    }
+    json_decref(info);
+    return status;
+}
+
+const struct command info_command = {
+    .name = "info",
+    .usage = "FILE [--json]",
+    .summary = "Show what an archive or a digi file holds",
+    .details =
+        "For an archive: its header, its timeslices, and the links of all systems. If it is\n"
+        "not whole, the part before the fault is shown and the exit code is 65.\n"
+        "For a digi file: its settings and counters.\n",
+    .examples = "  cbmunpack info 2391_node8_0_0000.tsa\n"
+                "  cbmunpack info digis.h5 --json | jq .digis\n",
+    .options = {options},
+    .run = run,
+};

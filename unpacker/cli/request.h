@@ -1,0 +1,25 @@
+/* The command line of `unpack`, checked and turned into settings. */
+#ifndef CBM_UNPACKER_REQUEST_H
+#define CBM_UNPACKER_REQUEST_H
+
+#include "common/arguments.h"
+#include "common/path_list.h"
+#include "unpacker/digifile/writer.h"
+
+/* Starts as {0}. It points into itself, so it must not move. */
+struct request {
+    struct unpack_settings settings;
+    struct writer_options output; /* without a path if it only counts */
+    struct cabling cabling;
+    struct path_list inputs;
+};
+
+/* Prints warnings. Call request_free after a failure too. */
+int request_parse(struct request *request, const struct arguments *arguments, struct error *error);
+void request_free(struct request *request);
+
+/* Expands %n sequences, and warns of gaps. */
+int add_input_paths(struct path_list *paths, const struct arguments *arguments,
+                    struct error *error);
+
+#endif

@@ -1,0 +1,21 @@
+/* What `unpack` says when it has ended: JSON for programs, a few lines for people. */
+#ifndef CBM_UNPACKER_SUMMARY_H
+#define CBM_UNPACKER_SUMMARY_H
+
+#include "unpacker/unpack.h"
+
+struct outcome {
+    struct unpack_report report;
+    const char *output; /* NULL without one */
+    uint64_t output_bytes;
+    double seconds;
+    const struct error *failure; /* NULL after a success */
+};
+
+/* Whether a summary can be written there. "-" is standard output. */
+int summary_check(const char *path, struct error *error);
+int summary_save(const char *path, const struct outcome *outcome, bool sync, struct error *error);
+
+void summary_tell(const struct outcome *outcome);
+
+#endif

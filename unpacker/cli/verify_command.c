@@ -1,0 +1,60 @@
+#include "common/text.h"
+#include "unpacker/cli/commands.h"
+#include "unpacker/cli/request.h"
+#include "unpacker/digifile/reader.h"
+#include "unpacker/source/file_kind.h"
+#include "unpacker/source/survey.h"
+
+static int verify_archive(const char *path, struct error *error)
+{
+    uint64_t timeslices = 0;
+    if (check_archive(path, &timeslices, error) < 0)
+        return -1;
+    printf("%s: whole, %s timeslice%s\n", path, text_count(timeslices).text,
+           text_plural(timeslices));
+    return 0;
+}
+
+static int verify_digi_file(const char *path, struct error *error)
+{
+    struct counters counters = {0};
+    struct digi_reader *reader = digi_reader_open(path, error);
+    int status = reader ? digi_reader_count(reader, &counters, error) : -1;
+    uint64_t digis = counters.of[COUNT_DIGIS], timeslices = counters.of[COUNT_TIMESLICES];
+    if (status == 0)
+        printf("%s: %s, %s digi%s in %s timeslice%s\n", path,
+               reader->description ? "whole" : "whole lines (CSV has no end mark)",
+               text_count(digis).text, text_plural(digis), text_count(timeslices).text,
+               text_plural(timeslices));
+    digi_reader_close(reader);
+    return status;
+}
+
+static int run(const struct arguments *arguments, struct error *error)
+{
+    if (arguments->word_count == 0)
+        return error_set(error, ERROR_USAGE, "name at least one archive or digi file");
+    struct path_list paths = {0};
+    int status = add_input_paths(&paths, arguments, error);
+    for (size_t i = 0; status >= 0 && i < paths.count; i++) {
+        const char *path = paths.paths[i];
+        if ((file_holds_digis(path) ? verify_digi_file : verify_archive)(path, error) < 0) {
+            int code = program_report(error);
+            status = status ? status : code;
+        }
+    }
+    path_list_free(&paths);
+    return status;
+}
+
+const struct command verify_command = {
+    .name = "verify",
+    .usage = "FILE...",
+    .summary = "Tell whether archives and digi files are whole",
+    .details =
+        "An archive's structure is checked, and every byte of an HDF5 file's columns against\n"
+        "their checksums. All files are tried; the exit code is that of the first fault.\n",
+    .examples = "  cbmunpack verify run2391/*.tsa\n"
+                "  cbmunpack verify digis/*.h5\n",
+    .run = run,
+};

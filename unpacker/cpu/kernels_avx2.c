@@ -1,0 +1,71 @@
+/* The kernels for AVX2. */
+#include "unpacker/cpu/kernels.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define KERNELS kernels_avx2
+#define TARGET __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#define LANES 8
+
+typedef uint32_t vector __attribute__((vector_size(4 * LANES)));
+
+/* For each mask, the permutation that moves its lanes together. It puts the first four in the
+ * lower halves of the two 128-bit halves, where interleaving takes them from. */
+static vector compressions[1 << LANES];
+
+__attribute__((constructor)) static void make_compressions(void)
+{
+    static const int places[LANES] = {0, 1, 4, 5, 2, 3, 6, 7};
+    for (unsigned mask = 0; mask < 1U << LANES; mask++) {
+        int kept = 0;
+        for (unsigned lane = 0; lane < LANES; lane++)
+            if (mask >> lane & 1)
+                compressions[mask][places[kept++]] = lane;
+    }
+}
+
+TARGET static inline vector load(const void *address)
+{
+    return (vector)_mm256_loadu_si256(address);
+}
+
+TARGET static inline void store(void *address, vector value)
+{
+    _mm256_storeu_si256(address, (__m256i)value);
+}
+
+TARGET static inline unsigned signs(vector value)
+{
+    return (unsigned)_mm256_movemask_ps((__m256)value);
+}
+
+TARGET static inline vector look_up(const uint32_t *table, vector index)
+{
+    return (vector)_mm256_i32gather_epi32((const int *)table, (__m256i)index, 4);
+}
+
+TARGET static inline void store_hits(struct hit *hits, unsigned mask, vector key, vector payload)
+{
+    __m256i keys = _mm256_permutevar8x32_epi32((__m256i)key, (__m256i)compressions[mask]);
+    __m256i payloads = _mm256_permutevar8x32_epi32((__m256i)payload, (__m256i)compressions[mask]);
+    store(hits, (vector)_mm256_unpacklo_epi32(keys, payloads));
+    store(hits + LANES / 2, (vector)_mm256_unpackhi_epi32(keys, payloads));
+}
+
+TARGET static inline vector running_sums(vector value)
+{
+    value += (vector)_mm256_slli_epi64((__m256i)value, 32);
+    value += (vector)_mm256_blend_epi32(_mm256_shuffle_epi32((__m256i)value, 0x55),
+                                        _mm256_setzero_si256(), 0x33);
+    __m256i lower_sum = _mm256_permutevar8x32_epi32((__m256i)value, _mm256_set1_epi32(3));
+    return value + (vector)_mm256_blend_epi32(lower_sum, _mm256_setzero_si256(), 0x0F);
+}
+
+TARGET static inline vector last_lane(vector value)
+{
+    return (vector)_mm256_permutevar8x32_epi32((__m256i)value, _mm256_set1_epi32(LANES - 1));
+}
+
+#include "unpacker/cpu/kernels_body.h"
+#endif

@@ -1,0 +1,47 @@
+/* The kernels for any processor: a vector is one number. */
+#include "unpacker/cpu/kernels.h"
+
+#define KERNELS kernels_scalar
+#define TARGET
+#define LANES 1
+
+typedef uint32_t vector;
+
+static inline vector load(const void *address)
+{
+    return word_at(address, 0);
+}
+
+static inline void store(uint32_t *address, vector value)
+{
+    *address = value;
+}
+
+static inline unsigned signs(vector value)
+{
+    return value >> 31;
+}
+
+static inline vector look_up(const uint32_t *table, vector index)
+{
+    return table[index];
+}
+
+/* The next hit overwrites one that is not kept. */
+static inline void store_hits(struct hit *hits, unsigned mask, vector key, vector payload)
+{
+    (void)mask;
+    *hits = (struct hit){key, payload};
+}
+
+static inline vector running_sums(vector value)
+{
+    return value;
+}
+
+static inline vector last_lane(vector value)
+{
+    return value;
+}
+
+#include "unpacker/cpu/kernels_body.h"

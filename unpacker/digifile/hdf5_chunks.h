@@ -1,0 +1,30 @@
+/* Compresses the digi columns as HDF5's shuffle and deflate filters would, but on all threads and
+ * with a faster library. The three steps are those of a sink. */
+#ifndef CBM_UNPACKER_HDF5_CHUNKS_H
+#define CBM_UNPACKER_HDF5_CHUNKS_H
+
+#include "unpacker/digifile/hdf5_column.h"
+#include "unpacker/digifile/hdf5_layout.h"
+#include "unpacker/digis.h"
+
+struct chunker {
+    struct column *columns;
+    size_t chunk_rows;
+    size_t offsets[DIGI_COLUMNS + 1]; /* of the columns in a chunk, and its size */
+    struct buffer open_chunk;
+};
+
+/* `columns` must outlive the chunker. */
+int chunker_start(struct chunker *chunker, struct column *columns, size_t chunk_rows,
+                  struct error *error);
+void chunker_free(struct chunker *chunker);
+
+/* Takes the batch's rows, and gives it the chunks that they complete. With `is_last` that includes
+ * a chunk which is not full. */
+int chunker_fill(struct chunker *chunker, const void *const items[DIGI_COLUMNS], bool is_last,
+                 struct batch *batch, struct error *error);
+int chunker_compress(const struct chunker *chunker, struct batch *batch, struct error *error);
+/* Fails as the functions of a column do. */
+int chunker_write(const struct chunker *chunker, const struct batch *batch);
+
+#endif

@@ -1,0 +1,13 @@
+/* What an HDF5 digi file says of its making: settings, cabling and counters. */
+#ifndef CBM_UNPACKER_HDF5_METADATA_H
+#define CBM_UNPACKER_HDF5_METADATA_H
+
+#include "unpacker/digifile/writer.h"
+
+#include <hdf5.h>
+
+/* Fails as the functions of a column do. */
+int metadata_write(hid_t file, const struct writer_options *options,
+                   const struct unpack_report *report);
+
+#endif

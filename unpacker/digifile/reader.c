@@ -1,0 +1,77 @@
+#include "unpacker/digifile/reader.h"
+
+#include "unpacker/source/file_kind.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const struct reader_format *format_of(const char *path, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0) {
+        error_errno(error, ERROR_MISSING_INPUT, "%s: cannot open", path);
+        return NULL;
+    }
+    if (!S_ISREG(status.st_mode)) {
+        error_set(error, ERROR_MISSING_INPUT, "%s: it is not a regular file", path);
+        return NULL;
+    }
+    const struct file_signature *signature = file_signature_at(path);
+    if (signature->kind == FILE_HDF5)
+        return &hdf5_reader_format;
+    if (signature->kind == FILE_CSV)
+        return &csv_reader_format;
+    error_set(error, ERROR_FOREIGN, "%s: not a digi file%s%s", path,
+              signature->description ? ", but " : "",
+              signature->description ? signature->description : "");
+    if (signature->kind == FILE_ARCHIVE)
+        error_remedy(error, "'cbmunpack unpack' makes a digi file of it");
+    return NULL;
+}
+
+struct digi_reader *digi_reader_open(const char *path, struct error *error)
+{
+    const struct reader_format *format = format_of(path, error);
+    if (!format)
+        return NULL;
+    struct digi_reader *reader = calloc(1, format->reader_size);
+    if (!reader) {
+        error_no_memory(error);
+        return NULL;
+    }
+    *reader = (struct digi_reader){.path = path, .format = format};
+    if (format->start(reader, error) == 0)
+        return reader;
+    error_prefix(error, "%s", path);
+    digi_reader_close(reader);
+    return NULL;
+}
+
+int digi_reader_next(struct digi_reader *reader, struct batch *batch, struct error *error)
+{
+    int status = reader->format->next(reader, batch, error);
+    return status < 0 ? error_prefix(error, "%s", reader->path) : status;
+}
+
+void digi_reader_close(struct digi_reader *reader)
+{
+    if (!reader)
+        return;
+    reader->format->release(reader);
+    json_decref(reader->description);
+    buffer_free(&reader->addresses);
+    free(reader);
+}
+
+int digi_reader_count(struct digi_reader *reader, struct counters *counters, struct error *error)
+{
+    struct batch batch = {0};
+    int status = 0;
+    while ((status = digi_reader_next(reader, &batch, error)) > 0) {
+        counters->of[COUNT_DIGIS] += batch.digis.count;
+        counters->of[COUNT_TIMESLICES] += batch.ends_timeslice;
+    }
+    batch_free(&batch);
+    return status;
+}

@@ -1,0 +1,40 @@
+/* Reads a digi file of any of our formats from start to end, and checks it on the way. */
+#ifndef CBM_UNPACKER_READER_H
+#define CBM_UNPACKER_READER_H
+
+#include "unpacker/digis.h"
+#include "unpacker/json.h"
+
+struct digi_reader {
+    const char *path;
+    const struct reader_format *format;
+    json_t *description;     /* settings and counters; NULL if the format has none */
+    struct buffer addresses; /* uint32_t, by module; it covers the batches read so far */
+    size_t module_count;
+};
+
+/* Returns NULL on failure. `path` must outlive the reader. */
+struct digi_reader *digi_reader_open(const char *path, struct error *error);
+
+/* Returns 1, or 0 at the end of a whole file, or -1. Some damage shows only at the end. */
+int digi_reader_next(struct digi_reader *reader, struct batch *batch, struct error *error);
+
+/* Reads to the end, and counts digis and timeslices. */
+int digi_reader_count(struct digi_reader *reader, struct counters *counters, struct error *error);
+
+/* Takes NULL. */
+void digi_reader_close(struct digi_reader *reader);
+
+/* For the formats. Their readers start with a digi_reader, and are zeroed before `start`. Their
+ * errors leave out the file's name. */
+struct reader_format {
+    const char *name;
+    size_t reader_size;
+    int (*start)(struct digi_reader *reader, struct error *error);
+    int (*next)(struct digi_reader *reader, struct batch *batch, struct error *error);
+    void (*release)(struct digi_reader *reader); /* also after a failed start */
+};
+
+extern const struct reader_format hdf5_reader_format, csv_reader_format;
+
+#endif

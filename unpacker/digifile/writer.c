@@ -1,0 +1,91 @@
+#include "unpacker/digifile/writer.h"
+
+#include "common/text.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum {
+    BYTES_BETWEEN_FLUSHES = 32 << 20
+};
+
+static const struct {
+    const char *ending;
+    const struct digi_format *format;
+} endings[] = {{".h5", &hdf5_format}, {".hdf5", &hdf5_format}, {".csv", &csv_format}};
+
+static const struct digi_format *format_of(const struct writer_options *options,
+                                           struct error *error)
+{
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+        if (!text_ends_with(options->path, endings[i].ending))
+            continue;
+        if (endings[i].format->can_compress || !options->compress)
+            return endings[i].format;
+        error_set(error, ERROR_USAGE, "%s: --compress does not apply to %s files", options->path,
+                  endings[i].ending);
+        return NULL;
+    }
+    error_set(error, ERROR_USAGE, "%s: the name of an output must end in .h5 or .csv",
+              options->path);
+    return NULL;
+}
+
+int digi_writer_check(const struct writer_options *options, struct error *error)
+{
+    return format_of(options, error) ? 0 : -1;
+}
+
+struct digi_writer *digi_writer_open(const struct writer_options *options, struct error *error)
+{
+    const struct digi_format *format = format_of(options, error);
+    if (!format)
+        return NULL;
+    struct digi_writer *writer = calloc(1, format->writer_size);
+    if (!writer) {
+        error_no_memory(error);
+        return NULL;
+    }
+    *writer = (struct digi_writer){.options = *options, .format = format};
+    atomic_file_sweep(options->path);
+    if (atomic_file_open(&writer->file, options->path, error) == 0 &&
+        format->start(writer, error) == 0)
+        return writer;
+    digi_writer_close(writer);
+    return NULL;
+}
+
+void digi_writer_wrote(struct digi_writer *writer, uint64_t bytes)
+{
+    writer->unflushed_bytes += bytes;
+    if (!writer->options.sync || writer->unflushed_bytes < BYTES_BETWEEN_FLUSHES)
+        return;
+    writer->unflushed_bytes = 0;
+    /* Only a hint: the fsync at the end reports what fails. */
+    sync_file_range(writer->file.descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+int digi_writer_commit(struct digi_writer *writer, const struct unpack_report *report,
+                       uint64_t *size, struct error *error)
+{
+    struct stat status;
+    if (writer->format->finish && writer->format->finish(writer, report, error) < 0)
+        return -1;
+    if (fstat(writer->file.descriptor, &status) != 0)
+        return error_errno(error, ERROR_WRITE, "%s: cannot write", writer->options.path);
+    if (atomic_file_commit(&writer->file, writer->options.sync, error) < 0)
+        return -1;
+    *size = (uint64_t)status.st_size;
+    return 0;
+}
+
+void digi_writer_close(struct digi_writer *writer)
+{
+    if (!writer)
+        return;
+    if (writer->format->release)
+        writer->format->release(writer);
+    atomic_file_discard(&writer->file);
+    free(writer);
+}

@@ -1,0 +1,258 @@
+/* The jobs of the pipeline. Each looks for its kind of work on the board, and does one piece.
+ *
+ *   read ► load (parts, side by side) ► plan ► unpack (batches, side by side)
+ *        ► place (in order) ► encode (side by side) ► write (in order)
+ */
+#include "common/clock.h"
+#include "unpacker/pipeline/board.h"
+
+enum {
+    /* A third timeslice is started only while those under way are smaller than this. */
+    BYTES_UNDER_WAY = 128 << 20,
+    MAX_SLOTS = 32,
+    MAX_TICKETS = 96,
+    LOAD_JOB_BYTES = 1 << 20,
+};
+
+void board_fail(struct board *board, const struct error *error)
+{
+    if (!board->has_error)
+        *board->error = *error;
+    board->has_error = true;
+}
+
+/* Whoever takes a job wakes the next thread, which may find another. */
+static void start_job(struct board *board)
+{
+    pthread_mutex_unlock(&board->lock);
+    pthread_cond_signal(&board->changed);
+}
+
+static bool end_job(struct board *board, const struct worker *worker, int status)
+{
+    pthread_mutex_lock(&board->lock);
+    if (status < 0) {
+        board_fail(board, &worker->error);
+        board->must_stop = true;
+    }
+    return true;
+}
+
+static bool fail_for_memory(struct board *board, struct worker *worker)
+{
+    start_job(board);
+    return end_job(board, worker, error_no_memory(&worker->error));
+}
+
+static void collect_counts(const struct board *board, struct slot *slot, struct worker *worker)
+{
+    for (size_t link = 0; link < board->settings->cabling->link_count; link++) {
+        counters_add(&slot->links[link], &worker->links[link]);
+        worker->links[link] = (struct counters){0};
+    }
+}
+
+static bool has_room_to_read(const struct board *board)
+{
+    size_t count = 0;
+    uint64_t bytes = 0;
+    for (const struct slot *slot = board->slots; slot; slot = slot->next, count++)
+        bytes += slot->piece.slice.raw_size;
+    return count < (size_t)board->report->threads && count < MAX_SLOTS &&
+           (count < 2 || bytes < BYTES_UNDER_WAY);
+}
+
+static bool read_job(struct board *board, struct worker *worker)
+{
+    if (board->is_reading || board->inputs_ended || !has_room_to_read(board))
+        return false;
+    struct slot *slot = board_take_slot(board);
+    if (!slot)
+        return fail_for_memory(board, worker);
+    board->is_reading = true;
+    start_job(board);
+    double last = clock_seconds();
+    int found = inputs_next(&board->inputs, &slot->piece.slice, &worker->error);
+    worker->seconds[STAGE_READ] += clock_lap(&last);
+    end_job(board, worker,
+            found == 1 ? board->backend->begin(board->backend, &slot->piece, worker) : 0);
+    board->is_reading = false;
+
+    if (found == 1) {
+        slot->fraction_before = board->fraction_read;
+        slot->fraction_after = board->fraction_read = inputs_fraction(&board->inputs);
+        struct slot **end = &board->slots;
+        while (*end)
+            end = &(*end)->next;
+        *end = slot;
+        return true;
+    }
+    board_return_slot(board, slot);
+    board->inputs_ended = found <= 0;
+    /* Earlier timeslices are finished, so that the counters do not depend on the threads. */
+    if (found < 0)
+        board_fail(board, &worker->error);
+    if (found == 2 && board->settings->on_warning)
+        board->settings->on_warning(board->settings->context, worker->error.message);
+    return true;
+}
+
+static bool load_job(struct board *board, struct worker *worker)
+{
+    struct slot *slot = board->slots;
+    while (slot && slot->parts_started == slot->piece.slice.part_count)
+        slot = slot->next;
+    if (!slot)
+        return false;
+    const struct timeslice *slice = &slot->piece.slice;
+    size_t first = slot->parts_started, end = first;
+    for (uint64_t bytes = 0; end < slice->part_count && bytes < LOAD_JOB_BYTES; end++)
+        bytes += slice->parts[end].size;
+    slot->parts_started = end;
+    start_job(board);
+    int status = 0;
+    for (size_t part = first; part < end && status == 0; part++)
+        status = board->backend->load(board->backend, &slot->piece, part, worker);
+    end_job(board, worker, status);
+    slot->parts_done += end - first;
+    collect_counts(board, slot, worker);
+    return true;
+}
+
+static bool plan_job(struct board *board, struct worker *worker)
+{
+    struct slot *slot = board->slots;
+    while (slot && (slot->is_planning || slot->parts_done < slot->piece.slice.part_count))
+        slot = slot->next;
+    if (!slot)
+        return false;
+    slot->is_planning = true;
+    start_job(board);
+    end_job(board, worker, board->backend->plan(board->backend, &slot->piece, worker));
+    slot->is_planned = true;
+    collect_counts(board, slot, worker);
+    return true;
+}
+
+static void retire_slots(struct board *board)
+{
+    struct unpack_report *report = board->report;
+    for (struct slot *slot = NULL; (slot = board->slots) && slot->is_planned &&
+                                   slot->batches_done == slot->piece.batch_count;) {
+        for (size_t link = 0; link < board->settings->cabling->link_count; link++) {
+            counters_add(&report->links[link], &slot->links[link]);
+            counters_add(&report->total, &slot->links[link]);
+        }
+        report->total.of[COUNT_TIMESLICES]++;
+        report->total.of[COUNT_SKIPPED_COMPONENTS] += count_skipped_components(&slot->piece.slice);
+        board->slots = slot->next;
+        board_return_slot(board, slot);
+    }
+}
+
+static void tell_progress(const struct board *board, const struct slot *slot)
+{
+    if (!board->settings->on_progress || slot != board->slots)
+        return;
+    double done = (double)slot->batches_done / (double)slot->piece.batch_count;
+    board->settings->on_progress(board->settings->context,
+                                 slot->fraction_before +
+                                     done * (slot->fraction_after - slot->fraction_before),
+                                 board->report->total.of[COUNT_BYTES] +
+                                     (uint64_t)(done * (double)slot->piece.slice.raw_size));
+}
+
+static bool unpack_job(struct board *board, struct worker *worker)
+{
+    struct slot *slot = board->slots;
+    while (slot && slot->is_planned && slot->batches_started == slot->piece.batch_count)
+        slot = slot->next;
+    struct ticket **end = &board->tickets;
+    int tickets = 0;
+    for (; *end; end = &(*end)->next)
+        tickets++;
+    if (!slot || !slot->is_planned || tickets >= 2 * board->report->threads ||
+        tickets >= MAX_TICKETS)
+        return false;
+    struct ticket *ticket = *end = board_take_ticket(board);
+    if (!ticket)
+        return fail_for_memory(board, worker);
+
+    size_t number = slot->batches_started++;
+    struct batch *batch = &ticket->batch;
+    ticket->state = TICKET_UNPACKING;
+    batch->timeslice_index = slot->piece.slice.index;
+    batch->timeslice_start = slot->piece.slice.start;
+    batch->ends_timeslice = number + 1 == slot->piece.batch_count;
+    start_job(board);
+    end_job(board, worker,
+            board->backend->unpack(board->backend, &slot->piece, number, &batch->digis, worker));
+    if (board->must_stop)
+        return true;
+    ticket->state = board->sink->place ? TICKET_UNPACKED : TICKET_PLACED;
+    slot->batches_done++;
+    collect_counts(board, slot, worker);
+    tell_progress(board, slot);
+    retire_slots(board);
+    return true;
+}
+
+/* Takes a ticket through the step of the sink that it is waiting for. */
+static void run_sink_step(struct board *board, struct ticket *ticket, struct worker *worker)
+{
+    struct sink *sink = board->sink;
+    enum ticket_state step = ++ticket->state;
+    if ((step == TICKET_ENCODING && !sink->encode) || (step == TICKET_WRITING && !sink->write))
+        return;
+    start_job(board);
+    double last = clock_seconds();
+    int status = step == TICKET_PLACING    ? sink->place(sink, &ticket->batch, &worker->error)
+                 : step == TICKET_ENCODING ? sink->encode(sink, &ticket->batch, &worker->error)
+                                           : sink->write(sink, &ticket->batch, &worker->error);
+    worker->seconds[STAGE_WRITE] += clock_lap(&last);
+    end_job(board, worker, status);
+}
+
+static bool place_job(struct board *board, struct worker *worker)
+{
+    struct ticket *ticket = board->tickets;
+    while (ticket && ticket->state >= TICKET_PLACED)
+        ticket = ticket->next;
+    if (!ticket || ticket->state != TICKET_UNPACKED)
+        return false;
+    run_sink_step(board, ticket, worker);
+    ticket->state = TICKET_PLACED;
+    return true;
+}
+
+static bool encode_job(struct board *board, struct worker *worker)
+{
+    struct ticket *ticket = board->tickets;
+    while (ticket && ticket->state != TICKET_PLACED)
+        ticket = ticket->next;
+    if (!ticket)
+        return false;
+    run_sink_step(board, ticket, worker);
+    ticket->state = TICKET_ENCODED;
+    return true;
+}
+
+static bool write_job(struct board *board, struct worker *worker)
+{
+    struct ticket *ticket = board->tickets;
+    if (!ticket || ticket->state != TICKET_ENCODED)
+        return false;
+    run_sink_step(board, ticket, worker);
+    board->tickets = ticket->next;
+    board_return_ticket(board, ticket);
+    return true;
+}
+
+/* Steps that only one thread can do come first, as the others wait for them. Then those that free
+ * memory. */
+bool board_do_job(struct board *board, struct worker *worker)
+{
+    return write_job(board, worker) || place_job(board, worker) || read_job(board, worker) ||
+           plan_job(board, worker) || encode_job(board, worker) || unpack_job(board, worker) ||
+           load_job(board, worker);
+}

@@ -1,0 +1,33 @@
+/* The rules as tables, which the fast backends look up instead of knowing a cabling. */
+#ifndef CBM_UNPACKER_TABLES_H
+#define CBM_UNPACKER_TABLES_H
+
+#include "unpacker/rules/cabling.h"
+
+/* All of a digi but its time fits a 32-bit payload: module, channel, ADC. A hit word has its ASIC
+ * channel and ADC side by side in the same way, and mirroring a channel flips all its bits. So the
+ * payload is the route of the hit's e-link XOR those 12 bits of the word. */
+enum {
+    PAYLOAD_CHANNEL_SHIFT = 5,
+    PAYLOAD_MODULE_SHIFT = 16,
+    PAYLOAD_FROM_WORD = ASIC_CHANNELS * ADC_VALUES - 1,
+};
+
+/* The top bit of a route drops the hit, and the next one tells why. */
+#define ROUTE_UNCONNECTED UINT32_C(0x80000000)
+#define ROUTE_OUT_OF_RANGE UINT32_C(0xC0000000)
+
+/* The last epoch with valid times, and how many of its clocks are valid. */
+enum {
+    LAST_EPOCH = (TIME_LIMIT - 1) / EPOCH_NS,
+    LAST_EPOCH_CLOCKS = ((TIME_LIMIT - (int64_t)LAST_EPOCH * EPOCH_NS) * 8 - 4 + 24) / 25,
+};
+
+struct link_table {
+    uint32_t route[ELINK_VALUES];
+};
+
+/* One table per link of the cabling, for the caller to free. NULL if memory is short. */
+struct link_table *tables_make(const struct cabling *cabling);
+
+#endif

@@ -1,0 +1,66 @@
+#include "unpacker/source/archive.h"
+
+#include "common/text.h"
+#include "unpacker/source/records.h"
+
+#include <stdio.h>
+
+static int name_place(const struct archive *archive, const char *section, struct error *error)
+{
+    const struct stream *stream = &archive->stream;
+    char place[128];
+    snprintf(place, sizeof place, "in %s, at byte %s", section,
+             text_count(stream->position - (stream->packed.size - stream->packed.pos)).text);
+    switch (error->kind) {
+    case ERROR_TRUNCATED:
+        error_set(error, ERROR_TRUNCATED, "%s: cut off %s", archive->path, place);
+        if (archive->timeslices == 0)
+            return error_remedy(error, "copy the file again; it has no whole timeslice");
+        return error_remedy(
+            error, "copy the file again, or keep its %s whole timeslice%s with --allow-truncated",
+            text_count(archive->timeslices).text, text_plural(archive->timeslices));
+    case ERROR_DAMAGED:
+        error_prefix(error, "%s: damaged %s", archive->path, place);
+        if (archive->timeslices == 0)
+            return error_remedy(error, "copy the file again");
+        return error_remedy(error, "copy the file again, or stop before that place with --limit");
+    case ERROR_MISSING_INPUT:
+    case ERROR_FOREIGN:
+        return error_prefix(error, "%s", archive->path);
+    default:
+        return error_prefix(error, "%s: %s", archive->path, place);
+    }
+}
+
+int archive_open(struct archive *archive, const char *path, const atomic_bool *stop,
+                 struct error *error)
+{
+    *archive = (struct archive){.path = path};
+    if (stream_open(&archive->stream, path, stop, error) < 0 ||
+        read_header(&archive->stream, &archive->header, error) < 0)
+        return name_place(archive, "the header", error);
+    return 0;
+}
+
+void archive_close(struct archive *archive)
+{
+    stream_close(&archive->stream);
+}
+
+int archive_next(struct archive *archive, const struct chooser *chooser, struct timeslice *slice,
+                 struct error *error)
+{
+    timeslice_clear(slice);
+    slice->path = archive->path;
+    slice->number = archive->timeslices;
+    int status = archive->header.type == ARCHIVE_MICROSLICES
+                     ? read_microslice_records(archive, chooser, slice, error)
+                     : read_timeslice_record(archive, chooser, slice, error);
+    if (status < 0) {
+        char section[64];
+        snprintf(section, sizeof section, "timeslice %s", text_count(slice->number).text);
+        return name_place(archive, section, error);
+    }
+    archive->timeslices += (uint64_t)status;
+    return status;
+}

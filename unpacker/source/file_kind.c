@@ -1,0 +1,47 @@
+#include "unpacker/source/file_kind.h"
+
+#include "unpacker/source/format.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define STARTS_WITH(text) text, sizeof(text) - 1
+
+static const struct file_signature signatures[] = {
+    {FILE_ARCHIVE, "an archive", STARTS_WITH(BOOST_SIGNATURE)},
+    {FILE_HDF5, "an HDF5 file", STARTS_WITH("\x89HDF\r\n\x1a\n")},
+    {FILE_CSV, "a CSV file of digis", STARTS_WITH(CSV_HEADER)},
+    {FILE_OTHER, "a ROOT file", STARTS_WITH("root")},
+    {FILE_OTHER, "a file compressed with gzip", STARTS_WITH("\x1f\x8b")},
+    {FILE_OTHER, "a file compressed with zstd", STARTS_WITH("\x28\xb5\x2f\xfd")},
+    {FILE_OTHER, "a file compressed with xz", STARTS_WITH("\3757zXZ")},
+    {FILE_OTHER, "a file that starts with zeros", STARTS_WITH("\0\0\0\0\0\0\0\0")},
+    {FILE_OTHER, NULL, STARTS_WITH("")},
+};
+
+const struct file_signature *file_signature_of(const void *start, size_t size)
+{
+    const struct file_signature *signature = signatures;
+    while (size < signature->size || memcmp(start, signature->bytes, signature->size) != 0)
+        signature++;
+    return signature;
+}
+
+const struct file_signature *file_signature_at(const char *path)
+{
+    struct stat status;
+    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return file_signature_of("", 0);
+    char start[64];
+    size_t size = fread(start, 1, sizeof start, file);
+    fclose(file);
+    return file_signature_of(start, size);
+}
+
+bool file_holds_digis(const char *path)
+{
+    enum file_kind kind = file_signature_at(path)->kind;
+    return kind == FILE_HDF5 || kind == FILE_CSV;
+}

@@ -1,0 +1,160 @@
+#include "unpacker/source/inputs.h"
+
+#include "common/text.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_standard_input(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+uint64_t inputs_total_bytes(const struct unpack_settings *settings)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < settings->input_count; i++) {
+        struct stat status;
+        const char *path = settings->inputs[i];
+        if ((is_standard_input(path) ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0 ||
+            !S_ISREG(status.st_mode))
+            return UINT64_MAX;
+        total += (uint64_t)status.st_size;
+    }
+    return total;
+}
+
+int inputs_open(struct inputs *inputs, const struct unpack_settings *settings, struct error *error)
+{
+    *inputs = (struct inputs){.settings = settings, .total_bytes = inputs_total_bytes(settings)};
+    for (size_t i = 0; i < settings->input_count; i++) {
+        const char *path = settings->inputs[i];
+        if (!is_standard_input(path) && access(path, R_OK) != 0)
+            return error_errno(error, ERROR_MISSING_INPUT, "%s: cannot open", path);
+    }
+    return 0;
+}
+
+void inputs_close(struct inputs *inputs)
+{
+    if (!inputs->is_open)
+        return;
+    inputs->closed_bytes += inputs->archive.stream.position;
+    inputs->is_open = false;
+    archive_close(&inputs->archive);
+}
+
+uint64_t inputs_passed_bytes(const struct inputs *inputs)
+{
+    return inputs->closed_bytes + (inputs->is_open ? inputs->archive.stream.position : 0);
+}
+
+double inputs_fraction(const struct inputs *inputs)
+{
+    const struct unpack_settings *settings = inputs->settings;
+    double of_bytes = 0, of_limit = 0;
+    if (inputs->total_bytes != UINT64_MAX && inputs->total_bytes > 0)
+        of_bytes = (double)inputs_passed_bytes(inputs) / (double)inputs->total_bytes;
+    if (settings->has_limit && inputs->timeslices > settings->skip)
+        of_limit = (double)(inputs->timeslices - settings->skip) / (double)settings->limit;
+    return of_bytes > of_limit ? of_bytes : of_limit;
+}
+
+static int choose_link(const struct microslice_descriptor *first, const void *context)
+{
+    const struct cabling *cabling = context;
+    const struct cabling_link *link = first->system == SYSTEM_STS && first->format == STS_FORMAT
+                                          ? cabling_find(cabling, first->equipment)
+                                          : NULL;
+    return link ? (int)(link - cabling->links) : NOT_CHOSEN;
+}
+
+static bool is_skipped(const struct component *component)
+{
+    return component->link == NOT_CHOSEN && component->microslice_count > 0 &&
+           component->first.system == SYSTEM_STS;
+}
+
+uint64_t count_skipped_components(const struct timeslice *slice)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < slice->component_count; i++)
+        count += is_skipped(&slice->components[i]);
+    return count;
+}
+
+static void note_first_skip(struct inputs *inputs, const struct timeslice *slice)
+{
+    struct error *reason = &inputs->first_skip;
+    for (size_t i = 0; i < slice->component_count && !reason->message[0]; i++) {
+        const struct microslice_descriptor *first = &slice->components[i].first;
+        if (!is_skipped(&slice->components[i]))
+            continue;
+        if (first->format != STS_FORMAT) {
+            error_set(reason, ERROR_NOTHING_USABLE,
+                      "link 0x%04x has STS format 0x%02x, and only 0x%02x (since 2021) is known",
+                      first->equipment, first->format, STS_FORMAT);
+        } else {
+            error_set(reason, ERROR_NOTHING_USABLE, "link 0x%04x is not in the cabling %s",
+                      first->equipment, inputs->settings->cabling->name);
+            error_remedy(reason, "'cbmunpack info' lists the links; check --readout");
+        }
+        error_prefix(reason, "%s: all STS components were skipped", slice->path);
+    }
+}
+
+static int end_of_inputs(const struct inputs *inputs, struct error *error)
+{
+    if (inputs->has_usable_component || !inputs->first_skip.message[0])
+        return 0;
+    *error = inputs->first_skip;
+    return -1;
+}
+
+/* Returns as archive_next does, but 0 only after the last archive. */
+static int next_record(struct inputs *inputs, const struct chooser *chooser,
+                       struct timeslice *slice, struct error *error)
+{
+    const struct unpack_settings *settings = inputs->settings;
+    for (;; inputs_close(inputs)) {
+        if (!inputs->is_open) {
+            if (inputs->opened == settings->input_count)
+                return 0;
+            inputs->is_open = true;
+            if (archive_open(&inputs->archive, settings->inputs[inputs->opened++], settings->stop,
+                             error) < 0)
+                return -1;
+        }
+        int status = archive_next(&inputs->archive, chooser, slice, error);
+        if (status != 0)
+            return status;
+    }
+}
+
+static int pass_over_cut(struct inputs *inputs, struct error *error)
+{
+    if (error->kind != ERROR_TRUNCATED)
+        return -1;
+    inputs->truncated = true;
+    if (!inputs->settings->allow_truncated)
+        return -1;
+    inputs_close(inputs);
+    return 2;
+}
+
+int inputs_next(struct inputs *inputs, struct timeslice *slice, struct error *error)
+{
+    const struct unpack_settings *settings = inputs->settings;
+    const struct chooser chooser = {choose_link, settings->cabling};
+    for (bool wanted = false; !wanted; inputs->timeslices++) {
+        wanted = inputs->timeslices >= settings->skip;
+        if (wanted && settings->has_limit && inputs->timeslices - settings->skip >= settings->limit)
+            return end_of_inputs(inputs, error);
+        int status = next_record(inputs, wanted ? &chooser : NULL, slice, error);
+        if (status <= 0)
+            return status == 0 ? end_of_inputs(inputs, error) : pass_over_cut(inputs, error);
+    }
+    inputs->has_usable_component |= slice->descriptor_count > 0;
+    note_first_skip(inputs, slice);
+    return timeslice_locate(slice, error) < 0 ? -1 : 1;
+}

@@ -1,0 +1,41 @@
+/* The timeslices of all inputs as one series, with --skip, --limit and --allow-truncated applied
+ * and the STS components of the cabling chosen. */
+#ifndef CBM_UNPACKER_INPUTS_H
+#define CBM_UNPACKER_INPUTS_H
+
+#include "unpacker/source/archive.h"
+#include "unpacker/unpack.h"
+
+struct inputs {
+    const struct unpack_settings *settings;
+    size_t opened; /* archives so far */
+    bool is_open;
+    struct archive archive;
+    uint64_t timeslices;   /* so far, skipped ones included */
+    uint64_t total_bytes;  /* as inputs_total_bytes gives them */
+    uint64_t closed_bytes; /* passed in the archives before the open one */
+    bool truncated;
+
+    bool has_usable_component;
+    struct error first_skip; /* why the first STS component was skipped, if one was */
+};
+
+/* Checks that all inputs exist. */
+int inputs_open(struct inputs *inputs, const struct unpack_settings *settings, struct error *error);
+void inputs_close(struct inputs *inputs);
+
+/* Returns 1 with a located timeslice, or 0 at the end, or -1. Returns 2 with a warning in `error`
+ * and no timeslice. */
+int inputs_next(struct inputs *inputs, struct timeslice *slice, struct error *error);
+
+/* The STS components of `slice` that cannot be unpacked. */
+uint64_t count_skipped_components(const struct timeslice *slice);
+
+uint64_t inputs_passed_bytes(const struct inputs *inputs);
+/* How much of the work has been handed out; 0 if that is unknown. */
+double inputs_fraction(const struct inputs *inputs);
+
+/* The size of all inputs; UINT64_MAX if one is no file. */
+uint64_t inputs_total_bytes(const struct unpack_settings *settings);
+
+#endif

@@ -1,0 +1,21 @@
+/* The pieces behind archive.h. Their errors give the cause, and archive.c adds the place. */
+#ifndef CBM_UNPACKER_RECORDS_H
+#define CBM_UNPACKER_RECORDS_H
+
+#include "unpacker/source/archive.h"
+
+int read_header(struct stream *stream, struct archive_header *header, struct error *error);
+
+/* Reads nothing if the class has been seen. */
+int read_class_info(struct stream *stream, struct class_info *info, uint32_t highest_version,
+                    const char *name, struct error *error);
+
+/* These return as archive_next does. */
+int read_timeslice_record(struct archive *archive, const struct chooser *chooser,
+                          struct timeslice *slice, struct error *error);
+int read_microslice_records(struct archive *archive, const struct chooser *chooser,
+                            struct timeslice *slice, struct error *error);
+
+#define READ_FIELD(stream, field, error) stream_read(stream, &(field), sizeof(field), error)
+
+#endif

@@ -1,0 +1,194 @@
+#include "unpacker/source/stream.h"
+
+#include "common/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    PACKED_PIECE = 1 << 20,
+    DISCARDED_PIECE = 128 << 10,
+    APPENDED_PIECE = 4 << 20,
+    MILLISECONDS_BETWEEN_STOP_CHECKS = 200,
+};
+
+int stream_open(struct stream *stream, const char *path, const atomic_bool *stop,
+                struct error *error)
+{
+    bool is_standard_input = strcmp(path, "-") == 0;
+    *stream = (struct stream){.stop = stop, .peeked = -1};
+    /* Without O_NONBLOCK a named pipe would wait here for its writer, deaf to `stop`. */
+    stream->descriptor = is_standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                           : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status;
+    if (stream->descriptor < 0 || fstat(stream->descriptor, &status) != 0)
+        return error_errno(error, ERROR_MISSING_INPUT, "cannot open");
+    if (S_ISDIR(status.st_mode))
+        return error_set(error, ERROR_MISSING_INPUT, "it is a folder");
+    stream->is_file = S_ISREG(status.st_mode);
+    stream->size = stream->is_file ? (uint64_t)status.st_size : 0;
+    return 0;
+}
+
+void stream_close(struct stream *stream)
+{
+    if (stream->descriptor >= 0)
+        close(stream->descriptor);
+    ZSTD_freeDStream(stream->zstd);
+    buffer_free(&stream->packed_storage);
+    buffer_free(&stream->discarded);
+    *stream = (struct stream){.descriptor = -1};
+}
+
+int stream_start_zstd(struct stream *stream, struct error *error)
+{
+    stream->zstd = ZSTD_createDStream();
+    if (!stream->zstd)
+        return error_no_memory(error);
+    return buffer_reserve(&stream->packed_storage, PACKED_PIECE, error);
+}
+
+int file_read_at(int descriptor, void *data, size_t size, uint64_t position, struct error *error)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(descriptor, (char *)data + done, size - done, (off_t)(position + done));
+        if (got < 0 && errno != EINTR)
+            return error_errno(error, ERROR_READ, "cannot read byte %s",
+                               text_count(position + done).text);
+        if (got == 0)
+            return error_set(error, ERROR_READ, "the file shrank while it was being read");
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return 0;
+}
+
+static int check_stop(const struct stream *stream, struct error *error)
+{
+    return stream->stop && *stream->stop ? error_set(error, ERROR_INTERRUPTED, "interrupted") : 0;
+}
+
+static ssize_t take_from_pipe(struct stream *stream, void *data, size_t size, struct error *error)
+{
+    struct pollfd watched = {.fd = stream->descriptor, .events = POLLIN};
+    while (check_stop(stream, error) == 0) {
+        if (poll(&watched, 1, MILLISECONDS_BETWEEN_STOP_CHECKS) <= 0)
+            continue;
+        ssize_t got = read(stream->descriptor, data, size);
+        if (got >= 0)
+            return got;
+        if (errno != EINTR && errno != EAGAIN)
+            return error_errno(error, ERROR_READ, "cannot read");
+    }
+    return -1;
+}
+
+/* The take functions give up to `size` bytes: their number, or 0 at the end, or -1. */
+static ssize_t take_stored(struct stream *stream, void *data, size_t size, struct error *error)
+{
+    ssize_t got = -1;
+    if (stream->is_file) {
+        uint64_t left = stream->size - stream->position;
+        size = size < left ? size : left;
+        if (file_read_at(stream->descriptor, data, size, stream->position, error) == 0)
+            got = (ssize_t)size;
+    } else {
+        got = take_from_pipe(stream, data, size, error);
+    }
+    stream->position += got > 0 ? (uint64_t)got : 0;
+    return got;
+}
+
+static int cut_off(struct error *error)
+{
+    return error_set(error, ERROR_TRUNCATED, "cut off");
+}
+
+static ssize_t take_expanded(struct stream *stream, void *data, size_t size, struct error *error)
+{
+    ZSTD_outBuffer out = {data, size, 0};
+    while (check_stop(stream, error) == 0) {
+        /* Inside a frame zstd may hold output although it has no input left. */
+        if (stream->inside_frame || stream->packed.pos < stream->packed.size) {
+            size_t hint = ZSTD_decompressStream(stream->zstd, &out, &stream->packed);
+            if (ZSTD_isError(hint))
+                return error_set(error, ERROR_DAMAGED, "zstd: %s", ZSTD_getErrorName(hint));
+            stream->inside_frame = hint != 0;
+        }
+        if (out.pos > 0)
+            return (ssize_t)out.pos;
+        if (stream->packed.pos < stream->packed.size)
+            continue;
+        ssize_t got = take_stored(stream, stream->packed_storage.data, PACKED_PIECE, error);
+        if (got <= 0)
+            return got == 0 && stream->inside_frame ? cut_off(error) : got;
+        stream->packed = (ZSTD_inBuffer){stream->packed_storage.data, (size_t)got, 0};
+    }
+    return -1;
+}
+
+static ssize_t take(struct stream *stream, void *data, size_t size, struct error *error)
+{
+    if (stream->peeked >= 0) {
+        *(uint8_t *)data = (uint8_t)stream->peeked;
+        stream->peeked = -1;
+        return 1;
+    }
+    return (stream->zstd ? take_expanded : take_stored)(stream, data, size, error);
+}
+
+int stream_has_more(struct stream *stream, struct error *error)
+{
+    if (stream_can_seek(stream))
+        return stream->position < stream->size;
+    uint8_t byte = 0;
+    ssize_t got = take(stream, &byte, 1, error);
+    if (got > 0)
+        stream->peeked = byte;
+    return (int)got;
+}
+
+int stream_read(struct stream *stream, void *data, size_t size, struct error *error)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = take(stream, (char *)data + done, size - done, error);
+        if (got <= 0)
+            return got == 0 ? cut_off(error) : -1;
+        done += (size_t)got;
+    }
+    return 0;
+}
+
+int stream_skip(struct stream *stream, uint64_t size, struct error *error)
+{
+    if (stream_can_seek(stream)) {
+        bool fits = size <= stream->size - stream->position;
+        stream->position = fits ? stream->position + size : stream->size;
+        return fits ? 0 : cut_off(error);
+    }
+    if (buffer_reserve(&stream->discarded, DISCARDED_PIECE, error) < 0)
+        return -1;
+    while (size > 0) {
+        size_t piece = size < DISCARDED_PIECE ? size : DISCARDED_PIECE;
+        if (stream_read(stream, stream->discarded.data, piece, error) < 0)
+            return -1;
+        size -= piece;
+    }
+    return 0;
+}
+
+int stream_append(struct stream *stream, struct buffer *buffer, size_t offset, size_t size,
+                  struct error *error)
+{
+    for (size_t end = offset + size; offset < end;) {
+        size_t piece = end - offset < APPENDED_PIECE ? end - offset : APPENDED_PIECE;
+        if (buffer_reserve(buffer, offset + piece, error) < 0 ||
+            stream_read(stream, (char *)buffer->data + offset, piece, error) < 0)
+            return -1;
+        offset += piece;
+    }
+    return 0;
+}

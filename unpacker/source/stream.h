@@ -1,0 +1,54 @@
+/* The bytes of an archive: a file, a pipe, or what zstd makes of either. */
+#ifndef CBM_UNPACKER_STREAM_H
+#define CBM_UNPACKER_STREAM_H
+
+#include "unpacker/buffer.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <zstd.h>
+
+struct stream {
+    int descriptor;
+    bool is_file;
+    uint64_t size;     /* of a file when it was opened */
+    uint64_t position; /* bytes taken from the file or pipe */
+    const atomic_bool *stop;
+
+    ZSTD_DStream *zstd;
+    ZSTD_inBuffer packed;
+    bool inside_frame;
+    struct buffer packed_storage, discarded;
+    int peeked; /* a byte that stream_has_more has taken, or -1 */
+};
+
+/* "-" is standard input. Once `*stop` is set, reads fail; it may be NULL.
+ * Errors name neither the file nor the place. A premature end is ERROR_TRUNCATED. */
+int stream_open(struct stream *stream, const char *path, const atomic_bool *stop,
+                struct error *error);
+void stream_close(struct stream *stream);
+
+/* What follows is a series of zstd frames. */
+int stream_start_zstd(struct stream *stream, struct error *error);
+
+/* Whether bytes can be skipped now and read later, with file_read_at. */
+static inline bool stream_can_seek(const struct stream *stream)
+{
+    return stream->is_file && !stream->zstd;
+}
+
+/* Returns 1, or 0 at a clean end, or -1. */
+int stream_has_more(struct stream *stream, struct error *error);
+
+int stream_read(struct stream *stream, void *data, size_t size, struct error *error);
+int stream_skip(struct stream *stream, uint64_t size, struct error *error);
+
+/* Reads to `offset` in `buffer`, which grows only as the data arrive. */
+int stream_append(struct stream *stream, struct buffer *buffer, size_t offset, size_t size,
+                  struct error *error);
+
+/* For bytes that were there when the file was opened. Any thread may call it. */
+int file_read_at(int descriptor, void *data, size_t size, uint64_t position, struct error *error);
+
+#endif

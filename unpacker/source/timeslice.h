@@ -1,0 +1,88 @@
+/* One timeslice in memory. Its structure is read first; the contents can follow later, in parts
+ * and from several threads. */
+#ifndef CBM_UNPACKER_TIMESLICE_H
+#define CBM_UNPACKER_TIMESLICE_H
+
+#include "unpacker/buffer.h"
+#include "unpacker/source/format.h"
+
+#include <stdbool.h>
+
+/* Limits per timeslice. The last two count the chosen components only. */
+enum {
+    MAX_COMPONENTS = 1 << 16,
+    MAX_MICROSLICES = 1 << 22,
+};
+#define MAX_TIMESLICE_BYTES (UINT64_C(8) << 30)
+
+enum {
+    NOT_CHOSEN = -1
+};
+
+struct component {
+    struct microslice_descriptor first; /* means nothing without microslices */
+    uint64_t microslice_count;
+    uint64_t block_size; /* descriptors and contents */
+    int link;            /* what the chooser said */
+
+    /* The rest is set for chosen components only. */
+    size_t first_descriptor;
+    uint64_t offset;   /* of the first content in `raw` */
+    uint64_t position; /* and in the file */
+};
+
+struct microslice {
+    uint64_t offset; /* of the content in `raw` */
+    uint64_t start;  /* Unix ns */
+    uint32_t size;
+    uint32_t link;
+};
+
+/* Consecutive microslices of one component and their bytes. Parts do not overlap. */
+struct part {
+    size_t first_microslice, microslice_count;
+    uint64_t offset, position, size;
+};
+
+/* Starts as {0}, and reuses its memory from one timeslice to the next. */
+struct timeslice {
+    uint64_t index, start;
+    uint64_t number;  /* in its file, from 0 */
+    const char *path; /* of that file */
+
+    struct component *components;
+    size_t component_count;
+    struct microslice_descriptor *descriptors; /* of the chosen components */
+    size_t descriptor_count;
+    uint64_t raw_size;
+
+    /* Set by timeslice_locate, in input order. */
+    struct microslice *microslices; /* as many as descriptors */
+    struct part *parts;
+    size_t part_count;
+
+    struct buffer raw;
+    bool is_in_file; /* if so, `raw` has only the parts that were loaded from `descriptor` */
+    int descriptor;
+    struct buffer component_storage, descriptor_storage, microslice_storage, part_storage;
+};
+
+/* Finds the microslices of the chosen components, and checks that they lie inside their blocks. */
+int timeslice_locate(struct timeslice *slice, struct error *error);
+
+/* Makes the part's bytes appear in `raw`. */
+int timeslice_load(const struct timeslice *slice, const struct part *part, struct error *error);
+
+void timeslice_free(struct timeslice *slice);
+
+/* For readers. */
+void timeslice_clear(struct timeslice *slice);
+/* Returns NULL if that fails. Earlier components may move. */
+struct component *timeslice_add_component(struct timeslice *slice, struct error *error);
+/* Returns the room for them, or NULL. */
+struct microslice_descriptor *timeslice_add_descriptors(struct timeslice *slice, uint64_t count,
+                                                        struct error *error);
+/* Raises `raw_size`, but allocates nothing. */
+int timeslice_add_bytes(struct timeslice *slice, uint64_t size, struct error *error);
+
+#endif

@@ -1,0 +1,166 @@
+/* One record of a timeslice archive: descriptor, data blocks, component descriptors. */
+#include "common/text.h"
+#include "unpacker/source/records.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    DESCRIPTOR_SIZE = sizeof(struct microslice_descriptor)
+};
+
+static int read_descriptor(struct archive *archive, struct timeslice *slice, uint32_t *components,
+                           struct error *error)
+{
+    struct stream *stream = &archive->stream;
+    if (read_class_info(stream, &archive->record, 0, "timeslice", error) < 0 ||
+        read_class_info(stream, &archive->descriptor, 2, "timeslice descriptor", error) < 0)
+        return -1;
+    uint32_t version = archive->descriptor.version;
+    if (version >= 1 && READ_FIELD(stream, slice->index, error) < 0)
+        return -1;
+    const size_t duration_and_flags = 12, position_and_core = 12;
+    if (version >= 2 && (READ_FIELD(stream, slice->start, error) < 0 ||
+                         stream_skip(stream, duration_and_flags, error) < 0))
+        return -1;
+    if (stream_skip(stream, position_and_core, error) < 0)
+        return -1;
+    return READ_FIELD(stream, *components, error);
+}
+
+static int read_list_start(struct stream *stream, struct class_info *info, const char *name,
+                           uint32_t components, uint32_t highest_item_version, struct error *error)
+{
+    uint64_t count = 0;
+    uint32_t item_version = 0;
+    if (read_class_info(stream, info, 0, name, error) < 0 || READ_FIELD(stream, count, error) < 0 ||
+        READ_FIELD(stream, item_version, error) < 0)
+        return -1;
+    if (count != components)
+        return error_set(error, ERROR_DAMAGED, "the %s has %s entries for %s components", name,
+                         text_count(count).text, text_count(components).text);
+    if (item_version > highest_item_version)
+        return error_set(error, ERROR_DAMAGED, "the %s has items of unknown version %" PRIu32, name,
+                         item_version);
+    return 0;
+}
+
+static int read_block(struct stream *stream, const struct chooser *chooser, struct timeslice *slice,
+                      struct error *error)
+{
+    struct component *component = timeslice_add_component(slice, error);
+    if (!component || READ_FIELD(stream, component->block_size, error) < 0)
+        return -1;
+    component->position = stream->position;
+    component->offset = slice->raw_size;
+    if (component->block_size < DESCRIPTOR_SIZE)
+        return stream_skip(stream, component->block_size, error);
+    if (READ_FIELD(stream, component->first, error) < 0)
+        return -1;
+    if (chooser)
+        component->link = chooser->choose(&component->first, chooser->context);
+
+    uint64_t rest = component->block_size - DESCRIPTOR_SIZE;
+    bool chosen = component->link != NOT_CHOSEN, read_now = chosen && !stream_can_seek(stream);
+    if ((!read_now && stream_skip(stream, rest, error) < 0) ||
+        (chosen && timeslice_add_bytes(slice, component->block_size, error) < 0))
+        return -1;
+    if (!read_now)
+        return 0;
+    if (buffer_reserve(&slice->raw, component->offset + DESCRIPTOR_SIZE, error) < 0)
+        return -1;
+    memcpy((char *)slice->raw.data + component->offset, &component->first, DESCRIPTOR_SIZE);
+    return stream_append(stream, &slice->raw, component->offset + DESCRIPTOR_SIZE, rest, error);
+}
+
+static int read_component_descriptor(struct archive *archive, struct timeslice *slice,
+                                     size_t number, struct error *error)
+{
+    struct {
+        uint64_t timeslice, offset, size, microslices;
+        uint32_t flags;
+    } fields;
+    if (read_class_info(&archive->stream, &archive->component, 1, "component descriptor", error) <
+            0 ||
+        stream_read(&archive->stream, &fields, archive->component.version >= 1 ? 36 : 32, error) <
+            0)
+        return -1;
+    struct component *component = &slice->components[number];
+    if (fields.size != component->block_size)
+        return error_set(error, ERROR_DAMAGED, "component %zu has %s bytes, but is said to have %s",
+                         number, text_count(component->block_size).text,
+                         text_count(fields.size).text);
+    if (fields.microslices > component->block_size / DESCRIPTOR_SIZE)
+        return error_set(error, ERROR_DAMAGED,
+                         "component %zu is too small for the %s microslices it is said to have",
+                         number, text_count(fields.microslices).text);
+    component->microslice_count = fields.microslices;
+    if (fields.microslices == 0)
+        component->link = NOT_CHOSEN;
+    return 0;
+}
+
+/* Moves the component's offset and position from its block to its contents. */
+static int fetch_microslice_descriptors(const struct stream *stream, struct timeslice *slice,
+                                        struct component *component, struct error *error)
+{
+    component->first_descriptor = slice->descriptor_count;
+    void *room = timeslice_add_descriptors(slice, component->microslice_count, error);
+    if (!room)
+        return -1;
+    size_t size = component->microslice_count * DESCRIPTOR_SIZE;
+    if (!stream_can_seek(stream))
+        memcpy(room, (const char *)slice->raw.data + component->offset, size);
+    else if (file_read_at(stream->descriptor, room, size, component->position, error) < 0)
+        return -1;
+    component->offset += size;
+    component->position += size;
+    return 0;
+}
+
+static int read_record(struct archive *archive, const struct chooser *chooser,
+                       struct timeslice *slice, struct error *error)
+{
+    struct stream *stream = &archive->stream;
+    uint32_t count = 0;
+    if (read_descriptor(archive, slice, &count, error) < 0 ||
+        read_list_start(stream, &archive->blocks, "list of blocks", count, 0, error) < 0)
+        return -1;
+    if (count > MAX_COMPONENTS)
+        return error_set(error, ERROR_TOO_LARGE, "%s components are above the limit of %s",
+                         text_count(count).text, text_count(MAX_COMPONENTS).text);
+    for (size_t i = 0; i < count; i++)
+        if (read_block(stream, chooser, slice, error) < 0)
+            return -1;
+    if (read_list_start(stream, &archive->component_list, "list of components", count, 1, error) <
+        0)
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        if (read_component_descriptor(archive, slice, i, error) < 0)
+            return -1;
+    for (size_t i = 0; i < count; i++)
+        if (slice->components[i].link != NOT_CHOSEN &&
+            fetch_microslice_descriptors(stream, slice, &slice->components[i], error) < 0)
+            return -1;
+    return 0;
+}
+
+int read_timeslice_record(struct archive *archive, const struct chooser *chooser,
+                          struct timeslice *slice, struct error *error)
+{
+    int more = stream_has_more(&archive->stream, error);
+    if (more <= 0)
+        return more;
+    if (read_record(archive, chooser, slice, error) < 0)
+        return -1;
+    if (slice->start == 0 && slice->component_count > 0 && slice->components[0].microslice_count)
+        slice->start = slice->components[0].first.start;
+    if (slice->descriptor_count > 0 && stream_can_seek(&archive->stream)) {
+        slice->descriptor = fcntl(archive->stream.descriptor, F_DUPFD_CLOEXEC, 0);
+        if (slice->descriptor < 0)
+            return error_errno(error, ERROR_READ, "cannot keep the file open");
+        slice->is_in_file = true;
+    }
+    return 1;
+}

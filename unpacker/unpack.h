@@ -1,0 +1,97 @@
+/* libcbmunpack: archives in, time-sorted digis out. */
+#ifndef CBM_UNPACKER_UNPACK_H
+#define CBM_UNPACKER_UNPACK_H
+
+#include "unpacker/digis.h"
+#include "unpacker/rules/cabling.h"
+#include "unpacker/rules/counters.h"
+
+#include <stdatomic.h>
+
+enum rules {
+    RULES_PLAIN
+};
+enum backend_kind {
+    BACKEND_AUTO,
+    BACKEND_REFERENCE,
+    BACKEND_CPU,
+    BACKEND_CUDA
+};
+enum simd_level {
+    SIMD_AUTO,
+    SIMD_AVX512,
+    SIMD_AVX2,
+    SIMD_NONE
+};
+enum stage {
+    STAGE_READ,
+    STAGE_DECODE,
+    STAGE_SORT,
+    STAGE_WRITE,
+    STAGE_KINDS
+};
+
+/* Indexed by the enumerations above; each ends with NULL. */
+extern const char *const rules_names[], *const backend_names[], *const simd_names[],
+                                                                    *const stage_names[];
+
+enum {
+    MAX_THREADS = 1024
+};
+
+/* Zero is a good value for all but `inputs` and `cabling`. */
+struct unpack_settings {
+    /* What the digis will be. */
+    const char *const *inputs; /* read in turn; "-" is standard input */
+    size_t input_count;
+    const struct cabling *cabling;
+    enum rules rules;
+    bool allow_truncated;
+    uint64_t skip; /* timeslices, counted through all inputs */
+    bool has_limit;
+    uint64_t limit;
+
+    /* How they are made. No choice here changes them. */
+    enum backend_kind backend;
+    enum simd_level simd;
+    int threads; /* 0: OpenMP's default */
+
+    /* A signal handler may set `*stop`, which ends the run with ERROR_INTERRUPTED. */
+    const atomic_bool *stop;
+    /* Called from any thread, but one at a time. `fraction` is 0 while it is unknown. */
+    void (*on_progress)(void *context, double fraction, uint64_t sts_bytes);
+    void (*on_warning)(void *context, const char *message);
+    void *context;
+};
+
+struct unpack_report {
+    struct counters total;  /* of the timeslices that were unpacked to their end */
+    struct counters *links; /* likewise, by link of the cabling */
+    enum backend_kind backend;
+    enum simd_level simd;
+    int threads;
+    double seconds[STAGE_KINDS]; /* summed over the threads */
+    uint64_t archive_bytes;      /* passed in the inputs, whether read or skipped */
+    bool truncated;
+};
+
+/* Takes the digis. Each batch passes three steps, of which any may be NULL. */
+struct sink {
+    /* One batch at a time, in order. */
+    int (*place)(struct sink *sink, struct batch *batch, struct error *error);
+    /* Several batches at once, and beside the other steps. */
+    int (*encode)(const struct sink *sink, struct batch *batch, struct error *error);
+    /* One batch at a time, in order, but beside `place`. */
+    int (*write)(struct sink *sink, const struct batch *batch, struct error *error);
+};
+
+/* Without a sink it only counts. Returns 0, or -1 with `error` set. Fills `report` either way; the
+ * caller frees it. */
+int unpack_run(const struct unpack_settings *settings, struct sink *sink,
+               struct unpack_report *report, struct error *error);
+void unpack_report_free(struct unpack_report *report);
+
+/* Whether this processor can run that level. */
+bool simd_is_available(enum simd_level level);
+
+#endif
