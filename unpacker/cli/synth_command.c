@@ -3,11 +3,13 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
+#include "unpacker/source/file_kind.h"
 #include "unpacker/synth/synth.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <jansson.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -100,6 +102,33 @@ static int write_summary(struct atomic_file *file, const struct synth_request *r
     return atomic_file_commit(file, request->sync, error);
 }
 
+static atomic_bool interrupted;
+
+static void note_interruption(int number)
+{
+    (void)number;
+    interrupted = true;
+}
+
+/* Dying at once would leave a hidden partial file of gigabytes. */
+static const atomic_bool *watch_for_interruption(void)
+{
+    for (const int *number = (const int[]){SIGINT, SIGTERM, SIGHUP, 0}; *number; number++)
+        if (signal(*number, note_interruption) == SIG_IGN)
+            signal(*number, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    return &interrupted;
+}
+
+static int open_summary(struct atomic_file *file, const char *path, const char *archive,
+                        struct error *error)
+{
+    if (strcmp(path, "-") == 0 || strcmp(path, archive) == 0 ||
+        file_signature_at(path)->kind != FILE_OTHER)
+        return error_set(error, ERROR_USAGE, "%s: the summary needs a file of its own", path);
+    return atomic_file_open(file, path, error);
+}
+
 static void show_progress(void *progress, double fraction, uint64_t bytes)
 {
     progress_update(progress, fraction, bytes);
@@ -133,11 +162,12 @@ static int run(const struct arguments *arguments, struct error *error)
         cabling_load(&cabling, readout ? readout : DEFAULT_READOUT, error) < 0)
         return -1;
     request.cabling = &cabling;
+    request.stop = watch_for_interruption();
 
     /* Opened first, so that a bad name fails before the long part. */
     struct atomic_file summary = {0};
     const char *summary_path = arguments_value(arguments, "summary");
-    int result = summary_path ? atomic_file_open(&summary, summary_path, error) : 0;
+    int result = summary_path ? open_summary(&summary, summary_path, request.path, error) : 0;
     if (result == 0)
         result = generate(request, summary_path ? &summary : NULL, error);
     atomic_file_discard(&summary);

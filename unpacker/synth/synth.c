@@ -156,6 +156,8 @@ static int write_archive(struct generator *generator, struct error *error)
         return -1;
     uint64_t goal = request->size ? request->size : request->timeslices;
     for (uint64_t done = 0; done < goal;) {
+        if (request->stop && *request->stop)
+            return error_set(error, ERROR_INTERRUPTED, "%s: interrupted", request->path);
         if (add_timeslice(generator, error) < 0)
             return -1;
         uint64_t size = archive_writer_size(generator->writer);

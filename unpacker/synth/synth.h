@@ -7,6 +7,7 @@
 #include "unpacker/rules/cabling.h"
 #include "unpacker/synth/shape.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -20,6 +21,7 @@ struct synth_request {
      * this many bytes before compression, in a last timeslice that may be short. */
     uint64_t size;
     bool compress, sync;
+    const atomic_bool *stop; /* may be NULL; once set, the next timeslice is not begun */
     /* May be NULL. Called after each timeslice. */
     void (*on_progress)(void *context, double fraction, uint64_t archive_bytes);
     void *context;
