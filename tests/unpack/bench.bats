@@ -1,0 +1,42 @@
+#!/usr/bin/env bats
+# The benchmark's driver, on a tiny archive. No time is asserted.
+
+load unpack_helpers
+
+setup_file() {
+    export ARCHIVE=$BATS_FILE_TMPDIR/a.tsa
+    synth "$ARCHIVE" --readout mcbm2021
+}
+
+bench() {
+    python3 -B "$ROOT/tests/bench/bench.py" --cbmunpack "$CBM_BIN/cbmunpack" --archive "$ARCHIVE" \
+        --runs 1 "$@"
+}
+
+# stand_in_baseline DIGIS
+stand_in_baseline() {
+    cat >baseline <<END
+#!/bin/sh
+echo '{"digis": $1, "read_s": 1000, "unpack_s": 2000, "sort_s": 4000}'
+END
+    chmod +x baseline
+}
+
+@test "without a baseline the benchmark claims no target of speed, and leaves no file" {
+    run -0 bench --sections whole,simd
+    contains "$output" machine: "HDF5 with fsync / reference" "decode alone, none / reference"
+    [[ $output != *'>='* ]]
+    prints '' names_in .
+}
+
+@test "with a baseline the benchmark shows its times and the targets" {
+    stand_in_baseline "$(json "$ARCHIVE.json" .digis)"
+    run -0 bench --baseline baseline --sections whole,threads,compress
+    contains "$output" 7000.000 "HDF5 / baseline" '>= 10 x' "2 cores, no output" '<= 3.5 B'
+}
+
+@test "a wrong digi count ends the benchmark" {
+    stand_in_baseline 42
+    fails 1 "counted 42 digis" bench --baseline baseline --sections whole
+    prints baseline names_in .
+}

@@ -1,0 +1,60 @@
+#!/usr/bin/env bats
+# The archives of tests/data must give the digis and counters of CbmRoot on every path.
+
+load unpack_helpers
+
+# check_cases OPTION...: runs every case, and names all that differ.
+check_cases() {
+    local input options expected sha256 found checked=0 failed=0
+    while IFS=$'\t' read -r input options expected sha256 _; do
+        # shellcheck disable=SC2086 # the options are several words
+        cbmunpack unpack "$DATA/$input" $options -o out.h5 --summary out.json --no-sync "$@"
+        found=$(jq --raw-output --arg expected "$expected" \
+            '. as $summary | $expected | gsub("(?<name>\\w+)=\\d+"; "\(.name)=\($summary[.name])")' \
+            out.json)
+        if [[ $found != "$expected" || $(cbmunpack dump out.h5 | sha256sum) != "$sha256  -" ]]; then
+            printf '%s: digis or counters differ\nexpected: %s\n   found: %s\n' \
+                "$input" "$expected" "$found"
+            failed=$((failed + 1))
+        fi
+        checked=$((checked + 1))
+    done < <(tail -n +2 "$DATA/cases.tsv")
+    ((checked == $(find "$DATA" -name '*.[tm]sa' | wc -l) && failed == 0))
+}
+
+need_simd() {
+    run unpack "$DATA/no_sts.tsa" --backend cpu --simd "$1"
+    ((status != 69)) || skip "this CPU has no $1"
+}
+
+@test "golden cases: reference backend" {
+    check_cases --backend reference
+}
+
+@test "golden cases: scalar code on 2 threads" {
+    check_cases --backend cpu --simd none --threads 2
+}
+
+@test "golden cases: AVX2 on 7 threads" {
+    need_simd avx2
+    check_cases --backend cpu --simd avx2 --threads 7
+}
+
+@test "golden cases: AVX-512 on 1 thread" {
+    need_simd avx512
+    check_cases --backend cpu --simd avx512 --threads 1
+}
+
+@test "golden cases: compressed output" {
+    check_cases --compress
+}
+
+@test "the two cablings differ in the links 0x1004 and 0x1005 only" {
+    for readout in mcbm2021 mcbm2022; do
+        cbmunpack unpack "$DATA/era2022_boost17.tsa" --readout $readout -o $readout.csv
+        grep -E ',0x100(08002|18002|08402|18402|08412|18412),' $readout.csv >$readout.unswapped
+    done
+    cmp mcbm2021.unswapped mcbm2022.unswapped
+    run ! cmp -s mcbm2021.csv mcbm2022.csv
+    cmp <(cut -d, -f1,2,5 mcbm2021.csv) <(cut -d, -f1,2,5 mcbm2022.csv)
+}

@@ -1,0 +1,101 @@
+#!/usr/bin/env bats
+# cbmunpack synth
+
+load unpack_helpers
+
+@test "synth with only an output writes about 1 MB and prints its digi count and cabling" {
+    run -0 --separate-stderr cbmunpack synth -o a.tsa
+    [[ ${#lines[@]} == 1 && $output == *mcbm2022* && -z $stderr ]]
+    (($(size_of a.tsa) > 500000 && $(size_of a.tsa) < 2000000))
+    unpack a.tsa --summary found.json
+    prints "${output%% *}" json found.json .digis
+}
+
+@test "every shape unpacks to the counters that synth states, and loses no hit" {
+    for shape in small run2456 run2391 sparse dense-epoch; do
+        synth a.tsa --shape $shape --size 6M
+        unpack a.tsa --summary found.json
+        prints "$(counters a.tsa.json)" counters found.json
+        prints 0 json found.json '.elink_range + .unconnected + .bad_start + .bad_size
+            + .time_negative + .time_overflow + .skipped_components'
+    done
+}
+
+@test "the backends agree on dense, sparse and very uneven data" {
+    for shape in run2456 sparse dense-epoch; do
+        synth a.tsa --shape $shape --size 3M
+        unpack a.tsa --backend reference -o reference.csv
+        unpack a.tsa --backend cpu --threads 3 -o cpu.csv
+        cmp reference.csv cpu.csv
+    done
+}
+
+@test "the same seed gives the same bytes, and another seed other hits" {
+    synth a.tsa --seed 7
+    synth b.tsa --seed 7
+    synth c.tsa --seed 8
+    cmp a.tsa b.tsa
+    run ! cmp -s a.tsa c.tsa
+}
+
+@test "a longer archive begins with the shorter one" {
+    synth short.tsa --timeslices 2
+    synth long.tsa --timeslices 5
+    prints 5 json long.tsa.json .timeslices
+    cmp --bytes="$(size_of short.tsa)" short.tsa long.tsa
+}
+
+@test "--size is reached and hardly exceeded, however it is spelled" {
+    for size in 2500000 2500k 2.5M 2.5mb 0.0025G; do
+        synth a.tsa --size $size
+        (($(size_of a.tsa) >= 2500000 && $(size_of a.tsa) < 2560000))
+    done
+}
+
+@test "--compress gives a smaller archive with the same digis" {
+    synth plain.tsa
+    synth packed.tsa --compress
+    (($(size_of packed.tsa) < $(size_of plain.tsa)))
+    unpack plain.tsa -o plain.csv
+    unpack packed.tsa -o packed.csv
+    cmp plain.csv packed.csv
+}
+
+@test "synth follows --readout" {
+    run -0 cbmunpack synth -o a.tsa --readout mcbm2021 --summary truth.json
+    contains "$output" mcbm2021
+    cbmunpack unpack a.tsa --readout mcbm2021 --summary found.json
+    prints "$(counters truth.json)" counters found.json
+}
+
+@test "synth refuses bad options and writes nothing" {
+    fails 64 "-o OUT.tsa" cbmunpack synth
+    fails 64 "takes no input" cbmunpack synth a.tsa
+    fails 64 run2456 cbmunpack synth -o a.tsa --shape round
+    fails 64 mcbm2022 cbmunpack synth -o a.tsa --readout mcbm1999
+    fails 64 "exclude each other" cbmunpack synth -o a.tsa --size 1M --timeslices 2
+    fails 64 --seed cbmunpack synth -o a.tsa --seed=-1
+    for size in 0 -1M M 1X 1MM 1e3 0x10 inf nan 1.2.3 1001T; do
+        fails 64 --size cbmunpack synth -o a.tsa --size=$size
+    done
+    fails 73 missing/a.tsa cbmunpack synth -o missing/a.tsa
+    fails 73 missing/a.json cbmunpack synth -o a.tsa --summary missing/a.json
+    prints '' names_in .
+}
+
+@test "synth does not put its summary in place of an archive" {
+    synth a.tsa
+    fails 64 a.tsa cbmunpack synth -o b.tsa --summary a.tsa
+    fails 64 b.tsa cbmunpack synth -o b.tsa --summary b.tsa
+    cbmunpack verify a.tsa
+    prints 'a.tsa a.tsa.json' names_in .
+}
+
+@test "synth leaves nothing behind when it is ended or the disk is full" {
+    cbmunpack synth -o a.tsa --size 4G --compress 3>&- &
+    wait_until 20 compgen -G '.*.partial'
+    kill -s TERM $!
+    wait $! || (($? == 75))
+    fails 74 a.tsa bash -c 'ulimit -f 100 && cbmunpack synth -o a.tsa'
+    prints '' names_in .
+}
