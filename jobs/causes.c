@@ -1,0 +1,55 @@
+#include "jobs/causes.h"
+
+#include <string.h>
+
+#define RERUN "cbmbatch rerun NAME"
+#define READ_LOGS "see why: cbmbatch logs NAME\nthen: " RERUN
+#define SET_ASIDE "set them aside: cbmbatch exclude NAME PATTERN"
+#define COPY_AGAIN "copy the files again, then: " RERUN
+
+const struct cause causes[] = {
+    {CAUSE_TRUNCATED, CAUSE_IN_THE_INPUT, "the archive is cut off",
+     COPY_AGAIN "\nor keep their whole timeslices: " RERUN " --allow-truncated\nor " SET_ASIDE},
+    {"damaged", CAUSE_IN_THE_INPUT, "the archive is damaged", COPY_AGAIN "\nor " SET_ASIDE},
+    {"foreign", CAUSE_IN_THE_INPUT, "the file is no timeslice archive", SET_ASIDE},
+    {"nothing_usable", CAUSE_IN_THE_INPUT, "none of its STS data fit the settings",
+     "check --readout; other settings need a new dataset\nor " SET_ASIDE},
+    {"too_large", CAUSE_IN_THE_INPUT, "the archive exceeds a size limit", SET_ASIDE},
+    {"missing_input", CAUSE_OTHER, "the node did not find the archive",
+     "put the files back where the nodes see them, then: " RERUN},
+    {"read_error", CAUSE_OTHER, "the archive could not be read",
+     "check the permissions and the file system, then: " RERUN},
+    {CAUSE_INPUT_CHANGED, CAUSE_OTHER, "the archive changed during or after unpacking",
+     "once the files are complete: " RERUN},
+    {"cannot_create", CAUSE_OTHER, "the output could not be created",
+     "make the output folder writable, then: " RERUN},
+    {"disk_full", CAUSE_OTHER, "the disk or the quota is full", "make room, then: " RERUN},
+    {"write_error", CAUSE_OTHER, "the output could not be written",
+     "check the output folder's file system, then: " RERUN},
+    {CAUSE_OUTPUT_MISSING, CAUSE_OTHER, "the output was moved or deleted", RERUN},
+    {CAUSE_OUTPUT_CHANGED, CAUSE_OTHER, "the output no longer has the size it was written with",
+     RERUN},
+    {"unavailable", CAUSE_OTHER, "the backend is not available on the node",
+     RERUN " --backend auto"},
+    {CAUSE_OUT_OF_MEMORY, CAUSE_OTHER, "the task ran out of memory", RERUN " -- --mem=SIZE"},
+    {CAUSE_TIME_LIMIT, CAUSE_OTHER, "the job reached its time limit", RERUN " -- --time=MINUTES"},
+    {CAUSE_NODE_FAILURE, CAUSE_OTHER, "the node failed", RERUN},
+    {CAUSE_PREEMPTED, CAUSE_OTHER, "the job had to make way for another", RERUN},
+    {CAUSE_REQUEUED, CAUSE_OTHER, "Slurm put the job back into the queue", RERUN},
+    {CAUSE_CANCELLED, CAUSE_OTHER, "the job was cancelled", RERUN},
+    {CAUSE_INTERRUPTED, CAUSE_FROM_OUTSIDE, "the task was told to stop", RERUN},
+    {CAUSE_KILLED, CAUSE_FROM_OUTSIDE, "the task was killed", READ_LOGS},
+    {CAUSE_CRASHED, CAUSE_OTHER, "the program crashed", READ_LOGS},
+    {CAUSE_NOT_STARTED, CAUSE_OTHER, "the job ended before the program could start",
+     "check that the nodes see the programs and can write the output folder\n" READ_LOGS},
+    {CAUSE_LOST, CAUSE_OTHER, "the job ended without a record", READ_LOGS},
+    {NULL, CAUSE_OTHER, "the program failed", READ_LOGS},
+};
+
+const struct cause *cause_find(const char *name)
+{
+    const struct cause *cause = causes;
+    while (cause->name && strcmp(cause->name, name) != 0)
+        cause++;
+    return cause;
+}

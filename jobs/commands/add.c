@@ -1,0 +1,324 @@
+/* cbmbatch add: makes a dataset, or appends archives to one. */
+#include "jobs/commands/commands.h"
+
+#include "common/text.h"
+#include "common/unpack_options.h"
+#include "jobs/inputs.h"
+#include "jobs/workload.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MOST_WARNING_LINES = 6
+};
+
+const struct option_spec add_options[] = {
+    {"output", "DIR", "the folder for the outputs and the dataset's record", 'o'},
+    {"format", "FORMAT", "h5 (the default), rra or csv", 0},
+    {0},
+};
+
+static int frozen(const struct dataset *dataset, const char *option, const char *value,
+                  struct error *error)
+{
+    error_set(error, ERROR_USAGE, "the settings of %s are frozen: it was added %s --%s%s%s",
+              dataset->name, value ? "with" : "without", option, value && *value ? " " : "",
+              value ? value : "");
+    if (strcmp(option, "allow-truncated") == 0)
+        return error_remedy(error, "'cbmbatch rerun' takes --allow-truncated");
+    return error_remedy(error, "other settings need a new name and a new output folder");
+}
+
+int refuse_other_settings(const struct dataset *dataset, const struct arguments *arguments,
+                          const char *exempt, struct error *error)
+{
+    const struct manifest *manifest = &dataset->manifest;
+    const char *output = arguments_value(arguments, "output");
+    const char *format = arguments_value(arguments, "format");
+    struct path directory;
+    if (output && output_folder_resolve(output, &directory, error) < 0)
+        return -1;
+    if (output && strcmp(directory.text, dataset->row.directory) != 0)
+        return frozen(dataset, "output", dataset->row.directory, error);
+    if (format && strcasecmp(format, manifest->format) != 0)
+        return frozen(dataset, "format", manifest->format, error);
+
+    json_t *given = json_object(), *value;
+    const char *name;
+    int status = workload_take_options(given, arguments, unpack_setting_options, error);
+    json_object_foreach (given, name, value) {
+        const json_t *kept = json_object_get(manifest->settings, name);
+        if (status == 0 && !json_equal(kept, value) && !(exempt && strcmp(name, exempt) == 0))
+            status =
+                frozen(dataset, name, json_is_true(kept) ? "" : json_string_value(kept), error);
+    }
+    json_decref(given);
+    return status;
+}
+
+static int set_paths(struct dataset *dataset, json_t *header, struct error *error)
+{
+    struct path cbmbatch, program;
+    const char *configuration = dataset->configuration->path;
+    int status = workload_find_programs(&cbmbatch, &program, error);
+    if (status == 0 && (!text_is_utf8(cbmbatch.text) || !text_is_utf8(configuration)))
+        status = error_set(error, ERROR_CONFIGURATION, "the paths %s and %s must be valid UTF-8",
+                           cbmbatch.text, configuration);
+    if (status == 0 &&
+        json_object_update_new(header, json_pack("{s{ss ss} ss}", "programs", "cbmbatch",
+                                                 cbmbatch.text, "workload", program.text,
+                                                 "configuration", configuration)) < 0)
+        status = error_no_memory(error);
+    if (status == 0)
+        return manifest_set_header(&dataset->manifest, header, error);
+    json_decref(header);
+    return -1;
+}
+
+int renew_paths(struct dataset *dataset, bool save, struct error *error)
+{
+    struct manifest *manifest = &dataset->manifest;
+    bool has_programs =
+        access(manifest->cbmbatch, X_OK) == 0 && access(manifest->program, X_OK) == 0;
+    if (has_programs && strcmp(manifest->configuration, dataset->configuration->path) == 0)
+        return 0;
+    json_t *header = json_copy(manifest->header);
+    int status;
+    if (has_programs) {
+        json_object_set_new(header, "configuration", json_string(dataset->configuration->path));
+        status = manifest_set_header(manifest, header, error);
+    } else if ((status = set_paths(dataset, header, error)) == 0) {
+        program_say("the programs of %s are gone; its tasks now run %s", dataset->name,
+                    manifest->program);
+    }
+    return status == 0 && save ? manifest_save(manifest, dataset->row.directory, error) : status;
+}
+
+static int start_manifest(struct dataset *dataset, const struct arguments *arguments,
+                          struct error *error)
+{
+    char id[33];
+    int format = 0;
+    if (random_hex(id, sizeof id - 1, error) < 0 ||
+        arguments_choice(arguments, "format", workload_formats, &format, error) < 0)
+        return -1;
+    json_t *header =
+        json_pack("{si ss ss ss sI so ss ss s{} s{}}", "format_version", RECORD_FORMAT_VERSION,
+                  "id", id, "name", dataset->name, "owner", dataset->owner, "owner_uid",
+                  (json_int_t)geteuid(), "created_at", time_to_json(time_now()), "workload",
+                  WORKLOAD_NAME, "format", workload_formats[format], "settings", "execution");
+    struct manifest *manifest = &dataset->manifest;
+    if (set_paths(dataset, header, error) < 0)
+        return -1;
+    return workload_take_options(manifest->settings, arguments, unpack_setting_options, error);
+}
+
+static void say_warnings(const char *text)
+{
+    for (int lines = 0; text && *text; lines++) {
+        if (lines == MOST_WARNING_LINES) {
+            program_say("further warnings are left out");
+            return;
+        }
+        int length = (int)strcspn(text, "\n");
+        fprintf(stderr, "%.*s\n", length, text);
+        text += length + (text[length] != '\0');
+    }
+}
+
+/* Appends in memory, and lets the workload check it. */
+static int append_and_check(struct dataset *dataset, const struct arguments *arguments,
+                            const struct inputs *inputs, struct error *error)
+{
+    struct manifest *manifest = &dataset->manifest;
+    size_t before = manifest->count;
+    json_t *execution = json_object();
+    char *warnings = NULL;
+    int status = -1;
+    if (inputs_append_to(inputs, manifest, dataset->row.directory, error) == 0 &&
+        workload_take_options(execution, arguments, unpack_execution_options, error) == 0 &&
+        workload_check(manifest, execution, before, &warnings, error) == 0)
+        status = dataset_grow(dataset, error);
+    say_warnings(warnings);
+    free(warnings);
+    json_decref(execution);
+    return status;
+}
+
+static int choose_directory(struct dataset *dataset, const struct arguments *arguments,
+                            struct error *error)
+{
+    const char *output = arguments_value(arguments, "output");
+    if (!output)
+        return error_set(error, ERROR_USAGE, "the new dataset %s needs --output DIR",
+                         dataset->name);
+    struct path directory;
+    if (output_folder_resolve(output, &directory, error) < 0)
+        return -1;
+    memcpy(dataset->row.directory, directory.text, PATH_MAX);
+    return 0;
+}
+
+/* Returns 1 if the folder holds this very dataset, as after `remove`, and 0 if it holds none. */
+static int find_record(const struct dataset *dataset, struct manifest *found, struct error *error)
+{
+    if (manifest_load(found, dataset->row.directory, error) < 0)
+        return error->kind == ERROR_MISSING_INPUT ? 0 : -1;
+    if (strcmp(found->name, dataset->name) == 0 && strcmp(found->owner, dataset->owner) == 0)
+        return 1;
+    error_set(error, ERROR_CANNOT_CREATE, "%s already holds the dataset %s/%s",
+              dataset->row.directory, found->owner, found->name);
+    return error_remedy(error, "each dataset needs an output folder of its own");
+}
+
+/* Takes the record that the folder already has. */
+static int reopen(struct dataset *dataset, struct manifest *found,
+                  const struct arguments *arguments, struct error *error)
+{
+    manifest_free(&dataset->manifest);
+    dataset->manifest = *found;
+    *found = (struct manifest){0};
+    label_set(dataset->row.manifest_id, dataset->manifest.id);
+    if (refuse_other_settings(dataset, arguments, NULL, error) < 0)
+        return error_remedy(error,
+                            "%s still holds its record; choose another folder, or delete "
+                            "that one",
+                            dataset->row.directory);
+    if (arguments_has(arguments, "dry-run")) {
+        dataset_release(dataset);
+        return 0;
+    }
+    struct path directory;
+    memcpy(directory.text, dataset->row.directory, PATH_MAX);
+    if (lock_dataset(dataset, directory.text, error) < 0 || dataset_connect(dataset, error) < 0)
+        return -1;
+    return dataset->row.id == UNKNOWN ? dataset_register(dataset, directory.text, error) : 0;
+}
+
+/* Nothing is created before all has been checked. Returns 1 if the dataset exists after all. */
+static int create(struct dataset *dataset, const struct arguments *arguments,
+                  const struct inputs *inputs, bool keep_execution, struct error *error)
+{
+    const char *directory = dataset->row.directory;
+    struct manifest found = {0};
+    int status = choose_directory(dataset, arguments, error);
+    if (status == 0)
+        status = find_record(dataset, &found, error);
+    if (status == 0 && (start_manifest(dataset, arguments, error) < 0 ||
+                        append_and_check(dataset, arguments, inputs, error) < 0))
+        status = -1;
+    if (status == 0 && keep_execution)
+        status = workload_take_options(dataset->manifest.execution, arguments,
+                                       unpack_execution_options, error);
+    if (status == 0 && !arguments_has(arguments, "dry-run")) {
+        if (record_create(directory, error) < 0 || lock_dataset(dataset, directory, error) < 0)
+            status = -1;
+        /* Another command may have been first. */
+        else if ((status = find_record(dataset, &found, error)) == 0 &&
+                 (manifest_save(&dataset->manifest, directory, error) < 0 ||
+                  dataset_register(dataset, directory, error) < 0))
+            status = -1;
+    }
+    if (status > 0 && reopen(dataset, &found, arguments, error) < 0)
+        status = -1;
+    manifest_free(&found);
+    return status;
+}
+
+static int extend(struct dataset *dataset, const struct arguments *arguments,
+                  const struct inputs *inputs, bool keep_execution, size_t *before,
+                  struct error *error)
+{
+    bool save = !arguments_has(arguments, "dry-run");
+    *before = dataset->count;
+    if (refuse_other_settings(dataset, arguments, NULL, error) < 0 ||
+        renew_paths(dataset, save, error) < 0 ||
+        append_and_check(dataset, arguments, inputs, error) < 0)
+        return -1;
+    if (keep_execution && workload_take_options(dataset->manifest.execution, arguments,
+                                                unpack_execution_options, error) < 0)
+        return -1;
+    return save && (keep_execution || dataset->count > *before)
+               ? manifest_save(&dataset->manifest, dataset->row.directory, error)
+               : 0;
+}
+
+static int add_inputs(struct dataset *dataset, const struct arguments *arguments,
+                      const struct inputs *inputs, enum reconcile_depth depth, struct error *error)
+{
+    /* `add` sets defaults for the execution; what `submit` is told holds only for that once. */
+    bool keep_execution = depth == RECONCILE_FILES, dry = arguments_has(arguments, "dry-run");
+    size_t before = 0;
+    int exists = dataset->row.id != UNKNOWN;
+    if (!exists && (exists = create(dataset, arguments, inputs, keep_execution, error)) < 0)
+        return -1;
+    if (exists) {
+        if ((dataset->database ? lock_and_reconcile(dataset, depth, error)
+                               : dataset_reconcile(dataset, depth, error)) < 0 ||
+            extend(dataset, arguments, inputs, keep_execution, &before, error) < 0)
+            return -1;
+    }
+    size_t added = dataset->count - before;
+    if (!dry && added > 0 && dataset_reconcile(dataset, RECONCILE_FILES, error) < 0)
+        return -1;
+    if (inputs->files.count == 0)
+        return 0;
+    size_t known = inputs->files.count - added;
+    char note[96] = "";
+    if (known > 0)
+        snprintf(note, sizeof note, " and left out %s that it already has", text_count(known).text);
+    program_say("%s: %s %s archive%s%s; the array indices are 0-%zu", dataset->name,
+                dry ? "would have added" : "added", text_count(added).text, text_plural(added),
+                note, dataset->count - 1);
+    return 0;
+}
+
+int add_to_dataset(struct dataset *dataset, const struct arguments *arguments,
+                   enum reconcile_depth depth, struct error *error)
+{
+    size_t words =
+        depth == RECONCILE_FILES ? arguments->word_count : arguments->words_before_dashes;
+    if (words < 2 && dataset->row.id == UNKNOWN) {
+        error_set(error, ERROR_MISSING_INPUT, "%s has no dataset %s", dataset->owner,
+                  dataset->name);
+        return error_remedy(error, "to make it, also give INPUT..., --output DIR and --readout");
+    }
+    struct inputs inputs = {0};
+    int status = 0;
+    for (size_t i = 1; status == 0 && i < words; i++)
+        status = inputs_add(&inputs, arguments->words[i], error);
+    for (size_t i = 0; i < inputs.warnings.count; i++)
+        program_say("warning: %s", inputs.warnings.paths[i]);
+    if (status == 0)
+        status = add_inputs(dataset, arguments, &inputs, depth, error);
+    inputs_free(&inputs);
+    return status;
+}
+
+static int add(struct dataset *dataset, const struct arguments *arguments, struct error *error)
+{
+    return add_to_dataset(dataset, arguments, RECONCILE_FILES, error);
+}
+
+static int run_add(const struct arguments *arguments, struct error *error)
+{
+    if (arguments->word_count < 2)
+        return error_set(error, ERROR_USAGE, "add needs a name and at least one input");
+    return with_dataset(arguments, ACCESS_CREATE, add, error);
+}
+
+const struct command add_command = {
+    .name = "add",
+    .usage = "NAME INPUT... --output DIR --readout CABLING [OPTIONS]",
+    .summary = "Make a dataset, or add new archives to one",
+    .details =
+        "INPUT is a file, a folder (its *.tsa), a wildcard, a %n pattern, or @LIST with one\n"
+        "path per line. The settings are checked now and then frozen; later calls need only\n"
+        "the name and the input.\n",
+    .examples = "  cbmbatch add run2391 /data/2391 --output digis/2391 --readout mcbm2022\n"
+                "  cbmbatch add run2391 @late-files.txt\n",
+    .options = {add_options, unpack_setting_options, unpack_execution_options},
+    .run = run_add,
+};

@@ -1,0 +1,328 @@
+/* cbmbatch submit and rerun: choose the archives to start, and wait for them if asked to. */
+#include "jobs/commands/launch.h"
+
+#include "common/progress.h"
+#include "common/text.h"
+#include "common/unpack_options.h"
+#include "jobs/causes.h"
+#include "jobs/overview.h"
+#include "jobs/record/attempt_file.h"
+#include "jobs/slurm.h"
+#include "jobs/workload.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sysexits.h>
+
+enum {
+    SAMPLE_TRIES = 3
+};
+
+static const struct option_spec submit_options[] = {
+    {"cpus", "N", "CPUs for each task; the default is 4", 0},
+    {"gpus", "N", "GPUs for each task", 0},
+    {"wait", NULL, "return when all tasks have ended; exit 0 only if all is done or excluded", 0},
+    {"local", NULL, "run the tasks here, one after the other, without Slurm", 0},
+    {"dry-run", NULL, "show what would be submitted", 0},
+    {0},
+};
+
+static const struct option_spec rerun_options[] = {
+    {"only", "PATTERN", "only archives with such a file name or path; may be repeated", 0},
+    {"force", NULL, "also damaged archives that are unchanged; with --only, also done and excluded",
+     0},
+    {0},
+};
+
+static int read_options(struct launch *launch, const struct dataset *dataset,
+                        const struct arguments *arguments, struct error *error)
+{
+    launch->local = arguments_has(arguments, "local");
+    launch->dry_run = arguments_has(arguments, "dry-run");
+    launch->options = json_object();
+    if (arguments_number(arguments, "cpus", 1, 1024, &launch->cpus, error) < 0 ||
+        arguments_number(arguments, "gpus", 0, 64, &launch->gpus, error) < 0 ||
+        workload_take_options(launch->options, arguments, unpack_execution_options, error) < 0)
+        return -1;
+    if (arguments->words_before_dashes == 0)
+        return error_set(error, ERROR_USAGE, "the dataset's name must come before --");
+    if (launch->local &&
+        (launch->gpus > 0 || arguments->word_count > arguments->words_before_dashes))
+        return error_set(error, ERROR_USAGE, "--local takes neither --gpus nor options of sbatch");
+    if (launch->local)
+        return 0;
+
+    const struct path_list *site = &dataset->configuration->sbatch_options;
+    for (size_t i = 0; i < site->count; i++)
+        words_add(&launch->sbatch_options, site->paths[i]);
+    for (size_t i = arguments->words_before_dashes; i < arguments->word_count; i++)
+        words_add(&launch->sbatch_options, arguments->words[i]);
+    if (launch->sbatch_options.failed)
+        return error_no_memory(error);
+    return slurm_check_options(&launch->sbatch_options, error);
+}
+
+static bool wants_cuda(const struct dataset *dataset, const struct launch *launch)
+{
+    const json_t *given = json_object_get(launch->options, "backend");
+    const char *backend =
+        json_string_value(given ? given : json_object_get(dataset->manifest.execution, "backend"));
+    return backend && strcasecmp(backend, "cuda") == 0;
+}
+
+/* For a dry run the folder may not exist yet. Negative if unknown. */
+static double free_space(const char *directory)
+{
+    struct path folder = path_join(directory, ".");
+    struct statvfs disk;
+    for (char *slash; (slash = strrchr(folder.text, '/')); *slash = '\0') {
+        slash[1] = '\0';
+        if (statvfs(folder.text, &disk) == 0)
+            return (double)disk.f_bavail * (double)disk.f_frsize;
+    }
+    return -1;
+}
+
+static void say_estimate(const struct dataset *dataset, const struct launch *launch)
+{
+    const struct manifest *manifest = &dataset->manifest;
+    struct size_sample sample = {-1, -1};
+    size_t tries = launch->count < SAMPLE_TRIES ? launch->count : SAMPLE_TRIES;
+    for (size_t i = 0; i < tries && sample.output_per_input_byte <= 0; i++)
+        sample = workload_sample(
+            manifest, manifest->archives[launch->positions[i * launch->count / tries]].path);
+    double needed = 0, available = free_space(dataset->row.directory);
+    if (sample.output_per_input_byte < 0 || available < 0)
+        return;
+    for (size_t i = 0; i < launch->count; i++) {
+        struct stat input;
+        if (stat(manifest->archives[launch->positions[i]].path, &input) == 0)
+            needed += workload_estimate(manifest, sample, input.st_size);
+    }
+    if (needed > available)
+        program_say("warning: the output of about %s will not fit: %s has only %s free",
+                    text_bytes(needed).text, dataset->row.directory, text_bytes(available).text);
+    else
+        program_say("%s: expecting about %s of output; %s are free", dataset->name,
+                    text_bytes(needed).text, text_bytes(available).text);
+}
+
+static void show_progress(const struct dataset *dataset, void *progress)
+{
+    struct overview overview = overview_of(dataset);
+    progress_update(progress, 1 - (double)overview.active / (double)dataset->count, overview.bytes);
+}
+
+static int wait_for_end(struct dataset *dataset, struct error *error)
+{
+    struct progress progress;
+    progress_start(&progress);
+    int status = follow(dataset, 0.2, show_progress, &progress, error);
+    progress_clear(&progress);
+    if (status < 0)
+        return -1;
+    report_text(stdout, dataset);
+    for (size_t i = 0; i < dataset->count; i++) {
+        const char *cause = archive_cause(&dataset->archives[i]);
+        if (state_is_settled(archive_state(&dataset->archives[i])))
+            continue;
+        if (!cause || cause_find(cause)->kind != CAUSE_IN_THE_INPUT)
+            return EX_TEMPFAIL;
+        status = EX_DATAERR;
+    }
+    return status;
+}
+
+static int start(struct dataset *dataset, struct launch *launch, const struct arguments *arguments,
+                 struct error *error)
+{
+    if (launch->count > 0) {
+        if (!arguments_has(arguments, "gpus") && wants_cuda(dataset, launch))
+            launch->gpus = 1;
+        say_estimate(dataset, launch);
+        if (launch->local && launch_locally(dataset, launch, error) < 0)
+            return -1;
+    }
+    if (launch->count > 0 && !launch->local) {
+        int status = launch_on_slurm(dataset, launch, error);
+        /* The jobs are on their way whether or not the database hears of them now. */
+        struct error later;
+        if (!launch->dry_run && dataset_reconcile(dataset, RECONCILE_FILES, &later) < 0)
+            program_say("the next status will catch up: %s", later.message);
+        if (status < 0)
+            return -1;
+    }
+    dataset_release(dataset);
+    bool wait = launch->local || arguments_has(arguments, "wait");
+    return wait && !launch->dry_run ? wait_for_end(dataset, error) : 0;
+}
+
+static int make_room(struct launch *launch, const struct dataset *dataset, struct error *error)
+{
+    launch->positions = calloc(dataset->count + 1, sizeof *launch->positions);
+    return launch->positions ? 0 : error_no_memory(error);
+}
+
+/* An attempt whose end could not be recorded has no successor. */
+static bool is_closed(const struct archive *archive)
+{
+    const struct attempt *latest = archive_latest(archive);
+    return !latest || latest->stage >= STAGE_RESULT;
+}
+
+static int choose_new(struct dataset *dataset, struct launch *launch,
+                      const struct arguments *arguments, struct error *error)
+{
+    enum reconcile_depth depth = launch->local ? RECONCILE_ATTEMPTS : RECONCILE_QUEUE;
+    if (add_to_dataset(dataset, arguments, depth, error) < 0 ||
+        make_room(launch, dataset, error) < 0)
+        return -1;
+    for (size_t i = 0; i < dataset->count; i++) {
+        enum state state = archive_state(&dataset->archives[i]);
+        if ((state == STATE_PENDING || state == STATE_CANCELLED) &&
+            is_closed(&dataset->archives[i]))
+            launch->positions[launch->count++] = i;
+    }
+    size_t failed = overview_of(dataset).counts[STATE_FAILED];
+    if (failed > 0)
+        program_say("%s: leaving out %s failed archive%s; see: cbmbatch rerun %s", dataset->name,
+                    text_count(failed).text, text_plural(failed), typed_name(dataset).text);
+    return 0;
+}
+
+/* The change time also tells of a repair that kept the size and the modification time. */
+static bool would_fail_again(const struct dataset *dataset, size_t position, bool allow_truncated)
+{
+    const struct attempt *latest = archive_latest(&dataset->archives[position]);
+    struct stat input;
+    return latest && cause_find(latest->cause)->kind == CAUSE_IN_THE_INPUT &&
+           !(allow_truncated && strcmp(latest->cause, CAUSE_TRUNCATED) == 0) &&
+           stat(dataset->manifest.archives[position].path, &input) == 0 &&
+           input.st_size == latest->input_size &&
+           file_changed_ns(&input) == latest->input_changed_ns;
+}
+
+static int pick_again(struct dataset *dataset, struct launch *launch,
+                      const struct arguments *arguments, const bool *selected, struct error *error)
+{
+    bool force = arguments_has(arguments, "force"), named = arguments_has(arguments, "only");
+    size_t hopeless = 0, settled = 0;
+    for (size_t i = 0; i < dataset->count; i++) {
+        const struct archive *archive = &dataset->archives[i];
+        if (!selected[i] || !is_closed(archive))
+            continue;
+        if (state_is_settled(archive_state(archive)) && !(force && named)) {
+            settled++;
+        } else if (!force &&
+                   would_fail_again(dataset, i, arguments_has(arguments, "allow-truncated"))) {
+            hopeless++;
+        } else {
+            if (archive->excluded && !launch->dry_run &&
+                exclusion_set(dataset->row.directory, (int64_t)i, false, error) < 0)
+                return -1;
+            launch->positions[launch->count++] = i;
+        }
+    }
+    if (hopeless > 0)
+        program_say("%s: skipping %s archive%s whose damaged input has not changed; 'cbmbatch "
+                    "status %s' says what helps, and --force tries anyway",
+                    dataset->name, text_count(hopeless).text, text_plural(hopeless),
+                    typed_name(dataset).text);
+    if (settled > 0 && launch->count == 0 && (named || force))
+        program_say(
+            "what is done or excluded runs again only with both --only PATTERN and --force");
+    return 0;
+}
+
+static int choose_again(struct dataset *dataset, struct launch *launch,
+                        const struct arguments *arguments, struct error *error)
+{
+    if (arguments->words_before_dashes > 1) {
+        error_set(error, ERROR_USAGE, "unexpected argument '%s'", arguments->words[1]);
+        return error_remedy(error, "choose archives with --only 'PATTERN', in quotes");
+    }
+    if (arguments_has(arguments, "allow-truncated") &&
+        json_object_set_new(launch->options, "allow-truncated", json_true()) < 0)
+        return error_no_memory(error);
+    char *warnings = NULL;
+    bool *selected = NULL;
+    int status = -1;
+    if (lock_and_reconcile(dataset, launch->local ? RECONCILE_ATTEMPTS : RECONCILE_QUEUE, error) ==
+            0 &&
+        refuse_other_settings(dataset, arguments, "allow-truncated", error) == 0 &&
+        renew_paths(dataset, !launch->dry_run, error) == 0 &&
+        workload_check(&dataset->manifest, launch->options, dataset->count, &warnings, error) ==
+            0 &&
+        make_room(launch, dataset, error) == 0 &&
+        (selected = select_archives(dataset, arguments, false, error)))
+        status = pick_again(dataset, launch, arguments, selected, error);
+    free(selected);
+    free(warnings);
+    return status;
+}
+
+static int choose_and_start(struct dataset *dataset, const struct arguments *arguments,
+                            int (*choose)(struct dataset *, struct launch *,
+                                          const struct arguments *, struct error *),
+                            struct error *error)
+{
+    struct launch launch = {0};
+    int status = read_options(&launch, dataset, arguments, error);
+    if (status == 0 && (status = choose(dataset, &launch, arguments, error)) == 0) {
+        say_doubt(dataset);
+        if (launch.count == 0)
+            program_say("%s: nothing to submit; %s queued or running", dataset->name,
+                        text_count(overview_of(dataset).active).text);
+        status = start(dataset, &launch, arguments, error);
+    }
+    json_decref(launch.options);
+    words_free(&launch.sbatch_options);
+    free(launch.positions);
+    return status;
+}
+
+static int submit(struct dataset *dataset, const struct arguments *arguments, struct error *error)
+{
+    return choose_and_start(dataset, arguments, choose_new, error);
+}
+
+static int rerun(struct dataset *dataset, const struct arguments *arguments, struct error *error)
+{
+    return choose_and_start(dataset, arguments, choose_again, error);
+}
+
+static int run_submit(const struct arguments *arguments, struct error *error)
+{
+    return with_dataset(arguments, ACCESS_CREATE, submit, error);
+}
+
+static int run_rerun(const struct arguments *arguments, struct error *error)
+{
+    return with_dataset(arguments, ACCESS_CHANGE, rerun, error);
+}
+
+const struct command submit_command = {
+    .name = "submit",
+    .usage = "NAME [INPUT... --output DIR --readout CABLING] [OPTIONS] [-- SBATCH OPTIONS]",
+    .summary = "Start the pending archives, as a Slurm array with one task each",
+    .details = "With INPUT it first does what 'add' does. Cancelled archives start again too.\n",
+    .examples = "  cbmbatch submit run2391 /data/2391 --output digis/2391 --readout mcbm2022\n"
+                "  cbmbatch submit run2391 --cpus 8 --wait -- --partition=long --time=30\n",
+    .options = {submit_options, add_options, unpack_setting_options, unpack_execution_options},
+    .run = run_submit,
+};
+
+const struct command rerun_command = {
+    .name = "rerun",
+    .usage = "NAME [--only PATTERN] [--force] [--allow-truncated] [OPTIONS] [-- SBATCH OPTIONS]",
+    .summary = "Start what is neither done, excluded nor in the queue",
+    .details = "The settings are frozen; only --allow-truncated may be added.\n",
+    .examples = "  cbmbatch rerun run2391\n"
+                "  cbmbatch rerun run2391 --only '*_0007.tsa' --allow-truncated\n"
+                "  cbmbatch rerun run2391 -- --time=120\n",
+    .options = {rerun_options, submit_options, add_options, unpack_setting_options,
+                unpack_execution_options},
+    .run = run_rerun,
+};

@@ -1,0 +1,212 @@
+/* cbmbatch exclude, cancel and remove. */
+#include "jobs/commands/commands.h"
+
+#include "common/text.h"
+#include "jobs/causes.h"
+#include "jobs/judge.h"
+#include "jobs/overview.h"
+#include "jobs/record/attempt_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct option_spec exclude_options[] = {
+    {"undo", NULL, "take excluded archives back in", 0},
+    {0},
+};
+
+static const struct option_spec cancel_options[] = {
+    {"only", "PATTERN", "only archives with such a file name or path; may be repeated", 0},
+    {"force", NULL, "end the attempts even if Slurm cannot be told; their tasks then do nothing",
+     0},
+    {0},
+};
+
+typedef int selection_action(struct dataset *dataset, const struct arguments *arguments,
+                             const bool *selected, struct error *error);
+
+static int change_selected(struct dataset *dataset, const struct arguments *arguments,
+                           selection_action *change, struct error *error)
+{
+    if (lock_and_reconcile(dataset, RECONCILE_QUEUE, error) < 0)
+        return -1;
+    bool *selected = select_archives(dataset, arguments, true, error);
+    int status = selected ? change(dataset, arguments, selected, error) : -1;
+    free(selected);
+    return status < 0 ? -1 : dataset_reconcile(dataset, RECONCILE_FILES, error);
+}
+
+static int exclude_selected(struct dataset *dataset, const struct arguments *arguments,
+                            const bool *selected, struct error *error)
+{
+    bool wanted = !arguments_has(arguments, "undo");
+    for (size_t i = 0; wanted && i < dataset->count; i++) {
+        enum state state = archive_state(&dataset->archives[i]);
+        if (selected[i] && state_is_active(state)) {
+            error_set(error, ERROR_TRY_AGAIN, "%s is %s, so nothing was excluded",
+                      dataset->manifest.archives[i].path, state_names[state]);
+            return error_remedy(error, "stop it first: cbmbatch cancel %s --only PATTERN",
+                                typed_name(dataset).text);
+        }
+    }
+    size_t changed = 0, done = 0;
+    for (size_t i = 0; i < dataset->count; i++) {
+        if (!selected[i] || dataset->archives[i].excluded == wanted)
+            continue;
+        if (archive_state(&dataset->archives[i]) == STATE_DONE)
+            done++;
+        else if (changed++, exclusion_set(dataset->row.directory, (int64_t)i, wanted, error) < 0)
+            return -1;
+    }
+    program_say("%s: %s %s archive%s", dataset->name, wanted ? "excluded" : "took back",
+                text_count(changed).text, text_plural(changed));
+    if (done > 0)
+        program_say("%s: %s stayed done, as long as the output is there", dataset->name,
+                    text_count(done).text);
+    return 0;
+}
+
+static int exclude(struct dataset *dataset, const struct arguments *arguments, struct error *error)
+{
+    return change_selected(dataset, arguments, exclude_selected, error);
+}
+
+static int run_exclude(const struct arguments *arguments, struct error *error)
+{
+    if (arguments->word_count < 2)
+        return error_set(error, ERROR_USAGE, "exclude needs a name and a pattern");
+    return with_dataset(arguments, ACCESS_CHANGE, exclude, error);
+}
+
+static struct attempt *open_attempt(struct dataset *dataset, size_t position)
+{
+    struct archive *archive = &dataset->archives[position];
+    return state_is_active(archive_state(archive))
+               ? &archive->attempts[archive->attempt_count - 1].attempt
+               : NULL;
+}
+
+static int tell_slurm(struct dataset *dataset, const bool *selected, bool whole_jobs,
+                      struct error *error)
+{
+    struct judge judge = {0};
+    struct words jobs = {0};
+    int64_t last_job = UNKNOWN;
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < dataset->count; i++) {
+        const struct attempt *attempt = selected[i] ? open_attempt(dataset, i) : NULL;
+        if (!attempt || attempt_is_local(attempt))
+            continue;
+        /* An id that Slurm has not just confirmed might be that of another job. */
+        if (dataset->in_doubt || !judge_is_on_cluster(&judge, attempt->cluster)) {
+            *error = dataset->in_doubt ? dataset->doubt : judge.doubt;
+            status = -1;
+        } else if (!whole_jobs) {
+            words_addf(&jobs, "%lld_%lld", (long long)attempt->job_id, (long long)attempt->task_id);
+        } else if (attempt->job_id != last_job) {
+            words_addf(&jobs, "%lld", (long long)attempt->job_id);
+        }
+        last_job = attempt->job_id;
+    }
+    if (status == 0)
+        status = slurm_cancel(&jobs, error);
+    words_free(&jobs);
+    judge_free(&judge);
+    return status;
+}
+
+/* A task may record meanwhile that it was stopped, or even that it is done. */
+static int record_cancel(const char *directory, struct attempt *attempt, struct error *error)
+{
+    const struct verdict verdict = {CAUSE_CANCELLED, .message = "cancelled with cbmbatch"};
+    while (attempt_awaits_verdict(attempt))
+        if (verdict_record(&verdict, directory, attempt, error) < 0)
+            return -1;
+    return 0;
+}
+
+static int cancel_selected(struct dataset *dataset, const struct arguments *arguments,
+                           const bool *selected, struct error *error)
+{
+    if (tell_slurm(dataset, selected, !arguments_has(arguments, "only"), error) < 0) {
+        if (!arguments_has(arguments, "force"))
+            return error_remedy(error, "nothing was changed; try again, or end the attempts "
+                                       "without Slurm by adding --force");
+        program_say("Slurm was not told: %s", error->message);
+    }
+    size_t cancelled = 0;
+    for (size_t i = 0; i < dataset->count; i++) {
+        struct attempt *attempt = selected[i] ? open_attempt(dataset, i) : NULL;
+        if (attempt && record_cancel(dataset->row.directory, attempt, error) < 0)
+            return -1;
+        cancelled += attempt && attempt->state == STATE_CANCELLED;
+    }
+    program_say("%s: cancelled %s archive%s", dataset->name, text_count(cancelled).text,
+                text_plural(cancelled));
+    return 0;
+}
+
+static int cancel(struct dataset *dataset, const struct arguments *arguments, struct error *error)
+{
+    return change_selected(dataset, arguments, cancel_selected, error);
+}
+
+static int run_cancel(const struct arguments *arguments, struct error *error)
+{
+    if (refuse_words_after(arguments, 1, error) < 0)
+        return -1;
+    return with_dataset(arguments, ACCESS_CHANGE, cancel, error);
+}
+
+static int forget(struct dataset *dataset, const struct arguments *arguments, struct error *error)
+{
+    (void)arguments;
+    /* A dataset whose folder is gone or damaged must be removable too. */
+    lock_dataset(dataset, dataset->row.directory, error);
+    bool readable = dataset_reconcile(dataset, RECONCILE_QUEUE, error) == 0;
+    size_t active = readable ? overview_of(dataset).active : 0;
+    if (active > 0) {
+        error_set(error, ERROR_TRY_AGAIN, "%s still has %s queued or running", dataset->name,
+                  text_count(active).text);
+        return error_remedy(error, "stop them first: cbmbatch cancel %s", typed_name(dataset).text);
+    }
+    if (index_remove_dataset(dataset->database, dataset->row.id, error) < 0)
+        return -1;
+    program_say("%s: removed from the database; no file in %s was touched", dataset->name,
+                dataset->row.directory);
+    return 0;
+}
+
+static int run_remove(const struct arguments *arguments, struct error *error)
+{
+    if (refuse_words_after(arguments, 1, error) < 0)
+        return -1;
+    return with_dataset(arguments, ACCESS_CHANGE, forget, error);
+}
+
+const struct command exclude_command = {
+    .name = "exclude",
+    .usage = "NAME PATTERN... [--undo]",
+    .summary = "Set archives aside that cannot be repaired",
+    .details = "PATTERN is a file name or a path, and may hold wildcards.\n",
+    .examples = "  cbmbatch exclude run2391 '*_0007.tsa'\n",
+    .options = {exclude_options},
+    .run = run_exclude,
+};
+
+const struct command cancel_command = {
+    .name = "cancel",
+    .usage = "NAME [--only PATTERN] [--force]",
+    .summary = "Stop the queued and running tasks",
+    .examples = "  cbmbatch cancel run2391\n",
+    .options = {cancel_options},
+    .run = run_cancel,
+};
+
+const struct command remove_command = {
+    .name = "remove",
+    .usage = "NAME",
+    .summary = "Take a dataset out of the database; its files stay",
+    .examples = "  cbmbatch remove run2391\n",
+    .run = run_remove,
+};

@@ -1,0 +1,299 @@
+#include "jobs/inputs.h"
+
+#include "common/text.h"
+#include "jobs/words.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define ARCHIVE_ENDING ".tsa"
+
+enum {
+    LARGEST_LIST = 64 << 20,
+    LONGEST_STEM = 200
+};
+
+static int resolve(const char *path, struct path *resolved, struct error *error)
+{
+    if (realpath(path, resolved->text))
+        return 0;
+    if (errno != ENOENT || strlen(path) >= PATH_MAX)
+        return error_errno(error, ERROR_CANNOT_CREATE, "%s", path);
+    struct path rest;
+    snprintf(rest.text, PATH_MAX, "%s", path);
+    if (!realpath(*path == '/' ? "/" : ".", resolved->text))
+        return error_errno(error, ERROR_CANNOT_CREATE, "%s", path);
+    char *state = NULL;
+    for (char *name = strtok_r(rest.text, "/", &state); name; name = strtok_r(NULL, "/", &state)) {
+        struct path next = path_join(resolved->text, name);
+        if (realpath(next.text, resolved->text))
+            continue;
+        if (errno != ENOENT || !next.text[0] || strcmp(name, "..") == 0)
+            return error_errno(error, ERROR_CANNOT_CREATE, "%s", path);
+        *resolved = next;
+        if (strcmp(name, ".") == 0)
+            *strrchr(resolved->text, '/') = '\0';
+    }
+    return 0;
+}
+
+int output_folder_resolve(const char *path, struct path *directory, struct error *error)
+{
+    if (resolve(path, directory, error) < 0)
+        return -1;
+    if (!text_is_utf8(directory->text) || text_has_controls(directory->text) ||
+        strlen(directory->text) > LONGEST_DIRECTORY)
+        return error_set(error, ERROR_USAGE,
+                         "%s: the output folder's path must be UTF-8 without control characters, "
+                         "and at most %d bytes long",
+                         directory->text, LONGEST_DIRECTORY);
+    return 0;
+}
+
+static int too_many(struct error *error)
+{
+    error_set(error, ERROR_TOO_LARGE, "a dataset holds at most %s archives",
+              text_count(MOST_ARCHIVES).text);
+    return error_remedy(error, "split the input over several datasets");
+}
+
+/* A link keeps its own name, by which the user knows the archive. */
+static int add_file(struct inputs *inputs, const char *path, struct error *error)
+{
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return error_errno(error, ERROR_MISSING_INPUT, "%s", path);
+    if (!S_ISREG(file.st_mode))
+        return error_set(error, ERROR_MISSING_INPUT, "%s: not a regular file", path);
+    struct path folder, resolved;
+    snprintf(folder.text, PATH_MAX, "%.*s.", (int)(basename(path) - path), path);
+    if (!realpath(folder.text, resolved.text))
+        return error_errno(error, ERROR_MISSING_INPUT, "%s", path);
+    struct path absolute = path_join(resolved.text, basename(path));
+    if (!absolute.text[0])
+        return error_set(error, ERROR_USAGE, "%s: its absolute path is too long", path);
+    if (!text_is_utf8(absolute.text)) {
+        error_set(error, ERROR_USAGE, "%s: the path is not valid UTF-8", absolute.text);
+        return error_remedy(error, "rename it, or add a link to the file that has a UTF-8 path");
+    }
+    if (inputs->files.count >= MOST_ARCHIVES)
+        return too_many(error);
+    return path_list_add(&inputs->files, absolute.text, error);
+}
+
+static int compare_naturally(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+static int add_folder(struct inputs *inputs, const char *folder, struct error *error)
+{
+    struct path_list names = {0};
+    size_t before = inputs->files.count;
+    int status = folder_list(folder, &names, error);
+    if (names.count)
+        qsort(names.paths, names.count, sizeof *names.paths, compare_naturally);
+    for (size_t i = 0; status == 0 && i < names.count; i++)
+        if (names.paths[i][0] != '.' && text_ends_with(names.paths[i], ARCHIVE_ENDING))
+            status = add_file(inputs, path_join(folder, names.paths[i]).text, error);
+    path_list_free(&names);
+    if (status < 0 || inputs->files.count > before)
+        return status;
+    error_set(error, ERROR_MISSING_INPUT, "%s: holds no " ARCHIVE_ENDING " file", folder);
+    return error_remedy(error,
+                        "for subfolders or other names give a wildcard, such as 'DIR/*/*.tsa'");
+}
+
+static int add_existing(struct inputs *inputs, const char *path, struct error *error)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISDIR(file.st_mode) ? add_folder(inputs, path, error)
+                                                           : add_file(inputs, path, error);
+}
+
+static int add_sequence(struct inputs *inputs, const char *pattern, struct error *error)
+{
+    struct path_list members = {0};
+    int status = path_list_add_sequence(&members, pattern, error);
+    if (status > 0)
+        status = path_list_add(&inputs->warnings, error->message, error);
+    for (size_t i = 0; status == 0 && i < members.count; i++)
+        status = add_file(inputs, members.paths[i], error);
+    path_list_free(&members);
+    return status;
+}
+
+static int add_wildcard(struct inputs *inputs, const char *pattern, struct error *error)
+{
+    glob_t found;
+    int status = 0;
+    if (glob(pattern, GLOB_NOSORT | GLOB_TILDE, NULL, &found) != 0)
+        status = error_set(error, ERROR_MISSING_INPUT, "%s: no file matches", pattern);
+    else
+        qsort(found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, compare_naturally);
+    for (size_t i = 0; status == 0 && i < found.gl_pathc; i++)
+        status = add_existing(inputs, found.gl_pathv[i], error);
+    globfree(&found);
+    return status;
+}
+
+/* A file's own name wins over what its characters would mean as a pattern. */
+static int add_word(struct inputs *inputs, const char *word, struct error *error)
+{
+    if (path_is_sequence(word))
+        return add_sequence(inputs, word, error);
+    if (access(word, F_OK) != 0 && (strpbrk(word, "*?[") || word[0] == '~'))
+        return add_wildcard(inputs, word, error);
+    return add_existing(inputs, word, error);
+}
+
+static char *trim(char *line)
+{
+    line += strspn(line, " \t");
+    size_t length = strlen(line);
+    while (length > 0 && strchr(" \t", line[length - 1]))
+        line[--length] = '\0';
+    if (length >= 2 && strchr("\"'", line[0]) && line[length - 1] == line[0]) {
+        line[length - 1] = '\0';
+        line++;
+    }
+    return line;
+}
+
+static int add_lines(struct inputs *inputs, const char *list, char *text, struct error *error)
+{
+    for (size_t number = 1; *text; number++) {
+        char *line = text;
+        text += strcspn(text, "\r\n");
+        size_t line_end = strncmp(text, "\r\n", 2) == 0 ? 2 : *text != '\0';
+        *text = '\0';
+        text += line_end;
+        /* Lists that were joined have such marks in the middle too. */
+        line = trim(strncmp(line, BYTE_ORDER_MARK, 3) == 0 ? line + 3 : line);
+        if (!*line || (*line == '#' && access(line, F_OK) != 0) ||
+            add_word(inputs, line, error) == 0)
+            continue;
+        if (!text_is_utf8(line))
+            error_remedy(error, "the line is not valid UTF-8; save the list in that encoding");
+        else if (!error->remedy[0])
+            error_remedy(error, "a list has one path per line, absolute or from the current "
+                                "folder, and comment lines that start with #");
+        return error_prefix(error, "%s:%zu", list, number);
+    }
+    return 0;
+}
+
+static int add_list(struct inputs *inputs, const char *list, struct error *error)
+{
+    size_t size, before = inputs->files.count;
+    char *text = file_read(list, LARGEST_LIST, &size, error);
+    if (!text)
+        return -1;
+    int status;
+    if (strlen(text) < size) {
+        error_set(error, ERROR_DAMAGED, "%s: holds zero bytes, as UTF-16 and binary files do",
+                  list);
+        status = error_remedy(error, "save the list as UTF-8 text, with one path per line");
+    } else if ((status = add_lines(inputs, list, text, error)) == 0 &&
+               inputs->files.count == before) {
+        status = error_set(error, ERROR_MISSING_INPUT, "%s: lists no archive", list);
+    }
+    free(text);
+    return status;
+}
+
+int inputs_add(struct inputs *inputs, const char *word, struct error *error)
+{
+    if (word[0] == '@' && access(word, F_OK) != 0)
+        return add_list(inputs, word + 1, error);
+    return add_word(inputs, word, error);
+}
+
+void inputs_free(struct inputs *inputs)
+{
+    path_list_free(&inputs->files);
+    path_list_free(&inputs->warnings);
+}
+
+/* A JSON object serves as a set of paths, of "device:inode" and of output names, which cannot be
+ * mistaken for each other. Returns 1 if the key is new, else 0 or -1. */
+static int remember(json_t *seen, const char *key, struct error *error)
+{
+    if (json_object_get(seen, key))
+        return 0;
+    return json_object_set_new(seen, key, json_integer(1)) == 0 ? 1 : error_no_memory(error);
+}
+
+static int remember_archive(json_t *seen, const char *path, int64_t *size, struct error *error)
+{
+    struct stat file;
+    int status = remember(seen, path, error);
+    *size = 0;
+    if (status <= 0 || stat(path, &file) != 0)
+        return status;
+    *size = file.st_size;
+    char identity[64];
+    snprintf(identity, sizeof identity, "%llu:%llu", (unsigned long long)file.st_dev,
+             (unsigned long long)file.st_ino);
+    return remember(seen, identity, error);
+}
+
+static int append(struct manifest *manifest, const char *directory, json_t *seen, const char *path,
+                  int64_t size, struct error *error)
+{
+    if (manifest->count >= MOST_ARCHIVES)
+        return too_many(error);
+    const char *name = basename(path);
+    size_t stem =
+        strlen(name) - (text_ends_with(name, ARCHIVE_ENDING) ? strlen(ARCHIVE_ENDING) : 0);
+    while (stem > LONGEST_STEM || (name[stem] & 0xC0) == 0x80)
+        stem--;
+
+    char output[NAME_MAX + 1];
+    snprintf(output, sizeof output, "%.*s.%s", (int)stem, name, manifest->format);
+    for (size_t tag = manifest->count;; tag++) {
+        struct stat file;
+        int is_new = remember(seen, output, error);
+        if (is_new < 0)
+            return -1;
+        if (is_new && lstat(path_join(directory, output).text, &file) != 0)
+            return manifest_append(manifest, path, output, size, error);
+        snprintf(output, sizeof output, "%.*s.%zu.%s", (int)stem, name, tag, manifest->format);
+    }
+}
+
+int inputs_append_to(const struct inputs *inputs, struct manifest *manifest, const char *directory,
+                     struct error *error)
+{
+    json_t *seen = json_object();
+    int status = 0;
+    int64_t size;
+    for (size_t i = 0; status >= 0 && i < manifest->count; i++)
+        if ((status = remember(seen, manifest->archives[i].output, error)) >= 0)
+            status = remember_archive(seen, manifest->archives[i].path, &size, error);
+    for (size_t i = 0; status >= 0 && i < inputs->files.count; i++)
+        if ((status = remember_archive(seen, inputs->files.paths[i], &size, error)) > 0)
+            status = append(manifest, directory, seen, inputs->files.paths[i], size, error);
+    json_decref(seen);
+    return status < 0 ? -1 : 0;
+}
+
+bool path_matches(const char *path, const char *pattern)
+{
+    while (strncmp(pattern, "./", 2) == 0)
+        pattern += 2;
+    for (const char *tail = strchr(pattern, '/') ? path : basename(path); tail;) {
+        if (strcmp(pattern, tail) == 0 || fnmatch(pattern, tail, 0) == 0)
+            return true;
+        tail = strchr(tail, '/');
+        tail = tail ? tail + 1 : NULL;
+    }
+    return false;
+}

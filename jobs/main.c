@@ -1,0 +1,25 @@
+#include "jobs/commands/commands.h"
+
+#include <signal.h>
+
+static const struct command *const commands[] = {
+    &add_command,    &submit_command,  &status_command, &rerun_command,
+    &logs_command,   &exclude_command, &cancel_command, &remove_command,
+    &import_command, &migrate_command, &task_command,   NULL,
+};
+
+static const struct program cbmbatch = {
+    .name = "cbmbatch",
+    .summary = "Unpacks a run of timeslice archives as a Slurm array, and keeps track of each.",
+    .examples = "  cbmbatch submit run2391 /data/2391 --output digis/2391 --readout mcbm2022\n"
+                "  cbmbatch status run2391\n"
+                "  cbmbatch rerun run2391\n",
+    .commands = commands,
+};
+
+int main(int argc, char **argv)
+{
+    /* If the caller had this ignored, no child's exit code could be learnt. */
+    signal(SIGCHLD, SIG_DFL);
+    return program_main(&cbmbatch, argc, argv);
+}

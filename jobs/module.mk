@@ -1,0 +1,14 @@
+JOBS_SOURCES := $(filter-out jobs/main.c,$(wildcard jobs/*.c jobs/record/*.c jobs/commands/*.c))
+JOBS_ARCHIVE := $(BUILD)/lib/libcbmjobs.a
+JOBS_LIBS := $(call package_libraries,jansson) $(DB_LIBS)
+
+SOURCE_FLAGS += $(call package_flags,jansson)
+PROGRAMS += $(BUILD)/bin/cbmbatch
+
+$(JOBS_ARCHIVE): $(call objects_of,$(JOBS_SOURCES))
+
+$(BUILD)/bin/cbmbatch: $(call objects_of,jobs/main.c) $(JOBS_ARCHIVE) $(DB_ARCHIVE) \
+		$(COMMON_ARCHIVE)
+	@mkdir -p $(@D)
+	@echo "LD $@"
+	@$(LINK) -o $@ $^ $(JOBS_LIBS)

@@ -1,0 +1,66 @@
+#include "jobs/overview.h"
+
+#include <stdlib.h>
+
+struct span {
+    int64_t start, end;
+};
+
+static int compare_spans(const void *first, const void *second)
+{
+    const struct span *a = first, *b = second;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+/* Time in the queue and between reruns does not count. */
+static double seconds_covered(struct span *spans, size_t count)
+{
+    qsort(spans, count, sizeof *spans, compare_spans);
+    int64_t covered = 0, reached = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t start = spans[i].start > reached ? spans[i].start : reached;
+        if (spans[i].end > start) {
+            covered += spans[i].end - start;
+            reached = spans[i].end;
+        }
+    }
+    return (double)covered / 1000;
+}
+
+static uint64_t or_zero(int64_t number)
+{
+    return number > 0 ? (uint64_t)number : 0;
+}
+
+struct overview overview_of(const struct dataset *dataset)
+{
+    struct overview overview = {.seconds_left = -1};
+    struct span *spans = calloc(dataset->count + 1, sizeof *spans);
+    size_t span_count = 0;
+    uint64_t bytes_left = 0;
+    for (size_t i = 0; i < dataset->count; i++) {
+        enum state state = archive_state(&dataset->archives[i]);
+        const struct attempt *latest = archive_latest(&dataset->archives[i]);
+        overview.counts[state]++;
+        overview.unsettled += !state_is_settled(state);
+        if (state_is_active(state)) {
+            overview.active++;
+            bytes_left += or_zero(dataset->manifest.archives[i].size);
+        }
+        if (state != STATE_DONE)
+            continue;
+        overview.truncated += latest->truncated > 0;
+        overview.digis += or_zero(latest->digis);
+        overview.bytes += or_zero(latest->bytes);
+        overview.output_bytes += or_zero(latest->output_bytes);
+        if (spans && latest->started_at != UNKNOWN)
+            spans[span_count++] = (struct span){latest->started_at, latest->finished_at};
+    }
+    double seconds = spans ? seconds_covered(spans, span_count) : 0;
+    free(spans);
+    if (seconds > 0)
+        overview.bytes_per_second = (double)overview.bytes / seconds;
+    if (overview.bytes_per_second > 0 && overview.active > 0)
+        overview.seconds_left = (double)bytes_left / overview.bytes_per_second;
+    return overview;
+}

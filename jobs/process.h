@@ -1,0 +1,29 @@
+/* Runs a short command, without a shell, and collects what it prints. */
+#ifndef CBM_JOBS_PROCESS_H
+#define CBM_JOBS_PROCESS_H
+
+#include "jobs/words.h"
+
+struct process_output {
+    int exit_code;   /* 128 + N after signal N */
+    char *out, *err; /* without white space at their ends */
+};
+
+/* Returns 0 if the command ran to its end, whatever its exit code. One that cannot be started, or
+ * takes more than `seconds`, is an error. Call process_output_free after a failure too. */
+int process_run(const struct words *command, unsigned seconds, struct process_output *output,
+                struct error *error);
+void process_output_free(struct process_output *output);
+
+/* Turns a status of waitpid into an exit code as above. */
+int process_exit_code(int status);
+
+enum {
+    EXIT_NOT_STARTED = 127,
+    EXIT_SIGNAL_BASE = 128
+};
+
+/* For the child of a fork: becomes the command, or says why not and exits EXIT_NOT_STARTED. */
+_Noreturn void process_become(const struct words *command, int out, int err);
+
+#endif

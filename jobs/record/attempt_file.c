@@ -1,0 +1,270 @@
+#include "jobs/record/attempt_file.h"
+
+#include "jobs/causes.h"
+#include "jobs/words.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NAME_FORMAT "%" PRId64 ".%" PRId64
+
+/* In the work folder: the result of a task that is about to publish its output. */
+#define PREPARED_RESULT "result"
+
+enum {
+    LONGEST_MESSAGE = 8192
+};
+
+static const char *const stage_endings[STAGE_COUNT] = {
+    [STAGE_NONE] = "",          [STAGE_QUEUED] = ".queued",   [STAGE_START] = ".start",
+    [STAGE_RESULT] = ".result", [STAGE_VERDICT] = ".verdict",
+};
+
+const char *attempt_parse_name(const char *name, int64_t *position, int64_t *number)
+{
+    char *end;
+    *position = strtoll(name, &end, 10);
+    if (!isdigit((unsigned char)name[0]) || end[0] != '.' || !isdigit((unsigned char)end[1]))
+        return NULL;
+    *number = strtoll(end + 1, &end, 10);
+    return *number >= 1 && *number <= MOST_ATTEMPTS ? end : NULL;
+}
+
+enum stage attempt_parse_ending(const char *ending)
+{
+    for (enum stage stage = STAGE_QUEUED; stage < STAGE_COUNT; stage++)
+        if (strcmp(ending, stage_endings[stage]) == 0)
+            return stage;
+    return STAGE_NONE;
+}
+
+static struct path file_of(const char *directory, const struct attempt *attempt, int64_t stage)
+{
+    return record_path(directory, "attempts/" NAME_FORMAT "%s", attempt->position, attempt->number,
+                       stage_endings[stage]);
+}
+
+struct path attempt_log(const char *directory, const struct attempt *attempt)
+{
+    return record_path(directory, "logs/" NAME_FORMAT ".log", attempt->position, attempt->number);
+}
+
+struct path attempt_work_folder(const char *directory, const struct attempt *attempt)
+{
+    return record_path(directory, "work/" NAME_FORMAT, attempt->position, attempt->number);
+}
+
+bool attempt_has_stage(const char *directory, const struct attempt *attempt, enum stage stage)
+{
+    return access(file_of(directory, attempt, stage).text, F_OK) == 0;
+}
+
+static json_t *field_to_json(const struct attempt *attempt, const struct attempt_field *field)
+{
+    if (field->type == FIELD_NUMBER)
+        return number_to_json(attempt_number(attempt, field));
+    if (field->type == FIELD_TIME)
+        return time_to_json(attempt_number(attempt, field));
+    const char *text = attempt_text(attempt, field);
+    if (!text)
+        return json_null();
+    return field->type == FIELD_JSON ? json_loads(text, 0, NULL) : json_string(text);
+}
+
+static json_t *to_json(const struct attempt *attempt)
+{
+    json_t *object = json_pack("{si}", "format_version", RECORD_FORMAT_VERSION);
+    for (size_t i = 0; i < ATTEMPT_FIELD_COUNT; i++) {
+        const struct attempt_field *field = &attempt_fields[i];
+        if (json_object_set_new(object, field->name, field_to_json(attempt, field)) < 0) {
+            json_decref(object);
+            return NULL;
+        }
+    }
+    return object;
+}
+
+static int field_from_json(struct attempt *attempt, const struct attempt_field *field,
+                           const json_t *value)
+{
+    if (field->type <= FIELD_TIME) {
+        attempt_set_number(attempt, field,
+                           field->type == FIELD_TIME ? time_from_json(value)
+                                                     : number_from_json(value));
+        return 0;
+    }
+    if (field->type != FIELD_JSON)
+        return attempt_set_text(attempt, field, json_string_value(value));
+    char *text = json_is_object(value) ? json_dumps(value, JSON_REAL_PRECISION(15)) : NULL;
+    int status = attempt_set_text(attempt, field, text);
+    free(text);
+    return status;
+}
+
+static int read_file(const char *path, struct attempt *attempt, enum stage stage,
+                     struct error *error)
+{
+    json_t *object = record_read(path, error);
+    if (!object)
+        return -1;
+    struct attempt read = {0};
+    bool whole = true;
+    for (size_t i = 0; whole && i < ATTEMPT_FIELD_COUNT; i++)
+        whole = field_from_json(&read, &attempt_fields[i],
+                                json_object_get(object, attempt_fields[i].name)) == 0;
+    json_decref(object);
+    if (!whole || read.position != attempt->position || read.number != attempt->number ||
+        read.stage != stage || (stage >= STAGE_RESULT) != (read.state > STATE_RUNNING) ||
+        (read.state == STATE_DONE && read.output_bytes == UNKNOWN)) {
+        attempt_free(&read);
+        return error_set(error, ERROR_DAMAGED, "%s: damaged: its fields do not fit", path);
+    }
+    attempt_free(attempt);
+    *attempt = read;
+    return 0;
+}
+
+int attempt_read(const char *directory, struct attempt *attempt, enum stage stage,
+                 struct error *error)
+{
+    if (read_file(file_of(directory, attempt, stage).text, attempt, stage, error) == 0)
+        return 0;
+    if (error->kind != ERROR_DAMAGED)
+        return -1;
+    attempt->stage = stage;
+    attempt_set_outcome(attempt, CAUSE_LOST, error->message);
+    return 0;
+}
+
+int attempt_update(const char *directory, struct attempt *attempt, struct error *error)
+{
+    for (enum stage stage = STAGE_VERDICT; stage > attempt->stage; stage--)
+        if (attempt_has_stage(directory, attempt, stage))
+            return attempt_read(directory, attempt, stage, error) < 0 ? -1 : 1;
+    return 0;
+}
+
+int attempt_write(const char *directory, const struct attempt *attempt, struct error *error)
+{
+    return record_write_once(file_of(directory, attempt, attempt->stage).text, to_json(attempt),
+                             false, error);
+}
+
+void attempt_set_outcome(struct attempt *attempt, const char *cause, const char *message)
+{
+    if (!cause)
+        attempt->state = STATE_DONE;
+    else
+        attempt->state = strcmp(cause, CAUSE_CANCELLED) == 0 ? STATE_CANCELLED : STATE_FAILED;
+    label_set(attempt->cause, cause);
+    char shortened[LONGEST_MESSAGE];
+    snprintf(shortened, sizeof shortened, "%s", message ? message : "");
+    free(attempt->message);
+    attempt->message = message ? text_as_utf8(shortened) : NULL;
+}
+
+void attempt_remove_work_folder(const char *directory, const struct attempt *attempt)
+{
+    /* The new name alone is the fence, even if a task still creates files in the folder. */
+    struct path old =
+        record_path(directory, "work/" NAME_FORMAT ".ended", attempt->position, attempt->number);
+    rename(attempt_work_folder(directory, attempt).text, old.text);
+    struct path_list names = {0};
+    struct error ignored;
+    folder_list(old.text, &names, &ignored);
+    for (size_t i = 0; i < names.count; i++)
+        unlink(path_join(old.text, names.paths[i]).text);
+    path_list_free(&names);
+    rmdir(old.text);
+}
+
+/* Whether the task has moved its output into place. If so, `attempt` becomes its result. */
+static bool take_published(const char *directory, struct attempt *attempt)
+{
+    struct path work = attempt_work_folder(directory, attempt);
+    struct path prepared = path_join(work.text, PREPARED_RESULT);
+    struct path_list names = {0};
+    struct error ignored;
+    bool published = access(prepared.text, F_OK) == 0 &&
+                     folder_list(work.text, &names, &ignored) == 0 && names.count == 1;
+    path_list_free(&names);
+    return published && read_file(prepared.text, attempt, STAGE_RESULT, &ignored) == 0;
+}
+
+int attempt_close(const char *directory, struct attempt *attempt, struct error *error)
+{
+    int64_t stage_before = attempt->stage;
+    if (stage_before != STAGE_START || !take_published(directory, attempt)) {
+        attempt->stage = stage_before < STAGE_RESULT ? STAGE_RESULT : STAGE_VERDICT;
+        if (attempt->finished_at == UNKNOWN)
+            attempt->finished_at = time_now();
+    }
+    int status = attempt_write(directory, attempt, error);
+    if (status > 0)
+        status = attempt_read(directory, attempt, (enum stage)attempt->stage, error);
+    if (status < 0)
+        attempt->stage = stage_before;
+    else
+        attempt_remove_work_folder(directory, attempt);
+    return status;
+}
+
+int attempt_publish(const char *directory, const struct attempt *attempt, const char *output,
+                    struct error *error)
+{
+    struct path work = attempt_work_folder(directory, attempt),
+                place = path_join(directory, output);
+    struct path prepared = path_join(work.text, PREPARED_RESULT);
+    int status = record_write_once(prepared.text, to_json(attempt), true, error);
+    if (attempt_has_stage(directory, attempt, STAGE_RESULT))
+        return 1;
+    if (status == 0 && rename(path_join(work.text, output).text, place.text) != 0)
+        status = error_errno(error, ERROR_WRITE, "%s: cannot write", place.text);
+    return status == 0 ? record_write_once(file_of(directory, attempt, STAGE_RESULT).text,
+                                           to_json(attempt), true, error)
+                       : status;
+}
+
+const char *attempt_flaw(const char *directory, const struct manifest_archive *archive,
+                         const struct attempt *attempt)
+{
+    /* A file system that does not answer says nothing about the files. */
+    struct stat file;
+    if (stat(path_join(directory, archive->output).text, &file) != 0)
+        return errno == ENOENT ? CAUSE_OUTPUT_MISSING : NULL;
+    if (file.st_size != attempt->output_bytes)
+        return CAUSE_OUTPUT_CHANGED;
+    /* An input may go to tape once it is unpacked. */
+    if (stat(archive->path, &file) == 0 && file.st_size != attempt->input_size)
+        return CAUSE_INPUT_CHANGED;
+    return NULL;
+}
+
+static struct path exclusion_of(const char *directory, int64_t position)
+{
+    return record_path(directory, "attempts/%" PRId64 EXCLUSION_ENDING, position);
+}
+
+bool exclusion_exists(const char *directory, int64_t position)
+{
+    return access(exclusion_of(directory, position).text, F_OK) == 0;
+}
+
+int exclusion_set(const char *directory, int64_t position, bool excluded, struct error *error)
+{
+    struct path path = exclusion_of(directory, position);
+    if (excluded) {
+        json_t *mark = json_pack("{si so}", "format_version", RECORD_FORMAT_VERSION, "excluded_at",
+                                 time_to_json(time_now()));
+        return record_write_once(path.text, mark, false, error) < 0 ? -1 : 0;
+    }
+    if (unlink(path.text) != 0 && errno != ENOENT)
+        return error_errno(error, ERROR_WRITE, "%s: cannot remove", path.text);
+    return 0;
+}

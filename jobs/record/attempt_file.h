@@ -1,0 +1,61 @@
+/* An attempt's files, and the fence between an attempt and its successors.
+ *
+ * Each stage is one file, attempts/POSITION.NUMBER.STAGE, which is written once and never changed.
+ * So only one task can start an attempt, and only one result counts: the task's own, or that of
+ * whoever found the task dead.
+ *
+ * A task makes its output in work/POSITION.NUMBER and moves it from there to its place. Ending an
+ * attempt takes that folder away, so a task that was only thought dead cannot publish any more. */
+#ifndef CBM_JOBS_RECORD_ATTEMPT_FILE_H
+#define CBM_JOBS_RECORD_ATTEMPT_FILE_H
+
+#include "db/attempt.h"
+#include "jobs/record/manifest.h"
+
+enum {
+    MOST_ATTEMPTS = 100000
+};
+
+/* Reads "POSITION.NUMBER". Returns what follows, or NULL if the name is of another kind. */
+const char *attempt_parse_name(const char *name, int64_t *position, int64_t *number);
+/* Takes ".start" and the like; gives STAGE_NONE for anything else. */
+enum stage attempt_parse_ending(const char *ending);
+
+bool attempt_has_stage(const char *directory, const struct attempt *attempt, enum stage stage);
+
+/* Replaces `attempt` with its file of that stage. An unreadable text, as a node's crash can leave
+ * it, gives an attempt that failed with the cause "lost". */
+int attempt_read(const char *directory, struct attempt *attempt, enum stage stage,
+                 struct error *error);
+/* The same with its latest file, if that is of a later stage. Returns 1 if so, else 0 or -1. */
+int attempt_update(const char *directory, struct attempt *attempt, struct error *error);
+
+/* Writes the file of its stage. Returns 0, 1 if another was first, or -1. */
+int attempt_write(const char *directory, const struct attempt *attempt, struct error *error);
+
+/* Sets state, cause and message; a NULL cause means done. */
+void attempt_set_outcome(struct attempt *attempt, const char *cause, const char *message);
+
+/* Ends an attempt from outside, with the outcome that it has been given. Afterwards `attempt` is
+ * what the record says, which is the task's own result if that came first. */
+int attempt_close(const char *directory, struct attempt *attempt, struct error *error);
+
+struct path attempt_log(const char *directory, const struct attempt *attempt);
+struct path attempt_work_folder(const char *directory, const struct attempt *attempt);
+void attempt_remove_work_folder(const char *directory, const struct attempt *attempt);
+
+/* Moves the output from the work folder to its place, and records the attempt as done.
+ * Returns 0, 1 if the attempt was ended from outside, or -1. */
+int attempt_publish(const char *directory, const struct attempt *attempt, const char *output,
+                    struct error *error);
+
+/* Why a done attempt no longer counts, as the name of a cause, or NULL if it does. */
+const char *attempt_flaw(const char *directory, const struct manifest_archive *archive,
+                         const struct attempt *attempt);
+
+/* An excluded archive has the file attempts/POSITION.excluded. */
+#define EXCLUSION_ENDING ".excluded"
+bool exclusion_exists(const char *directory, int64_t position);
+int exclusion_set(const char *directory, int64_t position, bool excluded, struct error *error);
+
+#endif

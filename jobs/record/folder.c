@@ -1,0 +1,285 @@
+#include "jobs/record/folder.h"
+
+#include "common/atomic_file.h"
+#include "common/text.h"
+#include "jobs/words.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <time.h>
+#include <unistd.h>
+
+#define TIME_FORMAT "%Y-%m-%dT%H:%M:%S."
+
+enum {
+    LARGEST_RECORD = 64 << 20
+};
+
+struct path path_join(const char *folder, const char *name)
+{
+    struct path path;
+    /* A path that does not fit must not turn into the name of another file. */
+    if (snprintf(path.text, PATH_MAX, "%s/%s", strcmp(folder, "/") != 0 ? folder : "", name) >=
+        PATH_MAX)
+        path.text[0] = '\0';
+    return path;
+}
+
+struct path record_path(const char *directory, const char *format, ...)
+{
+    char name[512] = RECORD_FOLDER "/";
+    va_list values;
+    va_start(values, format);
+    vsnprintf(name + sizeof RECORD_FOLDER, sizeof name - sizeof RECORD_FOLDER, format, values);
+    va_end(values);
+    return path_join(directory, name);
+}
+
+static int make_with_parents(struct path folder, struct error *error)
+{
+    for (char *end = folder.text; *end;) {
+        end = strchrnul(end + 1, '/');
+        char kept = *end;
+        *end = '\0';
+        if (access(folder.text, F_OK) != 0 && mkdir(folder.text, 0777) != 0 && errno != EEXIST)
+            return error_errno(error, ERROR_CANNOT_CREATE, "%s: cannot create", folder.text);
+        *end = kept;
+    }
+    return 0;
+}
+
+int record_create(const char *directory, struct error *error)
+{
+    static const char *const folders[] = {"attempts", "submissions", "logs", "work"};
+    for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
+        if (make_with_parents(record_path(directory, "%s", folders[i]), error) < 0)
+            return -1;
+    return 0;
+}
+
+int record_lock(const char *directory, bool wait, struct error *error)
+{
+    struct path path = record_path(directory, "lock");
+    int lock = open(path.text, O_RDWR | O_CREAT, 0666);
+    if (lock < 0)
+        return error_errno(error, ERROR_CANNOT_CREATE, "%s: cannot open", path.text);
+    if (TEMP_FAILURE_RETRY(flock(lock, LOCK_EX | (wait ? 0 : LOCK_NB))) == 0)
+        return lock;
+    error_errno(error, errno == EWOULDBLOCK ? ERROR_TRY_AGAIN : ERROR_CANNOT_CREATE,
+                "%s: cannot lock", path.text);
+    close(lock);
+    return error_remedy(error, "the output folder needs a file system that supports flock");
+}
+
+int folder_list(const char *folder, struct path_list *names, struct error *error)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return error_errno(error, errno == ENOENT ? ERROR_MISSING_INPUT : ERROR_READ,
+                           "%s: cannot list", folder);
+    int status = 0;
+    for (const struct dirent *entry; status == 0 && (errno = 0, entry = readdir(listing));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            status = path_list_add(names, entry->d_name, error);
+    if (status == 0 && errno != 0)
+        status = error_errno(error, ERROR_READ, "%s: cannot list", folder);
+    closedir(listing);
+    return status;
+}
+
+static int read_all(int descriptor, const char *path, size_t limit, char **text, size_t *size,
+                    struct error *error)
+{
+    for (size_t capacity = 0;;) {
+        if (*size == capacity) {
+            capacity = 2 * capacity + 4096;
+            char *larger = realloc(*text, capacity + 1);
+            if (!larger)
+                return error_no_memory(error);
+            *text = larger;
+        }
+        ssize_t got = TEMP_FAILURE_RETRY(read(descriptor, *text + *size, capacity - *size));
+        if (got < 0)
+            return error_errno(error, ERROR_READ, "%s: cannot read", path);
+        *size += (size_t)got;
+        (*text)[*size] = '\0';
+        if (*size > limit)
+            return error_set(error, ERROR_TOO_LARGE, "%s: larger than %s", path,
+                             text_bytes((double)limit).text);
+        if (got == 0)
+            return 0;
+    }
+}
+
+char *file_read(const char *path, size_t limit, size_t *size, struct error *error)
+{
+    *size = 0;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        error_errno(error, errno == ENOENT || errno == ENOTDIR ? ERROR_MISSING_INPUT : ERROR_READ,
+                    "%s", path);
+        return NULL;
+    }
+    char *text = NULL;
+    if (read_all(descriptor, path, limit, &text, size, error) < 0) {
+        free(text);
+        text = NULL;
+    }
+    close(descriptor);
+    return text;
+}
+
+int64_t file_changed_ns(const struct stat *file)
+{
+    return (int64_t)file->st_ctim.tv_sec * 1000000000 + file->st_ctim.tv_nsec;
+}
+
+json_t *record_parse(const char *path, const char *text, size_t size, struct error *error)
+{
+    json_error_t problem;
+    json_t *object = json_loadb(text, size, 0, &problem);
+    int64_t version = number_from_json(json_object_get(object, "format_version"));
+    if (version >= 1 && version <= RECORD_FORMAT_VERSION)
+        return object;
+    if (version < 1) {
+        error_set(error, ERROR_DAMAGED, "%s: damaged: %s", path,
+                  object ? "no format_version" : problem.text);
+    } else {
+        error_set(error, ERROR_CONFIGURATION,
+                  "%s: format version %lld is newer than this program's %d", path,
+                  (long long)version, RECORD_FORMAT_VERSION);
+        error_remedy(error, "use a newer cbmbatch");
+    }
+    json_decref(object);
+    return NULL;
+}
+
+json_t *record_read(const char *path, struct error *error)
+{
+    size_t size;
+    char *text = file_read(path, LARGEST_RECORD, &size, error);
+    json_t *object = text ? record_parse(path, text, size, error) : NULL;
+    free(text);
+    return object;
+}
+
+static int write_partial(struct atomic_file *file, const char *path, json_t *object,
+                         struct error *error)
+{
+    char *text = json_dumps(object, JSON_REAL_PRECISION(15));
+    json_decref(object);
+    int status = text ? atomic_file_open(file, path, error) : error_no_memory(error);
+    if (status == 0) {
+        size_t length = strlen(text);
+        text[length] = '\n';
+        status = atomic_file_write(file, text, length + 1, error);
+    }
+    free(text);
+    return status;
+}
+
+int record_replace(const char *path, json_t *object, struct error *error)
+{
+    struct atomic_file file = {0};
+    int status = write_partial(&file, path, object, error);
+    if (status == 0)
+        status = atomic_file_commit(&file, true, error);
+    atomic_file_discard(&file);
+    return status;
+}
+
+/* Closing a descriptor sends the data to a network file system's server. */
+static int flush(int descriptor, bool sync)
+{
+    if (sync)
+        return fsync(descriptor);
+    int duplicate = dup(descriptor);
+    return duplicate < 0 ? -1 : close(duplicate);
+}
+
+int record_write_once(const char *path, json_t *object, bool sync, struct error *error)
+{
+    struct atomic_file file = {0};
+    int status = write_partial(&file, path, object, error);
+    if (status == 0 && (flush(file.descriptor, sync) != 0 || link(file.partial_path, path) != 0)) {
+        status = errno == EEXIST ? 1 : error_errno(error, ERROR_WRITE, "%s: cannot write", path);
+        /* NFS can report a failure for a link that it has made: see link(2). */
+        struct stat partial;
+        if (fstat(file.descriptor, &partial) == 0 && partial.st_nlink == 2)
+            status = 0;
+    }
+    atomic_file_discard(&file);
+    return status < 0 && access(path, F_OK) == 0 ? 1 : status;
+}
+
+int record_save_script(const char *path, const char *const *command, struct error *error)
+{
+    struct words words = {0};
+    words_add_all(&words, command);
+    char *line = words_for_shell(&words), *script = NULL;
+    words_free(&words);
+    int length = line ? asprintf(&script, "#!/bin/sh\nexec %s \"$@\"\n", line) : -1;
+    free(line);
+    if (length < 0)
+        return error_no_memory(error);
+    int status = atomic_file_save(path, script, (size_t)length, true, error);
+    free(script);
+    return status;
+}
+
+int random_hex(char *text, size_t digits, struct error *error)
+{
+    unsigned char bytes[32];
+    if (getentropy(bytes, digits) != 0)
+        return error_errno(error, ERROR_INTERNAL, "no random numbers");
+    for (size_t i = 0; i < digits; i++)
+        text[i] = "0123456789abcdef"[bytes[i] % 16];
+    text[digits] = '\0';
+    return 0;
+}
+
+int64_t time_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+json_t *time_to_json(int64_t time)
+{
+    time_t seconds = (time_t)(time / 1000);
+    struct tm utc;
+    char text[64];
+    if (time < 0 || !gmtime_r(&seconds, &utc) || !strftime(text, sizeof text, TIME_FORMAT, &utc))
+        return json_null();
+    return json_sprintf("%s%03dZ", text, (int)(time % 1000));
+}
+
+int64_t time_from_json(const json_t *text)
+{
+    struct tm utc = {0};
+    const char *rest =
+        json_is_string(text) ? strptime(json_string_value(text), TIME_FORMAT, &utc) : NULL;
+    if (!rest || strspn(rest, "0123456789") != 3)
+        return -1;
+    return (int64_t)timegm(&utc) * 1000 + strtol(rest, NULL, 10);
+}
+
+json_t *number_to_json(int64_t number)
+{
+    return number < 0 ? json_null() : json_integer(number);
+}
+
+int64_t number_from_json(const json_t *number)
+{
+    if (json_is_boolean(number))
+        return json_is_true(number);
+    return json_is_integer(number) && json_integer_value(number) >= 0 ? json_integer_value(number)
+                                                                      : -1;
+}

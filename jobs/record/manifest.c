@@ -1,0 +1,164 @@
+#include "jobs/record/manifest.h"
+
+#include "common/atomic_file.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MANIFEST_FILE "manifest.jsonl"
+
+enum {
+    LARGEST_MANIFEST = 1 << 30,
+    ALL_ARCHIVES = -1
+};
+
+int manifest_set_header(struct manifest *manifest, json_t *header, struct error *error)
+{
+    json_decref(manifest->header);
+    manifest->header = header;
+    if (!header)
+        return error_no_memory(error);
+    json_error_t problem;
+    if (json_unpack_ex(header, &problem, 0, "{ss ss ss sI ss ss s{ss ss} ss so so}", "id",
+                       &manifest->id, "name", &manifest->name, "owner", &manifest->owner,
+                       "owner_uid", &manifest->owner_uid, "workload", &manifest->workload, "format",
+                       &manifest->format, "programs", "cbmbatch", &manifest->cbmbatch, "workload",
+                       &manifest->program, "configuration", &manifest->configuration, "settings",
+                       &manifest->settings, "execution", &manifest->execution) < 0)
+        return error_set(error, ERROR_DAMAGED, "damaged: %s", problem.text);
+    if (!json_is_object(manifest->settings) || !json_is_object(manifest->execution))
+        return error_set(error, ERROR_DAMAGED, "damaged: settings and execution must be objects");
+    return 0;
+}
+
+int manifest_append(struct manifest *manifest, const char *path, const char *output, int64_t size,
+                    struct error *error)
+{
+    if (manifest->count == manifest->capacity) {
+        size_t capacity = 2 * manifest->capacity + 16;
+        struct manifest_archive *larger =
+            reallocarray(manifest->archives, capacity, sizeof *larger);
+        if (!larger)
+            return error_no_memory(error);
+        manifest->archives = larger;
+        manifest->capacity = capacity;
+    }
+    struct manifest_archive *archive = &manifest->archives[manifest->count++];
+    *archive = (struct manifest_archive){strdup(path), strdup(output), size};
+    return archive->path && archive->output ? 0 : error_no_memory(error);
+}
+
+static int parse_archive(struct manifest *manifest, const char *line, size_t length,
+                         struct error *error)
+{
+    json_error_t problem;
+    json_t *object = json_loadb(line, length, 0, &problem);
+    const char *path, *output;
+    json_int_t size;
+    int status;
+    if (!object || json_unpack_ex(object, &problem, 0, "{ss ss sI}", "path", &path, "output",
+                                  &output, "size", &size) < 0)
+        status = error_set(error, ERROR_DAMAGED, "damaged: %s", problem.text);
+    else if (path[0] != '/' || !*output || strchr(output, '/') || size < 0)
+        status = error_set(error, ERROR_DAMAGED, "damaged: a bad path, output or size");
+    else
+        status = manifest_append(manifest, path, output, size, error);
+    json_decref(object);
+    return status;
+}
+
+static int parse(struct manifest *manifest, const char *path, const char *text, int64_t wanted,
+                 struct error *error)
+{
+    const char *end = strchrnul(text, '\n');
+    json_t *header = record_parse(path, text, (size_t)(end - text), error);
+    if (!header)
+        return -1;
+    if (manifest_set_header(manifest, header, error) < 0)
+        return error_prefix(error, "%s:1", path);
+
+    int64_t count = 0;
+    for (; *end && end[1]; count++) {
+        const char *line = end + 1;
+        end = strchrnul(line, '\n');
+        if ((wanted == ALL_ARCHIVES || wanted == count) &&
+            parse_archive(manifest, line, (size_t)(end - line), error) < 0)
+            return error_prefix(error, "%s:%lld", path, (long long)count + 2);
+    }
+    if (count != number_from_json(json_object_get(header, "archives")))
+        return error_set(error, ERROR_DAMAGED,
+                         "%s: damaged: its %lld archives are not as many as its first line says",
+                         path, (long long)count);
+    if (wanted >= count)
+        return error_set(error, ERROR_USAGE, "%s has no archive %lld: its indices are 0-%lld",
+                         manifest->name, (long long)wanted, (long long)count - 1);
+    return 0;
+}
+
+int manifest_load_one(struct manifest *manifest, const char *directory, int64_t position,
+                      struct error *error)
+{
+    *manifest = (struct manifest){0};
+    struct path path = record_path(directory, MANIFEST_FILE);
+    size_t size;
+    char *text = file_read(path.text, LARGEST_MANIFEST, &size, error);
+    int status = text ? parse(manifest, path.text, text, position, error) : -1;
+    free(text);
+    return status;
+}
+
+int manifest_load(struct manifest *manifest, const char *directory, struct error *error)
+{
+    return manifest_load_one(manifest, directory, ALL_ARCHIVES, error);
+}
+
+static bool print_line(json_t *object, FILE *out)
+{
+    bool printed = object && json_dumpf(object, out, 0) == 0 && fputc('\n', out) != EOF;
+    json_decref(object);
+    return printed;
+}
+
+static int save_lines(const struct manifest *manifest, const char *directory, struct error *error)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return error_no_memory(error);
+    bool whole = json_object_set_new(manifest->header, "archives",
+                                     json_integer((json_int_t)manifest->count)) == 0 &&
+                 print_line(json_incref(manifest->header), out);
+    for (size_t i = 0; whole && i < manifest->count; i++) {
+        const struct manifest_archive *archive = &manifest->archives[i];
+        whole = print_line(json_pack("{ss ss sI}", "path", archive->path, "output", archive->output,
+                                     "size", (json_int_t)archive->size),
+                           out);
+    }
+    int status = fclose(out) == 0 && whole ? 0 : error_no_memory(error);
+    if (status == 0)
+        status =
+            atomic_file_save(record_path(directory, MANIFEST_FILE).text, text, size, true, error);
+    free(text);
+    return status;
+}
+
+int manifest_save(const struct manifest *manifest, const char *directory, struct error *error)
+{
+    const char *const launcher[] = {manifest->cbmbatch, "task", NULL};
+    if (record_save_script(record_path(directory, "task.sh").text, launcher, error) < 0)
+        return -1;
+    return save_lines(manifest, directory, error);
+}
+
+void manifest_free(struct manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->count; i++) {
+        free(manifest->archives[i].path);
+        free(manifest->archives[i].output);
+    }
+    free(manifest->archives);
+    json_decref(manifest->header);
+    *manifest = (struct manifest){0};
+}

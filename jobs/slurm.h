@@ -1,0 +1,61 @@
+/* Talks to Slurm through its commands, so that one build works with every release. */
+#ifndef CBM_JOBS_SLURM_H
+#define CBM_JOBS_SLURM_H
+
+#include "db/attempt.h"
+#include "jobs/words.h"
+
+enum job_phase {
+    JOB_WAITING,
+    JOB_ACTIVE, /* also any state that a later Slurm may invent */
+    JOB_ENDED
+};
+
+/* One task of a job array. */
+struct slurm_task {
+    int64_t job_id, task_id, restart_count;
+    enum job_phase phase;
+    const char *cause; /* what its state says about its end, or NULL */
+    const char *state, *node, *reason, *directory, *command;
+};
+
+/* Starts as {0}. */
+struct slurm_queue {
+    char *text;
+    struct slurm_task *tasks; /* by job and task */
+    size_t count;
+};
+
+/* Lists a user's array tasks, including those that ended a short while ago, in one call. */
+int slurm_queue_read(struct slurm_queue *queue, int64_t uid, struct error *error);
+/* Takes over squeue's text. */
+int slurm_queue_parse(struct slurm_queue *queue, char *text, struct error *error);
+const struct slurm_task *slurm_queue_find(const struct slurm_queue *queue, int64_t job_id,
+                                          int64_t task_id);
+void slurm_queue_free(struct slurm_queue *queue);
+
+struct slurm_cluster {
+    char name[LABEL_SIZE];
+    size_t largest_array; /* 0 if arrays are switched off */
+};
+int slurm_cluster_read(struct slurm_cluster *cluster, struct error *error);
+
+/* The CPU count of the largest node, or 0 if that is not known. */
+uint64_t slurm_most_cpus(void);
+
+/* Refuses options and variables with which sbatch would not submit the array that it is asked to,
+ * or to a cluster where it would not be found again. */
+int slurm_check_options(const struct words *options, struct error *error);
+
+/* Adds --output for the logs of an array in `folder`. */
+void slurm_add_output_option(struct words *command, const char *folder);
+/* The name of a task's log there, for the caller to free. May be NULL. */
+char *slurm_log_name(const char *folder, int64_t job_id, int64_t task_id);
+
+/* Runs an sbatch command. `*remarks` is what else it printed, for the caller to free. */
+int slurm_submit(const struct words *command, int64_t *job_id, char **remarks, struct error *error);
+
+/* Takes words such as "12" and "12_3". Jobs that have ended are no error. */
+int slurm_cancel(const struct words *jobs, struct error *error);
+
+#endif

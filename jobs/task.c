@@ -1,0 +1,231 @@
+#include "jobs/task.h"
+
+#include "common/clock.h"
+#include "common/text.h"
+#include "db/index.h"
+#include "jobs/causes.h"
+#include "jobs/claim.h"
+#include "jobs/process.h"
+#include "jobs/record/attempt_file.h"
+#include "jobs/workload.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+enum {
+    DATABASE_SECONDS = 2,
+    FENCE_CHECK_SECONDS = 2,
+    GRACE_SECONDS = 10 /* well within the 30 s that Slurm usually gives the whole job */
+};
+
+struct task {
+    const char *directory;
+    struct manifest manifest;
+    struct attempt *attempt;
+    int log;
+    sigset_t signals; /* blocked, and taken only in `supervise` */
+    bool stopped, database_failed;
+};
+
+/* One short try. Whatever is missed here, the next status takes from the files. */
+static void tell_database(struct task *task)
+{
+    if (task->database_failed)
+        return;
+    struct configuration configuration;
+    struct error error;
+    struct database *database = NULL;
+    task->database_failed =
+        configuration_load(&configuration, task->manifest.configuration, &error) < 0 ||
+        !(database = database_open(&configuration, DATABASE_SECONDS, &error)) ||
+        index_report_attempt(database, task->manifest.id, task->attempt, &error) < 0;
+    if (task->database_failed)
+        dprintf(task->log, "cbmbatch: going on without the database: %s\n", error.message);
+    database_close(database);
+    configuration_free(&configuration);
+}
+
+/* Passes a request to stop on to the child, and stops it too if the attempt is ended from
+ * outside. Returns its exit code. */
+static int supervise(struct task *task, pid_t child)
+{
+    const struct timespec pause = {.tv_sec = FENCE_CHECK_SECONDS};
+    double deadline = 0;
+    int status = 0;
+    for (pid_t ended; (ended = waitpid(child, &status, WNOHANG)) != child;) {
+        if (ended < 0)
+            return EX_OSERR;
+        int received = sigtimedwait(&task->signals, NULL, &pause);
+        task->stopped |= received > 0 && received != SIGCHLD;
+        if (deadline > 0 && clock_seconds() > deadline) {
+            kill(child, SIGKILL);
+        } else if (deadline == 0 &&
+                   (task->stopped ||
+                    attempt_has_stage(task->directory, task->attempt, STAGE_RESULT))) {
+            kill(child, SIGTERM);
+            deadline = clock_seconds() + GRACE_SECONDS;
+        }
+    }
+    return process_exit_code(status);
+}
+
+static int run_child(struct task *task, const struct words *command, struct error *error)
+{
+    char *line = words_for_shell(command);
+    if (!line)
+        return error_no_memory(error);
+    dprintf(task->log, "cbmbatch: on %s: %s\n", task->attempt->node, line);
+    free(line);
+
+    pid_t parent = getpid(), child = fork();
+    if (child < 0)
+        return error_errno(error, ERROR_MEMORY, "cannot start %s", command->items[0]);
+    if (child == 0) {
+        /* An orphan's work could never be published. */
+        if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
+            _exit(EXIT_NOT_STARTED);
+        process_become(command, task->log, task->log);
+    }
+    tell_database(task);
+    return supervise(task, child);
+}
+
+/* Gives the attempt its outcome, or fails before the workload could have one. */
+static int run_workload(struct task *task, json_t *options, struct error *error)
+{
+    struct attempt *attempt = task->attempt;
+    const struct manifest_archive *archive = &task->manifest.archives[0];
+    struct stat before, after, written;
+    if (stat(archive->path, &before) != 0)
+        return error_errno(error, errno == ENOENT ? ERROR_MISSING_INPUT : ERROR_READ, "%s",
+                           archive->path);
+    attempt->input_size = before.st_size;
+    attempt->input_changed_ns = file_changed_ns(&before);
+
+    struct path work = attempt_work_folder(task->directory, attempt);
+    struct path output = path_join(work.text, archive->output);
+    struct path summary = path_join(work.text, "summary.json");
+    struct words command = {0};
+    workload_start_command(&command, &task->manifest, options);
+    WORDS_ADD(&command, "-o", output.text, "--summary", summary.text, archive->path);
+    int exit_code = run_child(task, &command, error);
+    words_free(&command);
+    if (exit_code < 0)
+        return -1;
+    workload_take_result(attempt, exit_code, summary.text);
+    unlink(summary.text);
+
+    bool input_counts =
+        attempt->state == STATE_DONE || cause_find(attempt->cause)->kind == CAUSE_IN_THE_INPUT;
+    if (input_counts && stat(archive->path, &after) == 0 &&
+        (after.st_size != before.st_size || after.st_mtim.tv_sec != before.st_mtim.tv_sec ||
+         after.st_mtim.tv_nsec != before.st_mtim.tv_nsec))
+        attempt_set_outcome(attempt, CAUSE_INPUT_CHANGED, "it changed while it was read");
+    if (attempt->state != STATE_DONE)
+        return 0;
+    if (stat(output.text, &written) != 0)
+        return error_errno(error, ERROR_WRITE, "%s", output.text);
+    attempt->output_bytes = written.st_size;
+    return 0;
+}
+
+/* Returns 0, 1 if the attempt was ended from outside, or -1. */
+static int record_outcome(struct task *task, struct error *error)
+{
+    struct attempt *attempt = task->attempt;
+    attempt->stage = STAGE_RESULT;
+    attempt->finished_at = time_now();
+    int status = -1;
+    if (attempt->state == STATE_DONE) {
+        status =
+            attempt_publish(task->directory, attempt, task->manifest.archives[0].output, error);
+        if (status < 0)
+            attempt_set_outcome(attempt, error_kind_name(error->kind), error->message);
+    }
+    /* The partial output goes first, which makes room for the result on a full disk. */
+    attempt_remove_work_folder(task->directory, attempt);
+    return status < 0 ? attempt_write(task->directory, attempt, error) : status;
+}
+
+static int work(struct task *task, json_t *options, struct task_outcome *outcome,
+                struct error *error)
+{
+    struct attempt *attempt = task->attempt;
+    const char *path = task->manifest.archives[0].path;
+    int status = claim_attempt(task->directory, &task->manifest, attempt, error);
+    if (status > 0) {
+        outcome->has_note = true;
+        error_set(&outcome->note, error->kind, "%s: nothing to do: %s", path, error->message);
+        return 0;
+    }
+    if (status < 0)
+        return -1;
+
+    struct path log = attempt_log(task->directory, attempt);
+    task->log = open(log.text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    status = task->log < 0 ? error_errno(error, ERROR_CANNOT_CREATE, "%s: cannot create", log.text)
+                           : run_workload(task, options, error);
+    if (status < 0) {
+        attempt_set_outcome(attempt, error_kind_name(error->kind), error->message);
+        outcome->exit_code = error_exit_code(error->kind);
+    }
+    if ((status = record_outcome(task, error)) < 0)
+        return -1;
+
+    if (status == 0)
+        tell_database(task);
+    if (status == 0 && attempt->state == STATE_DONE) {
+        dprintf(task->log, "cbmbatch: done, %s digis\n", text_count((uint64_t)attempt->digis).text);
+        return 0;
+    }
+    outcome->has_note = true;
+    if (status > 0)
+        error_set(&outcome->note, ERROR_INTERRUPTED, "%s: the attempt was ended from outside",
+                  path);
+    else
+        error_set(&outcome->note, ERROR_INTERRUPTED, "%s: failed: %s", path, attempt->cause);
+    if (outcome->exit_code == 0)
+        outcome->exit_code = attempt->exit_code > 0 ? (int)attempt->exit_code : EX_TEMPFAIL;
+    dprintf(task->log, "cbmbatch: %s\n", outcome->note.message);
+    return 0;
+}
+
+int task_run(const char *directory, struct attempt *attempt, json_t *options,
+             struct task_outcome *outcome, struct error *error)
+{
+    *outcome = (struct task_outcome){0};
+    struct task task = {.directory = directory, .attempt = attempt, .log = -1};
+    int status = manifest_load_one(&task.manifest, directory, attempt->position, error);
+    /* Only the owner's jobs are looked for in the queue. */
+    if (status == 0 && task.manifest.owner_uid != geteuid())
+        status = error_set(error, ERROR_USAGE, "%s belongs to %s, who alone can run its tasks",
+                           directory, task.manifest.owner);
+    if (status == 0) {
+        sigset_t before;
+        sigemptyset(&task.signals);
+        sigaddset(&task.signals, SIGCHLD);
+        /* What nohup has set to be ignored stays so. */
+        static const int requests_to_stop[] = {SIGTERM, SIGINT, SIGHUP};
+        for (size_t i = 0; i < sizeof requests_to_stop / sizeof *requests_to_stop; i++) {
+            struct sigaction action;
+            if (sigaction(requests_to_stop[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+                sigaddset(&task.signals, requests_to_stop[i]);
+        }
+        sigprocmask(SIG_BLOCK, &task.signals, &before);
+        status = work(&task, options, outcome, error);
+        outcome->stopped = task.stopped;
+        sigprocmask(SIG_SETMASK, &before, NULL);
+    }
+    if (task.log >= 0)
+        close(task.log);
+    manifest_free(&task.manifest);
+    return status;
+}

@@ -1,0 +1,97 @@
+#include "jobs/words.h"
+
+#include <jansson.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PLAIN_IN_A_SHELL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_"
+
+void words_addf(struct words *words, const char *format, ...)
+{
+    char **items = reallocarray(words->items, words->count + 2, sizeof *items);
+    if (!items) {
+        words->failed = true;
+        return;
+    }
+    words->items = items;
+    va_list values;
+    va_start(values, format);
+    if (vasprintf(&items[words->count], format, values) < 0)
+        words->failed = true;
+    else
+        words->count++;
+    va_end(values);
+    items[words->count] = NULL;
+}
+
+void words_add(struct words *words, const char *word)
+{
+    words_addf(words, "%s", word);
+}
+
+void words_add_all(struct words *words, const char *const *list)
+{
+    for (; list && *list; list++)
+        words_add(words, *list);
+}
+
+void words_free(struct words *words)
+{
+    for (size_t i = 0; i < words->count; i++)
+        free(words->items[i]);
+    free(words->items);
+    *words = (struct words){0};
+}
+
+static char *quote(char *out, const char *word)
+{
+    if (*word && !word[strspn(word, PLAIN_IN_A_SHELL)])
+        return stpcpy(out, word);
+    *out++ = '\'';
+    for (; *word; word++) {
+        if (*word == '\'')
+            out = stpcpy(out, "'\\''");
+        else
+            *out++ = *word;
+    }
+    return stpcpy(out, "'");
+}
+
+char *words_for_shell(const struct words *words)
+{
+    size_t size = 1;
+    for (size_t i = 0; i < words->count; i++)
+        size += 4 * strlen(words->items[i]) + 3;
+    char *line = words->failed ? NULL : calloc(size, 1), *out = line;
+    for (size_t i = 0; line && i < words->count; i++)
+        out = quote(stpcpy(out, i ? " " : ""), words->items[i]);
+    return line;
+}
+
+bool text_is_utf8(const char *text)
+{
+    json_t *checked = json_string(text);
+    bool valid = checked != NULL;
+    json_decref(checked);
+    return valid;
+}
+
+bool text_has_controls(const char *text)
+{
+    for (; *text; text++)
+        if ((unsigned char)*text < ' ' || *text == '\177')
+            return true;
+    return false;
+}
+
+char *text_as_utf8(const char *text)
+{
+    char *copy = strdup(text);
+    if (copy && !text_is_utf8(copy))
+        for (char *next = copy; *next; next++)
+            if ((unsigned char)*next >= 0x80)
+                *next = '?';
+    return copy;
+}

@@ -1,0 +1,32 @@
+/* The words of a command line, and text that is safe in a shell, in JSON and in MySQL. */
+#ifndef CBM_JOBS_WORDS_H
+#define CBM_JOBS_WORDS_H
+
+#include "common/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Starts as {0}. A want of memory sticks in `failed`, for the one who uses the words to check. */
+struct words {
+    char **items; /* ends with NULL */
+    size_t count;
+    bool failed;
+};
+
+void words_add(struct words *words, const char *word);
+/* `list` ends with NULL, or is NULL. */
+void words_add_all(struct words *words, const char *const *list);
+void words_addf(struct words *words, const char *format, ...) PRINTF_LIKE(2);
+#define WORDS_ADD(words, ...) words_add_all(words, (const char *const[]){__VA_ARGS__, NULL})
+void words_free(struct words *words);
+
+/* A line that a POSIX shell splits into these very words. The caller frees it. May be NULL. */
+char *words_for_shell(const struct words *words);
+
+bool text_is_utf8(const char *text);
+bool text_has_controls(const char *text);
+/* A copy that is valid UTF-8, for the caller to free. May be NULL. */
+char *text_as_utf8(const char *text);
+
+#endif
