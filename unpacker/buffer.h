@@ -8,7 +8,7 @@
 
 /* Vector code may read and write this many bytes past what was reserved. */
 enum {
-    BUFFER_SLACK = 256
+    BUFFER_SLACK = 512
 };
 
 /* Starts as {0}. */

@@ -40,15 +40,30 @@ TARGET static inline unsigned signs(vector value)
     return (unsigned)_mm256_movemask_ps((__m256)value);
 }
 
-TARGET static inline vector look_up(const uint32_t *table, vector index)
+/* Looks at the lowest three bits of each index. */
+TARGET static inline vector permute(vector values, vector index)
 {
-    return (vector)_mm256_i32gather_epi32((const int *)table, (__m256i)index, 4);
+    return (vector)_mm256_permutevar8x32_epi32((__m256i)values, (__m256i)index);
+}
+
+/* A gather takes up to 40 cycles on Intel since the Downfall fix, and is slow on AMD too. */
+TARGET static inline vector route_of(const struct link_table *table, vector word)
+{
+    if (__builtin_expect(!table->has_codes, 0))
+        return (vector)_mm256_i32gather_epi32(
+            (const int *)table->route, (__m256i)(word >> WORD_ELINK_SHIFT & (ELINK_VALUES - 1)), 4);
+    vector quarter = word >> (WORD_ELINK_SHIFT + 2), is_high = word << (31 - WORD_ELINK_SHIFT - 5);
+    vector four_codes = (vector)_mm256_blendv_ps((__m256)permute(load(table->codes), quarter),
+                                                 (__m256)permute(load(table->codes + 32), quarter),
+                                                 (__m256)is_high);
+    vector code = four_codes >> (word >> (WORD_ELINK_SHIFT - 3) & 24);
+    return permute(load(table->bases), code) ^ (code & 0x38) << (PAYLOAD_POSITION_SHIFT - 3);
 }
 
 TARGET static inline void store_hits(struct hit *hits, unsigned mask, vector key, vector payload)
 {
-    __m256i keys = _mm256_permutevar8x32_epi32((__m256i)key, (__m256i)compressions[mask]);
-    __m256i payloads = _mm256_permutevar8x32_epi32((__m256i)payload, (__m256i)compressions[mask]);
+    __m256i keys = (__m256i)permute(key, compressions[mask]);
+    __m256i payloads = (__m256i)permute(payload, compressions[mask]);
     store(hits, (vector)_mm256_unpacklo_epi32(keys, payloads));
     store(hits + LANES / 2, (vector)_mm256_unpackhi_epi32(keys, payloads));
 }

@@ -4,7 +4,7 @@
  *   LANES, vector        how many 32-bit numbers are handled at once, and their type
  *   load, store          between a vector and memory at any address
  *   signs                the top bit of each lane, as a bit mask
- *   look_up              table[index], for a table of 64
+ *   route_of             the route of each word's e-link
  *   store_hits           the keys and payloads of the lanes in a mask, without gaps
  *   running_sums         the sum of each lane and those before it
  *   last_lane            that lane's value in all lanes
@@ -47,33 +47,63 @@ TARGET static size_t find_epochs(const uint8_t *words, size_t count, uint32_t *p
     return found;
 }
 
-TARGET static inline struct hit *decode_run(const uint8_t *words, size_t count, uint32_t first_key,
-                                            const struct link_table *table, struct hit *out,
-                                            uint64_t *counts)
+/* Negative for a word that is no hit: an ADC of 0, less one, is negative too. */
+TARGET static inline vector no_hit(vector word)
 {
-    const struct hit *start = out;
-    size_t hit_count = 0, out_of_range = 0;
+    return word | ((word >> WORD_ADC_SHIFT & (ADC_VALUES - 1)) - 1);
+}
+
+struct decoder {
+    const struct link_table *table;
+    uint32_t first_key;
+    struct hit *out;
+    vector unrouted; /* negative once a hit may have been dropped */
+};
+
+TARGET static inline void decode_words(struct decoder *decoder, const uint8_t *words,
+                                       unsigned lanes)
+{
+    vector word = load(words), route = route_of(decoder->table, word);
+    vector key = decoder->first_key | (word >> 1 & 0x1FF) | (word >> 21 & 0x200);
+    unsigned kept = lanes & ~signs(no_hit(word) | route);
+    store_hits(decoder->out, kept, key, route ^ (word >> WORD_ADC_SHIFT & PAYLOAD_FROM_WORD));
+    decoder->out += lanes_in(kept);
+    decoder->unrouted |= route & ~no_hit(word);
+}
+
+/* Good data have no such hits, so they are counted apart. Returns their number. */
+TARGET static size_t count_unrouted(const uint8_t *words, size_t count,
+                                    const struct link_table *table, uint64_t *counts)
+{
+    size_t all = 0, out_of_range = 0;
     for (size_t i = 0; i < count; i += LANES) {
-        if (LANES > 1)
-            __builtin_prefetch(words + 4 * i + PREFETCH_BYTES, 0, 2);
-        vector word = load(words + 4 * i);
-        vector route = look_up(table->route, word >> WORD_ELINK_SHIFT & (ELINK_VALUES - 1));
-        vector fields = word >> WORD_ADC_SHIFT & PAYLOAD_FROM_WORD;
-        vector key = first_key | (word >> 1 & 0x1FF) | (word >> 21 & 0x200);
-        /* An ADC of 0, less one, is negative like every word that is no hit. */
-        unsigned hits = first_lanes(count - i) & ~signs(word | ((fields & (ADC_VALUES - 1)) - 1));
-        unsigned unrouted = hits & signs(route), kept = hits ^ unrouted;
-        store_hits(out, kept, key, route ^ fields);
-        out += lanes_in(kept);
-        hit_count += lanes_in(hits);
+        vector word = load(words + 4 * i), route = route_of(table, word);
+        unsigned unrouted = first_lanes(count - i) & signs(route & ~no_hit(word));
+        all += lanes_in(unrouted);
         out_of_range += lanes_in(unrouted & signs(route << 1));
     }
-    size_t kept_count = (size_t)(out - start);
-    counts[COUNT_DIGIS] += kept_count;
-    counts[COUNT_OTHER_WORDS] += count - hit_count;
     counts[COUNT_ELINK_RANGE] += out_of_range;
-    counts[COUNT_UNCONNECTED] += hit_count - kept_count - out_of_range;
-    return out;
+    counts[COUNT_UNCONNECTED] += all - out_of_range;
+    return all;
+}
+
+TARGET static inline struct hit *decode_run(const uint8_t *words, size_t count, uint32_t first_key,
+                                            const struct link_table *table, struct hit *start,
+                                            uint64_t *counts)
+{
+    struct decoder decoder = {.table = table, .first_key = first_key, .out = start};
+    size_t done = 0;
+    for (; count - done > LANES; done += LANES) {
+        if (LANES > 1)
+            __builtin_prefetch(words + 4 * done + PREFETCH_BYTES, 0, 2);
+        decode_words(&decoder, words + 4 * done, first_lanes(LANES));
+    }
+    decode_words(&decoder, words + 4 * done, first_lanes(count - done));
+    size_t kept = (size_t)(decoder.out - start);
+    size_t unrouted = signs(decoder.unrouted) ? count_unrouted(words, count, table, counts) : 0;
+    counts[COUNT_DIGIS] += kept;
+    counts[COUNT_OTHER_WORDS] += count - kept - unrouted;
+    return decoder.out;
 }
 
 /* Only the last valid epoch has clocks that come too late. */
@@ -121,7 +151,7 @@ TARGET static void append(const struct hit *hits, size_t count, uint32_t first_e
     uint8_t *adc = digis->adc + digis->count;
     digis->count += count;
     /* Whole vectors of the narrowest column spare the loop its scalar end. */
-    count = (count + 31) & ~(size_t)31;
+    count = (count + 63) & ~(size_t)63;
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
         uint32_t key = hits[i].key, payload = hits[i].payload;

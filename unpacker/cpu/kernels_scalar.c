@@ -22,9 +22,9 @@ static inline unsigned signs(vector value)
     return value >> 31;
 }
 
-static inline vector look_up(const uint32_t *table, vector index)
+static inline vector route_of(const struct link_table *table, vector word)
 {
-    return table[index];
+    return table->route[word_elink(word)];
 }
 
 /* The next hit overwrites one that is not kept. */

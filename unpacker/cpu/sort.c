@@ -18,8 +18,9 @@ sort_by_digit(const struct kernels *kernels, const struct hit *restrict from,
     kernels->sum_up(bins, bin_count);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        struct hit hit = from[i];
-        to[bins[hit.key >> shift & mask]++] = hit;
+        uint64_t hit; /* in one register, with the key in its lower half */
+        memcpy(&hit, &from[i], sizeof hit);
+        memcpy(&to[bins[(uint32_t)hit >> shift & mask]++], &hit, sizeof hit);
     }
 }
 

@@ -23,8 +23,19 @@ enum {
     LAST_EPOCH_CLOCKS = ((TIME_LIMIT - (int64_t)LAST_EPOCH * EPOCH_NS) * 8 - 4 + 24) / 25,
 };
 
+enum {
+    PAYLOAD_POSITION_SHIFT = 12,
+    ROUTE_BASES = 8,
+};
+
 struct link_table {
-    uint32_t route[ELINK_VALUES];
+    _Alignas(64) uint32_t route[ELINK_VALUES];
+
+    /* The same, small enough for AVX2's registers. Routes differ little but for the ASIC's
+     * position, so a code is ROUTE_BASES times that position plus the number of a base. */
+    uint8_t codes[ELINK_VALUES];
+    uint32_t bases[ROUTE_BASES];
+    bool has_codes; /* not with more than six FEBs on the link */
 };
 
 /* One table per link of the cabling, for the caller to free. NULL if memory is short. */
