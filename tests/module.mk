@@ -5,9 +5,10 @@ GOLDEN_GROUPS := plain stream
 GOLDEN_CHECKER ?= ../shared/tools/check-golden
 
 # What the unit tests of each folder are linked with.
+TEST_SUPPORT := $(call objects_of,$(wildcard tests/unit/common/support/*.c))
 TEST_ARCHIVES_common = $(COMMON_ARCHIVE)
 TEST_LIBS_common = $(COMMON_LIBS)
-TEST_ARCHIVES_unpacker = $(UNPACKER_ARCHIVE) $(COMMON_ARCHIVE)
+TEST_ARCHIVES_unpacker = $(TEST_SUPPORT) $(UNPACKER_ARCHIVE) $(COMMON_ARCHIVE)
 TEST_LIBS_unpacker = $(UNPACKER_LIBS)
 TEST_ARCHIVES_jobs = $(JOBS_ARCHIVE) $(DB_ARCHIVE) $(COMMON_ARCHIVE)
 TEST_LIBS_jobs = $(JOBS_LIBS)

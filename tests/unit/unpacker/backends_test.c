@@ -1,0 +1,100 @@
+/* Every path gives what `reference` gives, on seeded random and hostile words. */
+#include "tests/unit/common/support/testing.h"
+#include "tests/unit/unpacker/support/collection.h"
+#include "tests/unit/unpacker/support/random_archive.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* CBM_TEST_SEEDS raises it for a long hunt. */
+static uint64_t seed_count(void)
+{
+    const char *text = getenv("CBM_TEST_SEEDS");
+    return text ? strtoull(text, NULL, 10) : 120;
+}
+
+/* Most archives are small; some have parts, windows and batches in numbers. */
+static size_t words_for(uint64_t seed)
+{
+    return seed % 40 == 7 ? 200000 : seed % 3 ? 300 : 8000;
+}
+
+static void make_cabling(struct cabling *cabling, uint64_t seed)
+{
+    struct error error;
+    if (seed % 2)
+        make_random_cabling(cabling, seed);
+    else
+        assert_int_equal(cabling_load(cabling, seed % 4 ? "mcbm2021" : "mcbm2022", &error), 0);
+}
+
+static void compare_with_reference(struct unpack_settings path)
+{
+    static const int thread_counts[] = {1, 2, 7};
+    struct counters seen = {0};
+    for (uint64_t seed = 0; seed < seed_count(); seed++) {
+        struct cabling cabling;
+        make_cabling(&cabling, seed);
+        save_random_archive("a.tsa", seed, &cabling, words_for(seed));
+        path.inputs = (const char *[]){"a.tsa"};
+        path.input_count = 1;
+        path.cabling = &cabling;
+        struct unpack_settings reference = path;
+        reference.backend = BACKEND_REFERENCE;
+        struct collection expected = {0}, found = {0};
+        collect_run(&expected, &reference);
+        counters_add(&seen, &expected.report.total);
+        for (size_t i = 0; i < sizeof thread_counts / sizeof *thread_counts; i++) {
+            char what[64];
+            path.threads = thread_counts[i];
+            snprintf(what, sizeof what, "seed %" PRIu64 ", %d threads", seed, path.threads);
+            collect_run(&found, &path);
+            assert_int_equal(found.report.backend, path.backend);
+            assert_same_run(&found, &expected, cabling.link_count, what);
+            collection_free(&found);
+        }
+        collection_free(&expected);
+        cabling_free(&cabling);
+    }
+    for (int i = 0; i < COUNTER_KINDS; i++)
+        if (seen.of[i] == 0)
+            fail_msg("no archive tried the rule behind %s", counter_specs[i].name);
+}
+
+static void compare_cpu(enum simd_level level)
+{
+    if (!simd_is_available(level)) {
+        print_message("this processor has no %s\n", simd_names[level]);
+        skip();
+    }
+    compare_with_reference((struct unpack_settings){.backend = BACKEND_CPU, .simd = level});
+}
+
+static void avx512_agrees_with_reference(void **state)
+{
+    (void)state;
+    compare_cpu(SIMD_AVX512);
+}
+
+static void avx2_agrees_with_reference(void **state)
+{
+    (void)state;
+    compare_cpu(SIMD_AVX2);
+}
+
+static void scalar_code_agrees_with_reference(void **state)
+{
+    (void)state;
+    compare_cpu(SIMD_NONE);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(avx512_agrees_with_reference),
+        scratch_test(avx2_agrees_with_reference),
+        scratch_test(scalar_code_agrees_with_reference),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

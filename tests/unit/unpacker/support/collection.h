@@ -1,0 +1,42 @@
+/* All that a run gives, kept in memory for comparison. */
+#ifndef CBM_TESTS_UNIT_UNPACKER_COLLECTION_H
+#define CBM_TESTS_UNIT_UNPACKER_COLLECTION_H
+
+#include "unpacker/unpack.h"
+
+struct collected_digi {
+    uint32_t time;
+    uint16_t module, channel, adc;
+    uint16_t timeslice; /* its position */
+};
+
+struct collected_timeslice {
+    uint64_t index, start;
+};
+
+struct rows {
+    struct buffer storage;
+    size_t count;
+};
+
+/* Starts as {0}. */
+struct collection {
+    struct sink sink;
+    struct rows digis, timeslices;
+    struct unpack_report report;
+    int status;
+    struct error error;
+};
+
+void collect_run(struct collection *collection, const struct unpack_settings *settings);
+/* Fills the rows only. Fails the test if the file is not whole. */
+void collect_file(struct collection *collection, const char *path);
+void collection_free(struct collection *collection);
+
+/* `what` starts the message of a failure. */
+void assert_same_rows(const struct collection *found, const struct collection *expected,
+                      const char *what);
+void assert_same_run(const struct collection *found, const struct collection *expected,
+                     size_t link_count, const char *what);
+
+#endif

@@ -1,0 +1,14 @@
+/* Seeded archives that mix plausible STS data with everything that the rules must drop. */
+#ifndef CBM_TESTS_UNIT_UNPACKER_RANDOM_ARCHIVE_H
+#define CBM_TESTS_UNIT_UNPACKER_RANDOM_ARCHIVE_H
+
+#include "unpacker/rules/cabling.h"
+
+/* A link has about `words` words per timeslice. Fails the test if it cannot write. */
+void save_random_archive(const char *path, uint64_t seed, const struct cabling *cabling,
+                         size_t words);
+
+/* Any wiring that a cabling can express: few or many modules, few or many FEBs per link. */
+void make_random_cabling(struct cabling *cabling, uint64_t seed);
+
+#endif
