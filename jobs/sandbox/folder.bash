@@ -89,12 +89,13 @@ write_private_file() {
 
 # Prints the path of a program, passing over the wrappers of any sandbox that is on PATH.
 find_program() {
-    local path
+    local paths path
+    paths=$(PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin:/usr/libexec type -aP "$1") || return
     while read -r path; do
         [[ ! -e ${path%/*}/../$FOLDER_MARK ]] || continue
         printf '%s\n' "$path"
         return
-    done < <(PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin:/usr/libexec type -aP "$1")
+    done <<<"$paths"
     return 1
 }
 

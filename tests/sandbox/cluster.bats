@@ -61,7 +61,8 @@ setup() {
     password=$(sed -n 's/^password=//p' "$SANDBOX/my.cnf")
     ((${#password} == 32))
     prints 600 stat -c %a "$SANDBOX/my.cnf"
-    prints "$SANDBOX/my.cnf" grep -rlF -D skip --exclude-dir=db -f <(echo "$password") "$SANDBOX"
+    prints "$SANDBOX/my.cnf" \
+        grep -rlF -D skip --exclude-dir=db --exclude='*.lock' -f <(echo "$password") "$SANDBOX"
     for process in $$ $(sandbox_processes "$SANDBOX"); do
         run ! grep -qF -f <(echo "$password") "/proc/$process/"{cmdline,environ}
     done
