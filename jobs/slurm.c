@@ -55,14 +55,15 @@ static const struct {
     {"test-only", NULL, 0, "give --dry-run to cbmbatch itself, before the two dashes"},
     {"wrap", NULL, 0, "cbmbatch supplies the script"},
     {"quiet", NULL, 'Q', "it would hide the job's id"},
-    {"clusters", "SBATCH_CLUSTERS", 'M', "run cbmbatch on that cluster"},
-    {"cluster", "SLURM_CLUSTERS", 0, "run cbmbatch on that cluster"},
+    {"clusters", "SBATCH_CLUSTERS", 'M', "leave it out, and run cbmbatch on that cluster"},
+    {"cluster", "SLURM_CLUSTERS", 0, "leave it out, and run cbmbatch on that cluster"},
 };
 
-/* A user's default filters, such as SQUEUE_PARTITION, would hide jobs that are alive. */
-static void drop_filters(void)
+/* A user's default filters, such as SQUEUE_PARTITION, would hide jobs that are alive. And a job
+ * that is submitted from inside another must not inherit its restart count. */
+static void clean_environment(void)
 {
-    static const char *const prefixes[] = {"SQUEUE_", "SCANCEL_", "SINFO_"};
+    static const char *const prefixes[] = {"SQUEUE_", "SCANCEL_", "SINFO_", "SLURM_RESTART_COUNT"};
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
         for (size_t k = 0; environ[k];) {
             char name[128];
@@ -77,7 +78,7 @@ static void drop_filters(void)
 static int run(const struct words *command, unsigned seconds, struct process_output *output,
                struct error *error)
 {
-    drop_filters();
+    clean_environment();
     if (process_run(command, seconds, output, error) < 0)
         return -1;
     if (output->exit_code == 0)
@@ -139,11 +140,17 @@ static int compare_tasks(const void *first, const void *second)
     return (a->task_id > b->task_id) - (a->task_id < b->task_id);
 }
 
+static size_t count_lines(const char *text)
+{
+    size_t lines = *text != '\0';
+    for (; (text = strchr(text, '\n')); text++)
+        lines++;
+    return lines;
+}
+
 int slurm_queue_parse(struct slurm_queue *queue, char *text, struct error *error)
 {
-    size_t lines = 1, understood = 0;
-    for (const char *next = text; (next = strchr(next, '\n')); next++)
-        lines++;
+    size_t lines = count_lines(text) + 1, understood = 0;
     *queue = (struct slurm_queue){.text = text, .tasks = calloc(lines, sizeof *queue->tasks)};
     if (!queue->tasks)
         return error_no_memory(error);
@@ -194,9 +201,9 @@ static const char *setting_of(const char *text, const char *key)
     return found ? found + strlen(key) + strspn(found + strlen(key), " =") : NULL;
 }
 
-static void lower_to(size_t *limit, const char *setting, size_t divisor)
+static void lower_to(size_t *limit, const char *setting)
 {
-    size_t value = setting ? (strtoul(setting, NULL, 10) + divisor - 1) / divisor : *limit;
+    size_t value = setting ? strtoul(setting, NULL, 10) : *limit;
     if (value < *limit)
         *limit = value;
 }
@@ -212,13 +219,28 @@ int slurm_cluster_read(struct slurm_cluster *cluster, struct error *error)
     int status = name ? 0 : error_set(error, ERROR_UNAVAILABLE, "scontrol shows no ClusterName");
     label_set(cluster->name, name);
     cluster->name[strcspn(cluster->name, " \n")] = '\0';
-    cluster->largest_array = SIZE_MAX;
-    lower_to(&cluster->largest_array, setting_of(text, "\nMaxArraySize "), 1);
-    lower_to(&cluster->largest_array, setting_of(text, "max_array_tasks="), 1);
-    /* An array is accepted whole or not at all, and other jobs count towards this limit too. */
-    lower_to(&cluster->largest_array, setting_of(text, "\nMaxJobCount "), 2);
+    cluster->largest_array = cluster->most_jobs = SIZE_MAX;
+    lower_to(&cluster->largest_array, setting_of(text, "\nMaxArraySize "));
+    lower_to(&cluster->largest_array, setting_of(text, "max_array_tasks="));
+    lower_to(&cluster->most_jobs, setting_of(text, "\nMaxJobCount "));
     free(text);
     return status;
+}
+
+/* At the limit sbatch would try for minutes before it gives up. Jobs that have just ended count. */
+size_t slurm_room(const struct slurm_cluster *cluster, size_t wanted)
+{
+    size_t reserve = cluster->most_jobs / 10 + 1;
+    if (wanted < reserve)
+        return wanted;
+    struct words command = {0};
+    WORDS_ADD(&command, "squeue", "--noheader", "--all", "--array", "--states=all", "--format=%t");
+    struct error ignored;
+    char *text = ask(&command, &ignored);
+    size_t taken = reserve + (text ? count_lines(text) : 0);
+    free(text);
+    size_t room = cluster->most_jobs > taken ? cluster->most_jobs - taken : 0;
+    return wanted < room ? wanted : room;
 }
 
 uint64_t slurm_most_cpus(void)

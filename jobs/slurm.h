@@ -37,8 +37,12 @@ void slurm_queue_free(struct slurm_queue *queue);
 struct slurm_cluster {
     char name[LABEL_SIZE];
     size_t largest_array; /* 0 if arrays are switched off */
+    size_t most_jobs;     /* of all users together */
 };
 int slurm_cluster_read(struct slurm_cluster *cluster, struct error *error);
+
+/* How many of `wanted` tasks the controller has room for, with some left for others. */
+size_t slurm_room(const struct slurm_cluster *cluster, size_t wanted);
 
 /* The CPU count of the largest node, or 0 if that is not known. */
 uint64_t slurm_most_cpus(void);

@@ -106,13 +106,13 @@ int launch_on_slurm(struct dataset *dataset, const struct launch *launch, struct
     }
     uint64_t cpus = launch->cpus ? launch->cpus : default_cpus();
 
-    for (size_t first = 0, count; first < launch->count; first += count) {
-        size_t rest = launch->count - first;
-        count = rest < cluster.largest_array ? rest : cluster.largest_array;
+    size_t room = slurm_room(&cluster, launch->count), first = 0;
+    int status = 0;
+    while (status == 0 && first < room) {
+        size_t count = room - first < cluster.largest_array ? room - first : cluster.largest_array;
         struct submission submission;
         struct words command = {0};
-        int status = reserve(&submission, dataset, launch, first, count, error);
-        if (status == 0) {
+        if ((status = reserve(&submission, dataset, launch, first, count, error)) == 0) {
             label_set(submission.cluster, cluster.name);
             make_command(&command, dataset, launch, &submission, cpus);
             status = launch->dry_run ? print_command(&command, error)
@@ -120,16 +120,16 @@ int launch_on_slurm(struct dataset *dataset, const struct launch *launch, struct
         }
         words_free(&command);
         submission_free(&submission);
-        if (status < 0 && first > 0) {
-            error->kind = ERROR_TRY_AGAIN;
-            error_remedy(error,
-                         "%s archives did not fit; when the queue has room: cbmbatch rerun %s",
-                         text_count(rest).text, typed_name(dataset).text);
-        }
-        if (status < 0)
-            return -1;
+        first += status == 0 ? count : 0;
     }
-    return 0;
+    if (first == launch->count || (status < 0 && first == 0))
+        return status;
+    if (status == 0)
+        error_set(error, ERROR_TRY_AGAIN, "Slurm holds at most %s jobs (MaxJobCount)",
+                  text_count(cluster.most_jobs).text);
+    error->kind = ERROR_TRY_AGAIN;
+    return error_remedy(error, "%s did not fit; when the queue has room: cbmbatch rerun %s",
+                        text_count(launch->count - first).text, typed_name(dataset).text);
 }
 
 static int run_tasks(const struct dataset *dataset, const struct submission *submission,

@@ -128,7 +128,7 @@ void report_text(FILE *out, const struct dataset *dataset)
     if (overview.seconds_left >= 0)
         fprintf(out, "  time left   about %s\n", text_duration(overview.seconds_left).text);
     if (dataset->waiting_reason[0])
-        fprintf(out, "  waiting for %s\n", dataset->waiting_reason);
+        fprintf(out, "  waiting     %s, says Slurm\n", dataset->waiting_reason);
     if (overview.counts[STATE_PENDING] > 0 && dataset->is_mine)
         print_advice(out, "start the pending ones: cbmbatch submit NAME", typed_name(dataset).text);
     if (overview.truncated > 0)

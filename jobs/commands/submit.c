@@ -272,9 +272,12 @@ static int choose_and_start(struct dataset *dataset, const struct arguments *arg
     int status = read_options(&launch, dataset, arguments, error);
     if (status == 0 && (status = choose(dataset, &launch, arguments, error)) == 0) {
         say_doubt(dataset);
-        if (launch.count == 0)
+        size_t active = overview_of(dataset).active;
+        if (launch.count == 0 && active > 0)
             program_say("%s: nothing to submit; %s queued or running", dataset->name,
-                        text_count(overview_of(dataset).active).text);
+                        text_count(active).text);
+        else if (launch.count == 0)
+            program_say("%s: nothing to submit", dataset->name);
         status = start(dataset, &launch, arguments, error);
     }
     json_decref(launch.options);

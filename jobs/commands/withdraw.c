@@ -10,6 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    MOST_CANCEL_ROUNDS = 8
+};
+
 static const struct option_spec exclude_options[] = {
     {"undo", NULL, "take excluded archives back in", 0},
     {0},
@@ -125,23 +129,38 @@ static int record_cancel(const char *directory, struct attempt *attempt, struct 
     return 0;
 }
 
-static int cancel_selected(struct dataset *dataset, const struct arguments *arguments,
-                           const bool *selected, struct error *error)
+static int cancel_open_attempts(struct dataset *dataset, const struct arguments *arguments,
+                                const bool *selected, size_t *cancelled, struct error *error)
 {
     if (tell_slurm(dataset, selected, !arguments_has(arguments, "only"), error) < 0) {
         if (!arguments_has(arguments, "force"))
-            return error_remedy(error, "nothing was changed; try again, or end the attempts "
-                                       "without Slurm by adding --force");
+            return error_remedy(error, "try again, or end the attempts without Slurm with --force");
         program_say("Slurm was not told: %s", error->message);
     }
-    size_t cancelled = 0;
     for (size_t i = 0; i < dataset->count; i++) {
         struct attempt *attempt = selected[i] ? open_attempt(dataset, i) : NULL;
         if (attempt && record_cancel(dataset->row.directory, attempt, error) < 0)
             return -1;
-        cancelled += attempt && attempt->state == STATE_CANCELLED;
+        *cancelled += attempt && attempt->state == STATE_CANCELLED;
     }
-    program_say("%s: cancelled %s archive%s", dataset->name, text_count(cancelled).text,
+    return 0;
+}
+
+static int cancel_selected(struct dataset *dataset, const struct arguments *arguments,
+                           const bool *selected, struct error *error)
+{
+    /* Of several jobs from plain sbatch that wait for one archive, one at a time has an attempt. */
+    size_t cancelled = 0;
+    for (int round = 0; round < MOST_CANCEL_ROUNDS; round++) {
+        size_t before = cancelled;
+        if (cancel_open_attempts(dataset, arguments, selected, &cancelled, error) < 0)
+            return -1;
+        if (cancelled == before || dataset->in_doubt)
+            break;
+        if (dataset_reconcile(dataset, RECONCILE_QUEUE, error) < 0)
+            return -1;
+    }
+    program_say("%s: cancelled %s task%s", dataset->name, text_count(cancelled).text,
                 text_plural(cancelled));
     return 0;
 }

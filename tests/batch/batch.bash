@@ -1,0 +1,98 @@
+# What the tests of cbmbatch share. Each test has a folder and a dataset name of its own.
+
+load ../helpers
+
+# make_archive PATH SEED: writes a small archive, and prints its true number of digis.
+make_archive() {
+    cbmunpack synth -o "$1" --readout mcbm2022 --timeslices 3 --seed "$2" \
+        --summary "$BATS_FILE_TMPDIR/synth.json" >/dev/null 2>&1
+    jq .digis "$BATS_FILE_TMPDIR/synth.json"
+}
+
+# For setup_file. The options are those of `cbm-sandbox up`.
+batch_setup_file() {
+    sandbox_up "$@"
+    local seed
+    mkdir "$BATS_FILE_TMPDIR/archives"
+    for seed in 0 1 2; do
+        make_archive "$BATS_FILE_TMPDIR/archives/a$seed.tsa" $((seed + 1))
+    done >"$BATS_FILE_TMPDIR/digis"
+
+    # A cbmbatch whose cbmunpack can be held up: while ARCHIVE.gate exists, it waits before it
+    # becomes the real one. It leaves its own and its parent's process id in ARCHIVE.pids.
+    export GATED=$BATS_FILE_TMPDIR/gated/cbmbatch
+    install -D "$CBM_BIN/cbmbatch" "$GATED"
+    ln -s "$CBM_BIN/cbmunpack" "${GATED%/*}/real"
+    cat >"${GATED%/*}/cbmunpack" <<'END'
+#!/bin/bash
+archive=${!#}
+if [[ " $* " == *' -o /'* ]]; then
+    echo "$$ $PPID" >>"$archive.pids"
+    while [[ -e $archive.gate ]]; do sleep 0.05; done
+fi
+exec "${0%/*}/real" "$@"
+END
+    chmod +x "${GATED%/*}/cbmunpack"
+}
+
+# For setup. Gives the archives in/a0.tsa to in/a2.tsa, and their digi counts in DIGIS.
+# shellcheck disable=SC2034 # for the tests
+batch_setup() {
+    NAME=set$BATS_TEST_NUMBER
+    SCRIPT=$BATS_TEST_DIRNAME/../../jobs/unpack.sbatch
+    cd -P "$BATS_TEST_TMPDIR" || return
+    cp -r "$BATS_FILE_TMPDIR/archives" in
+    mapfile -t DIGIS <"$BATS_FILE_TMPDIR/digis"
+}
+
+# For teardown: lets held tasks go, and leaves the sandbox's queue empty.
+batch_teardown() {
+    rm -f "$BATS_TEST_TMPDIR"/in/*.gate
+    grep -q ^ClusterName "$SANDBOX/slurm.conf" || return 0
+    scancel --user="$(id -u)"
+    wait_until 20 queue_is_empty
+}
+
+# add [INPUT...]: makes the dataset, with the cbmunpack that can be held up.
+add() {
+    "$GATED" add "$NAME" "${@:-in}" --output out --readout mcbm2022
+}
+
+# column KEY: that value of each archive in the status, on one line.
+column() {
+    cbmbatch status "$NAME" --json | jq -r --arg key "$1" '[.archives[][$key] | tostring] | join(" ")'
+}
+
+# view COLUMN: the same from the SQL view, which reconciles nothing.
+view() {
+    sql "SELECT $1 FROM archive_status WHERE dataset = '$NAME' ORDER BY position" | paste -sd ' '
+}
+
+# history COLUMN: that column of all attempts, by archive and number.
+history() {
+    sql "SELECT t.$1 FROM attempts t JOIN datasets d ON d.id = t.dataset_id
+         WHERE d.name = '$NAME' ORDER BY position, number" | paste -sd ' '
+}
+
+# started ARCHIVE: waits for its task, and sets WORKLOAD and TASK to the two process ids.
+# shellcheck disable=SC2034 # for the tests
+started() {
+    wait_until 20 test -s "$1.pids"
+    read -r WORKLOAD TASK <<<"$(tail -n 1 "$1.pids")"
+}
+
+is_gone() {
+    [[ ! -e /proc/$1 || $(<"/proc/$1/stat") == *') Z '* ]]
+}
+
+last_job() {
+    history job_id | awk '{ print $NF }'
+}
+
+digis_in() {
+    echo $(($(cbmunpack dump "$1" | wc -l) - 1))
+}
+
+nothing_partial_in() {
+    prints '' find "$1" -name '*.partial' -o -path '*/cbmbatch/work/*'
+}

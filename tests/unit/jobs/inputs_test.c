@@ -1,0 +1,137 @@
+#include "tests/unit/jobs/scratch.h"
+
+#include "jobs/inputs.h"
+
+/* `expected` holds the paths below the scratch folder, each followed by a bar. */
+static void assert_inputs(const char *word, const char *expected)
+{
+    struct inputs inputs = {0};
+    if (inputs_add(&inputs, word, &error) < 0)
+        fail_msg("%s", error.message);
+    char found[512] = "";
+    for (size_t i = 0, used = 0; i < inputs.files.count; i++)
+        used += (size_t)snprintf(found + used, sizeof found - used, "%s|",
+                                 inputs.files.paths[i] + strlen(scratch.text) + 1);
+    assert_string_equal(found, expected);
+    inputs_free(&inputs);
+}
+
+static void assert_refused(const char *word, enum error_kind kind, const char *part)
+{
+    struct inputs inputs = {0};
+    assert_error(inputs_add(&inputs, word, &error), kind, part);
+    inputs_free(&inputs);
+}
+
+static void make_run(void)
+{
+    assert_int_equal(mkdir("run", 0777), 0);
+    const char *const names[] = {"n10_0000.tsa", "n2_0000.tsa",   "n2_0001.tsa",
+                                 "notes.txt",    "._n2_0000.tsa", "a [1].TSA"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        write_text(path_join("run", names[i]).text, "");
+}
+
+static void each_form_of_input(void **state)
+{
+    (void)state;
+    make_run();
+    assert_inputs("run/", "run/a [1].TSA|run/n2_0000.tsa|run/n2_0001.tsa|run/n10_0000.tsa|");
+    assert_inputs("run/*_0000.tsa", "run/n2_0000.tsa|run/n10_0000.tsa|");
+    assert_inputs("run/n2_%n.tsa", "run/n2_0000.tsa|run/n2_0001.tsa|");
+    assert_inputs("./run/../run/a [1].TSA", "run/a [1].TSA|");
+    assert_refused("run/*.root", ERROR_MISSING_INPUT, "no file matches");
+    assert_refused(".", ERROR_MISSING_INPUT, "holds no .tsa");
+    assert_refused("/dev/null", ERROR_MISSING_INPUT, "not a regular file");
+}
+
+static void lists_as_people_save_them(void **state)
+{
+    (void)state;
+    make_run();
+    const char *const lists[] = {
+        "run/n2_0001.tsa\nrun/a [1].TSA\n",
+        "run/n2_0001.tsa\nrun/a [1].TSA",
+        "run/n2_0001.tsa\r\nrun/a [1].TSA\r\n",
+        "run/n2_0001.tsa\rrun/a [1].TSA\r",
+        "\xEF\xBB\xBFrun/n2_0001.tsa\n\xEF\xBB\xBFrun/a [1].TSA\n",
+        "\n# run 2391\n  run/n2_0001.tsa \t\n \n\trun/a [1].TSA  \n\n",
+        "\"run/n2_0001.tsa\"\n'run/a [1].TSA'\n",
+        "run/*1.tsa\nrun/a*\n",
+    };
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++) {
+        write_text("list", lists[i]);
+        assert_inputs("@list", "run/n2_0001.tsa|run/a [1].TSA|");
+    }
+}
+
+static void bad_lists_name_the_cause(void **state)
+{
+    (void)state;
+    make_run();
+    assert_refused("@list", ERROR_MISSING_INPUT, "list: No such file");
+    write_text("list", "run/n2_0001.tsa\r\n\r\nrun/absent.tsa\r\n");
+    assert_refused("@list", ERROR_MISSING_INPUT, "list:3: run/absent.tsa: No such file");
+    write_bytes("list", "\xFF\xFEr\0u\0n\0", 8);
+    assert_refused("@list", ERROR_DAMAGED, "UTF-16");
+    write_text("list", "# nothing\n");
+    assert_refused("@list", ERROR_MISSING_INPUT, "lists no archive");
+    assert_refused("@/dev/zero", ERROR_TOO_LARGE, "larger than");
+}
+
+static void a_long_name_is_cut_between_characters(void **state)
+{
+    (void)state;
+    char name[NAME_MAX + 1] = "x", *end = name + 1;
+    for (int i = 0; i < 125; i++)
+        end = stpcpy(end, "\xC3\xA9");
+    stpcpy(end, ".tsa");
+    write_text(name, "");
+    struct inputs inputs = {0};
+    struct manifest manifest = {.format = "h5"};
+    assert_int_equal(inputs_add(&inputs, name, &error), 0);
+    assert_int_equal(inputs_append_to(&inputs, &manifest, "out", &error), 0);
+    stpcpy(name + 199, ".h5");
+    assert_string_equal(manifest.archives[0].output, name);
+    manifest_free(&manifest);
+    inputs_free(&inputs);
+}
+
+static void output_folders_need_not_exist(void **state)
+{
+    (void)state;
+    make_run();
+    assert_int_equal(symlink("run", "link"), 0);
+    struct path directory;
+    assert_int_equal(output_folder_resolve("link//new/./deep/", &directory, &error), 0);
+    assert_string_equal(directory.text, path_join(scratch.text, "run/new/deep").text);
+    assert_error(output_folder_resolve("run/notes.txt/x", &directory, &error), ERROR_CANNOT_CREATE,
+                 "Not a directory");
+    assert_error(output_folder_resolve("caf\xE9", &directory, &error), ERROR_USAGE, "UTF-8");
+}
+
+static void patterns_match_names_or_ends_of_paths(void **state)
+{
+    (void)state;
+    const char *path = "/data/run/a [1].tsa";
+    assert_true(path_matches(path, "a [1].tsa"));
+    assert_true(path_matches(path, "a*"));
+    assert_true(path_matches(path, "./run/*.tsa"));
+    assert_true(path_matches(path, "/data/*"));
+    assert_false(path_matches(path, "*run*"));
+    assert_false(path_matches(path, "un/*"));
+    assert_false(path_matches(path, "a"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(each_form_of_input),
+        SCRATCH_TEST(lists_as_people_save_them),
+        SCRATCH_TEST(bad_lists_name_the_cause),
+        SCRATCH_TEST(a_long_name_is_cut_between_characters),
+        SCRATCH_TEST(output_folders_need_not_exist),
+        cmocka_unit_test(patterns_match_names_or_ends_of_paths),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

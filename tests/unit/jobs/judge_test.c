@@ -1,0 +1,86 @@
+/* The verdicts on answers of squeue that a sandbox cannot easily be made to give. */
+#include "tests/unit/jobs/scratch.h"
+
+#include "jobs/causes.h"
+#include "jobs/judge.h"
+
+struct example {
+    enum stage stage;
+    const char *own_cause, *state, *restart_count, *script, *cluster;
+    const char *verdict; /* "" for none */
+};
+
+static const struct example examples[] = {
+    {STAGE_START, "", "RUNNING", "0", "s1", "here", ""},
+    {STAGE_START, "", "COMPLETING", "0", "s1", "here", ""},
+    {STAGE_START, "", "SUSPENDED", "0", "s1", "here", ""},
+    {STAGE_START, "", "STATE_OF_A_LATER_SLURM", "0", "s1", "here", ""},
+    {STAGE_START, "", "OUT_OF_MEMORY", "0", "s1", "here", CAUSE_OUT_OF_MEMORY},
+    {STAGE_START, "", "PREEMPTED", "0", "s1", "here", CAUSE_PREEMPTED},
+    {STAGE_START, "", "COMPLETED", "0", "s1", "here", CAUSE_KILLED},
+    {STAGE_START, "", "RUNNING", "1", "s1", "here", CAUSE_REQUEUED},
+    {STAGE_START, "", "RUNNING", "0", "unrelated", "here", CAUSE_LOST},
+    {STAGE_START, "", "FAILED", "0", "s1", "elsewhere", ""},
+    {STAGE_QUEUED, "", "PENDING", "1", "s1", "here", ""},
+    {STAGE_QUEUED, "", "BOOT_FAIL", "0", "s1", "here", CAUSE_NODE_FAILURE},
+    {STAGE_RESULT, CAUSE_KILLED, "OUT_OF_MEMORY", "0", "s1", "here", CAUSE_OUT_OF_MEMORY},
+    {STAGE_RESULT, CAUSE_INTERRUPTED, "FAILED", "0", "s1", "here", ""},
+    {STAGE_RESULT, CAUSE_INTERRUPTED, "FAILED", "0", "unrelated", "here", ""},
+    {STAGE_RESULT, CAUSE_TRUNCATED, "CANCELLED", "0", "s1", "here", ""},
+    {STAGE_RESULT, "", "TIMEOUT", "0", "s1", "here", ""},
+};
+
+static void verdicts_follow_slurm(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < sizeof examples / sizeof *examples; i++) {
+        const struct example *example = &examples[i];
+        char *answer = NULL;
+        assert_true(asprintf(&answer,
+                             "9\037N/A\0370\037RUNNING\037n1\037None\037/\037two\nlines\n"
+                             "7\0373\037%s\037%s\037n1\037None\037/\037/out/%s.sbatch",
+                             example->restart_count, example->state, example->script) > 0);
+        struct judge judge = {.sees_all_jobs = true,
+                              .asked_queue = true,
+                              .has_queue = true,
+                              .asked_cluster = true,
+                              .cluster.name = "here"};
+        assert_int_equal(slurm_queue_parse(&judge.queue, answer, &error), 0);
+        struct attempt attempt = {
+            .stage = example->stage, .submission = "s1", .job_id = 7, .task_id = 3};
+        label_set(attempt.cause, example->own_cause);
+        label_set(attempt.cluster, example->cluster);
+        const char *cause = judge_attempt(&judge, &attempt).cause;
+        if (strcmp(cause ? cause : "", example->verdict) != 0)
+            fail_msg("example %zu gives %s", i, cause ? cause : "no verdict");
+        judge_free(&judge);
+    }
+}
+
+static void a_job_hidden_from_a_colleague_has_not_ended(void **state)
+{
+    (void)state;
+    struct judge judge = {.asked_queue = true, .has_queue = true};
+    const struct attempt attempt = {.stage = STAGE_START, .job_id = 7};
+    assert_null(judge_attempt(&judge, &attempt).cause);
+    assert_true(judge.in_doubt);
+}
+
+static void an_answer_in_another_format_is_not_an_empty_queue(void **state)
+{
+    (void)state;
+    struct slurm_queue queue;
+    assert_error(slurm_queue_parse(&queue, strdup("7_3  main  run  R  0:01"), &error),
+                 ERROR_UNAVAILABLE, "unknown format");
+    slurm_queue_free(&queue);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(verdicts_follow_slurm),
+        cmocka_unit_test(a_job_hidden_from_a_colleague_has_not_ended),
+        cmocka_unit_test(an_answer_in_another_format_is_not_an_empty_queue),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
