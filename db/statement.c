@@ -132,7 +132,7 @@ static MYSQL_BIND binding_of(enum value_type type, struct cell *cell)
 
 static MYSQL_BIND bind_parameter(const struct value *value, struct cell *cell)
 {
-    cell->is_null = value->type == VALUE_TEXT ? !value->text : value->number < 0;
+    cell->is_null = (mysql_flag)(value->type == VALUE_TEXT ? !value->text : value->number < 0);
     cell->number = value->number;
     cell->text = (char *)value->text;
     cell->length = value->text ? strlen(value->text) : 0;

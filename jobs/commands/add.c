@@ -197,11 +197,24 @@ static int reopen(struct dataset *dataset, struct manifest *found,
     return dataset->row.id == UNKNOWN ? dataset_register(dataset, directory.text, error) : 0;
 }
 
+/* Returns 1 if another command was first, as find_record does. */
+static int write_record(struct dataset *dataset, struct manifest *found, struct error *error)
+{
+    const char *directory = dataset->row.directory;
+    if (record_create(directory, error) < 0 || lock_dataset(dataset, directory, error) < 0)
+        return -1;
+    int status = find_record(dataset, found, error);
+    if (status != 0)
+        return status;
+    if (manifest_save(&dataset->manifest, directory, error) < 0)
+        return -1;
+    return dataset_register(dataset, directory, error);
+}
+
 /* Nothing is created before all has been checked. Returns 1 if the dataset exists after all. */
 static int create(struct dataset *dataset, const struct arguments *arguments,
                   const struct inputs *inputs, bool keep_execution, struct error *error)
 {
-    const char *directory = dataset->row.directory;
     struct manifest found = {0};
     int status = choose_directory(dataset, arguments, error);
     if (status == 0)
@@ -212,15 +225,8 @@ static int create(struct dataset *dataset, const struct arguments *arguments,
     if (status == 0 && keep_execution)
         status = workload_take_options(dataset->manifest.execution, arguments,
                                        unpack_execution_options, error);
-    if (status == 0 && !arguments_has(arguments, "dry-run")) {
-        if (record_create(directory, error) < 0 || lock_dataset(dataset, directory, error) < 0)
-            status = -1;
-        /* Another command may have been first. */
-        else if ((status = find_record(dataset, &found, error)) == 0 &&
-                 (manifest_save(&dataset->manifest, directory, error) < 0 ||
-                  dataset_register(dataset, directory, error) < 0))
-            status = -1;
-    }
+    if (status == 0 && !arguments_has(arguments, "dry-run"))
+        status = write_record(dataset, &found, error);
     if (status > 0 && reopen(dataset, &found, arguments, error) < 0)
         status = -1;
     manifest_free(&found);

@@ -255,3 +255,41 @@ teardown() { batch_teardown; }
     CBM_CONFIG=own.cfg run -78 cbmbatch status
     [[ $output == *"$PWD/absent.cnf"* ]]
 }
+
+@test "a full disk keeps the older output" {
+    add in/a0.tsa
+    cbmbatch submit "$NAME" --local
+    run -75 prlimit --fsize=100000 cbmbatch rerun "$NAME" --local --only a0.tsa --force
+    prints disk_full view cause
+    prints "${DIGIS[0]}" digis_in out/a0.h5
+    nothing_partial_in out
+}
+
+@test "the manual's SQL sets up a server, with rights that suffice and no more" {
+    # block N: the manual's Nth piece of SQL, for a database beside the sandbox's own.
+    block() {
+        awk -v wanted="$1" '/^```/ { inside = $0 == "```sql" && ++seen == wanted; next } inside' \
+            "$BATS_TEST_DIRNAME/../../docs/database.md" | sed 's/\bcbm\b/site/'
+    }
+    # account USER PASSWORD
+    account() {
+        { grep -v '^user\|^password' "$SANDBOX/my.cnf" && printf 'user=%s\npassword="%s"\n' "$@"; } \
+            >"$1.cnf"
+        echo "database = { option_file = \"$1.cnf\"; name = \"site\"; };" >"$1.cfg"
+    }
+    account cbm_admin 'first password'
+    account cbm_user 'second password'
+    account cbm_reader 'third password'
+    block 1 | mariadb --defaults-file="$SANDBOX/admin.cnf"
+    CBM_CONFIG=cbm_admin.cfg cbmbatch migrate
+    block 2 | mariadb --defaults-file="$SANDBOX/admin.cnf"
+
+    export CBM_CONFIG=cbm_user.cfg
+    cbmbatch submit "$NAME" in/a0.tsa --output out --readout mcbm2022 --local
+    prints "$NAME"$'\tdone\t1\t'"${DIGIS[0]}" mariadb --defaults-file=cbm_reader.cnf -N site < <(block 3)
+    [[ $(block 4 | mariadb --defaults-file=cbm_user.cnf -N site) == *$'\t1\t0\t0' ]]
+    run ! grep -r 'second password' out
+    run -1 mariadb --defaults-file=cbm_user.cnf site -e 'DELETE FROM schema_migrations'
+    cbmbatch remove "$NAME"
+    CBM_CONFIG=cbm_reader.cfg run -78 cbmbatch status
+}

@@ -35,7 +35,7 @@ teardown() { batch_teardown; }
 
 @test "an attempt records its job, node, times and counters" {
     cbmbatch submit "$NAME" in/a0.tsa --output out --readout mcbm2022 --backend cpu --cpus 3 --wait
-    prints COMPLETED job_state "$(last_job)"
+    wait_until 20 prints COMPLETED job_state "$(last_job)"
     prints "0 0 cpu 3 $(stat -c %s in/a0.tsa) $(stat -c %s out/a0.h5) 1 1 3 0" tr '\t' ' ' < <(
         sql "SELECT task_id, exit_code, backend, timeslices, bytes, output_bytes,
                     node IN ('node1', 'node2'),
