@@ -3,6 +3,8 @@
 const struct option_spec unpack_setting_options[] = {
     {"readout", "CABLING", "mcbm2021, or mcbm2022 (runs 2060 to 2610); there is no default", 0},
     {"rules", "RULES", "plain (the default): raw digis, with pulser hits and overlap", 0},
+    {"trigger", "W,N,D,lo,hi", "N digis within W ns trigger an event from lo to hi ns; dead time D", 0},
+    {"events-only", NULL, "keep only the digis that lie in events", 0},
     {"compress", NULL, "deflate the HDF5 output: less than half the size, but slower", 0},
     {"allow-truncated", NULL, "keep the whole timeslices of a cut-off archive", 0},
     {"skip", "N", "leave out the first N timeslices", 0},

@@ -25,11 +25,13 @@ struct workpiece {
 /* Failures go to the worker's error. */
 struct backend {
     size_t scratch_size, state_size;
+    bool finds_events; /* else the pipeline does, in the batches */
     int (*begin)(const struct backend *, struct workpiece *, struct worker *);
     int (*load)(const struct backend *, struct workpiece *, size_t part, struct worker *);
     /* Sets `batch_count`, to 1 or more. */
     int (*plan)(const struct backend *, struct workpiece *, struct worker *);
-    int (*unpack)(const struct backend *, const struct workpiece *, size_t batch, struct digis *,
+    /* Fills the digis of the batch, and adds its events. */
+    int (*unpack)(const struct backend *, const struct workpiece *, size_t number, struct batch *,
                   struct worker *);
     /* These free what the scratch and the state point to. The first may be NULL. */
     void (*free_scratch)(void *scratch);

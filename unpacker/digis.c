@@ -1,5 +1,7 @@
 #include "unpacker/digis.h"
 
+#include <string.h>
+
 enum {
     CACHE_LINE = 64
 };
@@ -13,6 +15,7 @@ int digis_reserve(struct digis *digis, size_t capacity, struct error *error)
         return -1;
     char *start = digis->storage.data;
     digis->count = 0;
+    digis->capacity = capacity;
     digis->time = (uint32_t *)(start + -(uintptr_t)start % CACHE_LINE);
     digis->channel = (uint16_t *)(digis->time + rows);
     digis->module = digis->channel + rows;
@@ -26,8 +29,41 @@ void digis_free(struct digis *digis)
     *digis = (struct digis){0};
 }
 
+void digis_append(struct digis *to, const struct digis *from, size_t first, size_t count)
+{
+    memcpy(to->time + to->count, from->time + first, count * sizeof *to->time);
+    memcpy(to->channel + to->count, from->channel + first, count * sizeof *to->channel);
+    memcpy(to->adc + to->count, from->adc + first, count * sizeof *to->adc);
+    memcpy(to->module + to->count, from->module + first, count * sizeof *to->module);
+    to->count += count;
+}
+
+void digis_swap(struct digis *a, struct digis *b)
+{
+    struct digis was_a = *a;
+    *a = *b;
+    *b = was_a;
+}
+
+int events_reserve(struct events *events, size_t count, struct error *error)
+{
+    if (buffer_reserve(&events->storage, count * sizeof *events->list, error) < 0)
+        return -1;
+    events->list = events->storage.data;
+    return 0;
+}
+
+int events_add(struct events *events, struct event event, struct error *error)
+{
+    if (events_reserve(events, events->count + 1, error) < 0)
+        return -1;
+    events->list[events->count++] = event;
+    return 0;
+}
+
 void batch_free(struct batch *batch)
 {
     digis_free(&batch->digis);
+    buffer_free(&batch->events.storage);
     buffer_free(&batch->encoded);
 }

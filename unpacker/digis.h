@@ -1,4 +1,4 @@
-/* Digis in columns, and the batches in which they travel. */
+/* Digis in columns, events, and the batches in which they travel. */
 #ifndef CBM_UNPACKER_DIGIS_H
 #define CBM_UNPACKER_DIGIS_H
 
@@ -9,7 +9,7 @@
 
 /* Starts as {0}. */
 struct digis {
-    size_t count;
+    size_t count, capacity;
     uint32_t *time; /* ns since the timeslice's origin */
     uint16_t *channel;
     uint8_t *adc;
@@ -21,6 +21,27 @@ struct digis {
 int digis_reserve(struct digis *digis, size_t capacity, struct error *error);
 void digis_free(struct digis *digis);
 
+/* `to` has the room. */
+void digis_append(struct digis *to, const struct digis *from, size_t first, size_t count);
+void digis_swap(struct digis *a, struct digis *b);
+
+/* A trigger, and the digis around it. */
+struct event {
+    uint32_t doubled_time; /* half ns since the timeslice's origin */
+    uint32_t first, count; /* among the digis that the batches of its timeslice hold */
+};
+
+/* Starts as {0}. */
+struct events {
+    size_t count;
+    struct event *list;
+    struct buffer storage;
+};
+
+/* Makes room for `count` in all, and keeps those that are there. */
+int events_reserve(struct events *events, size_t count, struct error *error);
+int events_add(struct events *events, struct event event, struct error *error);
+
 /* The usual size of a batch: its columns stay in the cache, yet make long writes. */
 enum {
     BATCH_DIGIS = 1 << 17
@@ -31,6 +52,7 @@ struct batch {
     uint64_t timeslice_index, timeslice_start;
     bool ends_timeslice;
     struct digis digis;
+    struct events events;  /* their digis are in this batch or earlier ones */
     struct buffer encoded; /* these two belong to the sink */
     size_t encoded_size;
 };

@@ -8,7 +8,7 @@
 const char *const rules_names[] = {"plain", NULL};
 const char *const backend_names[] = {"auto", "reference", "cpu", "cuda", NULL};
 const char *const simd_names[] = {"auto", "avx512", "avx2", "none", NULL};
-const char *const stage_names[] = {"read", "decode", "sort", "write", NULL};
+const char *const stage_names[] = {"read", "decode", "sort", "trigger", "write", NULL};
 
 static struct backend *create_cpu_backend(const struct unpack_settings *settings,
                                           struct unpack_report *report, struct error *error)

@@ -5,6 +5,7 @@
 #include "unpacker/digis.h"
 #include "unpacker/rules/cabling.h"
 #include "unpacker/rules/counters.h"
+#include "unpacker/trigger/trigger.h"
 
 #include <stdatomic.h>
 
@@ -27,6 +28,7 @@ enum stage {
     STAGE_READ,
     STAGE_DECODE,
     STAGE_SORT,
+    STAGE_TRIGGER,
     STAGE_WRITE,
     STAGE_KINDS
 };
@@ -50,6 +52,8 @@ struct unpack_settings {
     uint64_t skip; /* timeslices, counted through all inputs */
     bool has_limit;
     uint64_t limit;
+    struct trigger trigger;
+    bool events_only; /* hand on only the digis that lie in events */
 
     /* How they are made. No choice here changes them. */
     enum backend_kind backend;

@@ -1,6 +1,7 @@
 #include "unpacker/cli/request.h"
 
 #include "common/program.h"
+#include "common/text.h"
 
 int add_input_paths(struct path_list *paths, const struct arguments *arguments, struct error *error)
 {
@@ -34,7 +35,12 @@ static int parse_settings(struct unpack_settings *settings, const struct argumen
     settings->threads = (int)threads;
     settings->has_limit = arguments_has(arguments, "limit");
     settings->allow_truncated = arguments_has(arguments, "allow-truncated");
-    return 0;
+    settings->events_only = arguments_has(arguments, "events-only");
+    const char *trigger = arguments_value(arguments, "trigger");
+    if (trigger)
+        return trigger_parse(&settings->trigger, trigger, error);
+    return settings->events_only ? error_set(error, ERROR_USAGE, "--events-only needs --trigger")
+                                 : 0;
 }
 
 static int load_cabling(struct cabling *cabling, const struct arguments *arguments,
@@ -80,6 +86,10 @@ int request_parse(struct request *request, const struct arguments *arguments, st
     request->settings.inputs = (const char *const *)request->inputs.paths;
     request->settings.input_count = request->inputs.count;
     warn_of_wrong_cabling(request);
+    if (request->settings.trigger.threshold && !request->settings.events_only &&
+        request->output.path && text_ends_with(request->output.path, ".csv"))
+        program_say("warning: %s: CSV holds the digis only; an .h5 file holds the events too",
+                    request->output.path);
     return 0;
 }
 

@@ -126,6 +126,9 @@ void summary_tell(const struct outcome *outcome)
                 backend_names[report->backend], uses_vectors ? ", " : "",
                 uses_vectors ? simd_names[report->simd] : "", report->threads,
                 text_plural((uint64_t)report->threads));
+    if (total[COUNT_TRIGGERS] > 0)
+        program_say("%s event%s with %s of the digis", text_count(total[COUNT_TRIGGERS]).text,
+                    text_plural(total[COUNT_TRIGGERS]), text_count(total[COUNT_EVENT_DIGIS]).text);
     if (outcome->output)
         program_say("wrote %s (%s)", outcome->output,
                     text_bytes((double)outcome->output_bytes).text);

@@ -1,5 +1,6 @@
 /* cbmunpack synth: writes a synthetic archive and says how many digis it holds. */
 #include "common/atomic_file.h"
+#include "common/interruption.h"
 #include "common/progress.h"
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
@@ -9,7 +10,6 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <jansson.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,24 +102,6 @@ static int write_summary(struct atomic_file *file, const struct synth_request *r
     return atomic_file_commit(file, request->sync, error);
 }
 
-static atomic_bool interrupted;
-
-static void note_interruption(int number)
-{
-    (void)number;
-    interrupted = true;
-}
-
-/* Dying at once would leave a hidden partial file of gigabytes. */
-static const atomic_bool *watch_for_interruption(void)
-{
-    for (const int *number = (const int[]){SIGINT, SIGTERM, SIGHUP, 0}; *number; number++)
-        if (signal(*number, note_interruption) == SIG_IGN)
-            signal(*number, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    return &interrupted;
-}
-
 static int open_summary(struct atomic_file *file, const char *path, const char *archive,
                         struct error *error)
 {
@@ -162,7 +144,7 @@ static int run(const struct arguments *arguments, struct error *error)
         cabling_load(&cabling, readout ? readout : DEFAULT_READOUT, error) < 0)
         return -1;
     request.cabling = &cabling;
-    request.stop = watch_for_interruption();
+    request.stop = interruption_watch();
 
     /* Opened first, so that a bad name fails before the long part. */
     struct atomic_file summary = {0};

@@ -1,4 +1,5 @@
 #include "common/clock.h"
+#include "common/interruption.h"
 #include "common/progress.h"
 #include "common/unpack_options.h"
 #include "unpacker/cli/commands.h"
@@ -6,35 +7,12 @@
 #include "unpacker/cli/summary.h"
 #include "unpacker/source/file_kind.h"
 
-#include <signal.h>
-
 static const struct option_spec file_options[] = {
     {"output", "FILE", "the digi file, OUT.h5 or OUT.csv; without it, only count", 'o'},
     {"summary", "FILE", "write counters and times as JSON, also after a failure; - prints them", 0},
     {"check", NULL, "only check the options; read and write nothing", 0},
     {0},
 };
-
-static atomic_bool stop_requested;
-
-static void request_stop(int number)
-{
-    (void)number;
-    stop_requested = true;
-}
-
-/* A signal that was ignored, as under nohup, stays so. */
-static void catch_signals(void)
-{
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    const struct sigaction action = {.sa_handler = request_stop, .sa_flags = SA_RESTART};
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
-        struct sigaction before;
-        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(numbers[i], &action, NULL);
-    }
-    signal(SIGXFSZ, SIG_IGN); /* a file size limit is then a write error like a full disk */
-}
 
 static void show_progress(void *progress, double fraction, uint64_t sts_bytes)
 {
@@ -69,7 +47,7 @@ static int unpack(struct request *request, struct outcome *outcome, struct error
     struct progress progress;
     struct unpack_settings settings = request->settings;
     progress_start(&progress);
-    settings.stop = &stop_requested;
+    settings.stop = interruption_watch();
     settings.on_progress = show_progress;
     settings.on_warning = show_warning;
     settings.context = &progress;
@@ -90,7 +68,7 @@ static int run(const struct arguments *arguments, struct error *error)
     bool only_check = arguments_has(arguments, "check");
     const char *summary = only_check ? NULL : arguments_value(arguments, "summary");
     struct outcome outcome = {.output = arguments_value(arguments, "output")};
-    catch_signals();
+    interruption_watch();
     if (protect_data(outcome.output, summary, error) < 0 ||
         (summary && summary_check(summary, error) < 0))
         return -1;

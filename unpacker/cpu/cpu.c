@@ -98,13 +98,14 @@ static uint32_t find_epoch_range(struct window *window)
 }
 
 static int unpack(const struct backend *backend, const struct workpiece *piece, size_t number,
-                  struct digis *digis, struct worker *worker)
+                  struct batch *out, struct worker *worker)
 {
     const struct cpu *cpu = (const struct cpu *)backend;
     const struct plan *plan = &((const struct state *)piece->state)->plan;
     const struct planned_batch *batch = (const struct planned_batch *)plan->batches.data + number;
     const struct planned_window *windows = plan->windows.data;
     struct scratch *scratch = worker->scratch;
+    struct digis *digis = &out->digis;
     double last = clock_seconds();
     if (digis_reserve(digis, batch->words, &worker->error) < 0)
         return -1;

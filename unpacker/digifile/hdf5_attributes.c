@@ -1,11 +1,14 @@
 #include "unpacker/digifile/hdf5_attributes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-static hid_t make_text_type(void)
+#define ALL_AS_JSON "json"
+
+static hid_t make_text_type(size_t size)
 {
     hid_t type = H5Tcopy(H5T_C_S1);
-    H5Tset_size(type, H5T_VARIABLE);
+    H5Tset_size(type, size);
     H5Tset_cset(type, H5T_CSET_UTF8);
     return type;
 }
@@ -34,11 +37,23 @@ static int write_texts(hid_t object, const char *name, const json_t *value)
         return -1;
     for (size_t i = 0; i < count; i++)
         texts[i] = json_string_value(is_list ? json_array_get(value, i) : value);
-    hid_t type = make_text_type();
+    hid_t type = make_text_type(H5T_VARIABLE);
     hid_t space = is_list ? H5Screate_simple(1, &count, NULL) : H5Screate(H5S_SCALAR);
     int status = write_attribute(object, name, type, space, texts);
     H5Tclose(type);
     free(texts);
+    return status;
+}
+
+static int write_json(hid_t object, const json_t *values)
+{
+    char *text = json_dumps(values, JSON_COMPACT);
+    if (!text)
+        return -1;
+    hid_t type = make_text_type(strlen(text) + 1);
+    int status = write_attribute(object, ALL_AS_JSON, type, H5Screate(H5S_SCALAR), text);
+    H5Tclose(type);
+    free(text);
     return status;
 }
 
@@ -53,7 +68,7 @@ int attributes_write(hid_t object, json_t *values)
                  : attribute_write_number(object, name, number)) < 0)
             return -1;
     }
-    return 0;
+    return write_json(object, values);
 }
 
 int attribute_read_number(hid_t object, const char *name, uint64_t *number)
@@ -66,46 +81,16 @@ int attribute_read_number(hid_t object, const char *name, uint64_t *number)
     return found ? 0 : -1;
 }
 
-static json_t *read_texts(hid_t attribute, hid_t type)
-{
-    hid_t space = H5Aget_space(attribute);
-    bool is_list = H5Sget_simple_extent_type(space) != H5S_SCALAR;
-    hssize_t count = H5Sget_simple_extent_npoints(space);
-    H5Sclose(space);
-    char **texts = count >= 0 ? calloc((size_t)count + 1, sizeof *texts) : NULL;
-    json_t *list = texts && H5Aread(attribute, type, texts) >= 0 ? json_array() : NULL;
-    for (hssize_t i = 0; list && i < count; i++) {
-        json_array_append_new(list, json_from_text(texts[i] ? texts[i] : ""));
-        H5free_memory(texts[i]);
-    }
-    free(texts);
-    if (is_list)
-        return list;
-    json_t *text = json_incref(json_array_get(list, 0));
-    json_decref(list);
-    return text;
-}
-
-static herr_t read_one(hid_t object, const char *name, const H5A_info_t *info, void *values)
-{
-    (void)info;
-    hid_t attribute = H5Aopen(object, name, H5P_DEFAULT), type = H5Aget_type(attribute);
-    uint64_t number = 0;
-    herr_t status = attribute < 0 ? -1 : 0;
-    if (H5Tis_variable_str(type) > 0)
-        status = json_object_set_new(values, name, read_texts(attribute, type));
-    else if (H5Tget_class(type) == H5T_INTEGER && attribute_read_number(object, name, &number) == 0)
-        json_object_set_new(values, name, json_from_unsigned(number));
-    H5Tclose(type);
-    H5Aclose(attribute);
-    return status;
-}
-
 json_t *attributes_read(hid_t object)
 {
-    json_t *values = json_object();
-    if (H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, NULL, read_one, values) >= 0)
-        return values;
-    json_decref(values);
-    return NULL;
+    hid_t attribute = H5Aopen(object, ALL_AS_JSON, H5P_DEFAULT), type = H5Aget_type(attribute);
+    size_t size = H5Tget_size(type);
+    bool is_one_text = H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 &&
+                       H5Aget_storage_size(attribute) == size;
+    char *text = is_one_text ? calloc(size + 1, 1) : NULL;
+    json_t *values = text && H5Aread(attribute, type, text) >= 0 ? json_loads(text, 0, NULL) : NULL;
+    free(text);
+    H5Tclose(type);
+    H5Aclose(attribute);
+    return values;
 }

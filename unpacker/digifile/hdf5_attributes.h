@@ -9,9 +9,10 @@
 int attribute_write_number(hid_t object, const char *name, uint64_t number);
 int attribute_read_number(hid_t object, const char *name, uint64_t *number);
 
-/* Booleans become 0 and 1. */
+/* Writes each value as an attribute, booleans as 0 and 1, and all once more as one JSON text. */
 int attributes_write(hid_t object, json_t *values);
-/* Leaves out attributes of other kinds, which a user may have added. */
+/* Reads that text alone. Texts of variable length, which h5py gives as `str`, have no checksum in
+ * HDF5, and a damaged one can make it loop for ever. */
 json_t *attributes_read(hid_t object);
 
 #endif

@@ -33,36 +33,36 @@ hid_t hdf5_file_access(size_t chunk_cache_bytes)
     return access;
 }
 
-static hid_t type_of(size_t item_size)
+static hid_t stored_type(enum item_type type)
 {
-    return item_size == 1   ? H5T_STD_U8LE
-           : item_size == 2 ? H5T_STD_U16LE
-           : item_size == 4 ? H5T_STD_U32LE
-                            : H5T_STD_U64LE;
+    const hid_t types[ITEM_TYPES] = {H5T_STD_U8LE, H5T_STD_U16LE, H5T_STD_U32LE, H5T_STD_U64LE,
+                                     H5T_IEEE_F64LE};
+    return types[type];
 }
 
-static int start_checksum(struct column *column)
+static int start_rows(struct column *column)
 {
+    column->item_size = H5Tget_size(stored_type(column->type));
     column->checksum = XXH3_createState();
     return column->checksum && XXH3_64bits_reset(column->checksum) == XXH_OK ? 0 : -1;
 }
 
-int column_create(struct column *column, hid_t file, const char *path, size_t item_size,
+int column_create(struct column *column, hid_t file, const char *path, enum item_type type,
                   size_t chunk_rows, bool compress)
 {
     hid_t space = H5Screate_simple(1, &(hsize_t){0}, &(hsize_t){H5S_UNLIMITED});
     hid_t links = H5Pcreate(H5P_LINK_CREATE), layout = H5Pcreate(H5P_DATASET_CREATE);
-    *column = (struct column){.item_size = item_size};
+    *column = (struct column){.path = path, .type = type};
     if (H5Pset_create_intermediate_group(links, 1) >= 0 &&
         H5Pset_chunk(layout, 1, &(hsize_t){chunk_rows}) >= 0 &&
         H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER) >= 0 &&
         (!compress || (H5Pset_shuffle(layout) >= 0 && H5Pset_deflate(layout, 1) >= 0)))
         column->dataset =
-            H5Dcreate2(file, path, type_of(item_size), space, links, layout, H5P_DEFAULT);
+            H5Dcreate2(file, path, stored_type(type), space, links, layout, H5P_DEFAULT);
     H5Pclose(layout);
     H5Pclose(links);
     H5Sclose(space);
-    return column->dataset > 0 ? start_checksum(column) : -1;
+    return column->dataset > 0 ? start_rows(column) : -1;
 }
 
 void column_add_to_checksum(struct column *column, const void *items, size_t count)
@@ -74,7 +74,7 @@ void column_add_to_checksum(struct column *column, const void *items, size_t cou
 static int transfer(const struct column *column, hsize_t first, hsize_t count, const void *source,
                     void *target)
 {
-    hid_t type = type_of(column->item_size);
+    hid_t type = stored_type(column->type);
     hid_t memory = H5Screate_simple(1, &count, NULL), rows = H5Dget_space(column->dataset);
     herr_t status = H5Sselect_hyperslab(rows, H5S_SELECT_SET, &first, NULL, &count, NULL);
     if (status >= 0)
@@ -114,10 +114,10 @@ int column_finish(struct column *column)
     return column_close(column) < 0 ? -1 : status;
 }
 
-int column_save(hid_t file, const char *path, size_t item_size, const void *items, size_t count)
+int column_save(hid_t file, const char *path, enum item_type type, const void *items, size_t count)
 {
     struct column column;
-    if (column_create(&column, file, path, item_size, count ? count : 1, false) < 0 ||
+    if (column_create(&column, file, path, type, count ? count : 1, false) < 0 ||
         column_append(&column, items, count) < 0) {
         column_close(&column);
         return -1;
@@ -128,19 +128,19 @@ int column_save(hid_t file, const char *path, size_t item_size, const void *item
 
 int column_open(struct column *column, hid_t file, const char *path)
 {
-    *column = (struct column){.dataset = H5Dopen2(file, path, H5P_DEFAULT)};
+    *column = (struct column){.path = path, .dataset = H5Dopen2(file, path, H5P_DEFAULT)};
     if (column->dataset < 0)
         return -1;
     hid_t type = H5Dget_type(column->dataset), space = H5Dget_space(column->dataset);
     hsize_t rows = 0;
-    column->item_size = H5Tget_size(type);
-    bool fits = H5Tequal(type, type_of(column->item_size)) > 0 &&
-                H5Sget_simple_extent_ndims(space) == 1 &&
+    while (column->type < ITEM_TYPES && H5Tequal(type, stored_type(column->type)) <= 0)
+        column->type++;
+    bool fits = column->type < ITEM_TYPES && H5Sget_simple_extent_ndims(space) == 1 &&
                 H5Sget_simple_extent_dims(space, &rows, NULL) == 1;
     H5Sclose(space);
     H5Tclose(type);
     column->rows = rows;
-    return fits ? start_checksum(column) : -1;
+    return fits ? start_rows(column) : -1;
 }
 
 int column_read(struct column *column, void *items, size_t count)

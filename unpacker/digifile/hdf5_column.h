@@ -1,4 +1,4 @@
-/* A one-dimensional dataset of unsigned integers with a checksum, written or read from its first
+/* A one-dimensional dataset of numbers with a checksum, written or read from its first
  * row to its last. Functions that fail return -1, and leave the message to their caller. */
 #ifndef CBM_UNPACKER_HDF5_COLUMN_H
 #define CBM_UNPACKER_HDF5_COLUMN_H
@@ -7,9 +7,20 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum item_type {
+    ITEM_U8,
+    ITEM_U16,
+    ITEM_U32,
+    ITEM_U64,
+    ITEM_F64,
+    ITEM_TYPES
+};
+
 /* Starts as {0}. */
 struct column {
+    const char *path; /* the caller's string */
     hid_t dataset;
+    enum item_type type;
     size_t item_size;
     uint64_t rows;      /* in the file */
     uint64_t rows_read; /* of them */
@@ -23,7 +34,7 @@ void hdf5_enter(void);
 hid_t hdf5_file_access(size_t chunk_cache_bytes);
 
 /* Makes the groups of `path` too. */
-int column_create(struct column *column, hid_t file, const char *path, size_t item_size,
+int column_create(struct column *column, hid_t file, const char *path, enum item_type type,
                   size_t chunk_rows, bool compress);
 /* Every row must pass through here. It does not use HDF5, so it can run beside the others. */
 void column_add_to_checksum(struct column *column, const void *items, size_t count);
@@ -33,7 +44,7 @@ int column_append_chunk(struct column *column, const void *bytes, size_t size, s
 /* Stores the checksum, and closes. */
 int column_finish(struct column *column);
 /* All of the above, for a small column. */
-int column_save(hid_t file, const char *path, size_t item_size, const void *items, size_t count);
+int column_save(hid_t file, const char *path, enum item_type type, const void *items, size_t count);
 
 int column_open(struct column *column, hid_t file, const char *path);
 /* Reads the next rows, as they are stored. */

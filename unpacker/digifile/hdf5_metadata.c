@@ -30,6 +30,10 @@ static int write_attributes(hid_t file, const struct writer_options *options,
     // clang-format on
     if (settings->has_limit)
         json_object_set_new(values, "limit", json_from_unsigned(settings->limit));
+    if (settings->trigger.threshold)
+        json_object_update_new(values, json_pack("{ss sb}", "trigger",
+                                                 trigger_format(&settings->trigger).text,
+                                                 "events_only", settings->events_only));
     json_add_counters(values, &report->total);
     int status = values ? attributes_write(file, values) : -1;
     json_decref(values);
@@ -57,7 +61,7 @@ static int write_cabling(hid_t file, const struct cabling *cabling)
                     items[rows++] = row[column];
             }
         }
-        status = column_save(file, paths[column], sizeof *items, items, rows);
+        status = column_save(file, paths[column], ITEM_U32, items, rows);
     }
     free(items);
     return status;
@@ -70,7 +74,7 @@ static int write_links(hid_t file, const struct cabling *cabling, const struct c
         return -1;
     for (size_t link = 0; link < cabling->link_count; link++)
         items[link] = cabling->links[link].equipment;
-    int status = column_save(file, "/links/equipment", sizeof *items, items, cabling->link_count);
+    int status = column_save(file, "/links/equipment", ITEM_U64, items, cabling->link_count);
     for (int counter = 0; status == 0 && counter < COUNTER_KINDS; counter++) {
         if (!counter_specs[counter].per_link)
             continue;
@@ -78,7 +82,7 @@ static int write_links(hid_t file, const struct cabling *cabling, const struct c
         snprintf(path, sizeof path, "/links/%s", counter_specs[counter].name);
         for (size_t link = 0; link < cabling->link_count; link++)
             items[link] = links[link].of[counter];
-        status = column_save(file, path, sizeof *items, items, cabling->link_count);
+        status = column_save(file, path, ITEM_U64, items, cabling->link_count);
     }
     free(items);
     return status;
@@ -88,8 +92,8 @@ int metadata_write(hid_t file, const struct writer_options *options,
                    const struct unpack_report *report)
 {
     const struct cabling *cabling = options->settings->cabling;
-    if (column_save(file, MODULE_ADDRESSES, sizeof *cabling->addresses, cabling->addresses,
-                    cabling->module_count) < 0 ||
+    if (column_save(file, MODULE_ADDRESSES, ITEM_U32, cabling->addresses, cabling->module_count) <
+            0 ||
         write_cabling(file, cabling) < 0 || write_links(file, cabling, report->links) < 0)
         return -1;
     return write_attributes(file, options, report);

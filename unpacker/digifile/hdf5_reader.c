@@ -12,8 +12,9 @@ enum {
 struct hdf5_reader {
     struct digi_reader base;
     struct hdf5_file file;
-    uint64_t timeslice[TIMESLICE_COLUMNS]; /* the current row */
-    uint64_t digis_left;                   /* in it */
+    union table_cell timeslice[TIMESLICE_COLUMNS]; /* the current row */
+    bool is_inside;                                /* of that timeslice */
+    uint64_t timeslices_done, digis_passed;
 };
 
 static int damaged(const char *path, const char *fault, struct error *error)
@@ -27,53 +28,52 @@ static int unreadable(const char *path, struct error *error)
     return damaged(path, "is missing or unreadable", error);
 }
 
-static int check_intact(struct column *column, const char *path, struct error *error)
+static int check_intact(struct column *column, struct error *error)
 {
-    return column_is_intact(column) ? 0 : damaged(path, "does not match its checksum", error);
+    return column_is_intact(column) ? 0
+                                    : damaged(column->path, "does not match its checksum", error);
 }
 
 static int read_description(struct hdf5_reader *reader, struct error *error)
 {
-    json_t *description = reader->base.description = attributes_read(reader->file.id);
-    if (!description)
-        return unreadable("an attribute of /", error);
-    json_int_t version = json_integer_value(json_object_get(description, "format_version"));
-    const char *format = json_string_value(json_object_get(description, "format"));
-    if (version < 1 || !format || strcmp(format, HDF5_FORMAT_NAME) != 0)
+    hid_t file = reader->file.id;
+    uint64_t version = 0;
+    if (H5Aexists(file, "format_version") == 0)
         return error_set(error, ERROR_FOREIGN, "not a digi file, but some other HDF5 file");
-    if (version <= HDF5_FORMAT_VERSION)
-        return 0;
-    error_set(error, ERROR_FOREIGN, "its format version is %lld, and the newest known is %d",
-              version, HDF5_FORMAT_VERSION);
-    return error_remedy(error, "use a newer cbmunpack");
+    if (attribute_read_number(file, "format_version", &version) == 0 &&
+        version > HDF5_FORMAT_VERSION) {
+        error_set(error, ERROR_FOREIGN, "its format version is %s, and the newest known is %d",
+                  text_count(version).text, HDF5_FORMAT_VERSION);
+        return error_remedy(error, "use a newer cbmunpack");
+    }
+    reader->base.description = attributes_read(file);
+    if (version == 0 || !json_is_object(reader->base.description))
+        return unreadable("an attribute of /", error);
+    reader->base.has_events = json_object_get(reader->base.description, "trigger") != NULL;
+    return 0;
 }
 
 static int read_addresses(struct hdf5_reader *reader, struct column *column, struct error *error)
 {
     struct buffer *addresses = &reader->base.addresses;
-    if (column_open(column, reader->file.id, MODULE_ADDRESSES) < 0 ||
-        column->item_size != sizeof(uint32_t) || column->rows > MAX_MODULES)
+    if (column_open(column, reader->file.id, MODULE_ADDRESSES) < 0 || column->type != ITEM_U32 ||
+        column->rows > MAX_MODULES)
         return unreadable(MODULE_ADDRESSES, error);
-    reader->base.module_count = column->rows;
+    reader->base.module_count = reader->file.module_count = column->rows;
     if (buffer_reserve(addresses, column->rows * sizeof(uint32_t), error) < 0)
         return -1;
     if (column_read(column, addresses->data, column->rows) < 0)
         return unreadable(MODULE_ADDRESSES, error);
-    return check_intact(column, MODULE_ADDRESSES, error);
+    return check_intact(column, error);
 }
 
-static int open_columns(struct hdf5_reader *reader, struct error *error)
+static int open_groups(struct hdf5_reader *reader, struct error *error)
 {
-    for (enum digi_column i = 0; i < DIGI_COLUMNS; i++)
-        if (column_open(&reader->file.digis[i], reader->file.id, digi_paths[i]) < 0 ||
-            reader->file.digis[i].item_size != digi_item_size(i, reader->base.module_count))
-            return unreadable(digi_paths[i], error);
-        else if (reader->file.digis[i].rows != reader->file.digis[0].rows)
-            return damaged(digi_paths[i], "has the wrong length", error);
-    for (int i = 0; i < TIMESLICE_COLUMNS; i++)
-        if (column_open(&reader->file.timeslices[i], reader->file.id, timeslice_paths[i]) < 0 ||
-            reader->file.timeslices[i].item_size != sizeof(uint64_t))
-            return unreadable(timeslice_paths[i], error);
+    const char *path = NULL;
+    for (enum group_kind kind = 0; kind < GROUP_KINDS; kind++)
+        if ((kind != GROUP_EVENTS || reader->base.has_events) &&
+            group_open(&reader->file, kind, &path) < 0)
+            return unreadable(path, error);
     return 0;
 }
 
@@ -90,7 +90,7 @@ static int start(struct digi_reader *base, struct error *error)
     int status =
         read_description(reader, error) < 0 ? -1 : read_addresses(reader, &addresses, error);
     column_close(&addresses);
-    return status < 0 ? -1 : open_columns(reader, error);
+    return status < 0 ? -1 : open_groups(reader, error);
 }
 
 static herr_t check_member(hid_t group, const char *name, const H5L_info_t *info, void *unused)
@@ -106,69 +106,110 @@ static herr_t check_member(hid_t group, const char *name, const H5L_info_t *info
 static int check_at_end(struct hdf5_reader *reader, struct error *error)
 {
     static const char *const small_groups[] = {"/cabling", "/links"};
-    for (int i = 0; i < TIMESLICE_COLUMNS; i++)
-        if (check_intact(&reader->file.timeslices[i], timeslice_paths[i], error) < 0)
-            return -1;
-    if (reader->file.digis[0].rows_read != reader->file.digis[0].rows)
+    struct group *groups = reader->file.groups;
+    union table_cell row[MOST_COLUMNS];
+    const char *path = NULL;
+    if (reader->digis_passed != groups[GROUP_DIGIS].columns[0].rows)
         return damaged("/digis", "has rows that belong to no timeslice", error);
-    for (int i = 0; i < DIGI_COLUMNS; i++)
-        if (check_intact(&reader->file.digis[i], digi_paths[i], error) < 0)
-            return -1;
+    if (group_peek_row(&groups[GROUP_EVENTS], row, &path) != 0)
+        return damaged("/events", "has rows that belong to no timeslice", error);
+    for (int kind = reader->base.skips_digis ? GROUP_TIMESLICES : 0; kind < GROUP_KINDS; kind++)
+        for (int i = 0; i < groups[kind].column_count; i++)
+            if (check_intact(&groups[kind].columns[i], error) < 0)
+                return -1;
+    /* In any other order HDF5 1.10 crashes on a damaged list of members. */
     for (size_t i = 0; i < sizeof small_groups / sizeof *small_groups; i++)
-        if (H5Literate_by_name(reader->file.id, small_groups[i], H5_INDEX_NAME, H5_ITER_INC, NULL,
-                               check_member, NULL, H5P_DEFAULT) < 0)
+        if (H5Literate_by_name(reader->file.id, small_groups[i], H5_INDEX_NAME, H5_ITER_NATIVE,
+                               NULL, check_member, NULL, H5P_DEFAULT) < 0)
             return damaged(small_groups[i], "does not match its checksums", error);
     return 0;
 }
 
+/* Returns 1, or 0 after the last one, or -1. */
 static int enter_timeslice(struct hdf5_reader *reader, struct error *error)
 {
-    for (int i = 0; i < TIMESLICE_COLUMNS; i++)
-        if (column_read(&reader->file.timeslices[i], &reader->timeslice[i], 1) < 0)
-            return unreadable(timeslice_paths[i], error);
-    const struct column *digis = &reader->file.digis[0];
-    reader->digis_left = reader->timeslice[TIMESLICE_COUNT];
-    if (reader->timeslice[TIMESLICE_FIRST] != digis->rows_read ||
-        reader->digis_left > digis->rows - digis->rows_read)
+    struct group *groups = reader->file.groups;
+    const char *path = NULL;
+    int found = group_peek_row(&groups[GROUP_TIMESLICES], reader->timeslice, &path);
+    if (found <= 0)
+        return found < 0 ? unreadable(path, error) : check_at_end(reader, error);
+    group_take_row(&groups[GROUP_TIMESLICES]);
+    if (reader->timeslice[TIMESLICE_FIRST].number != reader->digis_passed ||
+        reader->timeslice[TIMESLICE_COUNT].number >
+            groups[GROUP_DIGIS].columns[0].rows - reader->digis_passed)
         return damaged("/timeslices", "does not fit /digis", error);
-    return 0;
+    return 1;
 }
 
 static int read_digis(struct hdf5_reader *reader, struct digis *digis, size_t count,
                       struct error *error)
 {
+    struct column *columns = reader->file.groups[GROUP_DIGIS].columns;
     if (digis_reserve(digis, count, error) < 0)
         return -1;
     void *const items[DIGI_COLUMNS] = {digis->time, digis->channel, digis->adc, digis->module};
     for (int i = 0; i < DIGI_COLUMNS; i++)
-        if (column_read(&reader->file.digis[i], items[i], count) < 0)
-            return unreadable(digi_paths[i], error);
-    if (reader->file.digis[DIGI_MODULE].item_size == 1)
+        if (column_read(&columns[i], items[i], count) < 0)
+            return unreadable(columns[i].path, error);
+    if (columns[DIGI_MODULE].type == ITEM_U8)
         for (size_t i = count; i-- > 0;)
             digis->module[i] = ((const uint8_t *)digis->module)[i];
     for (size_t i = 0; i < count; i++)
         if (digis->module[i] >= reader->base.module_count)
-            return damaged(digi_paths[DIGI_MODULE], "names a module that does not exist", error);
+            return damaged(columns[DIGI_MODULE].path, "names a module that does not exist", error);
     digis->count = count;
+    return 0;
+}
+
+/* Returns 1 if the timeslice has more events than the batch takes. */
+static int read_events(struct hdf5_reader *reader, struct events *events, struct error *error)
+{
+    struct group *group = &reader->file.groups[GROUP_EVENTS];
+    uint64_t rows = reader->timeslice[TIMESLICE_COUNT].number;
+    union table_cell row[MOST_COLUMNS];
+    const char *path = NULL;
+    for (int found = 0; (found = group_peek_row(group, row, &path)); group_take_row(group)) {
+        if (found < 0)
+            return unreadable(path, error);
+        if (row[EVENT_TIMESLICE].number != reader->timeslices_done)
+            break;
+        if (events->count == BATCH_DIGIS)
+            return 1;
+        uint64_t first = row[EVENT_FIRST].number - reader->timeslice[TIMESLICE_FIRST].number;
+        double time = row[EVENT_TIME].real;
+        if (first > rows || row[EVENT_COUNT].number > rows - first ||
+            !(time >= 0 && time < (double)TIME_LIMIT))
+            return damaged("/events", "does not fit /timeslices", error);
+        struct event event = {(uint32_t)(2 * time), (uint32_t)first,
+                              (uint32_t)row[EVENT_COUNT].number};
+        if (events_add(events, event, error) < 0)
+            return -1;
+    }
     return 0;
 }
 
 static int next(struct digi_reader *base, struct batch *batch, struct error *error)
 {
     struct hdf5_reader *reader = (struct hdf5_reader *)base;
+    const union table_cell *timeslice = reader->timeslice;
     hdf5_enter();
-    if (reader->digis_left == 0) {
-        if (reader->file.timeslices[0].rows_read == reader->file.timeslices[0].rows)
-            return check_at_end(reader, error);
-        if (enter_timeslice(reader, error) < 0)
-            return -1;
-    }
-    size_t count = reader->digis_left < BATCH_DIGIS ? reader->digis_left : BATCH_DIGIS;
-    reader->digis_left -= count;
-    batch->timeslice_index = reader->timeslice[TIMESLICE_INDEX];
-    batch->timeslice_start = reader->timeslice[TIMESLICE_START];
-    batch->ends_timeslice = reader->digis_left == 0;
-    return read_digis(reader, &batch->digis, count, error) < 0 ? -1 : 1;
+    int found = reader->is_inside ? 1 : enter_timeslice(reader, error);
+    if (found <= 0)
+        return found;
+    uint64_t end = timeslice[TIMESLICE_FIRST].number + timeslice[TIMESLICE_COUNT].number;
+    if (base->skips_digis)
+        reader->digis_passed = end;
+    uint64_t left = end - reader->digis_passed, count = left < BATCH_DIGIS ? left : BATCH_DIGIS;
+    reader->digis_passed += count;
+    int has_more = count < left ? 1 : read_events(reader, &batch->events, error);
+    if (has_more < 0 || read_digis(reader, &batch->digis, count, error) < 0)
+        return -1;
+    batch->timeslice_index = timeslice[TIMESLICE_INDEX].number;
+    batch->timeslice_start = timeslice[TIMESLICE_START].number;
+    batch->ends_timeslice = !has_more;
+    reader->is_inside = has_more;
+    reader->timeslices_done += !has_more;
+    return 1;
 }
 
 static void release(struct digi_reader *base)

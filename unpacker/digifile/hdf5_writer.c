@@ -8,18 +8,15 @@
 #include <unistd.h>
 
 enum {
-    MIN_CHUNK_ROWS = 1 << 10,
-    TIMESLICE_CHUNK_ROWS = 256,
+    MIN_CHUNK_ROWS = 1 << 10
 };
 
 struct hdf5_writer {
     struct digi_writer base;
     struct hdf5_file file;
+    struct column *digis; /* in `file` */
     struct chunker chunker;
-
-    uint64_t digi_count, timeslice_first;
-    uint64_t waiting[TIMESLICE_COLUMNS][TIMESLICE_CHUNK_ROWS]; /* rows of /timeslices */
-    size_t waiting_count;
+    uint64_t digi_count, timeslice_count, timeslice_first;
 };
 
 /* HDF5 leaves the errno of the call that failed. */
@@ -52,10 +49,10 @@ static int place(struct sink *sink, struct batch *batch, struct error *error)
     struct hdf5_writer *writer = (struct hdf5_writer *)sink;
     const void *items[DIGI_COLUMNS];
     list_columns(&batch->digis, items);
-    if (writer->file.digis[DIGI_MODULE].item_size == 1)
+    if (writer->digis[DIGI_MODULE].item_size == 1)
         narrow_to_bytes(batch->digis.module, batch->digis.count);
     for (int i = 0; i < DIGI_COLUMNS; i++)
-        column_add_to_checksum(&writer->file.digis[i], items[i], batch->digis.count);
+        column_add_to_checksum(&writer->digis[i], items[i], batch->digis.count);
     return writer->base.options.compress
                ? chunker_fill(&writer->chunker, items, false, batch, error)
                : 0;
@@ -74,18 +71,21 @@ static int write_digis(struct hdf5_writer *writer, const struct batch *batch)
     const void *items[DIGI_COLUMNS];
     list_columns(&batch->digis, items);
     for (int i = 0; i < DIGI_COLUMNS; i++)
-        if (column_append(&writer->file.digis[i], items[i], batch->digis.count) < 0)
+        if (column_append(&writer->digis[i], items[i], batch->digis.count) < 0)
             return -1;
     return 0;
 }
 
-static int write_waiting_timeslices(struct hdf5_writer *writer)
+static int write_events(struct hdf5_writer *writer, const struct events *events)
 {
-    size_t count = writer->waiting_count;
-    writer->waiting_count = 0;
-    for (int i = 0; i < TIMESLICE_COLUMNS; i++) {
-        column_add_to_checksum(&writer->file.timeslices[i], writer->waiting[i], count);
-        if (column_append(&writer->file.timeslices[i], writer->waiting[i], count) < 0)
+    for (size_t i = 0; i < events->count; i++) {
+        const union table_cell row[EVENT_COLUMNS] = {
+            [EVENT_TIMESLICE] = {writer->timeslice_count},
+            [EVENT_TIME] = {.real = events->list[i].doubled_time / 2.0},
+            [EVENT_FIRST] = {writer->timeslice_first + events->list[i].first},
+            [EVENT_COUNT] = {events->list[i].count},
+        };
+        if (group_add_row(&writer->file.groups[GROUP_EVENTS], row) < 0)
             return -1;
     }
     return 0;
@@ -93,21 +93,23 @@ static int write_waiting_timeslices(struct hdf5_writer *writer)
 
 static int end_timeslice(struct hdf5_writer *writer, const struct batch *batch)
 {
-    size_t row = writer->waiting_count++;
-    writer->waiting[TIMESLICE_INDEX][row] = batch->timeslice_index;
-    writer->waiting[TIMESLICE_START][row] = batch->timeslice_start;
-    writer->waiting[TIMESLICE_ORIGIN][row] = batch->timeslice_start / EPOCH_NS * EPOCH_NS;
-    writer->waiting[TIMESLICE_FIRST][row] = writer->timeslice_first;
-    writer->waiting[TIMESLICE_COUNT][row] = writer->digi_count - writer->timeslice_first;
+    const union table_cell row[TIMESLICE_COLUMNS] = {
+        [TIMESLICE_INDEX] = {batch->timeslice_index},
+        [TIMESLICE_START] = {batch->timeslice_start},
+        [TIMESLICE_ORIGIN] = {batch->timeslice_start / EPOCH_NS * EPOCH_NS},
+        [TIMESLICE_FIRST] = {writer->timeslice_first},
+        [TIMESLICE_COUNT] = {writer->digi_count - writer->timeslice_first},
+    };
+    writer->timeslice_count++;
     writer->timeslice_first = writer->digi_count;
-    return writer->waiting_count == TIMESLICE_CHUNK_ROWS ? write_waiting_timeslices(writer) : 0;
+    return group_add_row(&writer->file.groups[GROUP_TIMESLICES], row);
 }
 
 static int write_batch(struct sink *sink, const struct batch *batch, struct error *error)
 {
     struct hdf5_writer *writer = (struct hdf5_writer *)sink;
     hdf5_enter();
-    if (write_digis(writer, batch) < 0 ||
+    if (write_digis(writer, batch) < 0 || write_events(writer, &batch->events) < 0 ||
         (batch->ends_timeslice && end_timeslice(writer, batch) < 0))
         return cannot_write(writer, error);
     digi_writer_wrote(&writer->base, 8 * batch->digis.count);
@@ -142,24 +144,20 @@ static int start(struct digi_writer *base, struct error *error)
 {
     struct hdf5_writer *writer = (struct hdf5_writer *)base;
     const struct writer_options *options = &base->options;
-    size_t modules = options->settings->cabling->module_count;
+    struct hdf5_file *file = &writer->file;
     size_t chunk_rows = choose_chunk_rows(options->settings);
     base->sink = (struct sink){place, options->compress ? compress : NULL, write_batch};
     hdf5_enter();
-    writer->file.id = create_file(base->file.partial_path);
-    if (writer->file.id < 0)
+    file->id = create_file(base->file.partial_path);
+    file->module_count = options->settings->cabling->module_count;
+    writer->digis = file->groups[GROUP_DIGIS].columns;
+    if (file->id < 0 || group_create(file, GROUP_DIGIS, chunk_rows, options->compress) < 0 ||
+        group_create(file, GROUP_TIMESLICES, TABLE_BLOCK_ROWS, false) < 0 ||
+        (options->settings->trigger.threshold &&
+         group_create(file, GROUP_EVENTS, TABLE_BLOCK_ROWS, options->compress) < 0))
         return cannot_write(writer, error);
-    for (enum digi_column i = 0; i < DIGI_COLUMNS; i++)
-        if (column_create(&writer->file.digis[i], writer->file.id, digi_paths[i],
-                          digi_item_size(i, modules), chunk_rows, options->compress) < 0)
-            return cannot_write(writer, error);
-    for (int i = 0; i < TIMESLICE_COLUMNS; i++)
-        if (column_create(&writer->file.timeslices[i], writer->file.id, timeslice_paths[i],
-                          sizeof(uint64_t), TIMESLICE_CHUNK_ROWS, false) < 0)
-            return cannot_write(writer, error);
-    return options->compress
-               ? chunker_start(&writer->chunker, writer->file.digis, chunk_rows, error)
-               : 0;
+    return options->compress ? chunker_start(&writer->chunker, writer->digis, chunk_rows, error)
+                             : 0;
 }
 
 static int write_last_chunk(struct hdf5_writer *writer, struct error *error)
@@ -173,24 +171,16 @@ static int write_last_chunk(struct hdf5_writer *writer, struct error *error)
     return status;
 }
 
-static int finish_columns(struct column *columns, int count)
-{
-    for (int i = 0; i < count; i++)
-        if (column_finish(&columns[i]) < 0)
-            return -1;
-    return 0;
-}
-
 static int finish(struct digi_writer *base, const struct unpack_report *report, struct error *error)
 {
     struct hdf5_writer *writer = (struct hdf5_writer *)base;
     if (base->options.compress && write_last_chunk(writer, error) < 0)
         return -1;
     hdf5_enter();
-    if (write_waiting_timeslices(writer) < 0 ||
-        finish_columns(writer->file.digis, DIGI_COLUMNS) < 0 ||
-        finish_columns(writer->file.timeslices, TIMESLICE_COLUMNS) < 0 ||
-        metadata_write(writer->file.id, &base->options, report) < 0)
+    for (int kind = 0; kind < GROUP_KINDS; kind++)
+        if (group_finish(&writer->file.groups[kind]) < 0)
+            return cannot_write(writer, error);
+    if (metadata_write(writer->file.id, &base->options, report) < 0)
         return cannot_write(writer, error);
     return hdf5_file_close(&writer->file) < 0 ? cannot_write(writer, error) : 0;
 }

@@ -5,6 +5,7 @@
 
 #include "unpacker/backend.h"
 #include "unpacker/source/inputs.h"
+#include "unpacker/trigger/event_builder.h"
 
 #include <pthread.h>
 
@@ -47,6 +48,11 @@ struct board {
     struct inputs inputs; /* belongs to the thread that reads */
     bool is_reading, inputs_ended;
     double fraction_read;
+
+    /* These belong to the thread that places. */
+    struct event_builder event_builder;
+    uint64_t triggers, event_digis;
+    uint32_t last_event_end;
 
     /* Those under way, oldest first; the spare ones, last used first. */
     struct slot *slots, *spare_slots;

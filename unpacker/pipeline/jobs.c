@@ -1,7 +1,7 @@
 /* The jobs of the pipeline. Each looks for its kind of work on the board, and does one piece.
  *
  *   read ► load (parts, side by side) ► plan ► unpack (batches, side by side)
- *        ► place (in order) ► encode (side by side) ► write (in order)
+ *        ► trigger and place (in order) ► encode (side by side) ► write (in order)
  */
 #include "common/clock.h"
 #include "unpacker/pipeline/board.h"
@@ -183,13 +183,15 @@ static bool unpack_job(struct board *board, struct worker *worker)
     ticket->state = TICKET_UNPACKING;
     batch->timeslice_index = slot->piece.slice.index;
     batch->timeslice_start = slot->piece.slice.start;
+    batch->events.count = 0;
     batch->ends_timeslice = number + 1 == slot->piece.batch_count;
     start_job(board);
     end_job(board, worker,
-            board->backend->unpack(board->backend, &slot->piece, number, &batch->digis, worker));
+            board->backend->unpack(board->backend, &slot->piece, number, batch, worker));
     if (board->must_stop)
         return true;
-    ticket->state = board->sink->place ? TICKET_UNPACKED : TICKET_PLACED;
+    bool needs_placing = board->sink->place || board->settings->trigger.threshold;
+    ticket->state = needs_placing ? TICKET_UNPACKED : TICKET_PLACED;
     slot->batches_done++;
     collect_counts(board, slot, worker);
     tell_progress(board, slot);
@@ -197,7 +199,33 @@ static bool unpack_job(struct board *board, struct worker *worker)
     return true;
 }
 
-/* Takes a ticket through the step of the sink that it is waiting for. */
+static void count_events(struct board *board, const struct batch *batch)
+{
+    board->triggers += batch->events.count;
+    for (size_t i = 0; i < batch->events.count; i++) {
+        const struct event *event = &batch->events.list[i];
+        uint32_t shared =
+            board->last_event_end > event->first ? board->last_event_end - event->first : 0;
+        board->event_digis += event->count - shared;
+        board->last_event_end = event->first + event->count;
+    }
+    if (batch->ends_timeslice)
+        board->last_event_end = 0;
+}
+
+static int place(struct board *board, struct batch *batch, struct worker *worker, double *last)
+{
+    if (board->settings->trigger.threshold) {
+        if (!board->backend->finds_events &&
+            event_builder_take(&board->event_builder, batch, &worker->error) < 0)
+            return -1;
+        count_events(board, batch);
+        worker->seconds[STAGE_TRIGGER] += clock_lap(last);
+    }
+    return board->sink->place ? board->sink->place(board->sink, batch, &worker->error) : 0;
+}
+
+/* Takes a ticket through the step that it is waiting for. */
 static void run_sink_step(struct board *board, struct ticket *ticket, struct worker *worker)
 {
     struct sink *sink = board->sink;
@@ -206,7 +234,7 @@ static void run_sink_step(struct board *board, struct ticket *ticket, struct wor
         return;
     start_job(board);
     double last = clock_seconds();
-    int status = step == TICKET_PLACING    ? sink->place(sink, &ticket->batch, &worker->error)
+    int status = step == TICKET_PLACING    ? place(board, &ticket->batch, worker, &last)
                  : step == TICKET_ENCODING ? sink->encode(sink, &ticket->batch, &worker->error)
                                            : sink->write(sink, &ticket->batch, &worker->error);
     worker->seconds[STAGE_WRITE] += clock_lap(&last);

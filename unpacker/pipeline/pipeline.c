@@ -54,6 +54,7 @@ int pipeline_run(const struct unpack_settings *settings, const struct backend *b
         .report = report,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
+        .event_builder = {.trigger = &settings->trigger, .events_only = settings->events_only},
         .error = error,
     };
     if (inputs_open(&board.inputs, settings, error) < 0)
@@ -64,6 +65,9 @@ int pipeline_run(const struct unpack_settings *settings, const struct backend *b
     inputs_close(&board.inputs);
     report->archive_bytes = inputs_passed_bytes(&board.inputs);
     report->truncated = board.inputs.truncated;
+    report->total.of[COUNT_TRIGGERS] = board.triggers;
+    report->total.of[COUNT_EVENT_DIGIS] = board.event_digis;
+    event_builder_free(&board.event_builder);
     board_free_lists(&board);
     return board.has_error ? -1 : 0;
 }

@@ -76,8 +76,8 @@ struct ticket *board_take_ticket(struct board *board)
 
 void board_return_ticket(struct board *board, struct ticket *ticket)
 {
-    /* Only a very dense epoch makes a batch this large. */
-    if (ticket->batch.digis.count > 8 * BATCH_DIGIS) {
+    /* Only a very dense epoch or a very long event makes a batch this large. */
+    if (ticket->batch.digis.capacity > 8 * BATCH_DIGIS) {
         free_ticket(ticket);
         return;
     }

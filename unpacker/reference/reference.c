@@ -1,5 +1,7 @@
 /* The rules as docs/formats.md states them, one word at a time. Every other backend is tested
  * against this one, so it shares none of their tables or tricks. */
+#include "unpacker/reference/reference.h"
+
 #include "common/clock.h"
 #include "unpacker/backend.h"
 
@@ -7,19 +9,7 @@
 
 struct reference {
     struct backend backend;
-    const struct cabling *cabling;
-};
-
-struct digi {
-    uint32_t time;
-    uint32_t order; /* in the input */
-    uint16_t module, channel;
-    uint8_t adc;
-};
-
-struct digi_list {
-    struct buffer storage;
-    uint32_t count;
+    const struct unpack_settings *settings;
 };
 
 /* Returns the counter that the hit belongs to. `epochs` counts from the timeslice's origin. */
@@ -112,28 +102,31 @@ static int load(const struct backend *backend, struct workpiece *piece, size_t p
 
 static int plan(const struct backend *backend, struct workpiece *piece, struct worker *worker)
 {
-    const struct cabling *cabling = ((const struct reference *)backend)->cabling;
+    const struct unpack_settings *settings = ((const struct reference *)backend)->settings;
     struct digi_list *list = piece->state;
     double last = clock_seconds();
     for (size_t i = 0; i < piece->slice.descriptor_count; i++) {
         const struct microslice *microslice = &piece->slice.microslices[i];
-        decode_microslice(&cabling->links[microslice->link], &piece->slice, microslice, list,
-                          worker->links[microslice->link].of);
+        decode_microslice(&settings->cabling->links[microslice->link], &piece->slice, microslice,
+                          list, worker->links[microslice->link].of);
     }
     worker->seconds[STAGE_DECODE] += clock_lap(&last);
     qsort(list->storage.data, list->count, sizeof(struct digi), by_time_then_order);
     worker->seconds[STAGE_SORT] += clock_lap(&last);
+    int status = reference_find_events(settings, list, &worker->error);
+    worker->seconds[STAGE_TRIGGER] += clock_lap(&last);
     piece->batch_count = list->count / BATCH_DIGIS + 1;
-    return 0;
+    return status;
 }
 
-static int unpack(const struct backend *backend, const struct workpiece *piece, size_t batch,
-                  struct digis *digis, struct worker *worker)
+static int unpack(const struct backend *backend, const struct workpiece *piece, size_t number,
+                  struct batch *batch, struct worker *worker)
 {
     (void)backend;
     const struct digi_list *list = piece->state;
-    const struct digi *sorted = (const struct digi *)list->storage.data + batch * BATCH_DIGIS;
-    size_t count = batch + 1 < piece->batch_count ? BATCH_DIGIS : list->count % BATCH_DIGIS;
+    const struct digi *sorted = (const struct digi *)list->storage.data + number * BATCH_DIGIS;
+    size_t count = batch->ends_timeslice ? list->count % BATCH_DIGIS : BATCH_DIGIS;
+    struct digis *digis = &batch->digis;
     if (digis_reserve(digis, count, &worker->error) < 0)
         return -1;
     for (size_t i = 0; i < count; i++) {
@@ -143,12 +136,17 @@ static int unpack(const struct backend *backend, const struct workpiece *piece, 
         digis->adc[i] = sorted[i].adc;
     }
     digis->count = count;
+    for (size_t i = 0; batch->ends_timeslice && i < list->events.count; i++)
+        if (events_add(&batch->events, list->events.list[i], &worker->error) < 0)
+            return -1;
     return 0;
 }
 
 static void free_state(void *state)
 {
-    buffer_free(&((struct digi_list *)state)->storage);
+    struct digi_list *list = state;
+    buffer_free(&list->storage);
+    buffer_free(&list->events.storage);
 }
 
 static void destroy(struct backend *backend)
@@ -164,9 +162,10 @@ struct backend *reference_backend_create(const struct unpack_settings *settings,
         error_no_memory(error);
         return NULL;
     }
-    reference->cabling = settings->cabling;
+    reference->settings = settings;
     reference->backend = (struct backend){
         .state_size = sizeof(struct digi_list),
+        .finds_events = true,
         .begin = begin,
         .load = load,
         .plan = plan,

@@ -14,4 +14,6 @@ const struct counter_spec counter_specs[COUNTER_KINDS] = {
     [COUNT_TIME_OVERFLOW] = {"time_overflow", "hits over 2.1 s into their timeslice", true, true},
     [COUNT_SKIPPED_COMPONENTS] = {"skipped_components",
                                   "STS components of an unknown link or format", false, true},
+    [COUNT_TRIGGERS] = {"triggers", "triggers, each with its event", false, false},
+    [COUNT_EVENT_DIGIS] = {"event_digis", "digis that lie in at least one event", false, false},
 };

@@ -17,7 +17,7 @@ static uint64_t seed_count(void)
 /* Most archives are small; some have parts, windows and batches in numbers. */
 static size_t words_for(uint64_t seed)
 {
-    return seed % 40 == 7 ? 200000 : seed % 3 ? 300 : 8000;
+    return seed % 20 == 7 ? 150000 : seed % 3 ? 300 : 8000;
 }
 
 static void make_cabling(struct cabling *cabling, uint64_t seed)
@@ -40,6 +40,7 @@ static void compare_with_reference(struct unpack_settings path)
         path.inputs = (const char *[]){"a.tsa"};
         path.input_count = 1;
         path.cabling = &cabling;
+        choose_random_trigger(&path, seed);
         struct unpack_settings reference = path;
         reference.backend = BACKEND_REFERENCE;
         struct collection expected = {0}, found = {0};

@@ -2,6 +2,7 @@
 #include "tests/unit/common/support/testing.h"
 #include "tests/unit/unpacker/support/collection.h"
 #include "tests/unit/unpacker/support/random_archive.h"
+#include "unpacker/digifile/hdf5_layout.h"
 #include "unpacker/digifile/writer.h"
 
 #include <stdio.h>
@@ -19,10 +20,10 @@ static void write_digi_file(const struct writer_options *options)
     unpack_report_free(&report);
 }
 
-/* Sixty passes over an archive make more timeslices than a chunk of them holds. */
+/* Many passes over an archive make more timeslices than a chunk of them holds. */
 static void check_round_trips(bool compress)
 {
-    const char *inputs[60];
+    const char *inputs[250];
     for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)
         inputs[i] = "a.tsa";
     size_t most_modules = 0, most_timeslices = 0;
@@ -31,9 +32,10 @@ static void check_round_trips(bool compress)
         make_random_cabling(&cabling, seed);
         save_random_archive("a.tsa", seed, &cabling, seed == 1 ? 300000 : seed % 4 ? 5000 : 50);
         struct unpack_settings settings = {.inputs = inputs,
-                                           .input_count = seed % 4 ? 1 : 60,
+                                           .input_count = seed % 4 ? 1 : 250,
                                            .cabling = &cabling,
                                            .threads = 1 + (int)seed % 5};
+        choose_random_trigger(&settings, seed);
         struct collection expected = {0}, found = {0};
         collect_run(&expected, &settings);
         if (expected.status == 0) {
@@ -50,7 +52,7 @@ static void check_round_trips(bool compress)
         cabling_free(&cabling);
     }
     assert_true(most_modules > 256);
-    assert_true(most_timeslices > 256);
+    assert_true(most_timeslices > TABLE_BLOCK_ROWS);
 }
 
 static void hdf5_gives_back_its_digis(void **state)

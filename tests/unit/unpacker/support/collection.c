@@ -25,9 +25,13 @@ static int take_batch(struct sink *sink, const struct batch *batch, struct error
     for (size_t i = 0; i < digis->count; i++)
         rows[i] = (struct collected_digi){digis->time[i], digis->module[i], digis->channel[i],
                                           digis->adc[i], (uint16_t)collection->timeslices.count};
+    struct event *events = add_rows(&collection->events, batch->events.count, sizeof *events);
+    for (size_t i = 0; i < batch->events.count; i++)
+        events[i] = batch->events.list[i];
     if (batch->ends_timeslice) {
         struct collected_timeslice *row = add_rows(&collection->timeslices, 1, sizeof *row);
-        *row = (struct collected_timeslice){batch->timeslice_index, batch->timeslice_start};
+        *row = (struct collected_timeslice){batch->timeslice_index, batch->timeslice_start,
+                                            collection->events.count};
     }
     return 0;
 }
@@ -55,6 +59,7 @@ void collect_file(struct collection *collection, const char *path)
 void collection_free(struct collection *collection)
 {
     buffer_free(&collection->digis.storage);
+    buffer_free(&collection->events.storage);
     buffer_free(&collection->timeslices.storage);
     unpack_report_free(&collection->report);
     *collection = (struct collection){0};
@@ -77,6 +82,7 @@ void assert_same_rows(const struct collection *found, const struct collection *e
     assert_same_list(&found->timeslices, &expected->timeslices, sizeof(struct collected_timeslice),
                      "timeslices", what);
     assert_same_list(&found->digis, &expected->digis, sizeof(struct collected_digi), "digis", what);
+    assert_same_list(&found->events, &expected->events, sizeof(struct event), "events", what);
 }
 
 static void assert_same_counters(const struct counters *found, const struct counters *expected,

@@ -11,7 +11,7 @@ struct collected_digi {
 };
 
 struct collected_timeslice {
-    uint64_t index, start;
+    uint64_t index, start, events_so_far;
 };
 
 struct rows {
@@ -22,7 +22,7 @@ struct rows {
 /* Starts as {0}. */
 struct collection {
     struct sink sink;
-    struct rows digis, timeslices;
+    struct rows digis, events, timeslices;
     struct unpack_report report;
     int status;
     struct error error;

@@ -2,7 +2,7 @@
 #ifndef CBM_TESTS_UNIT_UNPACKER_RANDOM_ARCHIVE_H
 #define CBM_TESTS_UNIT_UNPACKER_RANDOM_ARCHIVE_H
 
-#include "unpacker/rules/cabling.h"
+#include "unpacker/unpack.h"
 
 /* A link has about `words` words per timeslice. Fails the test if it cannot write. */
 void save_random_archive(const char *path, uint64_t seed, const struct cabling *cabling,
@@ -10,5 +10,8 @@ void save_random_archive(const char *path, uint64_t seed, const struct cabling *
 
 /* Any wiring that a cabling can express: few or many modules, few or many FEBs per link. */
 void make_random_cabling(struct cabling *cabling, uint64_t seed);
+
+/* Sets no trigger for one seed in three, else one of any reach, with or without `events_only`. */
+void choose_random_trigger(struct unpack_settings *settings, uint64_t seed);
 
 #endif

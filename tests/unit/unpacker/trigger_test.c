@@ -1,0 +1,149 @@
+/* The trigger's option, and the event builder against the reference wherever batches are cut. */
+#include "tests/unit/common/support/testing.h"
+#include "tests/unit/unpacker/support/random_archive.h"
+#include "unpacker/reference/reference.h"
+#include "unpacker/synth/random.h"
+#include "unpacker/trigger/event_builder.h"
+
+static void assert_reads_as(const char *text, const char *expected)
+{
+    struct trigger trigger;
+    struct error error;
+    assert_int_equal(trigger_parse(&trigger, text, &error), 0);
+    assert_string_equal(trigger_format(&trigger).text, expected);
+}
+
+static void the_option_takes_what_people_type(void **state)
+{
+    (void)state;
+    assert_reads_as("10,100,50,-20,30", "10,100,50,-20,30");
+    assert_reads_as(" 10, 100 ,50, -20, +30 ", "10,100,50,-20,30");
+    assert_reads_as("10.9,1e2,0.5,-20.7,30.7", "10,100,0,-20.5,30.5");
+    assert_reads_as("1e30,1,0,-1e30,0", "4294967296,1,0,-4294967296,0");
+}
+
+static void a_bad_option_is_refused_with_its_fault(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"", "five numbers"},
+        {"1,2,3,4", "five numbers"},
+        {"1,2,3,4,5,6", "five numbers"},
+        {"1;2;3;4;5", "five numbers"},
+        {"1,2,,4,5", "five numbers"},
+        {"nan,2,3,4,5", "five numbers"},
+        {"-1,2,3,4,5", "negative"},
+        {"1,2,-3,4,5", "negative"},
+        {"1,0,3,4,5", "threshold"},
+        {"1,2.5,3,4,5", "threshold"},
+        {"1,5e9,3,4,5", "threshold"},
+        {"1,2,3,5,4", "end before"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        struct trigger trigger;
+        struct error error;
+        assert_int_equal(trigger_parse(&trigger, cases[i][0], &error), -1);
+        assert_int_equal(error.kind, ERROR_USAGE);
+        assert_non_null(strstr(error.message, cases[i][1]));
+    }
+}
+
+static void make_list(struct digi_list *list, const uint32_t *times, uint32_t count)
+{
+    struct error error;
+    assert_int_equal(buffer_reserve(&list->storage, count * sizeof(struct digi), &error), 0);
+    list->count = count;
+    for (uint32_t i = 0; i < count; i++)
+        ((struct digi *)list->storage.data)[i] =
+            (struct digi){.time = times[i], .channel = (uint16_t)i};
+}
+
+static void events_follow_the_rules(void **state)
+{
+    (void)state;
+    struct unpack_settings settings = {0};
+    struct digi_list list = {0};
+    struct error error;
+    /* The dead time runs from the last digi, 13, so 18 is dead and 19 is not. */
+    make_list(&list, (const uint32_t[]){0, 10, 13, 13, 18, 19, 22, 100, 100}, 9);
+    assert_int_equal(trigger_parse(&settings.trigger, "3,2,5,1.5,6.5", &error), 0);
+    assert_int_equal(reference_find_events(&settings, &list, &error), 0);
+    const struct event expected[] = {{23, 2, 3}, {41, 6, 1}, {200, 9, 0}};
+    assert_int_equal(list.events.count, 3);
+    assert_memory_equal(list.events.list, expected, sizeof expected);
+    buffer_free(&list.storage);
+    buffer_free(&list.events.storage);
+}
+
+/* Feeds the times in batches of random sizes, and compares what comes out with `expected`. */
+static void check_timeslice(struct event_builder *builder, struct random *random,
+                            const uint32_t *times, uint32_t count, const struct digi_list *expected)
+{
+    struct batch batch = {0};
+    struct error error;
+    size_t digis = 0, events = 0;
+    uint32_t largest = 1 + random_below(random, 60);
+    for (uint32_t next = 0; !batch.ends_timeslice;) {
+        uint32_t size = random_below(random, largest + 1);
+        batch.ends_timeslice = size > count - next;
+        size = batch.ends_timeslice ? count - next : size;
+        assert_int_equal(digis_reserve(&batch.digis, size, &error), 0);
+        for (; batch.digis.count < size; next++) {
+            batch.digis.time[batch.digis.count] = times[next];
+            batch.digis.channel[batch.digis.count++] = (uint16_t)next;
+        }
+        batch.events.count = 0;
+        assert_int_equal(event_builder_take(builder, &batch, &error), 0);
+        assert_in_range(digis + batch.digis.count, 0, expected->count);
+        assert_in_range(events + batch.events.count, 0, expected->events.count);
+        for (size_t i = 0; i < batch.digis.count; i++)
+            assert_int_equal(batch.digis.channel[i],
+                             ((const struct digi *)expected->storage.data)[digis++].channel);
+        for (size_t i = 0; i < batch.events.count; i++)
+            assert_memory_equal(&batch.events.list[i], &expected->events.list[events++],
+                                sizeof(struct event));
+    }
+    assert_int_equal(digis, expected->count);
+    assert_int_equal(events, expected->events.count);
+    batch_free(&batch);
+}
+
+static void the_cuts_between_batches_change_nothing(void **state)
+{
+    (void)state;
+    size_t events = 0;
+    for (uint64_t seed = 0; seed < 3000; seed++) {
+        struct random random = {seed};
+        struct unpack_settings settings = {0};
+        choose_random_trigger(&settings, seed);
+        struct event_builder builder = {.trigger = &settings.trigger,
+                                        .events_only = settings.events_only};
+        struct digi_list list = {0};
+        struct error error;
+        for (int timeslice = 0; timeslice < 2 && settings.trigger.threshold; timeslice++) {
+            uint32_t times[500], count = random_below(&random, 500), time = 0;
+            uint32_t step = 2U << random_below(&random, 20);
+            for (uint32_t i = 0; i < count; i++)
+                times[i] = time += random_below(&random, random_below(&random, 8) ? 3 : step);
+            make_list(&list, times, count);
+            assert_int_equal(reference_find_events(&settings, &list, &error), 0);
+            check_timeslice(&builder, &random, times, count, &list);
+            events += list.events.count;
+        }
+        event_builder_free(&builder);
+        buffer_free(&list.storage);
+        buffer_free(&list.events.storage);
+    }
+    assert_true(events > 10000);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_option_takes_what_people_type),
+        cmocka_unit_test(a_bad_option_is_refused_with_its_fault),
+        cmocka_unit_test(events_follow_the_rules),
+        cmocka_unit_test(the_cuts_between_batches_change_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
