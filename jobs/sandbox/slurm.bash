@@ -53,7 +53,7 @@ MpiDefault=none
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 SlurmdParameters=config_overrides
-SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
 ReturnToService=2
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
@@ -148,17 +148,24 @@ start_munge() {
     service_await munge test -S "$DIR/run/munge.socket"
 }
 
-slurm_start_controller() {
-    launch_slurm_daemon controller slurmctld
-    await_port controller SlurmctldPort=
-    service_await controller slurm_ask scontrol ping
-}
-
 # A drained node counts too: it has answered, and only its administrator can resume it.
 node_has_registered() {
     local state
     state=$(slurm_ask scontrol --oneliner show node "$1") &&
         [[ $state =~ SlurmdStartTime=[0-9] && ! $state =~ \ State=[^\ ]*(UNKNOWN|NOT_RESPONDING) ]]
+}
+
+# A controller that comes back places no job on a node before that has registered again.
+slurm_start_controller() {
+    local node
+    launch_slurm_daemon controller slurmctld
+    await_port controller SlurmctldPort=
+    service_await controller slurm_ask scontrol ping
+    for node in "${NODES[@]}"; do
+        if service_running "$node"; then
+            service_await "$node" node_has_registered "$node"
+        fi
+    done
 }
 
 slurm_start_nodes() {

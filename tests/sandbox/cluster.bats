@@ -131,6 +131,7 @@ setup() {
     cbm-sandbox stop "$SANDBOX" controller
     all_ended "$controller"
     cbm-sandbox start "$SANDBOX" controller
+    prints '' sinfo --noheader --states=unknown --Node
     prints RUNNING job_state "$job"
     touch go
     wait_until 30 prints COMPLETED job_state "$job"
