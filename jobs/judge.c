@@ -84,6 +84,14 @@ static struct verdict judge_job(const struct attempt *attempt, const struct slur
     return verdict;
 }
 
+/* Cancelling one waiting task of an array leaves no trace. But a task that ended in any other way
+ * would be remembered for a while. */
+static bool was_taken_from_its_array(const struct judge *judge, const struct attempt *attempt)
+{
+    return attempt->stage == STAGE_QUEUED && slurm_queue_has_job(&judge->queue, attempt->job_id) &&
+           (time_now() - attempt->queued_at) / 1000 < (int64_t)judge->cluster.memory_seconds;
+}
+
 struct verdict judge_attempt(struct judge *judge, const struct attempt *attempt)
 {
     const struct verdict none = {0};
@@ -101,11 +109,14 @@ struct verdict judge_attempt(struct judge *judge, const struct attempt *attempt)
         struct verdict verdict = judge_job(attempt, task);
         if (!verdict.cause || attempt->job_id == UNKNOWN)
             return none;
-        if (!task && !judge->sees_all_jobs)
+        if (!task && !judge->sees_all_jobs) {
             error_set(&judge->doubt, ERROR_UNAVAILABLE,
                       "Slurm does not show you some of the owner's jobs, which may have ended");
-        else if (judge_is_on_cluster(judge, attempt->cluster))
+        } else if (judge_is_on_cluster(judge, attempt->cluster)) {
+            if (!task && was_taken_from_its_array(judge, attempt))
+                return (struct verdict){CAUSE_CANCELLED, .message = "cancelled while it waited"};
             return verdict;
+        }
     }
     judge->in_doubt |= attempt->stage < STAGE_RESULT;
     return none;

@@ -132,11 +132,17 @@ static int parse_task(char *line, struct slurm_task *task)
     return parse_number(fields[1], &task->task_id);
 }
 
+static int compare_jobs(const void *first, const void *second)
+{
+    const struct slurm_task *a = first, *b = second;
+    return (a->job_id > b->job_id) - (a->job_id < b->job_id);
+}
+
 static int compare_tasks(const void *first, const void *second)
 {
     const struct slurm_task *a = first, *b = second;
     if (a->job_id != b->job_id)
-        return a->job_id < b->job_id ? -1 : 1;
+        return compare_jobs(a, b);
     return (a->task_id > b->task_id) - (a->task_id < b->task_id);
 }
 
@@ -187,6 +193,12 @@ const struct slurm_task *slurm_queue_find(const struct slurm_queue *queue, int64
                         : NULL;
 }
 
+bool slurm_queue_has_job(const struct slurm_queue *queue, int64_t job_id)
+{
+    const struct slurm_task key = {.job_id = job_id};
+    return queue->count && bsearch(&key, queue->tasks, queue->count, sizeof key, compare_jobs);
+}
+
 void slurm_queue_free(struct slurm_queue *queue)
 {
     free(queue->text);
@@ -223,6 +235,8 @@ int slurm_cluster_read(struct slurm_cluster *cluster, struct error *error)
     lower_to(&cluster->largest_array, setting_of(text, "\nMaxArraySize "));
     lower_to(&cluster->largest_array, setting_of(text, "max_array_tasks="));
     lower_to(&cluster->most_jobs, setting_of(text, "\nMaxJobCount "));
+    const char *age = setting_of(text, "\nMinJobAge ");
+    cluster->memory_seconds = age ? strtoul(age, NULL, 10) : 0;
     free(text);
     return status;
 }

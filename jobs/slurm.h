@@ -32,12 +32,14 @@ int slurm_queue_read(struct slurm_queue *queue, int64_t uid, struct error *error
 int slurm_queue_parse(struct slurm_queue *queue, char *text, struct error *error);
 const struct slurm_task *slurm_queue_find(const struct slurm_queue *queue, int64_t job_id,
                                           int64_t task_id);
+bool slurm_queue_has_job(const struct slurm_queue *queue, int64_t job_id);
 void slurm_queue_free(struct slurm_queue *queue);
 
 struct slurm_cluster {
     char name[LABEL_SIZE];
-    size_t largest_array; /* 0 if arrays are switched off */
-    size_t most_jobs;     /* of all users together */
+    size_t largest_array;  /* 0 if arrays are switched off */
+    size_t most_jobs;      /* of all users together */
+    size_t memory_seconds; /* a job that has ended stays in the queue at least that long */
 };
 int slurm_cluster_read(struct slurm_cluster *cluster, struct error *error);
 

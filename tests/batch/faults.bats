@@ -82,6 +82,13 @@ rerun_succeeds() {
     prints cancelled view state
 }
 
+@test "so is that of a single waiting task, of which Slurm keeps no record" {
+    add
+    cbmbatch submit "$NAME" -- --hold
+    scancel "$(last_job)_1"
+    prints 'queued cancelled queued' column state
+}
+
 @test "so is the time limit" {
     submit_and_hold -- --time=1
     scontrol update job="$(last_job)" EndTime=now+1seconds
