@@ -13,9 +13,10 @@ const struct option_spec unpack_setting_options[] = {
 };
 
 const struct option_spec unpack_execution_options[] = {
-    {"backend", "BACKEND", "auto (the default), reference or cpu; all give the same digis", 0},
+    {"backend", "BACKEND", "auto (the default), reference, cpu or cuda; all give the same digis", 0},
     {"simd", "LEVEL", "auto (the default), avx512, avx2 or none", 0},
     {"threads", "N", "default: OMP_NUM_THREADS, else the CPUs that the process may use", 0},
+    {"devices", "LIST", "the GPUs to use, such as 0,2; default: all that are visible", 0},
     {"no-sync", NULL, "do not wait until the output is on disk; for scratch output", 0},
     {0},
 };

@@ -1,6 +1,6 @@
-/* What the pipeline asks of a backend. A timeslice passes `begin`, `load` for each part, `plan`,
- * and `unpack` for each batch. Several timeslices are under way at once, and the calls of `load`
- * or `unpack` for one of them run side by side. */
+/* What the pipeline asks of a backend. A timeslice passes `begin`, `load` for its parts, `plan`,
+ * `unpack` for each batch, and `end`. Several timeslices are under way at once, and the calls of
+ * `load` or `unpack` for one of them run side by side. */
 #ifndef CBM_UNPACKER_BACKEND_H
 #define CBM_UNPACKER_BACKEND_H
 
@@ -9,7 +9,7 @@
 
 /* One per thread. */
 struct worker {
-    struct counters *links; /* what the current call has counted */
+    struct counters *links; /* what the current call has counted; zero before it */
     double seconds[STAGE_KINDS];
     void *scratch; /* the backend's own, zeroed at first */
     struct error error;
@@ -22,18 +22,28 @@ struct workpiece {
     size_t batch_count;
 };
 
-/* Failures go to the worker's error. */
+/* Failures go to the worker's error. `wait`, `end` and `free_scratch` may be NULL. */
 struct backend {
     size_t scratch_size, state_size;
-    bool finds_events; /* else the pipeline does, in the batches */
-    int (*begin)(const struct backend *, struct workpiece *, struct worker *);
-    int (*load)(const struct backend *, struct workpiece *, size_t part, struct worker *);
+    bool finds_events;      /* else the pipeline does, in the batches */
+    int timeslices_at_once; /* however large they are */
+    int waiting_threads;    /* beyond the user's number, for calls that sleep */
+    size_t load_bytes;      /* a call of `load` gets parts until it has this much */
+    bool only_counts;       /* set by the pipeline if nobody looks at the digis */
+
+    /* Until it is ready for work, or has failed to start. */
+    int (*wait)(struct backend *, struct error *);
+    /* Called for one timeslice at a time, in order. */
+    int (*begin)(struct backend *, struct workpiece *, struct worker *);
+    int (*load)(struct backend *, struct workpiece *, size_t first_part, size_t part_end,
+                struct worker *);
     /* Sets `batch_count`, to 1 or more. */
-    int (*plan)(const struct backend *, struct workpiece *, struct worker *);
+    int (*plan)(struct backend *, struct workpiece *, struct worker *);
     /* Fills the digis of the batch, and adds its events. */
-    int (*unpack)(const struct backend *, const struct workpiece *, size_t number, struct batch *,
+    int (*unpack)(struct backend *, struct workpiece *, size_t number, struct batch *,
                   struct worker *);
-    /* These free what the scratch and the state point to. The first may be NULL. */
+    void (*end)(struct workpiece *);
+    /* These free what the scratch and the state point to. */
     void (*free_scratch)(void *scratch);
     void (*free_state)(void *state);
     void (*destroy)(struct backend *);

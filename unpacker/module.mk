@@ -1,12 +1,15 @@
+include unpacker/cuda/module.mk
+
 UNPACKER_PACKAGES := hdf5 libzstd libdeflate libxxhash jansson
 SOURCE_FLAGS += $(call package_flags,$(UNPACKER_PACKAGES))
-UNPACKER_LIBS := $(call package_libraries,$(UNPACKER_PACKAGES)) -fopenmp -lm
+UNPACKER_LIBS := $(call package_libraries,$(UNPACKER_PACKAGES)) $(CUDA_LIBS) -fopenmp -lm
 
 UNPACKER_CLI_SOURCES := $(wildcard unpacker/cli/*.c)
-UNPACKER_SOURCES := $(filter-out $(UNPACKER_CLI_SOURCES),$(wildcard unpacker/*.c unpacker/*/*.c))
+UNPACKER_SOURCES := $(filter-out $(UNPACKER_CLI_SOURCES) $(LEFT_OUT_SOURCES), \
+	$(wildcard unpacker/*.c unpacker/*/*.c))
 UNPACKER_ARCHIVE := $(BUILD)/lib/libcbmunpack.a
 
-$(UNPACKER_ARCHIVE): $(call objects_of,$(UNPACKER_SOURCES))
+$(UNPACKER_ARCHIVE): $(call objects_of,$(UNPACKER_SOURCES)) $(CUDA_OBJECTS)
 
 $(BUILD)/bin/cbmunpack: $(call objects_of,$(UNPACKER_CLI_SOURCES)) $(UNPACKER_ARCHIVE) \
 		$(COMMON_ARCHIVE)

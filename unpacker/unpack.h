@@ -38,7 +38,15 @@ extern const char *const rules_names[], *const backend_names[], *const simd_name
                                                                     *const stage_names[];
 
 enum {
-    MAX_THREADS = 1024
+    MAX_THREADS = 1024,
+    MAX_DEVICES = 16,
+};
+
+struct unpack_progress {
+    double fraction; /* of the work; 0 while that is unknown */
+    uint64_t sts_bytes;
+    const struct counters *total; /* of the timeslices that have ended */
+    uint64_t archive_bytes;       /* likewise */
 };
 
 /* Zero is a good value for all but `inputs` and `cabling`. */
@@ -58,14 +66,22 @@ struct unpack_settings {
     /* How they are made. No choice here changes them. */
     enum backend_kind backend;
     enum simd_level simd;
-    int threads; /* 0: OpenMP's default */
+    int threads;              /* 0: OpenMP's default */
+    int devices[MAX_DEVICES]; /* CUDA's numbers, which may repeat */
+    int device_count;         /* 0: all that are visible */
 
     /* A signal handler may set `*stop`, which ends the run with ERROR_INTERRUPTED. */
     const atomic_bool *stop;
-    /* Called from any thread, but one at a time. `fraction` is 0 while it is unknown. */
-    void (*on_progress)(void *context, double fraction, uint64_t sts_bytes);
+    /* Called from any thread, but one at a time. */
+    void (*on_progress)(void *context, const struct unpack_progress *progress);
     void (*on_warning)(void *context, const char *message);
     void *context;
+};
+
+struct device_report {
+    int number;
+    char name[256];
+    uint64_t timeslices;
 };
 
 struct unpack_report {
@@ -74,13 +90,17 @@ struct unpack_report {
     enum backend_kind backend;
     enum simd_level simd;
     int threads;
-    double seconds[STAGE_KINDS]; /* summed over the threads */
+    struct device_report devices[MAX_DEVICES];
+    int device_count;
+    double startup_seconds;      /* of the devices */
+    double seconds[STAGE_KINDS]; /* summed over the threads and devices */
     uint64_t archive_bytes;      /* passed in the inputs, whether read or skipped */
     bool truncated;
 };
 
 /* Takes the digis. Each batch passes three steps, of which any may be NULL. */
 struct sink {
+    double seconds_per_digi; /* a rough cost, for the choice of the backend */
     /* One batch at a time, in order. */
     int (*place)(struct sink *sink, struct batch *batch, struct error *error);
     /* Several batches at once, and beside the other steps. */

@@ -3,6 +3,9 @@
 #include "common/program.h"
 #include "common/text.h"
 
+#include <limits.h>
+#include <stdlib.h>
+
 int add_input_paths(struct path_list *paths, const struct arguments *arguments, struct error *error)
 {
     for (size_t i = 0; i < arguments->word_count; i++) {
@@ -17,6 +20,22 @@ int add_input_paths(struct path_list *paths, const struct arguments *arguments, 
     return 0;
 }
 
+static int parse_devices(struct unpack_settings *settings, const char *list, struct error *error)
+{
+    for (const char *next = list; next;) {
+        char *end = NULL;
+        long number = strtol(next, &end, 10);
+        if (end == next || number < 0 || number > INT_MAX || (*end && *end != ',') ||
+            settings->device_count == MAX_DEVICES)
+            return error_set(error, ERROR_USAGE,
+                             "--devices needs up to %d numbers of GPUs, such as 0,2, not '%s'",
+                             MAX_DEVICES, list);
+        settings->devices[settings->device_count++] = (int)number;
+        next = *end ? end + 1 : NULL;
+    }
+    return 0;
+}
+
 static int parse_settings(struct unpack_settings *settings, const struct arguments *arguments,
                           struct error *error)
 {
@@ -26,6 +45,7 @@ static int parse_settings(struct unpack_settings *settings, const struct argumen
         arguments_choice(arguments, "backend", backend_names, &backend, error) < 0 ||
         arguments_choice(arguments, "simd", simd_names, &simd, error) < 0 ||
         arguments_number(arguments, "threads", 1, MAX_THREADS, &threads, error) < 0 ||
+        parse_devices(settings, arguments_value(arguments, "devices"), error) < 0 ||
         arguments_number(arguments, "skip", 0, INT64_MAX, &settings->skip, error) < 0 ||
         arguments_number(arguments, "limit", 0, INT64_MAX, &settings->limit, error) < 0)
         return -1;

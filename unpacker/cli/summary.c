@@ -19,8 +19,21 @@ static json_t *describe_seconds(const struct outcome *outcome)
     json_t *seconds = json_object();
     for (int stage = 0; stage < STAGE_KINDS; stage++)
         json_object_set_new(seconds, stage_names[stage], json_real(outcome->report.seconds[stage]));
+    json_object_set_new(seconds, "startup", json_real(outcome->report.startup_seconds));
     json_object_set_new(seconds, "total", json_real(outcome->seconds));
     return seconds;
+}
+
+static void add_devices(json_t *summary, const struct unpack_report *report)
+{
+    json_t *list = json_array();
+    for (const struct device_report *device = report->devices;
+         device < report->devices + report->device_count; device++)
+        json_array_append_new(list, json_pack("{si so sI}", "number", device->number, "name",
+                                              json_from_text(device->name), "timeslices",
+                                              (json_int_t)device->timeslices));
+    json_object_set_new(summary, "device", json_from_text(report->devices[0].name));
+    json_object_set_new(summary, "devices", list);
 }
 
 static void add_failure(json_t *summary, const struct error *failure)
@@ -51,6 +64,8 @@ static json_t *describe(const struct outcome *outcome)
         "output_bytes", (json_int_t)outcome->output_bytes,
         "peak_memory_bytes", (json_int_t)usage.ru_maxrss * 1024));
     // clang-format on
+    if (report->device_count > 0)
+        add_devices(summary, report);
     if (outcome->failure)
         add_failure(summary, outcome->failure);
     return summary;
@@ -117,14 +132,15 @@ void summary_tell(const struct outcome *outcome)
         if (counter_specs[i].is_loss && total[i] > 0)
             program_say("dropped %s %s (%s)", text_count(total[i]).text, counter_specs[i].meaning,
                         counter_specs[i].name);
-    bool uses_vectors = report->simd != SIMD_NONE;
+    const char *hardware = report->device_count > 0    ? report->devices[0].name
+                           : report->simd != SIMD_NONE ? simd_names[report->simd]
+                                                       : "";
     program_say("%s digi%s from %s timeslice%s in %s (%s/s of STS data; %s%s%s, %d thread%s)",
                 text_count(total[COUNT_DIGIS]).text, text_plural(total[COUNT_DIGIS]),
                 text_count(total[COUNT_TIMESLICES]).text, text_plural(total[COUNT_TIMESLICES]),
                 text_duration(outcome->seconds).text,
                 text_bytes((double)total[COUNT_BYTES] / outcome->seconds).text,
-                backend_names[report->backend], uses_vectors ? ", " : "",
-                uses_vectors ? simd_names[report->simd] : "", report->threads,
+                backend_names[report->backend], *hardware ? ", " : "", hardware, report->threads,
                 text_plural((uint64_t)report->threads));
     if (total[COUNT_TRIGGERS] > 0)
         program_say("%s event%s with %s of the digis", text_count(total[COUNT_TRIGGERS]).text,

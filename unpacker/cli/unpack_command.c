@@ -1,63 +1,59 @@
 #include "common/clock.h"
 #include "common/interruption.h"
-#include "common/progress.h"
+
 #include "common/unpack_options.h"
 #include "unpacker/cli/commands.h"
-#include "unpacker/cli/request.h"
+#include "unpacker/cli/freeze.h"
+#include "unpacker/cli/onlooker.h"
 #include "unpacker/cli/summary.h"
 #include "unpacker/source/file_kind.h"
 
 static const struct option_spec file_options[] = {
     {"output", "FILE", "the digi file, OUT.h5 or OUT.csv; without it, only count", 'o'},
     {"summary", "FILE", "write counters and times as JSON, also after a failure; - prints them", 0},
-    {"check", NULL, "only check the options; read and write nothing", 0},
+    {"progress", "FILE", "keep the counters so far in this JSON file while running", 0},
+    {"check", NULL, "only check the options; read no archive", 0},
+    {"freeze", "FOLDER", "with --check: copy the parameter files there, and print the settings", 0},
     {0},
 };
 
-static void show_progress(void *progress, double fraction, uint64_t sts_bytes)
-{
-    progress_update(progress, fraction, sts_bytes);
-}
-
-static void show_warning(void *progress, const char *message)
-{
-    progress_clear(progress);
-    program_say("warning: %s; its whole timeslices are kept", message);
-}
-
 /* A slip such as "--summary *.tsa" must not cost raw data. */
-static int protect_data(const char *output, const char *summary, struct error *error)
+static int protect_data(const struct arguments *arguments, struct error *error)
 {
+    const char *output = arguments_value(arguments, "output");
     if (output && file_signature_at(output)->kind == FILE_ARCHIVE)
         return error_set(error, ERROR_USAGE, "%s: the output would replace an archive", output);
-    if (output && summary && strcmp(output, summary) == 0)
-        return error_set(error, ERROR_USAGE, "%s: output and summary need a name each", output);
-    const struct file_signature *replaced = summary ? file_signature_at(summary) : NULL;
-    if (replaced && replaced->kind != FILE_OTHER)
-        return error_set(error, ERROR_USAGE, "%s: the summary would replace %s", summary,
-                         replaced->description);
+    for (const char *const *name = (const char *[]){"summary", "progress", NULL}; *name; name++) {
+        const char *path = arguments_value(arguments, *name);
+        if (!path)
+            continue;
+        if (output && strcmp(output, path) == 0)
+            return error_set(error, ERROR_USAGE, "%s: output and %s need a name each", path, *name);
+        const struct file_signature *replaced = file_signature_at(path);
+        if (replaced->kind != FILE_OTHER)
+            return error_set(error, ERROR_USAGE, "%s: the %s would replace %s", path, *name,
+                             replaced->description);
+    }
     return 0;
 }
 
-static int unpack(struct request *request, struct outcome *outcome, struct error *error)
+static int unpack(struct request *request, const char *progress_path, struct outcome *outcome,
+                  struct error *error)
 {
     struct digi_writer *writer = NULL;
     if (request->output.path && !(writer = digi_writer_open(&request->output, error)))
         return -1;
-    struct progress progress;
+    struct onlooker onlooker;
     struct unpack_settings settings = request->settings;
-    progress_start(&progress);
+    onlooker_start(&onlooker, progress_path, &settings);
     settings.stop = interruption_watch();
-    settings.on_progress = show_progress;
-    settings.on_warning = show_warning;
-    settings.context = &progress;
     int status = unpack_run(&settings, writer ? &writer->sink : NULL, &outcome->report, error);
     if (status == 0 && writer) {
         double last = clock_seconds();
         status = digi_writer_commit(writer, &outcome->report, &outcome->output_bytes, error);
         outcome->report.seconds[STAGE_WRITE] += clock_lap(&last);
     }
-    progress_clear(&progress);
+    progress_clear(&onlooker.bar);
     digi_writer_close(writer);
     return status;
 }
@@ -69,14 +65,17 @@ static int run(const struct arguments *arguments, struct error *error)
     const char *summary = only_check ? NULL : arguments_value(arguments, "summary");
     struct outcome outcome = {.output = arguments_value(arguments, "output")};
     interruption_watch();
-    if (protect_data(outcome.output, summary, error) < 0 ||
-        (summary && summary_check(summary, error) < 0))
+    if (arguments_has(arguments, "freeze") && !only_check)
+        return error_set(error, ERROR_USAGE, "--freeze needs --check");
+    if (protect_data(arguments, error) < 0 || (summary && summary_check(summary, error) < 0))
         return -1;
 
     struct request request = {0};
     int status = request_parse(&request, arguments, error);
     if (status == 0 && !only_check)
-        status = unpack(&request, &outcome, error);
+        status = unpack(&request, arguments_value(arguments, "progress"), &outcome, error);
+    if (status == 0 && arguments_has(arguments, "freeze"))
+        status = freeze_settings(&request, arguments, error);
     outcome.seconds = clock_seconds() - start;
     outcome.failure = status < 0 ? error : NULL;
     if (status == 0 && !only_check)

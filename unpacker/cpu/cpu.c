@@ -45,7 +45,7 @@ static const struct kernels *const kernels_by_level[] = {
     [SIMD_NONE] = &kernels_scalar,
 };
 
-static int begin(const struct backend *backend, struct workpiece *piece, struct worker *worker)
+static int begin(struct backend *backend, struct workpiece *piece, struct worker *worker)
 {
     (void)backend;
     struct state *state = piece->state;
@@ -58,21 +58,24 @@ static int begin(const struct backend *backend, struct workpiece *piece, struct 
     return 0;
 }
 
-static int load(const struct backend *backend, struct workpiece *piece, size_t part,
-                struct worker *worker)
+static int load(struct backend *backend, struct workpiece *piece, size_t first_part,
+                size_t part_end, struct worker *worker)
 {
     const struct cpu *cpu = (const struct cpu *)backend;
     struct run_list *lists = ((struct state *)piece->state)->lists.data;
-    if (backend_load_part(piece, part, worker) < 0)
-        return -1;
-    double last = clock_seconds();
-    int status = runs_find(cpu->kernels, cpu->tables, &piece->slice, &piece->slice.parts[part],
-                           &lists[part], worker->links, &worker->error);
-    worker->seconds[STAGE_DECODE] += clock_lap(&last);
-    return status;
+    for (size_t part = first_part; part < part_end; part++) {
+        if (backend_load_part(piece, part, worker) < 0)
+            return -1;
+        double last = clock_seconds();
+        if (runs_find(cpu->kernels, cpu->tables, &piece->slice, &piece->slice.parts[part],
+                      &lists[part], worker->links, &worker->error) < 0)
+            return -1;
+        worker->seconds[STAGE_DECODE] += clock_lap(&last);
+    }
+    return 0;
 }
 
-static int plan(const struct backend *backend, struct workpiece *piece, struct worker *worker)
+static int plan(struct backend *backend, struct workpiece *piece, struct worker *worker)
 {
     (void)backend;
     struct state *state = piece->state;
@@ -97,7 +100,7 @@ static uint32_t find_epoch_range(struct window *window)
     return highest - lowest + 1;
 }
 
-static int unpack(const struct backend *backend, const struct workpiece *piece, size_t number,
+static int unpack(struct backend *backend, struct workpiece *piece, size_t number,
                   struct batch *out, struct worker *worker)
 {
     const struct cpu *cpu = (const struct cpu *)backend;
@@ -166,6 +169,8 @@ struct backend *cpu_backend_create(const struct unpack_settings *settings, enum 
     cpu->backend = (struct backend){
         .scratch_size = sizeof(struct scratch),
         .state_size = sizeof(struct state),
+        .timeslices_at_once = 2,
+        .load_bytes = 1 << 20,
         .begin = begin,
         .load = load,
         .plan = plan,

@@ -156,9 +156,9 @@ TARGET static void append(const struct hit *hits, size_t count, uint32_t first_e
     for (size_t i = 0; i < count; i++) {
         uint32_t key = hits[i].key, payload = hits[i].payload;
         time[i] = first_epoch * EPOCH_NS + 3 * key + (key + 4) / 8; /* clock_to_ns, for any key */
-        module[i] = (uint16_t)(payload >> PAYLOAD_MODULE_SHIFT);
-        channel[i] = (uint16_t)payload >> PAYLOAD_CHANNEL_SHIFT;
-        adc[i] = payload & (ADC_VALUES - 1);
+        module[i] = payload_module(payload);
+        channel[i] = payload_channel(payload);
+        adc[i] = payload_adc(payload);
     }
 }
 

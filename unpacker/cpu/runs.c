@@ -54,8 +54,7 @@ static int cut_microslice(const struct kernels *kernels, struct cutter *cutter, 
     const uint8_t *content = cutter->raw + cutter->microslice->offset;
     size_t words = cutter->microslice->size / 4;
     uint32_t mark = word_at(content, 1);
-    uint64_t cycle = cutter->microslice->start / EPOCH_NS / CYCLE_EPOCHS;
-    cutter->epoch = (int64_t)(cycle * CYCLE_EPOCHS + word_epoch(mark)) - (int64_t)origin;
+    cutter->epoch = cycle_start(cutter->microslice->start) + word_epoch(mark) - (int64_t)origin;
     cutter->start = 2;
     for (size_t done = 2; done < words; done += WORDS_AT_ONCE) {
         uint32_t positions[WORDS_AT_ONCE + 1];
@@ -89,12 +88,10 @@ int runs_find(const struct kernels *kernels, const struct link_table *tables,
                                 .counts = links[microslice->link].of,
                                 .list = list};
         const uint8_t *content = cutter.raw + microslice->offset;
-        cutter.counts[COUNT_MICROSLICES]++;
-        cutter.counts[COUNT_BYTES] += microslice->size;
-        if (microslice->size < 8 || microslice->size % 4 != 0)
-            cutter.counts[COUNT_BAD_SIZE]++;
-        else if (word_type(word_at(content, 0)) != WORD_EPOCH ||
-                 word_type(word_at(content, 1)) != WORD_TS_MSB)
+        if (!count_microslice(microslice->size, cutter.counts))
+            continue;
+        if (word_type(word_at(content, 0)) != WORD_EPOCH ||
+            word_type(word_at(content, 1)) != WORD_TS_MSB)
             cutter.counts[COUNT_BAD_START]++;
         else if (cut_microslice(kernels, &cutter, slice->start / EPOCH_NS, error) < 0)
             return -1;

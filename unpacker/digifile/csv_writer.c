@@ -68,7 +68,7 @@ static int write_lines(struct sink *sink, const struct batch *batch, struct erro
 
 static int start(struct digi_writer *writer, struct error *error)
 {
-    writer->sink = (struct sink){.encode = encode, .write = write_lines};
+    writer->sink = (struct sink){.seconds_per_digi = 30e-9, .encode = encode, .write = write_lines};
     return atomic_file_write(&writer->file, CSV_HEADER "\n", sizeof CSV_HEADER, error);
 }
 

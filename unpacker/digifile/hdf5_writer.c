@@ -146,7 +146,8 @@ static int start(struct digi_writer *base, struct error *error)
     const struct writer_options *options = &base->options;
     struct hdf5_file *file = &writer->file;
     size_t chunk_rows = choose_chunk_rows(options->settings);
-    base->sink = (struct sink){place, options->compress ? compress : NULL, write_batch};
+    base->sink = (struct sink){options->compress ? 25e-9 : 4e-9, place,
+                               options->compress ? compress : NULL, write_batch};
     hdf5_enter();
     file->id = create_file(base->file.partial_path);
     file->module_count = options->settings->cabling->module_count;

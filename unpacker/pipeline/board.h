@@ -16,6 +16,7 @@ struct slot {
     size_t parts_started, parts_done, batches_started, batches_done;
     bool is_planning, is_planned;
     double fraction_before, fraction_after;
+    uint64_t archive_bytes; /* up to its end */
     struct counters links[];
 };
 
@@ -38,9 +39,10 @@ struct ticket {
 
 struct board {
     const struct unpack_settings *settings;
-    const struct backend *backend;
+    struct backend *backend;
     struct sink *sink;
     struct unpack_report *report;
+    int threads; /* those that mostly wait included */
 
     pthread_mutex_t lock;
     pthread_cond_t changed;

@@ -7,11 +7,11 @@
 #include "unpacker/pipeline/board.h"
 
 enum {
-    /* A third timeslice is started only while those under way are smaller than this. */
+    /* A timeslice beyond the backend's number is started only while those under way are smaller
+     * than this. */
     BYTES_UNDER_WAY = 128 << 20,
     MAX_SLOTS = 32,
     MAX_TICKETS = 96,
-    LOAD_JOB_BYTES = 1 << 20,
 };
 
 void board_fail(struct board *board, const struct error *error)
@@ -58,8 +58,8 @@ static bool has_room_to_read(const struct board *board)
     uint64_t bytes = 0;
     for (const struct slot *slot = board->slots; slot; slot = slot->next, count++)
         bytes += slot->piece.slice.raw_size;
-    return count < (size_t)board->report->threads && count < MAX_SLOTS &&
-           (count < 2 || bytes < BYTES_UNDER_WAY);
+    return count < (size_t)board->threads && count < MAX_SLOTS &&
+           (count < (size_t)board->backend->timeslices_at_once || bytes < BYTES_UNDER_WAY);
 }
 
 static bool read_job(struct board *board, struct worker *worker)
@@ -79,6 +79,8 @@ static bool read_job(struct board *board, struct worker *worker)
     board->is_reading = false;
 
     if (found == 1) {
+        collect_counts(board, slot, worker);
+        slot->archive_bytes = inputs_passed_bytes(&board->inputs);
         slot->fraction_before = board->fraction_read;
         slot->fraction_after = board->fraction_read = inputs_fraction(&board->inputs);
         struct slot **end = &board->slots;
@@ -106,14 +108,11 @@ static bool load_job(struct board *board, struct worker *worker)
         return false;
     const struct timeslice *slice = &slot->piece.slice;
     size_t first = slot->parts_started, end = first;
-    for (uint64_t bytes = 0; end < slice->part_count && bytes < LOAD_JOB_BYTES; end++)
+    for (uint64_t bytes = 0; end < slice->part_count && bytes < board->backend->load_bytes; end++)
         bytes += slice->parts[end].size;
     slot->parts_started = end;
     start_job(board);
-    int status = 0;
-    for (size_t part = first; part < end && status == 0; part++)
-        status = board->backend->load(board->backend, &slot->piece, part, worker);
-    end_job(board, worker, status);
+    end_job(board, worker, board->backend->load(board->backend, &slot->piece, first, end, worker));
     slot->parts_done += end - first;
     collect_counts(board, slot, worker);
     return true;
@@ -143,23 +142,31 @@ static void retire_slots(struct board *board)
             counters_add(&report->links[link], &slot->links[link]);
             counters_add(&report->total, &slot->links[link]);
         }
+        report->archive_bytes = slot->archive_bytes;
         report->total.of[COUNT_TIMESLICES]++;
         report->total.of[COUNT_SKIPPED_COMPONENTS] += count_skipped_components(&slot->piece.slice);
         board->slots = slot->next;
+        if (board->backend->end)
+            board->backend->end(&slot->piece);
         board_return_slot(board, slot);
     }
 }
 
-static void tell_progress(const struct board *board, const struct slot *slot)
+static void tell_progress(const struct board *board)
 {
-    if (!board->settings->on_progress || slot != board->slots)
-        return;
-    double done = (double)slot->batches_done / (double)slot->piece.batch_count;
-    board->settings->on_progress(board->settings->context,
-                                 slot->fraction_before +
-                                     done * (slot->fraction_after - slot->fraction_before),
-                                 board->report->total.of[COUNT_BYTES] +
-                                     (uint64_t)(done * (double)slot->piece.slice.raw_size));
+    const struct slot *slot = board->slots;
+    struct unpack_progress progress = {.fraction = board->fraction_read,
+                                       .sts_bytes = board->report->total.of[COUNT_BYTES],
+                                       .total = &board->report->total,
+                                       .archive_bytes = board->report->archive_bytes};
+    if (slot) {
+        double done =
+            slot->is_planned ? (double)slot->batches_done / (double)slot->piece.batch_count : 0;
+        progress.fraction =
+            slot->fraction_before + done * (slot->fraction_after - slot->fraction_before);
+        progress.sts_bytes += (uint64_t)(done * (double)slot->piece.slice.raw_size);
+    }
+    board->settings->on_progress(board->settings->context, &progress);
 }
 
 static bool unpack_job(struct board *board, struct worker *worker)
@@ -171,8 +178,7 @@ static bool unpack_job(struct board *board, struct worker *worker)
     int tickets = 0;
     for (; *end; end = &(*end)->next)
         tickets++;
-    if (!slot || !slot->is_planned || tickets >= 2 * board->report->threads ||
-        tickets >= MAX_TICKETS)
+    if (!slot || !slot->is_planned || tickets >= 2 * board->threads || tickets >= MAX_TICKETS)
         return false;
     struct ticket *ticket = *end = board_take_ticket(board);
     if (!ticket)
@@ -194,8 +200,9 @@ static bool unpack_job(struct board *board, struct worker *worker)
     ticket->state = needs_placing ? TICKET_UNPACKED : TICKET_PLACED;
     slot->batches_done++;
     collect_counts(board, slot, worker);
-    tell_progress(board, slot);
     retire_slots(board);
+    if (board->settings->on_progress)
+        tell_progress(board);
     return true;
 }
 

@@ -23,7 +23,7 @@ static void work(struct board *board)
         .scratch = allocate_private(board->backend->scratch_size),
     };
     pthread_mutex_lock(&board->lock);
-    board->report->threads = omp_get_num_threads();
+    board->threads = omp_get_num_threads();
     if (!worker.links || !worker.scratch) {
         error_no_memory(&worker.error);
         board_fail(board, &worker.error);
@@ -43,8 +43,8 @@ static void work(struct board *board)
     free(worker.links);
 }
 
-int pipeline_run(const struct unpack_settings *settings, const struct backend *backend,
-                 struct sink *sink, struct unpack_report *report, struct error *error)
+int pipeline_run(const struct unpack_settings *settings, struct backend *backend, struct sink *sink,
+                 struct unpack_report *report, struct error *error)
 {
     struct sink counting_only = {0};
     struct board board = {
@@ -57,13 +57,17 @@ int pipeline_run(const struct unpack_settings *settings, const struct backend *b
         .event_builder = {.trigger = &settings->trigger, .events_only = settings->events_only},
         .error = error,
     };
+    backend->only_counts = !sink;
     if (inputs_open(&board.inputs, settings, error) < 0)
         return -1;
-#pragma omp parallel num_threads(report->threads)
+#pragma omp parallel num_threads(report->threads + backend->waiting_threads)
     work(&board);
 
+    if (board.threads < report->threads)
+        report->threads = board.threads;
     inputs_close(&board.inputs);
-    report->archive_bytes = inputs_passed_bytes(&board.inputs);
+    if (!board.must_stop)
+        report->archive_bytes = inputs_passed_bytes(&board.inputs);
     report->truncated = board.inputs.truncated;
     report->total.of[COUNT_TRIGGERS] = board.triggers;
     report->total.of[COUNT_EVENT_DIGIS] = board.event_digis;

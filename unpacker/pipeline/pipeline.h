@@ -5,7 +5,7 @@
 #include "unpacker/backend.h"
 
 /* Takes the number of threads from `report`, and fills in the rest. */
-int pipeline_run(const struct unpack_settings *settings, const struct backend *backend,
-                 struct sink *sink, struct unpack_report *report, struct error *error);
+int pipeline_run(const struct unpack_settings *settings, struct backend *backend, struct sink *sink,
+                 struct unpack_report *report, struct error *error);
 
 #endif

@@ -82,7 +82,7 @@ static int by_time_then_order(const void *left, const void *right)
     return (a->order > b->order) - (a->order < b->order);
 }
 
-static int begin(const struct backend *backend, struct workpiece *piece, struct worker *worker)
+static int begin(struct backend *backend, struct workpiece *piece, struct worker *worker)
 {
     (void)backend;
     struct digi_list *list = piece->state;
@@ -93,14 +93,17 @@ static int begin(const struct backend *backend, struct workpiece *piece, struct 
     return buffer_reserve(&list->storage, words * sizeof(struct digi), &worker->error);
 }
 
-static int load(const struct backend *backend, struct workpiece *piece, size_t part,
-                struct worker *worker)
+static int load(struct backend *backend, struct workpiece *piece, size_t first_part,
+                size_t part_end, struct worker *worker)
 {
     (void)backend;
-    return backend_load_part(piece, part, worker);
+    for (size_t part = first_part; part < part_end; part++)
+        if (backend_load_part(piece, part, worker) < 0)
+            return -1;
+    return 0;
 }
 
-static int plan(const struct backend *backend, struct workpiece *piece, struct worker *worker)
+static int plan(struct backend *backend, struct workpiece *piece, struct worker *worker)
 {
     const struct unpack_settings *settings = ((const struct reference *)backend)->settings;
     struct digi_list *list = piece->state;
@@ -119,7 +122,7 @@ static int plan(const struct backend *backend, struct workpiece *piece, struct w
     return status;
 }
 
-static int unpack(const struct backend *backend, const struct workpiece *piece, size_t number,
+static int unpack(struct backend *backend, struct workpiece *piece, size_t number,
                   struct batch *batch, struct worker *worker)
 {
     (void)backend;
@@ -166,6 +169,8 @@ struct backend *reference_backend_create(const struct unpack_settings *settings,
     reference->backend = (struct backend){
         .state_size = sizeof(struct digi_list),
         .finds_events = true,
+        .timeslices_at_once = 1,
+        .load_bytes = 1 << 20,
         .begin = begin,
         .load = load,
         .plan = plan,

@@ -158,3 +158,25 @@ int inputs_next(struct inputs *inputs, struct timeslice *slice, struct error *er
     note_first_skip(inputs, slice);
     return timeslice_locate(slice, error) < 0 ? -1 : 1;
 }
+
+double inputs_estimate_sts_bytes(const struct unpack_settings *settings, uint64_t *timeslice_bytes)
+{
+    uint64_t total = inputs_total_bytes(settings);
+    if (total == UINT64_MAX || settings->input_count == 0)
+        return 0;
+    const struct chooser chooser = {choose_link, settings->cabling};
+    struct archive archive;
+    struct timeslice slice = {0};
+    struct error ignored;
+    double timeslices = 0;
+    if (archive_open(&archive, settings->inputs[0], NULL, &ignored) == 0 &&
+        stream_can_seek(&archive.stream) && archive.header.type == ARCHIVE_TIMESLICES &&
+        archive_next(&archive, &chooser, &slice, &ignored) > 0)
+        timeslices = (double)total / (double)archive.stream.position - (double)settings->skip;
+    if (settings->has_limit && timeslices > (double)settings->limit)
+        timeslices = (double)settings->limit;
+    *timeslice_bytes = slice.raw_size;
+    timeslice_free(&slice);
+    archive_close(&archive);
+    return timeslices > 0 ? timeslices * (double)*timeslice_bytes : 0;
+}

@@ -38,4 +38,8 @@ double inputs_fraction(const struct inputs *inputs);
 /* The size of all inputs; UINT64_MAX if one is no file. */
 uint64_t inputs_total_bytes(const struct unpack_settings *settings);
 
+/* Guesses the STS data of the run from the structure of its first timeslice, whose size it gives
+ * too. Returns 0 where only reading would tell, as for pipes and zstd. */
+double inputs_estimate_sts_bytes(const struct unpack_settings *settings, uint64_t *timeslice_bytes);
+
 #endif

@@ -3,6 +3,8 @@
 #include "common/text.h"
 #include "unpacker/source/stream.h"
 
+#include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 /* A part that was just loaded should still be in the level 2 cache. */
@@ -157,10 +159,27 @@ int timeslice_locate(struct timeslice *slice, struct error *error)
     return locate(slice, error) < 0 ? name_timeslice(slice, error) : 0;
 }
 
-int timeslice_load(const struct timeslice *slice, const struct part *part, struct error *error)
+int timeslice_copy(const struct timeslice *slice, const struct part *part, void *target,
+                   struct error *error)
 {
-    if (slice->is_in_file && file_read_at(slice->descriptor, (char *)slice->raw.data + part->offset,
-                                          part->size, part->position, error) < 0)
+    if (!slice->is_in_file)
+        memcpy(target, (const char *)slice->raw.data + part->offset, part->size);
+    else if (file_read_at(slice->descriptor, target, part->size, part->position, error) < 0)
         return name_timeslice(slice, error);
     return 0;
+}
+
+int timeslice_load(const struct timeslice *slice, const struct part *part, struct error *error)
+{
+    return slice->is_in_file
+               ? timeslice_copy(slice, part, (char *)slice->raw.data + part->offset, error)
+               : 0;
+}
+
+void timeslice_prefetch(const struct timeslice *slice)
+{
+    for (size_t i = 0; slice->is_in_file && i < slice->part_count; i++)
+        if (slice->parts[i].size > 0) /* a size of 0 would mean the rest of the file */
+            posix_fadvise(slice->descriptor, (off_t)slice->parts[i].position,
+                          (off_t)slice->parts[i].size, POSIX_FADV_WILLNEED);
 }

@@ -73,6 +73,13 @@ int timeslice_locate(struct timeslice *slice, struct error *error);
 /* Makes the part's bytes appear in `raw`. */
 int timeslice_load(const struct timeslice *slice, const struct part *part, struct error *error);
 
+/* Puts the bytes of a part, or of any piece of one, at `target` instead. */
+int timeslice_copy(const struct timeslice *slice, const struct part *part, void *target,
+                   struct error *error);
+
+/* Asks the system to fetch all parts from storage, and does not wait for them. */
+void timeslice_prefetch(const struct timeslice *slice);
+
 void timeslice_free(struct timeslice *slice);
 
 /* For readers. */

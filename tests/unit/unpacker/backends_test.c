@@ -90,12 +90,45 @@ static void scalar_code_agrees_with_reference(void **state)
     compare_cpu(SIMD_NONE);
 }
 
-int main(void)
+static void need_gpu(void)
+{
+    struct cabling cabling;
+    struct collection run = {0};
+    make_cabling(&cabling, 0);
+    collect_run(&run, &(struct unpack_settings){.cabling = &cabling, .backend = BACKEND_CUDA});
+    bool has_gpu = run.status == 0;
+    if (!has_gpu)
+        print_message("%s\n", run.error.message);
+    collection_free(&run);
+    cabling_free(&cabling);
+    if (!has_gpu)
+        skip();
+}
+
+static void cuda_agrees_with_reference(void **state)
+{
+    (void)state;
+    need_gpu();
+    compare_with_reference((struct unpack_settings){.backend = BACKEND_CUDA});
+}
+
+static void cuda_on_one_device_named_thrice_agrees_with_reference(void **state)
+{
+    (void)state;
+    need_gpu();
+    compare_with_reference((struct unpack_settings){.backend = BACKEND_CUDA, .device_count = 3});
+}
+
+int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(avx512_agrees_with_reference),
         scratch_test(avx2_agrees_with_reference),
         scratch_test(scalar_code_agrees_with_reference),
+        scratch_test(cuda_agrees_with_reference),
+        scratch_test(cuda_on_one_device_named_thrice_agrees_with_reference),
     };
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

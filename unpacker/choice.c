@@ -1,0 +1,82 @@
+#include "unpacker/choice.h"
+
+#include "unpacker/cuda/cuda.h"
+#include "unpacker/source/inputs.h"
+
+#include <math.h>
+#include <omp.h>
+
+/* Measured on an H100 with Xeon cores; docs/performance.md has the figures. Rates are in bytes of
+ * STS input per second. */
+static const double CPU_RATE_PER_THREAD = 1.0e9, CPU_RATE_AT_MOST = 12e9;
+static const double GPU_RATE_PER_THREAD = 3.0e9, GPU_RATE_AT_MOST = 20e9;
+static const double GPU_START_AND_END_SECONDS = 0.55;
+
+bool gpu_pays(const struct workload *workload)
+{
+    double bytes = workload->sts_bytes, threads = workload->threads;
+    double sink = workload->sink_seconds_per_digi * bytes / 4;
+    double cpu = bytes / fmin(threads * CPU_RATE_PER_THREAD, CPU_RATE_AT_MOST) + sink / threads;
+    double gpu = bytes / fmin(threads * GPU_RATE_PER_THREAD, GPU_RATE_AT_MOST) + sink / threads;
+    /* One thread writes at a time, so neither is faster than that. */
+    return GPU_START_AND_END_SECONDS + fmax(gpu, sink) < fmax(cpu, sink);
+}
+
+static struct backend *create_cuda_if_it_pays(const struct unpack_settings *settings,
+                                              const struct sink *sink, struct unpack_report *report)
+{
+    struct workload workload = {
+        .threads = report->threads,
+        .sink_seconds_per_digi = sink && !settings->events_only ? sink->seconds_per_digi : 0,
+    };
+    workload.sts_bytes = inputs_estimate_sts_bytes(settings, &workload.timeslice_bytes);
+    if (settings->simd != SIMD_AUTO || !gpu_pays(&workload))
+        return NULL;
+    struct error ignored;
+    struct backend *backend = cuda_backend_create(settings, report, &ignored);
+    if (!backend || (backend->wait(backend, &ignored) == 0 &&
+                     cuda_backend_has_room(backend, workload.timeslice_bytes)))
+        return backend;
+    backend->destroy(backend);
+    report->device_count = 0;
+    return NULL;
+}
+
+static struct backend *create_cpu_backend(const struct unpack_settings *settings,
+                                          struct unpack_report *report, struct error *error)
+{
+    enum simd_level level = settings->simd;
+    if (level == SIMD_AUTO) {
+        for (level = SIMD_AVX512; !simd_is_available(level);)
+            level++;
+    } else if (!simd_is_available(level)) {
+        error_set(error, ERROR_UNAVAILABLE, "--simd %s: this processor does not have it",
+                  simd_names[level]);
+        error_remedy(error, "leave the option out: every level gives the same digis");
+        return NULL;
+    }
+    report->backend = BACKEND_CPU;
+    report->simd = level;
+    return cpu_backend_create(settings, level, error);
+}
+
+struct backend *choose_backend(const struct unpack_settings *settings, const struct sink *sink,
+                               struct unpack_report *report, struct error *error)
+{
+    int threads = settings->threads ? settings->threads : omp_get_max_threads();
+    report->backend = settings->backend;
+    report->simd = SIMD_NONE;
+    report->threads = threads < MAX_THREADS ? threads : MAX_THREADS;
+    if (settings->backend == BACKEND_REFERENCE) {
+        report->threads = 1;
+        return reference_backend_create(settings, error);
+    }
+    if (settings->backend == BACKEND_CUDA)
+        return cuda_backend_create(settings, report, error);
+    struct backend *cuda =
+        settings->backend == BACKEND_AUTO ? create_cuda_if_it_pays(settings, sink, report) : NULL;
+    if (!cuda)
+        return create_cpu_backend(settings, report, error);
+    report->backend = BACKEND_CUDA;
+    return cuda;
+}

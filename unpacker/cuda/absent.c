@@ -1,0 +1,18 @@
+#include "unpacker/cuda/cuda.h"
+
+struct backend *cuda_backend_create(const struct unpack_settings *settings,
+                                    struct unpack_report *report, struct error *error)
+{
+    (void)settings;
+    (void)report;
+    error_set(error, ERROR_UNAVAILABLE, "--backend cuda: this cbmunpack was built without nvcc");
+    error_remedy(error, "build it where nvcc is on the PATH, or use --backend cpu");
+    return NULL;
+}
+
+bool cuda_backend_has_room(const struct backend *backend, uint64_t timeslice_bytes)
+{
+    (void)backend;
+    (void)timeslice_bytes;
+    return false;
+}

@@ -1,0 +1,37 @@
+#include "unpacker/cuda/segments.h"
+
+static int add_microslice(struct segment_list *list, const struct microslice *microslice,
+                          uint64_t origin, struct error *error)
+{
+    uint32_t words = microslice->size / 4 - 2;
+    size_t most = list->count + words / SEGMENT_WORDS + 1;
+    if (buffer_reserve(&list->storage, most * sizeof(struct segment), error) < 0)
+        return -1;
+    struct segment segment = {.content = microslice->offset,
+                              .epoch_zero = cycle_start(microslice->start) - (int64_t)origin,
+                              .link = (uint16_t)microslice->link};
+    do {
+        segment.words = words < SEGMENT_WORDS ? words : SEGMENT_WORDS;
+        segment.first_slot = list->slots;
+        words -= segment.words;
+        segment.is_continued = words > 0;
+        ((struct segment *)list->storage.data)[list->count++] = segment;
+        list->slots += segment_slots(&segment);
+        list->has_long_microslice |= segment.is_continued;
+        segment.number++;
+    } while (words > 0);
+    return 0;
+}
+
+int segments_make(struct segment_list *list, const struct timeslice *slice, struct counters *links,
+                  struct error *error)
+{
+    *list = (struct segment_list){.storage = list->storage};
+    for (size_t i = 0; i < slice->descriptor_count; i++) {
+        const struct microslice *microslice = &slice->microslices[i];
+        if (count_microslice(microslice->size, links[microslice->link].of) &&
+            add_microslice(list, microslice, slice->start / EPOCH_NS, error) < 0)
+            return -1;
+    }
+    return 0;
+}
