@@ -64,6 +64,7 @@ int events_add(struct events *events, struct event event, struct error *error)
 void batch_free(struct batch *batch)
 {
     digis_free(&batch->digis);
+    digis_free(&batch->pulser);
     buffer_free(&batch->events.storage);
     buffer_free(&batch->encoded);
 }

@@ -52,6 +52,7 @@ struct batch {
     uint64_t timeslice_index, timeslice_start;
     bool ends_timeslice;
     struct digis digis;
+    struct digis pulser;   /* the second stream of the production rules */
     struct events events;  /* their digis are in this batch or earlier ones */
     struct buffer encoded; /* these two belong to the sink */
     size_t encoded_size;

@@ -3,14 +3,16 @@
 #define CBM_UNPACKER_UNPACK_H
 
 #include "unpacker/digis.h"
-#include "unpacker/rules/cabling.h"
+#include "unpacker/rules/calibration.h"
 #include "unpacker/rules/counters.h"
 #include "unpacker/trigger/trigger.h"
 
 #include <stdatomic.h>
 
 enum rules {
-    RULES_PLAIN
+    RULES_PLAIN,
+    RULES_PRODUCTION,
+    RULES_CBMRECO
 };
 enum backend_kind {
     BACKEND_AUTO,
@@ -56,6 +58,8 @@ struct unpack_settings {
     size_t input_count;
     const struct cabling *cabling;
     enum rules rules;
+    const struct calibration *calibration; /* needed by all rules but the plain ones */
+    struct json_t *parameters; /* texts and numbers that tell an output where these came from */
     bool allow_truncated;
     uint64_t skip; /* timeslices, counted through all inputs */
     bool has_limit;

@@ -50,7 +50,7 @@ struct digi_reader *digi_reader_open(const char *path, struct error *error)
 
 int digi_reader_next(struct digi_reader *reader, struct batch *batch, struct error *error)
 {
-    batch->events.count = 0;
+    batch->pulser.count = batch->events.count = 0;
     int status = reader->format->next(reader, batch, error);
     return status < 0 ? error_prefix(error, "%s", reader->path) : status;
 }

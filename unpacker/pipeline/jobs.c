@@ -189,7 +189,7 @@ static bool unpack_job(struct board *board, struct worker *worker)
     ticket->state = TICKET_UNPACKING;
     batch->timeslice_index = slot->piece.slice.index;
     batch->timeslice_start = slot->piece.slice.start;
-    batch->events.count = 0;
+    batch->pulser.count = batch->events.count = 0;
     batch->ends_timeslice = number + 1 == slot->piece.batch_count;
     start_job(board);
     end_job(board, worker,

@@ -96,6 +96,7 @@ int cabling_load(struct cabling *cabling, const char *name, struct error *error)
                             LAST_RUN_2022);
     }
     cabling->name = strdup(built_in->name);
+    cabling->feb_count = LINKS * LINK_FEBS;
     cabling->addresses = calloc(LINKS * LINK_FEBS, sizeof *cabling->addresses);
     cabling->links = calloc(LINKS, sizeof *cabling->links);
     if (!cabling->name || !cabling->addresses || !cabling->links) {
@@ -112,6 +113,7 @@ void cabling_free(struct cabling *cabling)
     free(cabling->name);
     free(cabling->addresses);
     free(cabling->links);
+    free(cabling->adc_maps);
     *cabling = (struct cabling){0};
 }
 

@@ -9,7 +9,9 @@
 
 enum {
     UNCONNECTED = -1,
-    MAX_MODULES = 1 << 15,
+    MAX_MODULES = 1 << 14,
+    MAX_FEBS = 1 << 15,
+    MAX_LINKS = 1 << 13,
 };
 
 struct cabling_elink {
@@ -31,7 +33,9 @@ struct cabling {
     uint32_t *addresses; /* of the modules */
     size_t module_count;
     struct cabling_link *links;
-    size_t link_count;
+    size_t link_count;               /* at least 1 */
+    size_t feb_count;                /* unconnected ones included */
+    uint8_t (*adc_maps)[ADC_VALUES]; /* by FEB, for the production rules; NULL changes no ADC */
 };
 
 /* `name` is that of a built-in cabling, in any letter case. Frees everything on failure. */

@@ -157,6 +157,7 @@ void make_random_cabling(struct cabling *cabling, uint64_t seed)
     *cabling = (struct cabling){.name = strdup("random"),
                                 .module_count = (size_t)PICK(&maker, 1, 13, 256, 257, 900),
                                 .link_count = 1 + below(&maker, 6)};
+    cabling->feb_count = 20 * cabling->link_count;
     cabling->addresses = calloc(cabling->module_count, sizeof *cabling->addresses);
     cabling->links = calloc(cabling->link_count, sizeof *cabling->links);
     assert_true(cabling->name && cabling->addresses && cabling->links);
