@@ -7,14 +7,25 @@
 #define EVENTS_HEADER "timeslice,time,digis"
 
 static const struct option_spec options[] = {
+    {"pulser", NULL, "print the pulser stream of the production rules instead", 0},
     {"events", NULL, "print the events instead, as " EVENTS_HEADER, 0},
     {0},
 };
 
-static int print_digis(struct digi_reader *reader, struct batch *batch, struct error *error)
+static int print_digis(struct digi_reader *reader, bool pulser, struct batch *batch,
+                       struct error *error)
 {
     puts(CSV_HEADER);
+    if (pulser && !reader->has_pulser) {
+        program_say("warning: %s has no pulser stream; only an .h5 file made with --rules "
+                    "production has one",
+                    reader->path);
+        return 0;
+    }
+    reader->skips_digis = pulser;
     for (int found = 0; (found = digi_reader_next(reader, batch, error));) {
+        if (pulser)
+            digis_swap(&batch->digis, &batch->pulser);
         if (found < 0 || csv_encode(batch, reader->addresses.data, error) < 0)
             return -1;
         if (fwrite(batch->encoded.data, 1, batch->encoded_size, stdout) < batch->encoded_size)
@@ -46,12 +57,15 @@ static int run(const struct arguments *arguments, struct error *error)
 {
     if (arguments->word_count != 1)
         return error_set(error, ERROR_USAGE, "name one digi file");
+    bool pulser = arguments_has(arguments, "pulser"), events = arguments_has(arguments, "events");
+    if (pulser && events)
+        return error_set(error, ERROR_USAGE, "choose either --pulser or --events");
     struct digi_reader *reader = digi_reader_open(arguments->words[0], error);
     struct batch batch = {0};
     int status = -1;
     if (reader)
-        status = (arguments_has(arguments, "events") ? print_events : print_digis)(reader, &batch,
-                                                                                   error);
+        status = events ? print_events(reader, &batch, error)
+                        : print_digis(reader, pulser, &batch, error);
     batch_free(&batch);
     digi_reader_close(reader);
     return status;
@@ -59,7 +73,7 @@ static int run(const struct arguments *arguments, struct error *error)
 
 const struct command dump_command = {
     .name = "dump",
-    .usage = "FILE [--events]",
+    .usage = "FILE [--pulser|--events]",
     .summary = "Print the digis of a digi file as CSV",
     .details =
         "The columns are " CSV_HEADER ". Times are in ns since the\n"

@@ -6,6 +6,7 @@
 
 /* The columns follow, each with room for its compressed form. */
 struct chunk {
+    const struct chunker *chunker;
     size_t rows;
     size_t compressed_sizes[DIGI_COLUMNS];
 };
@@ -25,7 +26,7 @@ int chunker_start(struct chunker *chunker, struct column *columns, size_t chunk_
     }
     if (buffer_reserve(&chunker->open_chunk, chunk_size(chunker), error) < 0)
         return -1;
-    *(struct chunk *)chunker->open_chunk.data = (struct chunk){0};
+    *(struct chunk *)chunker->open_chunk.data = (struct chunk){.chunker = chunker};
     return 0;
 }
 
@@ -34,9 +35,11 @@ void chunker_free(struct chunker *chunker)
     buffer_free(&chunker->open_chunk);
 }
 
-static int hand_over(struct chunker *chunker, struct batch *batch, struct error *error)
+int chunker_flush(struct chunker *chunker, struct batch *batch, struct error *error)
 {
     struct chunk *open = chunker->open_chunk.data;
+    if (open->rows == 0)
+        return 0;
     if (buffer_reserve(&batch->encoded, batch->encoded_size + chunk_size(chunker), error) < 0)
         return -1;
     char *copy = (char *)batch->encoded.data + batch->encoded_size;
@@ -52,13 +55,12 @@ static int hand_over(struct chunker *chunker, struct batch *batch, struct error 
     return 0;
 }
 
-int chunker_fill(struct chunker *chunker, const void *const items[DIGI_COLUMNS], bool is_last,
+int chunker_fill(struct chunker *chunker, const void *const items[DIGI_COLUMNS], size_t count,
                  struct batch *batch, struct error *error)
 {
     struct chunk *open = chunker->open_chunk.data;
-    batch->encoded_size = 0;
-    for (size_t done = 0; done < batch->digis.count;) {
-        size_t left = batch->digis.count - done, room = chunker->chunk_rows - open->rows;
+    for (size_t done = 0; done < count;) {
+        size_t left = count - done, room = chunker->chunk_rows - open->rows;
         size_t rows = left < room ? left : room;
         for (int i = 0; i < DIGI_COLUMNS; i++) {
             size_t item_size = chunker->columns[i].item_size;
@@ -67,10 +69,10 @@ int chunker_fill(struct chunker *chunker, const void *const items[DIGI_COLUMNS],
         }
         open->rows += rows;
         done += rows;
-        if (open->rows == chunker->chunk_rows && hand_over(chunker, batch, error) < 0)
+        if (open->rows == chunker->chunk_rows && chunker_flush(chunker, batch, error) < 0)
             return -1;
     }
-    return is_last && open->rows > 0 ? hand_over(chunker, batch, error) : 0;
+    return 0;
 }
 
 /* Inlined for each item size, so that the compiler can use vectors. */
@@ -95,37 +97,53 @@ static void shuffle(uint8_t *planes, const uint8_t *items, size_t count, size_t 
         memcpy(planes, items, count);
 }
 
-int chunker_compress(const struct chunker *chunker, struct batch *batch, struct error *error)
+static void compress_chunk(struct chunk *chunk, struct libdeflate_compressor *compressor,
+                           uint8_t *planes)
+{
+    const struct chunker *chunker = chunk->chunker;
+    for (int i = 0; i < DIGI_COLUMNS; i++) {
+        uint8_t *items = (uint8_t *)chunk + chunker->offsets[i];
+        size_t item_size = chunker->columns[i].item_size;
+        shuffle(planes, items, chunker->chunk_rows, item_size);
+        chunk->compressed_sizes[i] =
+            libdeflate_zlib_compress(compressor, planes, chunker->chunk_rows * item_size, items,
+                                     chunker->offsets[i + 1] - chunker->offsets[i]);
+    }
+}
+
+/* Gives the chunk at `*at` and moves on, or NULL after the last one. */
+static struct chunk *next_chunk(const struct batch *batch, size_t *at)
+{
+    if (*at == batch->encoded_size)
+        return NULL;
+    struct chunk *chunk = (struct chunk *)((char *)batch->encoded.data + *at);
+    *at += chunk_size(chunk->chunker);
+    return chunk;
+}
+
+int chunks_compress(struct batch *batch, struct error *error)
 {
     if (batch->encoded_size == 0)
         return 0;
     struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(1);
-    uint8_t *planes = malloc(chunker->chunk_rows * sizeof(uint32_t));
-    int status = compressor && planes ? 0 : error_no_memory(error);
-    for (size_t at = 0; status == 0 && at < batch->encoded_size; at += chunk_size(chunker)) {
-        uint8_t *start = (uint8_t *)batch->encoded.data + at;
-        for (int i = 0; i < DIGI_COLUMNS; i++) {
-            size_t item_size = chunker->columns[i].item_size;
-            shuffle(planes, start + chunker->offsets[i], chunker->chunk_rows, item_size);
-            ((struct chunk *)start)->compressed_sizes[i] = libdeflate_zlib_compress(
-                compressor, planes, chunker->chunk_rows * item_size, start + chunker->offsets[i],
-                chunker->offsets[i + 1] - chunker->offsets[i]);
-        }
-    }
+    uint8_t *planes = malloc(MAX_CHUNK_ROWS * sizeof(uint32_t));
+    bool has_memory = compressor && planes;
+    size_t at = 0;
+    for (struct chunk *chunk = NULL; has_memory && (chunk = next_chunk(batch, &at));)
+        compress_chunk(chunk, compressor, planes);
     free(planes);
     libdeflate_free_compressor(compressor);
-    return status;
+    return has_memory ? 0 : error_no_memory(error);
 }
 
-int chunker_write(const struct chunker *chunker, const struct batch *batch)
+int chunks_write(const struct batch *batch)
 {
-    for (size_t at = 0; at < batch->encoded_size; at += chunk_size(chunker)) {
-        const char *start = (const char *)batch->encoded.data + at;
-        const struct chunk *chunk = (const struct chunk *)start;
+    size_t at = 0;
+    for (const struct chunk *chunk = NULL; (chunk = next_chunk(batch, &at));)
         for (int i = 0; i < DIGI_COLUMNS; i++)
-            if (column_append_chunk(&chunker->columns[i], start + chunker->offsets[i],
+            if (column_append_chunk(&chunk->chunker->columns[i],
+                                    (const char *)chunk + chunk->chunker->offsets[i],
                                     chunk->compressed_sizes[i], chunk->rows) < 0)
                 return -1;
-    }
     return 0;
 }

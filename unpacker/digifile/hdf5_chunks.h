@@ -19,12 +19,15 @@ int chunker_start(struct chunker *chunker, struct column *columns, size_t chunk_
                   struct error *error);
 void chunker_free(struct chunker *chunker);
 
-/* Takes the batch's rows, and gives it the chunks that they complete. With `is_last` that includes
- * a chunk which is not full. */
-int chunker_fill(struct chunker *chunker, const void *const items[DIGI_COLUMNS], bool is_last,
+/* Takes rows, and adds the chunks that they complete to the batch's `encoded`. Several chunkers
+ * may add to one batch. */
+int chunker_fill(struct chunker *chunker, const void *const items[DIGI_COLUMNS], size_t count,
                  struct batch *batch, struct error *error);
-int chunker_compress(const struct chunker *chunker, struct batch *batch, struct error *error);
+/* Adds the last chunk, which is not full. */
+int chunker_flush(struct chunker *chunker, struct batch *batch, struct error *error);
+
+int chunks_compress(struct batch *batch, struct error *error);
 /* Fails as the functions of a column do. */
-int chunker_write(const struct chunker *chunker, const struct batch *batch);
+int chunks_write(const struct batch *batch);
 
 #endif

@@ -8,11 +8,16 @@ static const struct column_spec {
                      {"/digis/channel", ITEM_U16},
                      {"/digis/adc", ITEM_U8},
                      {"/digis/module", ITEM_U16}},
+    [GROUP_PULSER] = {{"/pulser/time", ITEM_U32},
+                      {"/pulser/channel", ITEM_U16},
+                      {"/pulser/adc", ITEM_U8},
+                      {"/pulser/module", ITEM_U16}},
+    [GROUP_RANGES] = {{"/timeslices/first", ITEM_U64}, {"/timeslices/count", ITEM_U64}},
+    [GROUP_PULSER_RANGES] = {{"/timeslices/pulser_first", ITEM_U64},
+                             {"/timeslices/pulser_count", ITEM_U64}},
     [GROUP_TIMESLICES] = {{"/timeslices/index", ITEM_U64},
                           {"/timeslices/start", ITEM_U64},
-                          {"/timeslices/origin", ITEM_U64},
-                          {"/timeslices/first", ITEM_U64},
-                          {"/timeslices/count", ITEM_U64}},
+                          {"/timeslices/origin", ITEM_U64}},
     [GROUP_EVENTS] = {{"/events/timeslice", ITEM_U64},
                       {"/events/time", ITEM_F64},
                       {"/events/first", ITEM_U64},
@@ -21,8 +26,15 @@ static const struct column_spec {
 
 static enum item_type type_in(const struct hdf5_file *file, enum group_kind kind, int column)
 {
-    bool is_module = kind == GROUP_DIGIS && column == DIGI_MODULE;
+    bool is_module = kind <= GROUP_PULSER && column == DIGI_MODULE;
     return is_module && file->module_count <= UINT8_MAX + 1 ? ITEM_U8 : specs[kind][column].type;
+}
+
+bool group_exists(const struct hdf5_file *file, enum group_kind kind)
+{
+    if (kind == GROUP_PULSER || kind == GROUP_PULSER_RANGES)
+        return file->has_pulser;
+    return kind != GROUP_EVENTS || file->has_events;
 }
 
 int group_create(struct hdf5_file *file, enum group_kind kind, size_t chunk_rows, bool compress)

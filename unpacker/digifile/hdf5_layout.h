@@ -3,6 +3,7 @@
 #define CBM_UNPACKER_HDF5_LAYOUT_H
 
 #include "unpacker/digifile/hdf5_column.h"
+#include "unpacker/digifile/streams.h"
 
 #define HDF5_FORMAT_NAME "cbm-digis"
 #define MODULE_ADDRESSES "/modules/address"
@@ -25,9 +26,13 @@ enum timeslice_column {
     TIMESLICE_INDEX,
     TIMESLICE_START,
     TIMESLICE_ORIGIN,
-    TIMESLICE_FIRST,
-    TIMESLICE_COUNT,
     TIMESLICE_COLUMNS
+};
+
+enum range_column {
+    RANGE_FIRST,
+    RANGE_COUNT,
+    RANGE_COLUMNS
 };
 
 enum event_column {
@@ -38,12 +43,16 @@ enum event_column {
     EVENT_COLUMNS
 };
 
+/* A stream's digis are the group of its number. Its ranges have a row for each timeslice. */
 enum group_kind {
-    GROUP_DIGIS,
+    GROUP_DIGIS = STREAM_MAIN,
+    GROUP_PULSER = STREAM_PULSER,
+    GROUP_RANGES,
+    GROUP_PULSER_RANGES,
     GROUP_TIMESLICES,
     GROUP_EVENTS,
     GROUP_KINDS,
-    MOST_COLUMNS = TIMESLICE_COLUMNS
+    MOST_COLUMNS = DIGI_COLUMNS
 };
 
 union table_cell {
@@ -63,8 +72,11 @@ struct group {
 struct hdf5_file {
     hid_t id;
     size_t module_count;
+    bool has_pulser, has_events;
     struct group groups[GROUP_KINDS];
 };
+
+bool group_exists(const struct hdf5_file *file, enum group_kind kind);
 
 /* These fail as the functions of a column do. */
 int group_create(struct hdf5_file *file, enum group_kind kind, size_t chunk_rows, bool compress);

@@ -6,6 +6,23 @@
 #include "unpacker/digifile/hdf5_layout.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+/* The settings `adc_cut` and `duplicates` share their names with counters. */
+static void add_parameters(json_t *values, json_t *parameters)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (parameters, name, value) {
+        char key[256];
+        const char *suffix = "";
+        for (int i = 0; i < COUNTER_KINDS; i++)
+            if (strcmp(name, counter_specs[i].name) == 0)
+                suffix = "_setting";
+        snprintf(key, sizeof key, "%s%s", name, suffix);
+        json_object_set(values, key, value);
+    }
+}
 
 static int write_attributes(hid_t file, const struct writer_options *options,
                             const struct unpack_report *report)
@@ -34,6 +51,7 @@ static int write_attributes(hid_t file, const struct writer_options *options,
         json_object_update_new(values, json_pack("{ss sb}", "trigger",
                                                  trigger_format(&settings->trigger).text,
                                                  "events_only", settings->events_only));
+    add_parameters(values, settings->parameters);
     json_add_counters(values, &report->total);
     int status = values ? attributes_write(file, values) : -1;
     json_decref(values);

@@ -5,6 +5,8 @@
 #include "unpacker/digifile/reader.h"
 #include "unpacker/rules/cabling.h"
 
+#include <string.h>
+
 enum {
     CHUNK_CACHE_BYTES = 2 * MAX_CHUNK_ROWS * sizeof(uint32_t)
 };
@@ -14,7 +16,10 @@ struct hdf5_reader {
     struct hdf5_file file;
     union table_cell timeslice[TIMESLICE_COLUMNS]; /* the current row */
     bool is_inside;                                /* of that timeslice */
-    uint64_t timeslices_done, digis_passed;
+    struct {
+        uint64_t first, next, end; /* the rows of that timeslice */
+    } streams[STREAM_KINDS];
+    uint64_t timeslices_done;
 };
 
 static int damaged(const char *path, const char *fault, struct error *error)
@@ -49,7 +54,10 @@ static int read_description(struct hdf5_reader *reader, struct error *error)
     reader->base.description = attributes_read(file);
     if (version == 0 || !json_is_object(reader->base.description))
         return unreadable("an attribute of /", error);
-    reader->base.has_events = json_object_get(reader->base.description, "trigger") != NULL;
+    const char *rules = json_string_value(json_object_get(reader->base.description, "rules"));
+    reader->base.has_pulser = reader->file.has_pulser = rules && strcmp(rules, "production") == 0;
+    reader->base.has_events = reader->file.has_events =
+        json_object_get(reader->base.description, "trigger") != NULL;
     return 0;
 }
 
@@ -71,8 +79,7 @@ static int open_groups(struct hdf5_reader *reader, struct error *error)
 {
     const char *path = NULL;
     for (enum group_kind kind = 0; kind < GROUP_KINDS; kind++)
-        if ((kind != GROUP_EVENTS || reader->base.has_events) &&
-            group_open(&reader->file, kind, &path) < 0)
+        if (group_exists(&reader->file, kind) && group_open(&reader->file, kind, &path) < 0)
             return unreadable(path, error);
     return 0;
 }
@@ -109,11 +116,15 @@ static int check_at_end(struct hdf5_reader *reader, struct error *error)
     struct group *groups = reader->file.groups;
     union table_cell row[MOST_COLUMNS];
     const char *path = NULL;
-    if (reader->digis_passed != groups[GROUP_DIGIS].columns[0].rows)
-        return damaged("/digis", "has rows that belong to no timeslice", error);
-    if (group_peek_row(&groups[GROUP_EVENTS], row, &path) != 0)
-        return damaged("/events", "has rows that belong to no timeslice", error);
-    for (int kind = reader->base.skips_digis ? GROUP_TIMESLICES : 0; kind < GROUP_KINDS; kind++)
+    for (int kind = 0; kind < STREAM_KINDS; kind++)
+        if (reader->streams[kind].end != groups[kind].columns[0].rows)
+            return damaged(groups[kind].columns[0].path, "has rows that belong to no timeslice",
+                           error);
+    for (int kind = GROUP_RANGES; kind < GROUP_KINDS; kind++)
+        if (group_peek_row(&groups[kind], row, &path) != 0)
+            return damaged(groups[kind].columns[0].path, "has rows that belong to no timeslice",
+                           error);
+    for (int kind = reader->base.skips_digis ? GROUP_PULSER : 0; kind < GROUP_KINDS; kind++)
         for (int i = 0; i < groups[kind].column_count; i++)
             if (check_intact(&groups[kind].columns[i], error) < 0)
                 return -1;
@@ -122,6 +133,23 @@ static int check_at_end(struct hdf5_reader *reader, struct error *error)
         if (H5Literate_by_name(reader->file.id, small_groups[i], H5_INDEX_NAME, H5_ITER_NATIVE,
                                NULL, check_member, NULL, H5P_DEFAULT) < 0)
             return damaged(small_groups[i], "does not match its checksums", error);
+    return 0;
+}
+
+static int enter_range(struct hdf5_reader *reader, int kind, struct error *error)
+{
+    struct group *ranges = &reader->file.groups[GROUP_RANGES + kind];
+    uint64_t first = reader->streams[kind].end, rows = reader->file.groups[kind].columns[0].rows;
+    union table_cell range[MOST_COLUMNS];
+    const char *path = ranges->columns[0].path;
+    if (group_peek_row(ranges, range, &path) <= 0)
+        return unreadable(path, error);
+    group_take_row(ranges);
+    if (range[RANGE_FIRST].number != first || range[RANGE_COUNT].number > rows - first)
+        return damaged("/timeslices",
+                       kind == STREAM_MAIN ? "does not fit /digis" : "does not fit /pulser", error);
+    reader->streams[kind].first = reader->streams[kind].next = first;
+    reader->streams[kind].end = first + range[RANGE_COUNT].number;
     return 0;
 }
 
@@ -134,17 +162,22 @@ static int enter_timeslice(struct hdf5_reader *reader, struct error *error)
     if (found <= 0)
         return found < 0 ? unreadable(path, error) : check_at_end(reader, error);
     group_take_row(&groups[GROUP_TIMESLICES]);
-    if (reader->timeslice[TIMESLICE_FIRST].number != reader->digis_passed ||
-        reader->timeslice[TIMESLICE_COUNT].number >
-            groups[GROUP_DIGIS].columns[0].rows - reader->digis_passed)
-        return damaged("/timeslices", "does not fit /digis", error);
+    if (enter_range(reader, STREAM_MAIN, error) < 0 ||
+        (reader->file.has_pulser && enter_range(reader, STREAM_PULSER, error) < 0))
+        return -1;
+    if (reader->base.skips_digis)
+        reader->streams[STREAM_MAIN].next = reader->streams[STREAM_MAIN].end;
     return 1;
 }
 
-static int read_digis(struct hdf5_reader *reader, struct digis *digis, size_t count,
+/* Returns 1 if the timeslice has more digis than the batch takes. */
+static int read_digis(struct hdf5_reader *reader, int kind, struct digis *digis,
                       struct error *error)
 {
-    struct column *columns = reader->file.groups[GROUP_DIGIS].columns;
+    struct column *columns = reader->file.groups[kind].columns;
+    uint64_t left = reader->streams[kind].end - reader->streams[kind].next;
+    size_t count = left < BATCH_DIGIS ? left : BATCH_DIGIS;
+    reader->streams[kind].next += count;
     if (digis_reserve(digis, count, error) < 0)
         return -1;
     void *const items[DIGI_COLUMNS] = {digis->time, digis->channel, digis->adc, digis->module};
@@ -158,14 +191,14 @@ static int read_digis(struct hdf5_reader *reader, struct digis *digis, size_t co
         if (digis->module[i] >= reader->base.module_count)
             return damaged(columns[DIGI_MODULE].path, "names a module that does not exist", error);
     digis->count = count;
-    return 0;
+    return count < left;
 }
 
 /* Returns 1 if the timeslice has more events than the batch takes. */
 static int read_events(struct hdf5_reader *reader, struct events *events, struct error *error)
 {
     struct group *group = &reader->file.groups[GROUP_EVENTS];
-    uint64_t rows = reader->timeslice[TIMESLICE_COUNT].number;
+    uint64_t rows = reader->streams[STREAM_MAIN].end - reader->streams[STREAM_MAIN].first;
     union table_cell row[MOST_COLUMNS];
     const char *path = NULL;
     for (int found = 0; (found = group_peek_row(group, row, &path)); group_take_row(group)) {
@@ -175,7 +208,7 @@ static int read_events(struct hdf5_reader *reader, struct events *events, struct
             break;
         if (events->count == BATCH_DIGIS)
             return 1;
-        uint64_t first = row[EVENT_FIRST].number - reader->timeslice[TIMESLICE_FIRST].number;
+        uint64_t first = row[EVENT_FIRST].number - reader->streams[STREAM_MAIN].first;
         double time = row[EVENT_TIME].real;
         if (first > rows || row[EVENT_COUNT].number > rows - first ||
             !(time >= 0 && time < (double)TIME_LIMIT))
@@ -196,13 +229,14 @@ static int next(struct digi_reader *base, struct batch *batch, struct error *err
     int found = reader->is_inside ? 1 : enter_timeslice(reader, error);
     if (found <= 0)
         return found;
-    uint64_t end = timeslice[TIMESLICE_FIRST].number + timeslice[TIMESLICE_COUNT].number;
-    if (base->skips_digis)
-        reader->digis_passed = end;
-    uint64_t left = end - reader->digis_passed, count = left < BATCH_DIGIS ? left : BATCH_DIGIS;
-    reader->digis_passed += count;
-    int has_more = count < left ? 1 : read_events(reader, &batch->events, error);
-    if (has_more < 0 || read_digis(reader, &batch->digis, count, error) < 0)
+    int has_more = 0;
+    for (int kind = 0; kind < (base->has_pulser ? STREAM_KINDS : 1) && has_more >= 0; kind++) {
+        int status = read_digis(reader, kind, BATCH_STREAM(batch, kind), error);
+        has_more = status ? status : has_more;
+    }
+    if (has_more == 0)
+        has_more = read_events(reader, &batch->events, error);
+    if (has_more < 0)
         return -1;
     batch->timeslice_index = timeslice[TIMESLICE_INDEX].number;
     batch->timeslice_start = timeslice[TIMESLICE_START].number;

@@ -14,9 +14,13 @@ enum {
 struct hdf5_writer {
     struct digi_writer base;
     struct hdf5_file file;
-    struct column *digis; /* in `file` */
-    struct chunker chunker;
-    uint64_t digi_count, timeslice_count, timeslice_first;
+    int stream_count;
+    struct stream_writer {
+        struct column *columns; /* in `file` */
+        struct chunker chunker;
+        uint64_t rows, timeslice_first;
+    } streams[STREAM_KINDS];
+    uint64_t timeslice_count;
 };
 
 /* HDF5 leaves the errno of the call that failed. */
@@ -47,33 +51,41 @@ static void narrow_to_bytes(uint16_t *numbers, size_t count)
 static int place(struct sink *sink, struct batch *batch, struct error *error)
 {
     struct hdf5_writer *writer = (struct hdf5_writer *)sink;
-    const void *items[DIGI_COLUMNS];
-    list_columns(&batch->digis, items);
-    if (writer->digis[DIGI_MODULE].item_size == 1)
-        narrow_to_bytes(batch->digis.module, batch->digis.count);
-    for (int i = 0; i < DIGI_COLUMNS; i++)
-        column_add_to_checksum(&writer->digis[i], items[i], batch->digis.count);
-    return writer->base.options.compress
-               ? chunker_fill(&writer->chunker, items, false, batch, error)
-               : 0;
+    batch->encoded_size = 0;
+    for (int kind = 0; kind < writer->stream_count; kind++) {
+        struct stream_writer *stream = &writer->streams[kind];
+        struct digis *digis = BATCH_STREAM(batch, kind);
+        const void *items[DIGI_COLUMNS];
+        list_columns(digis, items);
+        if (stream->columns[DIGI_MODULE].item_size == 1)
+            narrow_to_bytes(digis->module, digis->count);
+        for (int i = 0; i < DIGI_COLUMNS; i++)
+            column_add_to_checksum(&stream->columns[i], items[i], digis->count);
+        if (writer->base.options.compress &&
+            chunker_fill(&stream->chunker, items, digis->count, batch, error) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 static int compress(const struct sink *sink, struct batch *batch, struct error *error)
 {
-    return chunker_compress(&((const struct hdf5_writer *)sink)->chunker, batch, error);
+    (void)sink;
+    return chunks_compress(batch, error);
 }
 
 static int write_digis(struct hdf5_writer *writer, const struct batch *batch)
 {
-    writer->digi_count += batch->digis.count;
-    if (writer->base.options.compress)
-        return chunker_write(&writer->chunker, batch);
-    const void *items[DIGI_COLUMNS];
-    list_columns(&batch->digis, items);
-    for (int i = 0; i < DIGI_COLUMNS; i++)
-        if (column_append(&writer->digis[i], items[i], batch->digis.count) < 0)
-            return -1;
-    return 0;
+    for (int kind = 0; kind < writer->stream_count; kind++) {
+        const struct digis *digis = BATCH_STREAM(batch, kind);
+        const void *items[DIGI_COLUMNS];
+        list_columns(digis, items);
+        writer->streams[kind].rows += digis->count;
+        for (int i = 0; i < DIGI_COLUMNS && !writer->base.options.compress; i++)
+            if (column_append(&writer->streams[kind].columns[i], items[i], digis->count) < 0)
+                return -1;
+    }
+    return chunks_write(batch);
 }
 
 static int write_events(struct hdf5_writer *writer, const struct events *events)
@@ -82,7 +94,7 @@ static int write_events(struct hdf5_writer *writer, const struct events *events)
         const union table_cell row[EVENT_COLUMNS] = {
             [EVENT_TIMESLICE] = {writer->timeslice_count},
             [EVENT_TIME] = {.real = events->list[i].doubled_time / 2.0},
-            [EVENT_FIRST] = {writer->timeslice_first + events->list[i].first},
+            [EVENT_FIRST] = {writer->streams[STREAM_MAIN].timeslice_first + events->list[i].first},
             [EVENT_COUNT] = {events->list[i].count},
         };
         if (group_add_row(&writer->file.groups[GROUP_EVENTS], row) < 0)
@@ -97,11 +109,18 @@ static int end_timeslice(struct hdf5_writer *writer, const struct batch *batch)
         [TIMESLICE_INDEX] = {batch->timeslice_index},
         [TIMESLICE_START] = {batch->timeslice_start},
         [TIMESLICE_ORIGIN] = {batch->timeslice_start / EPOCH_NS * EPOCH_NS},
-        [TIMESLICE_FIRST] = {writer->timeslice_first},
-        [TIMESLICE_COUNT] = {writer->digi_count - writer->timeslice_first},
     };
+    for (int kind = 0; kind < writer->stream_count; kind++) {
+        struct stream_writer *stream = &writer->streams[kind];
+        const union table_cell range[RANGE_COLUMNS] = {
+            [RANGE_FIRST] = {stream->timeslice_first},
+            [RANGE_COUNT] = {stream->rows - stream->timeslice_first},
+        };
+        stream->timeslice_first = stream->rows;
+        if (group_add_row(&writer->file.groups[GROUP_RANGES + kind], range) < 0)
+            return -1;
+    }
     writer->timeslice_count++;
-    writer->timeslice_first = writer->digi_count;
     return group_add_row(&writer->file.groups[GROUP_TIMESLICES], row);
 }
 
@@ -112,7 +131,7 @@ static int write_batch(struct sink *sink, const struct batch *batch, struct erro
     if (write_digis(writer, batch) < 0 || write_events(writer, &batch->events) < 0 ||
         (batch->ends_timeslice && end_timeslice(writer, batch) < 0))
         return cannot_write(writer, error);
-    digi_writer_wrote(&writer->base, 8 * batch->digis.count);
+    digi_writer_wrote(&writer->base, 8 * (batch->digis.count + batch->pulser.count));
     return 0;
 }
 
@@ -140,34 +159,54 @@ static hid_t create_file(const char *path)
     return file;
 }
 
+static int create_groups(struct hdf5_writer *writer, struct error *error)
+{
+    const struct writer_options *options = &writer->base.options;
+    size_t rows = choose_chunk_rows(options->settings);
+    const size_t stream_rows[STREAM_KINDS] = {rows, rows / 8 > MIN_CHUNK_ROWS ? rows / 8
+                                                                              : MIN_CHUNK_ROWS};
+    for (enum group_kind kind = 0; kind < GROUP_KINDS; kind++) {
+        bool is_stream = kind <= GROUP_PULSER;
+        if (group_exists(&writer->file, kind) &&
+            group_create(&writer->file, kind, is_stream ? stream_rows[kind] : TABLE_BLOCK_ROWS,
+                         options->compress && (is_stream || kind == GROUP_EVENTS)) < 0)
+            return cannot_write(writer, error);
+    }
+    writer->stream_count = writer->file.has_pulser ? STREAM_KINDS : 1;
+    for (int kind = 0; kind < writer->stream_count; kind++) {
+        struct stream_writer *stream = &writer->streams[kind];
+        stream->columns = writer->file.groups[kind].columns;
+        if (options->compress &&
+            chunker_start(&stream->chunker, stream->columns, stream_rows[kind], error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int start(struct digi_writer *base, struct error *error)
 {
     struct hdf5_writer *writer = (struct hdf5_writer *)base;
     const struct writer_options *options = &base->options;
     struct hdf5_file *file = &writer->file;
-    size_t chunk_rows = choose_chunk_rows(options->settings);
     base->sink = (struct sink){options->compress ? 25e-9 : 4e-9, place,
                                options->compress ? compress : NULL, write_batch};
     hdf5_enter();
     file->id = create_file(base->file.partial_path);
     file->module_count = options->settings->cabling->module_count;
-    writer->digis = file->groups[GROUP_DIGIS].columns;
-    if (file->id < 0 || group_create(file, GROUP_DIGIS, chunk_rows, options->compress) < 0 ||
-        group_create(file, GROUP_TIMESLICES, TABLE_BLOCK_ROWS, false) < 0 ||
-        (options->settings->trigger.threshold &&
-         group_create(file, GROUP_EVENTS, TABLE_BLOCK_ROWS, options->compress) < 0))
-        return cannot_write(writer, error);
-    return options->compress ? chunker_start(&writer->chunker, writer->digis, chunk_rows, error)
-                             : 0;
+    file->has_pulser = options->settings->rules == RULES_PRODUCTION;
+    file->has_events = options->settings->trigger.threshold > 0;
+    return file->id < 0 ? cannot_write(writer, error) : create_groups(writer, error);
 }
 
-static int write_last_chunk(struct hdf5_writer *writer, struct error *error)
+static int write_last_chunks(struct hdf5_writer *writer, struct error *error)
 {
     struct batch rest = {0};
-    int status = -1;
-    if (chunker_fill(&writer->chunker, NULL, true, &rest, error) == 0 &&
-        chunker_compress(&writer->chunker, &rest, error) == 0)
-        status = write_batch(&writer->base.sink, &rest, error);
+    int status = 0;
+    for (int kind = 0; status == 0 && kind < writer->stream_count; kind++)
+        status = chunker_flush(&writer->streams[kind].chunker, &rest, error);
+    if (status < 0 || chunks_compress(&rest, error) < 0 ||
+        write_batch(&writer->base.sink, &rest, error) < 0)
+        status = -1;
     batch_free(&rest);
     return status;
 }
@@ -175,7 +214,7 @@ static int write_last_chunk(struct hdf5_writer *writer, struct error *error)
 static int finish(struct digi_writer *base, const struct unpack_report *report, struct error *error)
 {
     struct hdf5_writer *writer = (struct hdf5_writer *)base;
-    if (base->options.compress && write_last_chunk(writer, error) < 0)
+    if (base->options.compress && write_last_chunks(writer, error) < 0)
         return -1;
     hdf5_enter();
     for (int kind = 0; kind < GROUP_KINDS; kind++)
@@ -190,7 +229,8 @@ static void release(struct digi_writer *base)
 {
     struct hdf5_writer *writer = (struct hdf5_writer *)base;
     hdf5_file_close(&writer->file);
-    chunker_free(&writer->chunker);
+    for (int kind = 0; kind < STREAM_KINDS; kind++)
+        chunker_free(&writer->streams[kind].chunker);
 }
 
 const struct digi_format hdf5_format = {sizeof(struct hdf5_writer), true, start, finish, release};

@@ -71,6 +71,7 @@ int digi_reader_count(struct digi_reader *reader, struct counters *counters, str
     int status = 0;
     while ((status = digi_reader_next(reader, &batch, error)) > 0) {
         counters->of[COUNT_DIGIS] += batch.digis.count;
+        counters->of[COUNT_PULSER_DIGIS] += batch.pulser.count;
         counters->of[COUNT_TIMESLICES] += batch.ends_timeslice;
     }
     batch_free(&batch);

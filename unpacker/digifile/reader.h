@@ -11,8 +11,9 @@ struct digi_reader {
     json_t *description;     /* settings and counters; NULL if the format has none */
     struct buffer addresses; /* uint32_t, by module; it covers the batches read so far */
     size_t module_count;
+    bool has_pulser;  /* it was made with the production rules */
     bool has_events;  /* it was made with a trigger */
-    bool skips_digis; /* the caller may set this first, if it wants only events */
+    bool skips_digis; /* the caller may set this first, if it needs no main stream */
 };
 
 /* Returns NULL on failure. `path` must outlive the reader. */
