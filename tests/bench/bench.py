@@ -11,11 +11,22 @@ import argparse
 import sys
 import tempfile
 from pathlib import Path
+from typing import Callable
 
 import machine
+from design_section import designs
+from gpu_sections import auto, events, node, scaling
 from report import Report
 from runner import BenchError, Runner
-from sections import SECTIONS, Bench
+from sections import Bench, compress, memory, shapes, simd, threads, whole
+
+GPU_SECTIONS = (designs, events, node, auto, scaling)
+# Memory comes last, because its long archive can push the others out of the page cache.
+SECTIONS: dict[str, Callable[[Bench], None]] = {
+    section.__name__: section
+    for section in (whole, simd, threads, compress, shapes, *GPU_SECTIONS, memory)
+}
+GPU_NAMES = [section.__name__ for section in GPU_SECTIONS]
 
 
 def existing_file(text: str) -> Path:
@@ -31,7 +42,7 @@ def positive(text: str) -> int:
 
 
 def section_names(text: str) -> list[str]:
-    names = text.split(",")
+    names = [name for word in text.split(",") for name in (GPU_NAMES if word == "gpu" else [word])]
     for name in names:
         if name not in SECTIONS:
             raise argparse.ArgumentTypeError(f"'{name}' is none of {', '.join(SECTIONS)}")
@@ -42,7 +53,7 @@ def parse_arguments() -> argparse.Namespace:
     listing = "".join(f"\n  {name:<10}{section.__doc__}" for name, section in SECTIONS.items())
     parser = argparse.ArgumentParser(
         description=__doc__,
-        epilog=f"sections:{listing}",
+        epilog=f"sections:{listing}\n  {'gpu':<10}short for {','.join(GPU_NAMES)}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
@@ -56,7 +67,7 @@ def parse_arguments() -> argparse.Namespace:
         help="takes an archive and prints JSON with digis, read_s, unpack_s and sort_s; "
         "without it, the reference backend is the yardstick",
     )
-    add("--archive", type=existing_file, metavar="FILE", help="instead of a synthetic main archive")
+    add("--archive", type=existing_file, metavar="FILE", help="instead of run2456's shape")
     add("--readout", default="mcbm2021", metavar="CABLING", help="default: %(default)s")
     add("--sections", type=section_names, metavar="A,B", help="default: all")
     add("--timeslices", type=positive, metavar="N", help="scales synthetic archives (default: 7)")
@@ -79,6 +90,8 @@ def introduce(bench: Bench) -> None:
     print(f"method:    best of {runner.runs} after a warm-up, pinned, input in the page cache;")
     print("           every digi count is checked. Seconds are those of the whole process, stages")
     print("           are summed over threads, and GB/s count STS input. No fsync unless stated.")
+    print("           Kernels: the median by CUDA's events. Steady state: the full run less a run")
+    print("           on its first fifth, which starts up and shuts down alike.")
 
 
 def measure(arguments: argparse.Namespace, folder: Path) -> None:

@@ -16,6 +16,12 @@ def usable_cores() -> list[int]:
     return list(cores.values())
 
 
+def usable_cpus() -> list[int]:
+    """All CPU numbers: those of usable_cores, then the cores' other hardware threads."""
+    cores = usable_cores()
+    return cores + sorted(os.sched_getaffinity(0) - set(cores))
+
+
 def processor() -> str:
     for line in Path("/proc/cpuinfo").read_text().splitlines():
         if line.startswith("model name"):

@@ -1,9 +1,13 @@
-# make bench [BASELINE=PROGRAM] [ARCHIVE=FILE.tsa] [SECTIONS=a,b] [QUICK=1] [BENCH_OPTIONS=...]
-# `tests/bench/bench.py --help` explains them.
+include tests/bench/run.mk
 
-.PHONY: bench
+# The designs that ours is compared with. They are no part of the product.
+BENCH_PROGRAMS := $(BUILD)/tests/bench/cpu_designs $(if $(NVCC),$(BUILD)/tests/bench/gpu_designs)
 
-bench: $(BUILD)/bin/cbmunpack ## Measure speed and memory; takes BASELINE=, ARCHIVE=, SECTIONS=, QUICK=1
-	@python3 -B tests/bench/bench.py --cbmunpack $< --work $(BUILD) \
-		$(if $(BASELINE),--baseline "$(BASELINE)") $(if $(ARCHIVE),--archive "$(ARCHIVE)") \
-		$(if $(SECTIONS),--sections "$(SECTIONS)") $(if $(QUICK),--quick) $(BENCH_OPTIONS)
+$(BUILD)/tests/bench/%_designs: $(BUILD)/obj/tests/bench/designs/%_designs.o \
+		$(call objects_of,tests/bench/designs/sample.c) $(UNPACKER_ARCHIVE) $(COMMON_ARCHIVE)
+	@mkdir -p $(@D)
+	@echo "LD $@"
+	@$(LINK) -o $@ $^ $(UNPACKER_LIBS)
+
+bench: $(BUILD)/bin/cbmunpack $(BENCH_PROGRAMS)
+test-programs: $(BENCH_PROGRAMS)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from runner import STAGES, Archive, Timing
 
-TIMING_ROW = "{:<44}{:>8}{:>7}{:>9}{:>8}{:>8}{:>8}{:>8}{:>7}"
-RESULT_ROW = "{:<58}{:>14}{:>16}  {}"
+TIMING_ROW = "{:<52}{:>8}{:>7}{:>9}" + "{:>8}" * len(STAGES) + "{:>7}"
+RESULT_ROW = "{:<66}{:>14}{:>16}  {}"
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Target:
 @dataclass
 class Report:
     results: list[str] = field(default_factory=list)
+    tables: list[list[str]] = field(default_factory=list)
 
     def start_timings(self) -> None:
         print("\n" + TIMING_ROW.format("", "seconds", "GB/s", "Mdigi/s", *STAGES, "MiB"))
@@ -52,6 +53,8 @@ class Report:
         self.results.append(RESULT_ROW.format(label, "not measured", "", reason))
 
     def finish(self) -> None:
+        for rows in self.tables:
+            print("", *rows, sep="\n")
         print("\n" + RESULT_ROW.format("", "measured", "target", "").rstrip())
         for row in self.results:
             print(row.rstrip())

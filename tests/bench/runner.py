@@ -7,15 +7,20 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import machine
 
 EX_UNAVAILABLE = 69
-STAGES = ("read", "decode", "sort", "write")
+BLOCK_BYTES = 1 << 22
+STAGES = ("read", "decode", "sort", "trigger", "write", "startup")
+# The reference backend takes most of a minute per GB of STS data.
+LARGEST_FOR_REFERENCE = 1e9
+SCALAR = ["--backend", "cpu", "--simd", "none"]
 
 
 class BenchError(Exception):
@@ -32,6 +37,8 @@ class Archive:
     digis: int
     sts_bytes: int
     timeslices: int
+    # Set if only the first `timeslices` of the file are meant: the byte at which they end.
+    end: int | None = None
 
 
 @dataclass(frozen=True)
@@ -97,6 +104,20 @@ class Runner:
     folder: Path
     runs: int
     cores: list[int] = field(default_factory=machine.usable_cores)
+    cpus: list[int] = field(default_factory=machine.usable_cpus)
+
+    def name_cores(self, count: int) -> str:
+        if count > len(self.cores):
+            return f"{count} threads of {len(self.cores)} cores"
+        return "1 core" if count == 1 else f"{count} cores"
+
+    def gpu_name(self) -> str:
+        """Raises Unavailable if cbmunpack cannot use one."""
+        archive = self.synthesize("small", 1)
+        try:
+            return str(self.unpack_once(archive, 1, ["--backend", "cuda"]).summary["device"])
+        finally:
+            archive.path.unlink()
 
     def version(self) -> str:
         return execute([self.cbmunpack, "--version"], self.cores).output.strip()
@@ -109,19 +130,46 @@ class Runner:
         return Archive(path, truth["digis"], truth["bytes"], truth["timeslices"])
 
     def adopt(self, path: Path) -> Archive:
-        """The reference backend gives the digi count that all other runs must find."""
-        _, found = self._call(["unpack", str(path), "--backend", "reference"], self.cores)
+        """The reference backend, or scalar code, gives the digi count that all runs must find."""
+        is_small = path.stat().st_size <= LARGEST_FOR_REFERENCE
+        backend = ["--backend", "reference"] if is_small else SCALAR
+        _, found = self._call(["unpack", str(path), *backend], self.cores)
         if found["digis"] == 0:
             raise BenchError(f"{path} holds no digis")
         return Archive(path, found["digis"], found["bytes"], found["timeslices"])
 
+    def first(self, archive: Archive, timeslices: int) -> Archive:
+        """The start of an archive, which runs select with --limit."""
+        if timeslices >= archive.timeslices:
+            return archive
+        words = ["unpack", str(archive.path), "--limit", str(timeslices), *SCALAR]
+        _, found = self._call(words, self.cores)
+        end = found["archive_bytes"]
+        return Archive(archive.path, found["digis"], found["bytes"], timeslices, end)
+
+    @contextmanager
+    def shortened(self, archive: Archive, timeslices: int) -> Iterator[Archive]:
+        """The start of an uncompressed archive as a file of its own, synced and warm."""
+        start = self.first(archive, timeslices)
+        if start.end is None:
+            yield start
+            return
+        path = self.folder / "shortened.tsa"
+        with archive.path.open("rb") as source, path.open("wb") as target:
+            for position in range(0, start.end, BLOCK_BYTES):
+                target.write(source.read(min(BLOCK_BYTES, start.end - position)))
+            target.flush()
+            os.fsync(target.fileno())
+        yield replace(start, path=path, end=None)
+        path.unlink()
+
     def warm_up(self, archive: Archive) -> None:
         """Brings the whole archive and the program into the page cache."""
-        buffer = bytearray(1 << 22)
+        buffer = bytearray(BLOCK_BYTES)
         with archive.path.open("rb", buffering=0) as file:
             while file.readinto(buffer):
                 pass
-        self.unpack_once(archive, len(self.cores), [])
+        self.unpack_once(archive, len(self.cores), ["--backend", "cpu"])
 
     def unpack(
         self, archive: Archive, cores: int, options: Sequence[str], write: bool = False
@@ -133,24 +181,28 @@ class Runner:
     ) -> Timing:
         output = self.folder / "digis.h5"
         words = ["unpack", str(archive.path), "--threads", str(cores), *options]
+        if archive.end is not None:
+            words += ["--limit", str(archive.timeslices)]
         process, summary = self._call(
-            words + (["-o", str(output)] if write else []), self.cores[:cores]
+            words + (["-o", str(output)] if write else []), self.cpus[:cores]
         )
         if write:
             # Removed here, so that the next run does not pay for replacing it.
             output.unlink()
         check_digis(" ".join(["cbmunpack", *options]), summary["digis"], archive)
-        stages = {name: summary["seconds"][name] for name in STAGES if write or name != "write"}
+        has_trigger, has_gpu = "--trigger" in options, "device" in summary
+        applies = {"write": write, "trigger": has_trigger, "startup": has_gpu}
+        stages = {name: summary["seconds"][name] for name in STAGES if applies.get(name, True)}
         return Timing(process.seconds, stages, process.peak_bytes, summary)
 
     def yardstick(self, archive: Archive) -> Timing:
         """One core of the baseline program or, without one, of the reference backend."""
         if self.baseline is None:
             return self.unpack(archive, 1, ["--backend", "reference", "--no-sync"])
-        return best_of([self._baseline_once(self.baseline, archive) for _ in range(self.runs)])
+        return best_of([self.baseline_once(self.baseline, archive, 1) for _ in range(self.runs)])
 
-    def _baseline_once(self, program: Path, archive: Archive) -> Timing:
-        process = execute([program, archive.path], self.cores[:1])
+    def baseline_once(self, program: Path, archive: Archive, cores: int) -> Timing:
+        process = execute([program, archive.path], self.cpus[:cores])
         try:
             report = json.loads(process.output)
             digis = report["digis"]

@@ -1,4 +1,4 @@
-"""The measurements and their targets. A section is one function, listed in SECTIONS."""
+"""The measurements and their targets. A section is one function, listed in bench.py."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import shutil
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Callable
 
 from report import Report, Target
 from runner import Archive, Runner, Timing, Unavailable
@@ -27,6 +26,8 @@ MEMORY_TARGET = Target(1024, at_most=True)
 GROWTH_TARGET = Target(1.1, at_most=True)
 COMPRESSION_TARGET = Target(3.5, at_most=True)
 
+# With the usual 7 timeslices, the large archive has 4.8 GB of STS data.
+LARGE_ARCHIVE_FACTOR = 5
 # Enough for reading, decoding and writing to be under way at once.
 SHORT_TIMESLICES = 3
 # The archive and its digis.
@@ -55,6 +56,23 @@ class Bench:
             f"{archive.digis:,} digis, timeslices: {archive.timeslices})"
         )
         return archive
+
+    @cached_property
+    def large_archive(self) -> Archive:
+        if self.ready_archive:
+            return self.archive
+        archive = self.runner.synthesize("run2456", LARGE_ARCHIVE_FACTOR * self.timeslices)
+        self.runner.warm_up(archive)
+        return archive
+
+    @cached_property
+    def no_gpu(self) -> str | None:
+        """Why there is none to measure, or None."""
+        try:
+            print(f"(GPU: {self.runner.gpu_name()})")
+        except Unavailable as reason:
+            return str(reason).removeprefix("cbmunpack: ").removeprefix("--backend cuda: ")
+        return None
 
     @property
     def yardstick_name(self) -> str:
@@ -178,9 +196,3 @@ def shapes(bench: Bench) -> None:
     rate = archive.sts_bytes / ours.seconds / 1e9
     bench.result("1 core, no output, run2456 in zstd", rate, "GB/s", None)
     archive.path.unlink()
-
-
-# Memory comes last, because its long archive can push the others out of the page cache.
-SECTIONS: dict[str, Callable[[Bench], None]] = {
-    section.__name__: section for section in (whole, simd, threads, compress, shapes, memory)
-}

@@ -40,3 +40,27 @@ END
     fails 1 "counted 42 digis" bench --baseline baseline --sections whole
     prints baseline names_in .
 }
+
+@test "without a GPU its figures are not measured, and the CPU designs are" {
+    export CUDA_VISIBLE_DEVICES=
+    run -0 bench --sections designs,events,node,auto --quick
+    contains "$output" "1 core, threads over components" "1 core, threads over microslices" \
+        "decode stage per thread" "decoding alone, a.tsa" "decoding alone, run2391"
+    for figure in "copy bandwidth" "process, GPU / CPU" "state, GPU / CPU" "/ baseline" backend; do
+        [[ $output =~ "$figure"\ +"not measured" ]]
+    done
+    prints '' names_in .
+}
+
+@test "the designs refuse an archive that would stay in a cache" {
+    synth one.tsa --timeslices 1
+    fails 64 "at least 2 timeslices" "$CBM_BIN/../tests/bench/cpu_designs" one.tsa mcbm2022 1
+}
+
+@test "the CPU designs agree with the unpacker on stored cases, one with dropped hits" {
+    # They end with an error if a count or a checksum differs.
+    for name in era2022_boost17 era2026_overlap_before; do
+        run -0 "$CBM_BIN/../tests/bench/cpu_designs" "$DATA/$name.tsa" mcbm2021 1
+        contains "$(grep "^$name" "$DATA/cases.tsv")" " digis=$(jq .digis <<<"$output") "
+    done
+}
