@@ -42,7 +42,7 @@ LINK = $(CC) $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 include common/module.mk
 include jobs/sandbox/module.mk
 include $(wildcard unpacker/module.mk db/module.mk jobs/module.mk tests/module.mk)
-include $(wildcard tests/bench/module.mk)
+include $(wildcard tests/bench/module.mk tests/gpu/module.mk bundle/module.mk)
 include scripts/module.mk
 
 .PHONY: all clean help

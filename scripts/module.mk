@@ -1,8 +1,9 @@
 # The demonstration, the linters and the formatter.
 
 SOURCE_FOLDERS := $(wildcard common unpacker db jobs spank-plugin node prolog epilog tests \
-	scripts .ci)
+	bundle scripts .ci)
 C_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.[ch]'))
+CUDA_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.cu' -o -name '*.cuh'))
 BATS_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.bats'))
 SHELL_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.bash' -o -name '*.sbatch'; \
 	grep -rlIzP '\A.!/(usr/)?bin/(env )?(ba)?sh' $(SOURCE_FOLDERS)))
@@ -15,9 +16,9 @@ demo: ## Install what is missing, build, and unpack a synthetic run in the sandb
 	@$(MAKE) $(PARALLEL) all
 	@CBM_BIN=$(BUILD)/bin scripts/demo demo
 
-format: ## Lay out all C files with clang-format
+format: ## Lay out all C and CUDA files with clang-format
 	@scripts/install-packages lint
-	@clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES) $(CUDA_FILES)
 
 lint: ## Run clang-format, clang-tidy and shellcheck, and build with warnings as errors
 	@scripts/install-packages build lint
@@ -25,14 +26,14 @@ lint: ## Run clang-format, clang-tidy and shellcheck, and build with warnings as
 		lint-format lint-shell lint-tidy all
 
 lint-format:
-	@clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES) $(CUDA_FILES)
 
 # The two excluded checks take a variable that one test sets for a change that the next one misses.
 lint-shell:
 	@$(SHELLCHECK) $(SHELL_FILES)
 	@$(SHELLCHECK) --exclude=SC2030,SC2031 $(BATS_FILES)
 
-lint-tidy: $(patsubst %.c,$(BUILD)/obj/%.tidy,$(filter %.c,$(C_FILES)))
+lint-tidy: $(patsubst %.c,$(BUILD)/obj/%.tidy,$(filter-out $(LEFT_OUT_SOURCES) %.h,$(C_FILES)))
 
 # Through its object, a file is checked again when one of its headers has changed.
 $(BUILD)/obj/%.tidy: %.c $(BUILD)/obj/%.o .clang-tidy

@@ -25,12 +25,12 @@ $(BUILD)/tests/unit/$(1)/%_test: $(BUILD)/obj/tests/unit/$(1)/%_test.o \
 endef
 $(foreach folder,$(notdir $(wildcard tests/unit/*)),$(eval $(call unit_test_rule,$(folder))))
 
-.PHONY: test unit-tests
+.PHONY: test test-programs unit-tests
 
 # ONLY and JOBS reach the script through the environment, so that no shell reads them.
 test: ## Install what is missing, build, and run the tests; ONLY=PATTERN selects some
-	@scripts/install-packages build sandbox test
-	@$(MAKE) $(PARALLEL) all unit-tests
+	@scripts/install-packages build bundle sandbox test
+	@$(MAKE) $(PARALLEL) all unit-tests test-programs
 	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/sanitized SANITIZE=address,undefined unit-tests
 	@BUILD=$(BUILD) GOLDEN_GROUPS='$(GOLDEN_GROUPS)' GOLDEN_CHECKER='$(GOLDEN_CHECKER)' \
 		scripts/run-tests

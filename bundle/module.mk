@@ -1,0 +1,16 @@
+# make bundle [BUNDLE=FOLDER]. See docs/bundle.md.
+
+BUNDLE ?= $(BUILD)/bundle
+BUNDLED_PROGRAMS := $(BUILD)/bin/cbmunpack $(BUILD)/bin/cbmbatch $(GPU_TEST_PROGRAMS) \
+	$(BENCH_PROGRAMS)
+
+.PHONY: bundle bundled-programs
+
+bundle: ## Gather the programs and their libraries in build/bundle, which can be moved anywhere
+	@scripts/install-packages build bundle
+	@$(MAKE) $(PARALLEL) bundled-programs
+	@GOLDEN_GROUPS='$(GOLDEN_GROUPS)' bundle/assemble '$(BUNDLE)' $(BUILD) \
+		$(patsubst $(BUILD)/%,%,$(BUNDLED_PROGRAMS))
+
+bundled-programs: $(BUNDLED_PROGRAMS)
+	@:

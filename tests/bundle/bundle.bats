@@ -1,0 +1,73 @@
+#!/usr/bin/env bats
+# A bundle works where it has been moved to, with its own libraries.
+
+load ../unpack/unpack_helpers
+
+make_bundle() {
+    make -C "$ROOT" BUILD="$(realpath "$CBM_BIN/..")" BUNDLE="$1" bundle
+}
+
+setup_file() {
+    export MOVED="$BATS_FILE_TMPDIR/another place"
+    make_bundle "$BATS_FILE_TMPDIR/made"
+    mv "$BATS_FILE_TMPDIR/made" "$MOVED"
+}
+
+# on_bare_node COMMAND...: with no GPU, and with little more than make and Python on the PATH.
+on_bare_node() {
+    mkdir -p tools
+    ln -sf /usr/bin/python3 "$(type -P make)" tools
+    env -i PATH="$PWD/tools" CUDA_VISIBLE_DEVICES= "$@"
+}
+
+# Prints the names of the libraries that a program takes from outside the bundle.
+foreign_libraries() {
+    local listing
+    listing=$(ldd "$1") || return
+    grep -F '=>' <<<"$listing" | grep -vF "=> $MOVED/" | awk '{ print $1 }'
+}
+
+@test "the moved programs unpack a stored case" {
+    IFS=$'\t' read -r input _ _ sha256 _ < <(sed -n 2p "$DATA/cases.tsv")
+    on_bare_node "$MOVED/bin/cbmunpack" unpack "$DATA/$input" --readout mcbm2021 -o out.h5
+    prints "$sha256  -" sha256sum < <(on_bare_node "$MOVED/bin/cbmunpack" dump out.h5)
+    prints "$(cbmbatch --version)" on_bare_node "$MOVED/bin/cbmbatch" --version
+    cmp "$ROOT/jobs/unpack.sbatch" "$MOVED/bin/unpack.sbatch"
+}
+
+@test "every program takes only glibc from the node, whatever LD_LIBRARY_PATH says" {
+    # The folders of the system's own copies.
+    folders=$(ldd "$CBM_BIN"/cbm{unpack,batch} | grep -oP '=> \K/.*(?=/)' | sort -u | paste -s -d :)
+    mapfile -t programs < <(find "$MOVED"/{bin,tests} -type f -executable -not -name '*.*')
+    ((${#programs[@]} >= 4))
+    for program in "${programs[@]}"; do
+        LD_LIBRARY_PATH=$folders foreign_libraries "$program" >foreign.txt
+        grep -x libc.so.6 foreign.txt
+        run -1 grep -vE '^lib(c|m|dl|rt|pthread|resolv)\.so' foreign.txt
+    done
+    contains "$(ldd "$MOVED/bin/cbmunpack")" "=> $MOVED/bin/../lib/libhdf5"
+}
+
+@test "it holds neither glibc nor a driver, and is small" {
+    prints '' find "$MOVED" -name 'libc.so*' -o -name 'ld-linux*' -o -name 'libcuda*' -o -type l
+    (($(du --summarize --bytes "$MOVED" | cut -f 1) < 40000000))
+}
+
+@test "make test-gpu works in it, and counts what needs a GPU as skipped" {
+    run -0 on_bare_node make -s -C "$MOVED" test-gpu
+    [[ ${lines[-1]} =~ ^1\ passed,\ 0\ failed,\ [0-9]+\ skipped$ ]]
+    contains "$output" "golden group plain"
+}
+
+@test "make bench works in it" {
+    synth a.tsa --readout mcbm2021
+    run -0 on_bare_node make -s -C "$MOVED" bench QUICK=1 ARCHIVE="$PWD/a.tsa" SECTIONS=whole,events
+    contains "$output" "HDF5 / reference" "not measured"
+}
+
+@test "make bundle replaces no other folder" {
+    mkdir results
+    echo precious >results/digis.csv
+    fails 2 "is no bundle" make_bundle "$PWD/results"
+    prints digis.csv names_in results
+}

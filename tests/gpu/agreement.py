@@ -1,0 +1,89 @@
+"""The GPU gives the digis and events of CbmRoot, of the reference backend and of the CPU."""
+
+from __future__ import annotations
+
+import csv
+import os
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from harness import BUILD, CUDA, DATA, TRIGGER, Skip, Test, Words, Workplace
+from harness import execute, expect, expect_equal, expect_exit
+
+# The fewest with which the seeded archives try every rule.
+SEEDS = "60"
+PROPERTY_TESTS = "cuda*"
+# Each part of the cases of tests/data is a test, so that they run side by side.
+CASE_PARTS = 4
+
+# Shape, timeslices and options.
+COMPARISONS: tuple[tuple[str, int, Words], ...] = (
+    ("run2456", 1, (*TRIGGER, "--events-only")),
+    ("run2391", 2, TRIGGER),
+    ("dense-epoch", 2, TRIGGER),
+    ("dense-epoch", 2, ("--trigger", "0,1,0,-1,1", "--events-only")),
+    ("sparse", 9, ("--trigger", "500,2,0,-4000,4000", "--events-only", "--compress")),
+    ("small", 40, (*TRIGGER, "--threads", "1", "--skip", "3", "--limit", "30")),
+)
+
+
+def golden_group(group: str, options: Words, _: Workplace) -> None:
+    checker = os.environ.get("GOLDEN_CHECKER", "")
+    if not os.path.isfile(checker):
+        raise Skip("GOLDEN_CHECKER names no program")
+    command = [os.path.abspath(checker), BUILD / "bin/cbmunpack", f"--group={group}"]
+    expect_exit(execute([*command, "--", *CUDA, *options]), 0)
+
+
+def properties(place: Workplace) -> None:
+    variables = {
+        "CMOCKA_MESSAGE_OUTPUT": "TAP",
+        "CBM_TEST_SEEDS": os.environ.get("CBM_TEST_SEEDS", SEEDS),
+        "TMPDIR": str(place.folder),
+    }
+    done = execute([BUILD / "tests/unit/unpacker/backends_test", PROPERTY_TESTS], variables)
+    expect_exit(done, 0)
+    # There is a GPU, so a test that skips itself has failed to use it.
+    results = re.findall(r"^(?:not )?ok \d.*", done.stdout, re.MULTILINE)
+    passed = [line for line in results if line.startswith("ok") and "# skip" not in line.lower()]
+    expect(passed and passed == results, f"not all of them ran\n{done.stdout}")
+
+
+def stored_cases(part: int, place: Workplace) -> None:
+    with (DATA / "cases.tsv").open(newline="") as table:
+        cases = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
+    expect(len(cases) >= CASE_PARTS, "cases.tsv is too short")
+    for case in cases[part::CASE_PARTS]:
+        pairs = (word.split("=") for word in case["counters"].split())
+        expected = {"sha256": case["sha256"], **{name: int(value) for name, value in pairs}}
+        found = place.unpack("cuda", [DATA / case["input"], *case["options"].split()])
+        expect_equal(case["input"], {name: found[name] for name in expected}, expected)
+
+
+def same_as_cpu(shape: str, timeslices: int, options: Words, place: Workplace) -> None:
+    words = [place.archive(shape, timeslices), *options]
+    expected = place.unpack("cpu", words)
+    expect(expected["triggers"] > 0, "the trigger never fired")
+    expect_equal("the GPU's result", place.unpack("cuda", words), expected)
+
+
+def same_counts_without_output(place: Workplace) -> None:
+    words = [place.archive("run2391", 2), *TRIGGER]
+    expected = place.unpack("cpu", words, write=False)
+    expect_equal("the counters", place.unpack("cuda", words, write=False), expected)
+
+
+def tests() -> Iterator[Test]:
+    for group in os.environ.get("GOLDEN_GROUPS", "").split():
+        yield Test(f"golden group {group}", partial(golden_group, group, ()))
+        twice = ("--devices", "0,0")
+        yield Test(f"golden group {group}, --devices 0,0", partial(golden_group, group, twice))
+    yield Test("seeded hostile words give what the reference gives", properties)
+    for part in range(CASE_PARTS):
+        name = f"cases of tests/data, part {part + 1} of {CASE_PARTS}"
+        yield Test(name, partial(stored_cases, part))
+    for shape, timeslices, options in COMPARISONS:
+        name = f"as on the CPU: {shape} {' '.join(map(str, options))}"
+        yield Test(name, partial(same_as_cpu, shape, timeslices, options))
+    yield Test("as on the CPU: the counters without output", same_counts_without_output)
