@@ -1,5 +1,6 @@
 /* The numbered migrations. A released one never changes. MySQL commits each statement of a
  * migration by itself, so each must be harmless when it runs a second time. */
+#include "db/licenses.h"
 #include "db/statement.h"
 
 #include <mysqld_error.h>
@@ -93,7 +94,7 @@ static const char *const migration_1[] = {
     NULL,
 };
 
-static const char *const *const migrations[] = {migration_1};
+static const char *const *const migrations[] = {migration_1, licenses_migration};
 
 enum {
     SCHEMA_VERSION = sizeof migrations / sizeof *migrations
