@@ -102,10 +102,13 @@ def measure(arguments: argparse.Namespace, folder: Path) -> None:
     chosen = arguments.sections or set(SECTIONS) - ({"memory"} if arguments.quick else set())
     introduce(bench)
     bench.report.start_timings()
-    for name, section in SECTIONS.items():
-        if name in chosen:
-            section(bench)
-    bench.report.finish()
+    try:
+        for name, section in SECTIONS.items():
+            if name in chosen:
+                section(bench)
+    finally:
+        # What was measured before a failure still holds.
+        bench.report.finish()
 
 
 def main() -> int:

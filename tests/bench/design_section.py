@@ -69,7 +69,7 @@ def designs(bench: Bench) -> None:
     """decoding alone: the thesis' CPU and GPU designs and ours, for runs 2456 and 2391"""
     runner = bench.runner
     for shape in ("run2456", "run2391"):
-        if shape == "run2456" and bench.ready_archive:
+        if shape == "run2456" and bench.ready_archive and bench.archive.timeslices > 1:
             archive = runner.first(bench.archive, TIMESLICES)
             compare(bench, archive.path.name, archive, has_target=True)
         else:
