@@ -1,9 +1,18 @@
 #include "common/unpack_options.h"
 
 const struct option_spec unpack_setting_options[] = {
-    {"readout", "CABLING", "mcbm2021, or mcbm2022 (runs 2060 to 2610); there is no default", 0},
-    {"rules", "RULES", "plain (the default): raw digis, with pulser hits and overlap", 0},
-    {"trigger", "W,N,D,lo,hi", "N digis within W ns trigger an event from lo to hi ns; dead time D", 0},
+    {"setup", "FILE", "take these settings from a file; options given here win over it", 0},
+    {"run", "N", "the section of the set-up; default: the number in the inputs' names", 0},
+    {"readout", "CABLING", "mcbm2021, mcbm2022 (runs 2060 to 2610) or a file; no default", 0},
+    {"rules", "RULES", "plain (raw digis, the default), or CbmRoot's production or cbmreco", 0},
+    {"mask", "FILE", "channels to drop; .par for production, YAML for cbmreco", 0},
+    {"walk", "FILE", "time walk table; .par for production, YAML for cbmreco", 0},
+    {"asic-offsets", "FILE", "production: ns to subtract per ASIC, for modules without walk", 0},
+    {"adc-cut", "F:N,...", "production: on FEB F, drop hits with an ADC up to N", 0},
+    {"duplicates", "MODE", "production: drop repeats by time, or adc too; default: off", 0},
+    {"time-offset", "NS", "production: subtract this from every time; may be negative", 0},
+    {"trigger", "W,N,D,lo,hi", "N digis within W ns trigger an event from lo to hi ns; dead time D",
+     0},
     {"events-only", NULL, "keep only the digis that lie in events", 0},
     {"compress", NULL, "deflate the HDF5 output: less than half the size, but slower", 0},
     {"allow-truncated", NULL, "keep the whole timeslices of a cut-off archive", 0},
@@ -13,7 +22,8 @@ const struct option_spec unpack_setting_options[] = {
 };
 
 const struct option_spec unpack_execution_options[] = {
-    {"backend", "BACKEND", "auto (the default), reference, cpu or cuda; all give the same digis", 0},
+    {"backend", "BACKEND", "auto (the default), reference, cpu or cuda; all give the same digis",
+     0},
     {"simd", "LEVEL", "auto (the default), avx512, avx2 or none", 0},
     {"threads", "N", "default: OMP_NUM_THREADS, else the CPUs that the process may use", 0},
     {"devices", "LIST", "the GPUs to use, such as 0,2; default: all that are visible", 0},

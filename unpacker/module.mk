@@ -1,6 +1,6 @@
 include unpacker/cuda/module.mk
 
-UNPACKER_PACKAGES := hdf5 libzstd libdeflate libxxhash jansson
+UNPACKER_PACKAGES := hdf5 libzstd libdeflate libxxhash jansson yaml-0.1 libconfig
 SOURCE_FLAGS += $(call package_flags,$(UNPACKER_PACKAGES))
 UNPACKER_LIBS := $(call package_libraries,$(UNPACKER_PACKAGES)) $(CUDA_LIBS) -fopenmp -lm
 

@@ -1,34 +1,111 @@
 #include "unpacker/cli/freeze.h"
 
+#include "common/atomic_file.h"
 #include "common/unpack_options.h"
 #include "unpacker/json.h"
 
-/* Spellings that mean the same give the same word. */
-static const char *frozen_value(const struct request *request, const char *name, const char *value,
-                                struct trigger_text *trigger)
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static int make_folders(const char *folder, char absolute[PATH_MAX], struct error *error)
 {
-    *trigger = trigger_format(&request->settings.trigger);
-    return strcmp(name, "readout") == 0   ? request->cabling.name
-           : strcmp(name, "rules") == 0   ? rules_names[request->settings.rules]
-           : strcmp(name, "trigger") == 0 ? trigger->text
-                                          : value;
+    char path[PATH_MAX];
+    for (int length = 1; length < PATH_MAX && folder[length - 1]; length++) {
+        if (folder[length] && folder[length] != '/')
+            continue;
+        snprintf(path, sizeof path, "%.*s", length, folder);
+        if (mkdir(path, 0777) < 0 && errno != EEXIST)
+            return error_errno(error, ERROR_CANNOT_CREATE, "%s: cannot create the folder", path);
+    }
+    if (!realpath(folder, absolute))
+        return error_errno(error, ERROR_CANNOT_CREATE, "%s: cannot use the folder", folder);
+    return 0;
+}
+
+static bool is_copy_of(const char *path, const struct parameter_file *file)
+{
+    struct parameter_file copy;
+    struct error error;
+    bool is_same =
+        parameter_file_read(&copy, path, file->size, (struct warning_sink){0}, &error) == 0 &&
+        copy.size == file->size && memcmp(copy.bytes, file->bytes, file->size) == 0;
+    parameter_file_free(&copy);
+    return is_same;
+}
+
+/* A good copy is left alone: tasks may be reading it, and the folder may be a colleague's. */
+static int copy_file(const struct parameter_file *file, const char *option, const char *folder,
+                     char path[PATH_MAX], struct error *error)
+{
+    char absolute[PATH_MAX];
+    if (make_folders(folder, absolute, error) < 0)
+        return -1;
+    if (snprintf(path, PATH_MAX, "%s/%s-%s.%s", absolute, option, file->checksum,
+                 file->is_yaml ? "yaml" : "par") >= PATH_MAX)
+        return error_set(error, ERROR_CANNOT_CREATE, "%s: the path is too long", folder);
+    return is_copy_of(path, file) ? 0
+                                  : atomic_file_save(path, file->bytes, file->size, true, error);
+}
+
+/* The one spelling of an option's value, or NULL if leaving the option out means the same. */
+static const char *canonical_value(const struct request *request, const char *name,
+                                   char text[PATH_MAX])
+{
+    const struct unpack_settings *settings = &request->settings;
+    const struct calibration *calibration = settings->calibration;
+    const char *given = arguments_value(&request->setup.options, name);
+    if (strcmp(name, "rules") == 0)
+        return rules_names[settings->rules];
+    if (!given || strcmp(name, "setup") == 0 || strcmp(name, "run") == 0)
+        return NULL;
+    if (strcmp(name, "readout") == 0)
+        return settings->cabling->name;
+    if (strcmp(name, "adc-cut") == 0)
+        return *request->parameters.adc_cut ? request->parameters.adc_cut : NULL;
+    if (strcmp(name, "duplicates") == 0)
+        return calibration->duplicates ? duplicate_rule_names[calibration->duplicates] : NULL;
+    if (strcmp(name, "trigger") == 0)
+        snprintf(text, PATH_MAX, "%s", trigger_format(&settings->trigger).text);
+    else if (strcmp(name, "time-offset") == 0)
+        snprintf(text, PATH_MAX, "%" PRId32, calibration->time_offset);
+    else if (strcmp(name, "skip") == 0)
+        snprintf(text, PATH_MAX, "%" PRIu64, settings->skip);
+    else if (strcmp(name, "limit") == 0)
+        snprintf(text, PATH_MAX, "%" PRIu64, settings->limit);
+    else
+        return given;
+    return strcmp(text, "0") != 0 || strcmp(name, "limit") == 0 ? text : NULL;
+}
+
+static int add_word(json_t *words, const struct request *request, const struct option_spec *spec,
+                    const char *folder, struct error *error)
+{
+    char text[PATH_MAX];
+    const struct parameter_file *file = parameters_file_of(&request->parameters, spec->name);
+    if (file && copy_file(file, spec->name, folder, text, error) < 0)
+        return -1;
+    const char *value = file ? text : canonical_value(request, spec->name, text);
+    if (value && json_array_append_new(words, json_sprintf("--%s%s%s", spec->name,
+                                                           spec->value ? "=" : "", value)) < 0)
+        return error_set(error, ERROR_USAGE, "%s: JSON cannot hold a name that is not UTF-8",
+                         value);
+    return 0;
 }
 
 int freeze_settings(const struct request *request, const struct arguments *arguments,
                     struct error *error)
 {
     json_t *words = json_array();
-    for (const struct option_spec *spec = unpack_setting_options; spec->name; spec++) {
-        struct trigger_text trigger;
-        const char *value = arguments_value(arguments, spec->name);
-        if (!value && strcmp(spec->name, "rules") != 0)
-            continue;
-        value = frozen_value(request, spec->name, value, &trigger);
-        json_array_append_new(words,
-                              json_sprintf("--%s%s%s", spec->name, spec->value ? "=" : "", value));
+    int status = words ? 0 : error_no_memory(error);
+    for (const struct option_spec *spec = unpack_setting_options; status == 0 && spec->name; spec++)
+        status = add_word(words, request, spec, arguments_value(arguments, "freeze"), error);
+    if (status == 0) {
+        json_dumpf(words, stdout, 0);
+        putchar('\n');
     }
-    int status = json_dumpf(words, stdout, 0) == 0 ? 0 : error_no_memory(error);
-    putchar('\n');
     json_decref(words);
     return status;
 }

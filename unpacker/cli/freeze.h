@@ -4,7 +4,8 @@
 
 #include "unpacker/cli/request.h"
 
-/* Prints a JSON array of the options that give these settings from now on. */
+/* Copies the parameter files into the folder, and prints a JSON array of the options that give
+ * these settings from now on. The same settings give the same words, however they were spelt. */
 int freeze_settings(const struct request *request, const struct arguments *arguments,
                     struct error *error);
 

@@ -2,6 +2,8 @@
 
 #include "common/program.h"
 #include "common/text.h"
+#include "unpacker/json.h"
+#include "unpacker/parameters/readout.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -39,17 +41,15 @@ static int parse_devices(struct unpack_settings *settings, const char *list, str
 static int parse_settings(struct unpack_settings *settings, const struct arguments *arguments,
                           struct error *error)
 {
-    int rules = RULES_PLAIN, backend = BACKEND_AUTO, simd = SIMD_AUTO;
+    int backend = BACKEND_AUTO, simd = SIMD_AUTO;
     uint64_t threads = 0;
-    if (arguments_choice(arguments, "rules", rules_names, &rules, error) < 0 ||
-        arguments_choice(arguments, "backend", backend_names, &backend, error) < 0 ||
+    if (arguments_choice(arguments, "backend", backend_names, &backend, error) < 0 ||
         arguments_choice(arguments, "simd", simd_names, &simd, error) < 0 ||
         arguments_number(arguments, "threads", 1, MAX_THREADS, &threads, error) < 0 ||
         parse_devices(settings, arguments_value(arguments, "devices"), error) < 0 ||
         arguments_number(arguments, "skip", 0, INT64_MAX, &settings->skip, error) < 0 ||
         arguments_number(arguments, "limit", 0, INT64_MAX, &settings->limit, error) < 0)
         return -1;
-    settings->rules = (enum rules)rules;
     settings->backend = (enum backend_kind)backend;
     settings->simd = (enum simd_level)simd;
     settings->threads = (int)threads;
@@ -63,48 +63,77 @@ static int parse_settings(struct unpack_settings *settings, const struct argumen
                                  : 0;
 }
 
-static int load_cabling(struct cabling *cabling, const struct arguments *arguments,
-                        struct error *error)
+static void say_warning(void *context, const char *message)
 {
-    const char *name = arguments_value(arguments, "readout");
-    if (name)
-        return cabling_load(cabling, name, error);
-    error_set(error, ERROR_USAGE,
-              "--readout is needed, as a wrong cabling would give plausible but wrong digis");
-    return error_remedy(error, "choose mcbm2021, or mcbm2022 for runs 2060 to 2610");
+    (void)context;
+    program_say("warning: %s", message);
 }
 
+static bool agrees_with_built_in(const struct cabling *cabling, const char *name)
+{
+    struct cabling built_in;
+    struct error error;
+    bool agrees = cabling_load(&built_in, name, &error) < 0 || cablings_agree(cabling, &built_in);
+    cabling_free(&built_in);
+    return agrees;
+}
+
+/* CbmRoot itself has two cablings for 2021, so for those runs only that of 2022 is surely wrong. */
 static void warn_of_wrong_cabling(const struct request *request)
 {
+    const struct cabling *cabling = &request->parameters.cabling;
+    bool fits_2022 = agrees_with_built_in(cabling, "mcbm2022");
+    bool fits_2021 = !fits_2022 || agrees_with_built_in(cabling, "mcbm2021");
     for (size_t i = 0; i < request->inputs.count; i++) {
         unsigned run = 0;
         const char *needed = cabling_for_file(request->inputs.paths[i], &run);
-        if (needed && strcmp(needed, request->cabling.name) != 0) {
+        if (needed && !(strcmp(needed, "mcbm2022") == 0 ? fits_2022 : fits_2021)) {
             program_say("warning: %s: by its name this is run %u, which needs --readout %s, not %s",
-                        request->inputs.paths[i], run, needed, request->cabling.name);
+                        request->inputs.paths[i], run, needed, cabling->name);
             return;
         }
     }
 }
 
+static int describe_parameters(struct request *request, struct error *error)
+{
+    const struct setup *setup = &request->setup;
+    json_t *record = request->settings.parameters = parameters_describe(&request->parameters);
+    if (!record ||
+        (setup->file.path &&
+         json_object_set_new(record, "setup_file", json_from_text(setup->file.path)) < 0) ||
+        (setup->has_run && json_object_set_new(record, "run", json_integer(setup->run)) < 0))
+        return error_no_memory(error);
+    return 0;
+}
+
 int request_parse(struct request *request, const struct arguments *arguments, struct error *error)
 {
+    const struct warning_sink warnings = {.tell = say_warning};
+    const struct arguments *options = &request->setup.options;
+    struct unpack_settings *settings = &request->settings;
     request->output = (struct writer_options){
         .path = arguments_value(arguments, "output"),
-        .compress = arguments_has(arguments, "compress"),
         .sync = !arguments_has(arguments, "no-sync"),
-        .settings = &request->settings,
+        .settings = settings,
     };
     if (arguments->word_count == 0 && !arguments_has(arguments, "check"))
         return error_set(error, ERROR_USAGE, "name at least one archive to unpack");
-    if (parse_settings(&request->settings, arguments, error) < 0 ||
-        load_cabling(&request->cabling, arguments, error) < 0 ||
-        (request->output.path && digi_writer_check(&request->output, error) < 0) ||
-        add_input_paths(&request->inputs, arguments, error) < 0)
+    if (add_input_paths(&request->inputs, arguments, error) < 0 ||
+        setup_load(&request->setup, arguments, &request->inputs, warnings, error) < 0)
         return -1;
-    request->settings.cabling = &request->cabling;
-    request->settings.inputs = (const char *const *)request->inputs.paths;
-    request->settings.input_count = request->inputs.count;
+    if (parse_settings(settings, options, error) < 0 ||
+        parameters_load(&request->parameters, options, warnings, error) < 0)
+        return setup_blame(&request->setup, error);
+    request->output.compress = arguments_has(options, "compress");
+    settings->rules = request->parameters.rules;
+    settings->cabling = &request->parameters.cabling;
+    settings->calibration = &request->parameters.calibration;
+    settings->inputs = (const char *const *)request->inputs.paths;
+    settings->input_count = request->inputs.count;
+    if (describe_parameters(request, error) < 0 ||
+        (request->output.path && digi_writer_check(&request->output, error) < 0))
+        return -1;
     warn_of_wrong_cabling(request);
     if (request->settings.trigger.threshold && !request->settings.events_only &&
         request->output.path && text_ends_with(request->output.path, ".csv"))
@@ -115,6 +144,8 @@ int request_parse(struct request *request, const struct arguments *arguments, st
 
 void request_free(struct request *request)
 {
-    cabling_free(&request->cabling);
+    json_decref(request->settings.parameters);
+    parameters_free(&request->parameters);
+    setup_free(&request->setup);
     path_list_free(&request->inputs);
 }

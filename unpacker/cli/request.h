@@ -5,12 +5,15 @@
 #include "common/arguments.h"
 #include "common/path_list.h"
 #include "unpacker/digifile/writer.h"
+#include "unpacker/parameters/parameters.h"
+#include "unpacker/parameters/setup.h"
 
 /* Starts as {0}. It points into itself, so it must not move. */
 struct request {
     struct unpack_settings settings;
     struct writer_options output; /* without a path if it only counts */
-    struct cabling cabling;
+    struct setup setup;
+    struct parameters parameters;
     struct path_list inputs;
 };
 

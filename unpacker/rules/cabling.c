@@ -1,25 +1,17 @@
 #include "unpacker/rules/cabling.h"
 
-#include <ctype.h>
+#include "unpacker/rules/run_number.h"
+#include "unpacker/rules/wiring.h"
+
 #include <stdlib.h>
 #include <strings.h>
 
 enum {
     LINKS = 5,
-    LINK_FEBS = 5,
-    LINK_ELINKS = 42,
     FIRST_RUN_2021 = 1575,
     FIRST_RUN_2022 = 2060,
     LAST_RUN_2022 = 2610,
 };
-
-/* By FEB and by the ASIC's position on a FEB of type A. */
-static const uint8_t elink_numbers[LINK_FEBS][FEB_ASICS] = {
-    {38, 41, 33, 39, 34, 37, 35, 40}, {31, 28, 32, 36, 22, 29, 19, 30},
-    {14, 20, 15, 21, 27, 23, 25, 24}, {5, 16, 6, 17, 7, 26, 13, 18},
-    {3, 0, 4, 1, 8, 2, 12, 9},
-};
-static const uint8_t position_on_type_b[FEB_ASICS] = {6, 7, 4, 5, 2, 3, 0, 1};
 
 enum feb_traits {
     N_A = 0,
@@ -65,23 +57,18 @@ static int32_t module_index(struct cabling *cabling, uint32_t address)
 
 static void wire_link(struct cabling *cabling, int row, uint16_t equipment)
 {
-    struct cabling_link *link = &cabling->links[cabling->link_count++];
-    link->equipment = equipment;
-    link->elink_count = LINK_ELINKS;
-    for (int elink = 0; elink < ELINK_VALUES; elink++)
-        link->elinks[elink] = (struct cabling_elink){.feb = UNCONNECTED, .module = UNCONNECTED};
+    struct feb_wiring wiring[LINK_FEBS];
     for (int number = 0; number < LINK_FEBS; number++) {
         const struct feb *feb = &febs[row][number];
-        int32_t module = feb->address ? module_index(cabling, feb->address) : UNCONNECTED;
-        for (uint8_t asic = 0; asic < FEB_ASICS; asic++)
-            link->elinks[elink_numbers[number][asic]] = (struct cabling_elink){
-                .feb = LINK_FEBS * row + number,
-                .module = module,
-                .position = feb->traits & N_B ? position_on_type_b[asic] : asic,
-                .p_side = feb->traits & P_A,
-                .pulser = feb->traits & PULSER,
-            };
+        wiring[number] = (struct feb_wiring){
+            .module = feb->address ? module_index(cabling, feb->address) : UNCONNECTED,
+            .p_side = feb->traits & P_A,
+            .type_b = feb->traits & N_B,
+            .pulser = feb->traits & PULSER,
+        };
     }
+    struct elink_table table = wiring_standard_elinks();
+    wiring_add_link(cabling, equipment, &table, wiring, LINK_FEBS);
 }
 
 int cabling_load(struct cabling *cabling, const char *name, struct error *error)
@@ -96,7 +83,6 @@ int cabling_load(struct cabling *cabling, const char *name, struct error *error)
                             LAST_RUN_2022);
     }
     cabling->name = strdup(built_in->name);
-    cabling->feb_count = LINKS * LINK_FEBS;
     cabling->addresses = calloc(LINKS * LINK_FEBS, sizeof *cabling->addresses);
     cabling->links = calloc(LINKS, sizeof *cabling->links);
     if (!cabling->name || !cabling->addresses || !cabling->links) {
@@ -125,21 +111,12 @@ const struct cabling_link *cabling_find(const struct cabling *cabling, uint16_t 
     return NULL;
 }
 
-/* The experiment's files are named like 2391_node8_0_0007.tsa; people also write run2391.tsa. */
 const char *cabling_for_file(const char *path, unsigned *run)
 {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    if (strncasecmp(name, "run", 3) == 0)
-        name += 3 + (name[3] == '_' || name[3] == '-');
-    char *end = NULL;
-    unsigned long number = isdigit((unsigned char)*name) ? strtoul(name, &end, 10) : 0;
-    if (!end || (*end != '_' && *end != '.'))
+    if (!run_number_in_name(path, run))
         return NULL;
-    for (const struct built_in *built_in = built_ins; built_in->name; built_in++) {
-        if (number >= built_in->first_run && number <= built_in->last_run) {
-            *run = (unsigned)number;
-            return built_in->name;
-        }
-    }
-    return NULL;
+    const struct built_in *built_in = built_ins;
+    while (built_in->name && (*run < built_in->first_run || *run > built_in->last_run))
+        built_in++;
+    return built_in->name;
 }

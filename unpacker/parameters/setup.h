@@ -1,0 +1,30 @@
+/* Set-up files: the setting options in libconfig's syntax, with sections by run number. */
+#ifndef CBM_UNPACKER_SETUP_H
+#define CBM_UNPACKER_SETUP_H
+
+#include "common/arguments.h"
+#include "common/path_list.h"
+#include "unpacker/parameters/parameter_file.h"
+
+/* May start as {0}. */
+struct setup {
+    struct arguments options;   /* those of the file, then those of the command line; no words */
+    struct parameter_file file; /* without a path if there is no --setup */
+    bool has_run;
+    unsigned run;
+
+    struct path_list values; /* of the options that come from the file */
+    unsigned *lines;         /* likewise */
+};
+
+/* Joins the command line with the file that its --setup names, if it does. --run chooses the
+ * section, or else the names of the inputs do. Call setup_free after a failure too. */
+int setup_load(struct setup *setup, const struct arguments *command_line,
+               const struct path_list *inputs, struct warning_sink warnings, struct error *error);
+void setup_free(struct setup *setup);
+
+/* If the error is about an option that came from the file, this adds its place there, and makes a
+ * usage error one of configuration. Returns -1. */
+int setup_blame(const struct setup *setup, struct error *error);
+
+#endif

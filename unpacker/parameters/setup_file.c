@@ -1,0 +1,208 @@
+#include "unpacker/parameters/setup_file.h"
+
+#include "common/unpack_options.h"
+#include "unpacker/rules/run_number.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SECTIONS_FORM "runs = ( { first = 2060; last = 2159; time_offset = -2221; }, ... );"
+
+#define setup_error(file, setting, error, ...)                                                     \
+    file_error_of_kind(file, config_setting_source_line(setting), error, ERROR_CONFIGURATION,      \
+                       __VA_ARGS__)
+
+struct run_range {
+    long long first, last;
+};
+
+/* A setting may have _ in place of an option's -. */
+static bool is_name_of(const char *name, const struct option_spec *spec)
+{
+    const char *option = spec->name;
+    for (; *name && (*name == '_' ? '-' : *name) == *option; name++)
+        option++;
+    return !*name && !*option;
+}
+
+static const struct option_spec *find_spec(const struct option_spec *spec, const char *name)
+{
+    while (spec->name && !is_name_of(name, spec))
+        spec++;
+    return spec->name ? spec : NULL;
+}
+
+const config_setting_t *setup_file_setting(const config_setting_t *group,
+                                           const struct option_spec *spec)
+{
+    const config_setting_t *setting;
+    for (unsigned i = 0; group && (setting = config_setting_get_elem(group, i)); i++)
+        if (is_name_of(config_setting_name(setting), spec))
+            return setting;
+    return NULL;
+}
+
+static const config_setting_t *section_at(const config_t *config, unsigned index)
+{
+    const config_setting_t *list = config_lookup(config, "runs");
+    return list ? config_setting_get_elem(list, index) : NULL;
+}
+
+static struct run_range range_of(const config_setting_t *section)
+{
+    struct run_range range = {0, MAX_RUN};
+    config_setting_lookup_int64(section, "first", &range.first);
+    config_setting_lookup_int64(section, "last", &range.last);
+    return range;
+}
+
+bool setup_file_has_sections(const config_t *config)
+{
+    return section_at(config, 0) != NULL;
+}
+
+const config_setting_t *setup_file_section(const config_t *config, unsigned run)
+{
+    const config_setting_t *section;
+    for (unsigned i = 0; (section = section_at(config, i)); i++)
+        if (run >= range_of(section).first && run <= range_of(section).last)
+            break;
+    return section;
+}
+
+void setup_file_list_runs(const config_t *config, char *text, size_t size)
+{
+    const config_setting_t *section;
+    for (size_t i = 0, used = 0; used < size && (section = section_at(config, (unsigned)i)); i++) {
+        struct run_range range = range_of(section);
+        const char *comma = i > 0 ? ", " : "";
+        used += (size_t)(range.last == MAX_RUN ? snprintf(text + used, size - used,
+                                                          "%s%lld and later", comma, range.first)
+                                               : snprintf(text + used, size - used, "%s%lld-%lld",
+                                                          comma, range.first, range.last));
+    }
+}
+
+static bool is_integer(const config_setting_t *setting)
+{
+    int type = config_setting_type(setting);
+    return type == CONFIG_TYPE_INT || type == CONFIG_TYPE_INT64;
+}
+
+static int check_option(const struct parameter_file *file, const config_setting_t *setting,
+                        struct error *error)
+{
+    const char *name = config_setting_name(setting);
+    const struct option_spec *spec = find_spec(unpack_setting_options, name);
+    int type = config_setting_type(setting);
+    if (find_spec(unpack_execution_options, name) || strcmp(name, "setup") == 0 ||
+        strcmp(name, "run") == 0)
+        return setup_error(file, setting, error, "%s belongs on the command line", name);
+    if (!spec) {
+        setup_error(file, setting, error, "unknown setting %s", name);
+        return error_remedy(error, "a setting has the name of an option of 'cbmunpack unpack', and "
+                                   "sections look like  " SECTIONS_FORM);
+    }
+    if (setup_file_setting(config_setting_parent(setting), spec) != setting)
+        return setup_error(file, setting, error, "%s is given twice", name);
+    if (!spec->value && type != CONFIG_TYPE_BOOL)
+        return setup_error(file, setting, error, "%s must be true or false", name);
+    if (spec->value && type != CONFIG_TYPE_STRING && !is_integer(setting))
+        return setup_error(file, setting, error,
+                           "%s must be a text in double quotes or a whole number", name);
+    return 0;
+}
+
+static int check_section(const struct parameter_file *file, const config_setting_t *section,
+                         struct error *error)
+{
+    bool has_range = false;
+    const config_setting_t *setting;
+    for (unsigned i = 0; (setting = config_setting_get_elem(section, i)); i++) {
+        const char *name = config_setting_name(setting);
+        bool is_limit = strcmp(name, "first") == 0 || strcmp(name, "last") == 0;
+        long long run = is_integer(setting) ? config_setting_get_int64(setting) : -1;
+        if (is_limit && (run < 0 || run > MAX_RUN))
+            return setup_error(file, setting, error, "%s must be a run number, without quotes",
+                               name);
+        if (!is_limit && check_option(file, setting, error) < 0)
+            return -1;
+        has_range |= is_limit;
+    }
+    if (!has_range)
+        return setup_error(file, section, error, "a section needs first, last or both");
+    if (range_of(section).first > range_of(section).last)
+        return setup_error(file, section, error, "the section's first run lies after its last");
+    return 0;
+}
+
+static int check_sections(const struct parameter_file *file, const config_setting_t *list,
+                          struct error *error)
+{
+    const config_setting_t *section = list;
+    bool is_list = config_setting_is_list(list);
+    for (unsigned i = 0; is_list && (section = config_setting_get_elem(list, i)); i++) {
+        if (!config_setting_is_group(section))
+            break;
+        if (check_section(file, section, error) < 0)
+            return -1;
+        struct run_range range = range_of(section);
+        for (unsigned k = 0; k < i; k++) {
+            const config_setting_t *earlier = config_setting_get_elem(list, k);
+            struct run_range other = range_of(earlier);
+            if (range.first <= other.last && other.first <= range.last)
+                return setup_error(file, section, error,
+                                   "this section shares runs with the one in line %u",
+                                   config_setting_source_line(earlier));
+        }
+    }
+    return section ? setup_error(file, section, error, "sections look like  " SECTIONS_FORM) : 0;
+}
+
+/* libconfig 1.5 keeps the low 32 bits of a larger number, without a word. */
+static bool has_wrapping_number(struct token line)
+{
+    for (size_t i = 0; i < line.length && line.start[i] != '#' && line.start[i] != '/'; i++) {
+        char *end = NULL;
+        long long number = strchr("=:", line.start[i]) ? strtoll(line.start + i + 1, &end, 10) : 0;
+        if ((number < INT32_MIN || number > INT32_MAX) && end && *end != 'L')
+            return true;
+    }
+    return false;
+}
+
+static int check_lines(const struct parameter_file *file, struct error *error)
+{
+    for (struct token rest = file_whole_text(file), line; token_next_line(&rest, &line);) {
+        if (strncmp(line.start, "@include", strlen("@include")) == 0)
+            return file_error_of_kind(file, line.line, error, ERROR_CONFIGURATION,
+                                      "a set-up file cannot include another");
+        if (has_wrapping_number(line))
+            return file_error_of_kind(file, line.line, error, ERROR_CONFIGURATION,
+                                      "a number beyond 32 bits needs double quotes");
+    }
+    return 0;
+}
+
+int setup_file_parse(config_t *config, const struct parameter_file *file, struct error *error)
+{
+    if (check_lines(file, error) < 0)
+        return -1;
+    if (!config_read_string(config, file->text)) {
+        unsigned line = (unsigned)config_error_line(config);
+        file_error_of_kind(file, line < file->line_count ? line : file->line_count, error,
+                           ERROR_CONFIGURATION, "%s", config_error_text(config));
+        return error_remedy(error,
+                            "settings look like  rules = \"production\"; time_offset = -970;");
+    }
+    const config_setting_t *root = config_root_setting(config), *setting;
+    if (config_setting_length(root) == 0)
+        return file_error_of_kind(file, 1, error, ERROR_CONFIGURATION,
+                                  "the file holds no settings");
+    for (unsigned i = 0; (setting = config_setting_get_elem(root, i)); i++)
+        if (strcmp(config_setting_name(setting), "runs") == 0
+                ? check_sections(file, setting, error) < 0
+                : check_option(file, setting, error) < 0)
+            return -1;
+    return 0;
+}
