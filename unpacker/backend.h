@@ -29,6 +29,7 @@ struct backend {
     int timeslices_at_once; /* however large they are */
     int waiting_threads;    /* beyond the user's number, for calls that sleep */
     size_t load_bytes;      /* a call of `load` gets parts until it has this much */
+    bool plans_in_order;    /* a timeslice is planned only after the one before it */
     bool only_counts;       /* set by the pipeline if nobody looks at the digis */
 
     /* Until it is ready for work, or has failed to start. */
@@ -57,5 +58,9 @@ struct backend *cpu_backend_create(const struct unpack_settings *settings, enum 
 
 /* Loads a part into the timeslice's own memory, and counts the time as reading. */
 int backend_load_part(struct workpiece *piece, size_t part, struct worker *worker);
+
+/* For a backend that has whole streams, and cuts each after every BATCH_DIGIS rows. */
+size_t batches_for(size_t digis, size_t pulser_digis);
+size_t rows_in_batch(size_t rows, size_t batch);
 
 #endif

@@ -32,6 +32,11 @@ static bool make_codes(struct link_table *table)
     return true;
 }
 
+void link_table_finish(struct link_table *table)
+{
+    table->has_codes = make_codes(table);
+}
+
 struct link_table *tables_make(const struct cabling *cabling)
 {
     struct link_table *tables =
@@ -40,7 +45,7 @@ struct link_table *tables_make(const struct cabling *cabling)
         tables[link] = (struct link_table){0};
         for (uint32_t elink = 0; elink < ELINK_VALUES; elink++)
             tables[link].route[elink] = route_of(&cabling->links[link], elink);
-        tables[link].has_codes = make_codes(&tables[link]);
+        link_table_finish(&tables[link]);
     }
     return tables;
 }

@@ -66,6 +66,9 @@ static inline bool count_microslice(uint32_t size, uint64_t *counts)
     return is_good;
 }
 
+/* Makes the codes from the routes. */
+void link_table_finish(struct link_table *table);
+
 /* One table per link of the cabling, for the caller to free. NULL if memory is short. */
 struct link_table *tables_make(const struct cabling *cabling);
 

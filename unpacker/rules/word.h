@@ -1,4 +1,4 @@
-/* The 32-bit words of an STS microslice, and the clock that they count. See docs/formats.md. */
+/* The 32-bit words of an STS microslice, and the clock that they count. See docs/rules.md. */
 #ifndef CBM_UNPACKER_WORD_H
 #define CBM_UNPACKER_WORD_H
 

@@ -156,7 +156,7 @@ int inputs_next(struct inputs *inputs, struct timeslice *slice, struct error *er
     }
     inputs->has_usable_component |= slice->descriptor_count > 0;
     note_first_skip(inputs, slice);
-    return timeslice_locate(slice, error) < 0 ? -1 : 1;
+    return timeslice_locate(slice, settings->rules == RULES_PRODUCTION, error) < 0 ? -1 : 1;
 }
 
 double inputs_estimate_sts_bytes(const struct unpack_settings *settings, uint64_t *timeslice_bytes)

@@ -131,7 +131,7 @@ int check_archive(const char *path, uint64_t *timeslices, struct error *error)
     int status = archive_open(&archive, path, NULL, error);
     while (status == 0 && (status = archive_next(&archive, &(struct chooser){choose_sts, NULL},
                                                  &slice, error)) > 0)
-        status = timeslice_locate(&slice, error);
+        status = timeslice_locate(&slice, false, error);
     *timeslices = archive.timeslices;
     timeslice_free(&slice);
     archive_close(&archive);

@@ -17,8 +17,10 @@ void timeslice_clear(struct timeslice *slice)
     if (slice->is_in_file)
         close(slice->descriptor);
     slice->is_in_file = false;
-    slice->index = slice->start = slice->raw_size = 0;
-    slice->component_count = slice->descriptor_count = slice->part_count = 0;
+    slice->index = slice->start = slice->core_start = slice->core_duration = slice->raw_size = 0;
+    slice->core_microslices = UINT32_MAX;
+    slice->component_count = slice->descriptor_count = slice->microslice_count = slice->part_count =
+        0;
 }
 
 void timeslice_free(struct timeslice *slice)
@@ -59,91 +61,116 @@ struct microslice_descriptor *timeslice_add_descriptors(struct timeslice *slice,
     return slice->descriptors + slice->descriptor_count - count;
 }
 
-static int too_many_bytes(struct error *error)
-{
-    return error_set(error, ERROR_TOO_LARGE, "more data than the limit of %d GiB",
-                     (int)(MAX_TIMESLICE_BYTES >> 30));
-}
-
 int timeslice_add_bytes(struct timeslice *slice, uint64_t size, struct error *error)
 {
     if (size > MAX_TIMESLICE_BYTES - slice->raw_size)
-        return too_many_bytes(error);
+        return error_set(error, ERROR_TOO_LARGE, "more data than the limit of %d GiB",
+                         (int)(MAX_TIMESLICE_BYTES >> 30));
     slice->raw_size += size;
     return 0;
 }
 
-/* Sets `in_order` if each content follows the one before it. */
+static bool is_core(const struct timeslice *slice, size_t number, uint64_t start)
+{
+    if (slice->core_microslices > 0)
+        return number < slice->core_microslices;
+    return start >= slice->core_start && start - slice->core_start < slice->core_duration;
+}
+
+/* Adds a microslice, whose content is at `position` in the file, to the last part or a new one. */
+static int add_microslice(struct timeslice *slice, struct microslice microslice, uint64_t position,
+                          bool starts_part, struct error *error)
+{
+    if (starts_part || slice->parts[slice->part_count - 1].size >= PART_BYTES) {
+        size_t size = (slice->part_count + 1) * sizeof *slice->parts;
+        if (buffer_reserve(&slice->part_storage, size, error) < 0)
+            return -1;
+        slice->parts = slice->part_storage.data;
+        slice->parts[slice->part_count++] =
+            (struct part){.first_microslice = slice->microslice_count,
+                          .offset = microslice.offset,
+                          .position = position};
+    }
+    struct part *part = &slice->parts[slice->part_count - 1];
+    part->microslice_count++;
+    part->size = microslice.offset + microslice.size - part->offset;
+    slice->microslices[slice->microslice_count++] = microslice;
+    return 0;
+}
+
+/* A content that starts before the end of an earlier one gets a place of its own, after all blocks.
+ */
+static int move_content(struct timeslice *slice, struct microslice *microslice, struct error *error)
+{
+    uint64_t shared_offset = microslice->offset;
+    microslice->offset = slice->raw_size;
+    if (timeslice_add_bytes(slice, microslice->size, error) < 0)
+        return -1;
+    if (slice->is_in_file)
+        return 0;
+    if (buffer_reserve(&slice->raw, slice->raw_size, error) < 0)
+        return -1;
+    char *raw = slice->raw.data;
+    memcpy(raw + microslice->offset, raw + shared_offset, microslice->size);
+    return 0;
+}
+
 static int locate_contents(struct timeslice *slice, const struct component *component,
-                           bool *in_order, struct error *error)
+                           bool core_only, struct error *error)
 {
     const struct microslice_descriptor *descriptors =
         &slice->descriptors[component->first_descriptor];
     uint64_t room = component->block_size - component->microslice_count * sizeof *descriptors;
-    uint64_t previous_end = 0;
-    *in_order = true;
+    uint64_t end = 0;
+    bool starts_part = true;
     for (size_t i = 0; i < component->microslice_count; i++) {
         uint64_t offset = descriptors[i].offset - descriptors[0].offset, size = descriptors[i].size;
+        if (core_only && !is_core(slice, i, descriptors[i].start))
+            continue;
         if (size == 0)
-            offset = previous_end; /* an empty content is not used, wherever it is said to be */
+            offset = end; /* an empty content is not used, wherever it is said to be */
         else if (descriptors[i].offset < descriptors[0].offset || size > room ||
                  offset > room - size)
             return error_set(error, ERROR_DAMAGED,
                              "microslice %zu of component %td lies outside its block", i,
                              component - slice->components);
-        *in_order &= offset >= previous_end;
-        previous_end = offset + size;
-        slice->microslices[component->first_descriptor + i] = (struct microslice){
-            .offset = component->offset + offset,
-            .start = descriptors[i].start,
-            .size = descriptors[i].size,
-            .link = (uint32_t)component->link,
-        };
-    }
-    return 0;
-}
-
-static int add_parts(struct timeslice *slice, const struct component *component, bool in_order,
-                     struct error *error)
-{
-    size_t next = component->first_descriptor, end = next + component->microslice_count;
-    while (next < end) {
-        struct part part = {.first_microslice = next, .offset = slice->microslices[next].offset};
-        for (; next < end && (part.size < PART_BYTES || !in_order); next++) {
-            const struct microslice *microslice = &slice->microslices[next];
-            uint64_t reach = microslice->offset + microslice->size - part.offset;
-            part.size = reach > part.size ? reach : part.size;
-        }
-        part.microslice_count = next - part.first_microslice;
-        part.position = component->position + (part.offset - component->offset);
-        if (buffer_reserve(&slice->part_storage, (slice->part_count + 1) * sizeof part, error) < 0)
+        struct microslice microslice = {component->offset + offset, descriptors[i].start,
+                                        descriptors[i].size, (uint32_t)component->link};
+        bool moves = offset < end;
+        if ((moves && move_content(slice, &microslice, error) < 0) ||
+            add_microslice(slice, microslice, component->position + offset, starts_part || moves,
+                           error) < 0)
             return -1;
-        slice->parts = slice->part_storage.data;
-        slice->parts[slice->part_count++] = part;
+        starts_part = moves;
+        end = moves ? end : offset + size;
     }
     return 0;
 }
 
-static int locate(struct timeslice *slice, struct error *error)
+/* Contents may overlap, and then hold far more than their blocks. That is refused before any is
+ * copied. One that cannot fit its block is left for the message that says so. */
+static int check_size_of_contents(const struct timeslice *slice, struct error *error)
+{
+    struct timeslice sum = {0};
+    for (size_t i = 0; i < slice->descriptor_count; i++)
+        if (timeslice_add_bytes(
+                &sum, slice->descriptors[i].size < slice->raw_size ? slice->descriptors[i].size : 0,
+                error) < 0)
+            return -1;
+    return 0;
+}
+
+static int locate(struct timeslice *slice, bool core_only, struct error *error)
 {
     size_t size = slice->descriptor_count * sizeof *slice->microslices;
-    if (buffer_reserve(&slice->microslice_storage, size, error) < 0)
+    if (check_size_of_contents(slice, error) < 0 ||
+        buffer_reserve(&slice->microslice_storage, size, error) < 0)
         return -1;
     slice->microslices = slice->microslice_storage.data;
-    for (size_t i = 0; i < slice->component_count; i++) {
-        const struct component *component = &slice->components[i];
-        bool in_order = false;
-        if (component->link != NOT_CHOSEN &&
-            (locate_contents(slice, component, &in_order, error) < 0 ||
-             add_parts(slice, component, in_order, error) < 0))
+    for (size_t i = 0; i < slice->component_count; i++)
+        if (slice->components[i].link != NOT_CHOSEN &&
+            locate_contents(slice, &slice->components[i], core_only, error) < 0)
             return -1;
-    }
-    /* Contents may overlap, and then hold more than their blocks. */
-    uint64_t content_bytes = 0;
-    for (size_t i = 0; i < slice->descriptor_count; i++)
-        content_bytes += slice->microslices[i].size;
-    if (content_bytes > MAX_TIMESLICE_BYTES)
-        return too_many_bytes(error);
     return buffer_reserve(&slice->raw, slice->raw_size, error);
 }
 
@@ -154,9 +181,9 @@ static int name_timeslice(const struct timeslice *slice, struct error *error)
                         text_count(slice->number).text);
 }
 
-int timeslice_locate(struct timeslice *slice, struct error *error)
+int timeslice_locate(struct timeslice *slice, bool core_only, struct error *error)
 {
-    return locate(slice, error) < 0 ? name_timeslice(slice, error) : 0;
+    return locate(slice, core_only, error) < 0 ? name_timeslice(slice, error) : 0;
 }
 
 int timeslice_copy(const struct timeslice *slice, const struct part *part, void *target,

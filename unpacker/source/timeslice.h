@@ -47,6 +47,8 @@ struct part {
 /* Starts as {0}, and reuses its memory from one timeslice to the next. */
 struct timeslice {
     uint64_t index, start;
+    uint32_t core_microslices; /* of each component; if 0, the core is that of the next two */
+    uint64_t core_start, core_duration;
     uint64_t number;  /* in its file, from 0 */
     const char *path; /* of that file */
 
@@ -57,7 +59,8 @@ struct timeslice {
     uint64_t raw_size;
 
     /* Set by timeslice_locate, in input order. */
-    struct microslice *microslices; /* as many as descriptors */
+    struct microslice *microslices; /* no two share a byte */
+    size_t microslice_count;
     struct part *parts;
     size_t part_count;
 
@@ -68,7 +71,7 @@ struct timeslice {
 };
 
 /* Finds the microslices of the chosen components, and checks that they lie inside their blocks. */
-int timeslice_locate(struct timeslice *slice, struct error *error);
+int timeslice_locate(struct timeslice *slice, bool core_only, struct error *error);
 
 /* Makes the part's bytes appear in `raw`. */
 int timeslice_load(const struct timeslice *slice, const struct part *part, struct error *error);

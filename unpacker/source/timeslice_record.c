@@ -20,11 +20,15 @@ static int read_descriptor(struct archive *archive, struct timeslice *slice, uin
     uint32_t version = archive->descriptor.version;
     if (version >= 1 && READ_FIELD(stream, slice->index, error) < 0)
         return -1;
-    const size_t duration_and_flags = 12, position_and_core = 12;
-    if (version >= 2 && (READ_FIELD(stream, slice->start, error) < 0 ||
-                         stream_skip(stream, duration_and_flags, error) < 0))
+    uint32_t flags = 0;
+    uint64_t position = 0;
+    if (version >= 2 && (READ_FIELD(stream, slice->core_start, error) < 0 ||
+                         READ_FIELD(stream, slice->core_duration, error) < 0 ||
+                         READ_FIELD(stream, flags, error) < 0))
         return -1;
-    if (stream_skip(stream, position_and_core, error) < 0)
+    slice->start = slice->core_start;
+    if (READ_FIELD(stream, position, error) < 0 ||
+        READ_FIELD(stream, slice->core_microslices, error) < 0)
         return -1;
     return READ_FIELD(stream, *components, error);
 }

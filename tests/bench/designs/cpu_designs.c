@@ -27,9 +27,9 @@ static size_t plan_by_components(const struct timeslice *slice, struct task *tas
 
 static size_t plan_by_microslices(const struct timeslice *slice, struct task *tasks)
 {
-    for (size_t i = 0; i < slice->descriptor_count; i++)
+    for (size_t i = 0; i < slice->microslice_count; i++)
         tasks[i] = (struct task){.first_span = i, .span_count = 1};
-    return slice->descriptor_count;
+    return slice->microslice_count;
 }
 
 static const struct design {
@@ -75,7 +75,7 @@ static bool run_task(const struct sample *sample, size_t number, struct task *sh
 static int decode(const struct design *design, const struct sample *sample, size_t number,
                   struct buffer *result, size_t *count, struct error *error)
 {
-    struct task *tasks = calloc(sample->slices[number].descriptor_count, sizeof *tasks);
+    struct task *tasks = calloc(sample->slices[number].microslice_count, sizeof *tasks);
     if (!tasks)
         return error_no_memory(error);
     size_t task_count = design->plan(&sample->slices[number], tasks), failures = 0;

@@ -81,9 +81,9 @@ cudaError_t make_resident(resident &resident, const sample &sample, size_t numbe
     CUDA_TRY(allocate(ours.slots.times, resident.slot_count * sizeof(uint32_t)));
     CUDA_TRY(allocate(ours.slots.payloads, resident.slot_count * sizeof(uint32_t)));
     resident.theirs = {reinterpret_cast<const uint32_t *>(ours.raw), nullptr,
-                       static_cast<uint32_t>(slice.descriptor_count), ours.tables, ours.slots};
+                       static_cast<uint32_t>(slice.microslice_count), ours.tables, ours.slots};
     return upload(resident.theirs.spans, sample.spans[number],
-                  slice.descriptor_count * sizeof(span));
+                  slice.microslice_count * sizeof(span));
 }
 
 /* The median round after a warm-up. All are queued at once, so the device never waits for us. */

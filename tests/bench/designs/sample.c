@@ -59,7 +59,7 @@ static int find_expected(struct sample *sample, const struct unpack_settings *se
 
 static int make_spans(const struct timeslice *slice, struct span *spans, struct error *error)
 {
-    for (size_t i = 0; i < slice->descriptor_count; i++) {
+    for (size_t i = 0; i < slice->microslice_count; i++) {
         const struct microslice *microslice = &slice->microslices[i];
         const uint8_t *content = (const uint8_t *)slice->raw.data + microslice->offset;
         if (microslice->offset % 4 != 0 || microslice->size % 4 != 0)
@@ -81,14 +81,14 @@ static int make_spans(const struct timeslice *slice, struct span *spans, struct 
 
 static int load_contents(struct timeslice *slice, struct span **spans, struct error *error)
 {
-    if (slice->descriptor_count == 0)
+    if (slice->microslice_count == 0)
         return error_set(error, ERROR_USAGE, "%s: a timeslice has no STS data", slice->path);
     if (buffer_reserve(&slice->raw, slice->raw_size, error) < 0)
         return -1;
     for (size_t part = 0; part < slice->part_count; part++)
         if (timeslice_load(slice, &slice->parts[part], error) < 0)
             return -1;
-    *spans = calloc(slice->descriptor_count, sizeof **spans);
+    *spans = calloc(slice->microslice_count, sizeof **spans);
     return *spans ? make_spans(slice, *spans, error) : error_no_memory(error);
 }
 
