@@ -43,6 +43,7 @@ include common/module.mk
 include jobs/sandbox/module.mk
 include $(wildcard unpacker/module.mk db/module.mk jobs/module.mk tests/module.mk)
 include $(wildcard tests/bench/module.mk tests/gpu/module.mk bundle/module.mk)
+include spank-plugin/module.mk node/module.mk $(wildcard tests/prolog-bench/module.mk)
 include scripts/module.mk
 
 .PHONY: all clean help

@@ -6,12 +6,13 @@ setup() {
     cd "$BATS_TEST_DIRNAME/../.." || return
 }
 
-# Leaves pkg-config only the libraries that are named.
-only_libraries() {
+# Leaves pkg-config all libraries of the script's table, but for those that are named.
+without_libraries() {
     local name
     export PKG_CONFIG_LIBDIR=$BATS_TEST_TMPDIR PKG_CONFIG_PATH=
-    for name; do
-        printf 'Name: %s\nDescription: none\nVersion: 1\n' "$name" >"$PKG_CONFIG_LIBDIR/$name.pc"
+    awk '$3 == "has_library" { print $4 }' scripts/install-packages | while read -r name; do
+        [[ " $* " == *" $name "* ]] ||
+            printf 'Name: %s\nDescription: none\nVersion: 1\n' "$name" >"$PKG_CONFIG_LIBDIR/$name.pc"
     done
 }
 
@@ -22,12 +23,12 @@ only_libraries() {
 }
 
 @test "only what is missing is listed, whoever provides the rest" {
-    only_libraries hdf5 libzstd libxxhash libconfig mysqlclient
+    without_libraries libdeflate jansson
     prints 'libdeflate-dev libjansson-dev' scripts/install-packages --list build
 }
 
 @test "make names the missing library and the command, and compiles nothing" {
-    only_libraries libzstd libdeflate libxxhash jansson libconfig mysqlclient
+    without_libraries hdf5
     run -2 make BUILD="$BATS_TEST_TMPDIR/build"
     [[ $output == *"needs libhdf5-dev;"*"scripts/install-packages build"* ]]
     [[ ! -e $BATS_TEST_TMPDIR/build ]]

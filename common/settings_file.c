@@ -1,0 +1,201 @@
+#include "common/settings_file.h"
+
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+enum {
+    LARGEST_FILE = 1 << 20,
+    MOST_MEMBERS = 100 /* libconfig compares each name in a group with all before it */
+};
+
+static const char *const type_names[] = {
+    [SETTING_TEXT] = "a text in double quotes",
+    [SETTING_NUMBER] = "a whole number",
+    [SETTING_SWITCH] = "true or false",
+    [SETTING_GROUP] = "a group in { }",
+    [SETTING_GROUPS] = "a list of groups, ( { ... }, { ... } )",
+    [SETTING_TEXTS] = "a text in double quotes, or a list of texts in [ ]",
+};
+
+/* The result ends with a line end, which a last comment needs. */
+static char *read_whole(const char *path, struct error *error)
+{
+    struct stat status;
+    char *text = NULL;
+    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0 || fstat(descriptor, &status) != 0)
+        error_errno(error, ERROR_CONFIGURATION, "%s: cannot read", path);
+    else if (!S_ISREG(status.st_mode))
+        error_set(error, ERROR_CONFIGURATION, "%s: not a regular file", path);
+    else if (status.st_size > LARGEST_FILE)
+        error_set(error, ERROR_CONFIGURATION, "%s: larger than 1 MiB", path);
+    else if (!(text = calloc((size_t)status.st_size + 2, 1)))
+        error_no_memory(error);
+    else if (read(descriptor, text, (size_t)status.st_size) != status.st_size ||
+             strlen(text) != (size_t)status.st_size) {
+        error_set(error, ERROR_CONFIGURATION, "%s: not a UTF-8 text; save it as one", path);
+        free(text);
+        text = NULL;
+    } else
+        text[status.st_size] = '\n';
+    if (descriptor >= 0)
+        close(descriptor);
+    return text;
+}
+
+static const char *skip_text(const char *quote)
+{
+    const char *at = quote + 1;
+    while (*at && *at != '"')
+        at += *at == '\\' && at[1] ? 2 : 1;
+    return *at ? at : NULL;
+}
+
+/* Finds what libconfig mishandles: it ends the process on a bad @include, wraps large numbers
+ * around, and takes a text or comment that is never closed for the end of the file. */
+static const char *find_hazard(const char *text, const char **hazard)
+{
+    int members[2] = {0}, depth = 0;
+    for (const char *at = text, *last; *at; at = last + 1) {
+        size_t digits = strspn(at, "0123456789");
+        last = at;
+        if (*at == '"')
+            last = skip_text(at);
+        else if (*at == '#' || strncmp(at, "//", 2) == 0)
+            last = strchr(at, '\n');
+        else if (strncmp(at, "/*", 2) == 0 && (last = strstr(at + 2, "*/")))
+            last++;
+        else if (*at == '{' && depth++ == 0)
+            members[1] = 0;
+        depth -= *at == '}';
+
+        if (!last)
+            *hazard = "a text or comment is not closed";
+        else if (*at == '@')
+            *hazard = "@include is not supported";
+        else if (digits > 9)
+            *hazard = "the number is too large";
+        else if ((*at == '=' || *at == ':') && ++members[depth > 0] > MOST_MEMBERS)
+            *hazard = "too many settings in one group";
+        else
+            continue;
+        return at;
+    }
+    return NULL;
+}
+
+static int parse(struct settings_file *file, const char *text, struct error *error)
+{
+    const char *problem = NULL, *place = find_hazard(text, &problem);
+    int line = 1;
+    if (place) {
+        for (const char *at = text; at < place; at++)
+            line += *at == '\n';
+    } else if (!config_read_string(&file->parsed, text)) {
+        problem = config_error_text(&file->parsed);
+        line = config_error_line(&file->parsed);
+    } else {
+        return 0;
+    }
+    return error_set(error, ERROR_CONFIGURATION, "%s:%d: %s", file->path, line, problem);
+}
+
+int settings_file_open(struct settings_file *file, const char *path, struct error *error)
+{
+    file->path = path;
+    config_init(&file->parsed);
+    char *text = read_whole(path, error);
+    if (!text)
+        return -1;
+    int status = parse(file, text + (strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0), error);
+    free(text);
+    return status;
+}
+
+void settings_file_close(struct settings_file *file)
+{
+    config_destroy(&file->parsed);
+}
+
+int settings_file_blame(const struct settings_file *file, const config_setting_t *setting,
+                        struct error *error)
+{
+    error->kind = ERROR_CONFIGURATION;
+    return error_prefix(error, "%s:%u", file->path, config_setting_source_line(setting));
+}
+
+static bool is_list_of(const config_setting_t *setting, int type)
+{
+    if (!config_setting_is_list(setting) && !config_setting_is_array(setting))
+        return false;
+    const config_setting_t *element;
+    for (unsigned i = 0; (element = config_setting_get_elem(setting, i)); i++)
+        if (config_setting_type(element) != type)
+            return false;
+    return true;
+}
+
+/* Returns whether the setting has the right type. */
+static bool store(const config_setting_t *setting, enum setting_type wanted, void *target)
+{
+    int type = config_setting_type(setting);
+    switch (wanted) {
+    case SETTING_TEXT:
+        *(const char **)target = config_setting_get_string(setting);
+        return type == CONFIG_TYPE_STRING;
+    case SETTING_NUMBER:
+        *(int *)target = config_setting_get_int(setting);
+        return type == CONFIG_TYPE_INT;
+    case SETTING_SWITCH:
+        *(bool *)target = config_setting_get_bool(setting);
+        return type == CONFIG_TYPE_BOOL;
+    default:
+        *(const config_setting_t **)target = setting;
+    }
+    if (wanted == SETTING_TEXTS)
+        return type == CONFIG_TYPE_STRING || is_list_of(setting, CONFIG_TYPE_STRING);
+    return wanted == SETTING_GROUP ? type == CONFIG_TYPE_GROUP
+                                   : is_list_of(setting, CONFIG_TYPE_GROUP);
+}
+
+static int read_member(const config_setting_t *member, const struct setting_spec *spec,
+                       char *target, struct error *error)
+{
+    const char *name = config_setting_name(member);
+    while (spec->name && strcmp(spec->name, name) != 0)
+        spec++;
+    if (!spec->name)
+        return error_set(error, ERROR_CONFIGURATION, "unknown setting %.100s", name);
+    if (!store(member, spec->type, target + spec->offset))
+        return error_set(error, ERROR_CONFIGURATION, "%s must be %s", name, type_names[spec->type]);
+    int number = config_setting_get_int(member);
+    if (spec->type == SETTING_NUMBER && (number < spec->lowest || number > spec->highest))
+        return error_set(error, ERROR_CONFIGURATION, "%s must be from %d to %d", name, spec->lowest,
+                         spec->highest);
+    return 0;
+}
+
+int settings_file_read(const struct settings_file *file, const config_setting_t *group,
+                       const struct setting_spec *specs, void *target, struct error *error)
+{
+    const config_setting_t *member;
+    for (unsigned i = 0; group && (member = config_setting_get_elem(group, i)); i++)
+        if (read_member(member, specs, target, error) < 0)
+            return settings_file_blame(file, member, error);
+    return 0;
+}
+
+const char *settings_text_at(const config_setting_t *texts, int index)
+{
+    if (!texts)
+        return NULL;
+    if (config_setting_type(texts) == CONFIG_TYPE_STRING)
+        return index == 0 ? config_setting_get_string(texts) : NULL;
+    return config_setting_get_string_elem(texts, index);
+}

@@ -1,0 +1,136 @@
+#include "node/cleanup.h"
+
+#include "node/board_state.h"
+#include "node/command.h"
+#include "node/firewall.h"
+#include "node/gpus.h"
+#include "node/job_folder.h"
+#include "node/job_record.h"
+#include "node/locks.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    TASK_ENDED_SECONDS = 10,
+    TRUSTED_SECONDS = 60
+};
+
+/* As the user, so that root reads none of the user's files. */
+static void close_attempt(struct node *node, const struct job_note *note, const char *state)
+{
+    if (!node->site.cbmbatch[0] || note->uid < 0 || note->gid < 0 ||
+        !job_folder_has_entries(&node->site, note->job_id))
+        return;
+    struct job_folder_path folder = job_folder_path(&node->site, note->job_id);
+    const char *words[] = {node->site.cbmbatch, "task-ended", folder.text, state, NULL};
+    struct site_command command = {.words = words,
+                                   .seconds = TASK_ENDED_SECONDS,
+                                   .as_user = true,
+                                   .uid = (uid_t)note->uid,
+                                   .gid = (gid_t)note->gid};
+    struct error error;
+    if (command_run(&command, &error) < 0)
+        node_remark(node, "%s", error.message);
+}
+
+static bool succeeded(struct node *node, int status, const struct error *error)
+{
+    if (status < 0)
+        node_remark(node, "%s", error->message);
+    return status >= 0;
+}
+
+void cleanup_job(struct node *node, const struct job_note *note, const char *state,
+                 bool in_its_epilog)
+{
+    struct error error;
+    bool complete =
+        !note->firewall || succeeded(node, firewall_release(note->job_id, &error), &error);
+    if ((note->boards || note->gpus) &&
+        succeeded(node, node_load_inventory(node, &error), &error) && note->boards)
+        board_state_read(node, &(struct board_set){0}); /* tells a database that is back */
+    gpus_clean(node, note, in_its_epilog);
+    close_attempt(node, note, state);
+    /* The sweep finds a folder without a note too. */
+    succeeded(node, job_folder_remove(&node->site, note->job_id, &error), &error);
+    if (complete)
+        job_note_remove(&node->site, note->job_id);
+}
+
+/* Returns 0 after the last entry that is named by a number. */
+static uint32_t next_job(DIR *folder)
+{
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        char *end;
+        unsigned long id = strtoul(entry->d_name, &end, 10);
+        if (!*end && id > 0 && id <= UINT32_MAX)
+            return (uint32_t)id;
+    }
+    return 0;
+}
+
+/* The slurmd that has started a job runs its epilog too. Returns false if Slurm does not answer. */
+static bool sweep_job(struct node *node, uint32_t job_id, bool thorough)
+{
+    struct job_note note;
+    struct job_record record = {0};
+    struct error error;
+    bool noted = job_note_read(&node->site, job_id, &note, &error) > 0;
+    bool trusted = !thorough && noted && note.slurmd == getppid() && note.age >= 0 &&
+                   note.age < TRUSTED_SECONDS;
+    int known = 0;
+    if (!trusted && lock_try(node, LOCK_JOB, job_id)) {
+        job_note_free(&note);
+        noted = job_note_read(&node->site, job_id, &note, &error) > 0;
+        known = job_record_load(&record, job_id, node->name, &error);
+        if (known == 0 || (known > 0 && !record.runs_here && !record.completing)) {
+            bool started_again = known && record.restart_count != note.restart_count;
+            node_remark(node, "swept job %u", job_id);
+            cleanup_job(node, &note, known && !started_again ? record.state : "NODE_FAIL", false);
+        } else if (known > 0 && noted) {
+            note.slurmd = getppid();
+            job_note_write(&node->site, &note, &error);
+        }
+        lock_release(node, LOCK_JOB, job_id);
+    }
+    job_record_free(&record);
+    job_note_free(&note);
+    return known >= 0;
+}
+
+void cleanup_sweep(struct node *node, uint32_t own_job, bool thorough)
+{
+    int parent = job_folder_open_parent(&node->site);
+    DIR *notes = opendir(job_note_folder(&node->site).text);
+    DIR *folders = parent < 0 ? NULL : fdopendir(parent);
+    bool answers = true;
+    for (uint32_t id; answers && (id = next_job(notes));)
+        answers = id == own_job || sweep_job(node, id, thorough);
+    for (uint32_t id; answers && (id = next_job(folders));)
+        answers = id == own_job || sweep_job(node, id, false);
+    if (notes)
+        closedir(notes);
+    if (folders)
+        closedir(folders);
+    else if (parent >= 0)
+        close(parent);
+}
+
+void cleanup_find_held(struct node *node, uint32_t own_job, struct board_set *held)
+{
+    memset(held, 0, sizeof *held);
+    DIR *notes = opendir(job_note_folder(&node->site).text);
+    for (uint32_t id; (id = next_job(notes));) {
+        struct job_note note = {0};
+        struct error error;
+        if (id != own_job && job_note_read(&node->site, id, &note, &error) > 0)
+            board_set_add_licenses(held, &node->inventory, note.boards);
+        job_note_free(&note);
+    }
+    if (notes)
+        closedir(notes);
+}

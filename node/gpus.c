@@ -1,0 +1,135 @@
+#include "node/gpus.h"
+
+#include "common/clock.h"
+#include "db/licenses.h"
+#include "node/command.h"
+#include "node/leftover.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* The driver lists a process for a moment after its end. */
+static const double SECONDS_TO_LEAVE = 2;
+
+uint64_t gpus_from_list(const char *list)
+{
+    uint64_t gpus = 0;
+    for (char *end = NULL; list && *list; list = end + (*end != '\0')) {
+        unsigned long index = strtoul(list, &end, 10);
+        if (end != list && index < MOST_GPUS_PER_NODE)
+            gpus |= UINT64_C(1) << index;
+    }
+    return gpus;
+}
+
+static bool has_gpu(uint64_t gpus, unsigned index)
+{
+    return gpus >> index & 1;
+}
+
+static const char *uuid_of(const struct node *node, unsigned index)
+{
+    const struct inventory_node *self = node_in_inventory(node);
+    return self && index < self->gpu_uuids.count ? self->gpu_uuids.paths[index] : NULL;
+}
+
+int gpus_list_processes(const struct node *node, unsigned index, struct gpu_processes *processes,
+                        struct error *error)
+{
+    return nvml_list_processes(index, uuid_of(node, index), processes, error);
+}
+
+static bool load_nvml(struct node *node)
+{
+    struct error error;
+    if (nvml_load(node->site.nvml_library, &error) == 0)
+        return true;
+    node_remark(node, "GPU checks skipped: no NVML (%s)", error.message);
+    return false;
+}
+
+static void record(struct node *node, uint64_t gpus, int64_t init_time)
+{
+    struct gpu_name names[MOST_GPUS_PER_NODE];
+    const char *licenses[MOST_GPUS_PER_NODE];
+    size_t count = 0;
+    for (unsigned i = 0; i < MOST_GPUS_PER_NODE; i++)
+        if (has_gpu(gpus, i)) {
+            names[count] = inventory_gpu_name(node->name, i);
+            licenses[count] = names[count].text;
+            count++;
+        }
+    struct error error;
+    if (count && node_database(node) &&
+        licenses_write(node->database, licenses, count, init_time, &error) < 0)
+        node_give_up_database(node, &error);
+}
+
+/* Ends the processes of `job`, which may be NULL, on the way. */
+static enum gpu_verdict await_empty(struct node *node, unsigned index, const struct job_note *job,
+                                    double patience, struct error *error)
+{
+    struct gpu_processes processes;
+    for (double deadline = clock_seconds() + patience;;) {
+        if (gpus_list_processes(node, index, &processes, error) < 0)
+            return GPUS_BROKEN;
+        if (processes.count == 0)
+            return GPUS_READY;
+        for (size_t i = 0; job && i < processes.count; i++)
+            if (leftover_end(processes.ids[i], (uid_t)job->uid, job->job_id))
+                node_remark(node, "ended process %d on GPU %u", (int)processes.ids[i], index);
+        if (clock_seconds() >= deadline)
+            break;
+        nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
+    }
+    error_set(error, ERROR_UNAVAILABLE, "GPU %u of %s holds the stray process %d", index,
+              node->name, (int)processes.ids[0]);
+    return GPUS_OCCUPIED;
+}
+
+enum gpu_verdict gpus_prepare(struct node *node, uint64_t gpus, struct error *error)
+{
+    record(node, gpus, LICENSE_DIRTY);
+    enum gpu_verdict verdict = GPUS_READY;
+    if (!gpus || !load_nvml(node))
+        return verdict;
+    for (unsigned i = 0; verdict == GPUS_READY && i < MOST_GPUS_PER_NODE; i++)
+        if (has_gpu(gpus, i))
+            verdict = await_empty(node, i, NULL, SECONDS_TO_LEAVE, error);
+    nvml_release();
+    return verdict;
+}
+
+static int reset(const struct node *node, unsigned index, struct error *error)
+{
+    char number[16];
+    snprintf(number, sizeof number, "%u", index);
+    const char *uuid = uuid_of(node, index);
+    const char *words[] = {node->site.reset_program, uuid ? uuid : number, NULL};
+    return command_run(&(struct site_command){.words = words, .seconds = node->site.reset_seconds},
+                       error);
+}
+
+void gpus_clean(struct node *node, const struct job_note *note, bool still_held)
+{
+    uint64_t gpus = (uint64_t)note->gpus, clean = 0;
+    bool can_check = gpus && load_nvml(node), resets = still_held && node->site.reset_program[0];
+    for (unsigned i = 0; i < MOST_GPUS_PER_NODE; i++) {
+        struct error error;
+        if (!has_gpu(gpus, i))
+            continue;
+        bool empty = !can_check || await_empty(node, i, note, still_held ? SECONDS_TO_LEAVE : 0,
+                                               &error) == GPUS_READY;
+        if (resets)
+            nvml_release();
+        if (empty && (!resets || reset(node, i, &error) == 0))
+            clean |= (uint64_t)(can_check || resets) << i;
+        else if (still_held)
+            node_remark(node, "%s", error.message);
+    }
+    nvml_release();
+    if (still_held) {
+        record(node, gpus & ~clean, LICENSE_DIRTY);
+        record(node, clean, (int64_t)time(NULL) * 1000);
+    }
+}

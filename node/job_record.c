@@ -1,0 +1,127 @@
+#include "node/job_record.h"
+
+#include "common/job_note.h"
+#include "common/slurm_versions.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+/* In the order of enum job_states. */
+static const char *const state_names[] = {
+    "REQUEUED", "RUNNING",   "SUSPENDED", "COMPLETED", "CANCELLED", "FAILED",
+    "TIMEOUT",  "NODE_FAIL", "PREEMPTED", "BOOT_FAIL", "DEADLINE",  "OUT_OF_MEMORY",
+};
+
+static void start_slurm(void)
+{
+    static bool started;
+    if (!started)
+        slurm_init(NULL);
+    started = true;
+}
+
+static int no_answer(struct error *error)
+{
+    return error_set(error, ERROR_UNAVAILABLE, "slurmctld: %s", slurm_strerror(errno));
+}
+
+static bool runs_on(const slurm_job_info_t *job, const char *node)
+{
+    uint32_t state = job->job_state & JOB_STATE_BASE;
+    return (state == JOB_RUNNING || state == JOB_SUSPENDED) && host_list_has(job->nodes, node);
+}
+
+static int take_job(struct job_record *record, const slurm_job_info_t *job, const char *node,
+                    struct error *error)
+{
+    uint32_t state = job->job_state & JOB_STATE_BASE;
+    const char *mark = job->admin_comment ? strstr(job->admin_comment, JOB_RECORD_MARK) : NULL;
+    const char *mode = mark ? mark + strlen(JOB_RECORD_MARK) : "";
+    *record = (struct job_record){
+        .id = job->job_id,
+        .uid = job->user_id,
+        .gid = job->group_id,
+        .restart_count = job->restart_cnt,
+        .start_time = job->start_time,
+        .has_options = mark,
+        .init = strncmp(mode, "SKIP", 4) == 0    ? INIT_SKIP
+                : strncmp(mode, "FORCE", 5) == 0 ? INIT_FORCE
+                                                 : INIT_DEFAULT,
+        .runs_here = runs_on(job, node),
+        .completing = job->job_state & JOB_COMPLETING,
+        .starts_here = job->batch_flag && job->batch_host && strcmp(job->batch_host, node) == 0,
+        .state = state < sizeof state_names / sizeof *state_names ? state_names[state] : "FAILED",
+    };
+    if (job->licenses && !(record->licenses = strdup(job->licenses)))
+        return error_no_memory(error);
+    return 1;
+}
+
+int job_record_load(struct job_record *record, uint32_t job_id, const char *node,
+                    struct error *error)
+{
+    *record = (struct job_record){0};
+    start_slurm();
+    job_info_msg_t *answer = NULL;
+    if (slurm_load_job(&answer, job_id, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
+        return errno == ESLURM_INVALID_JOB_ID ? 0 : no_answer(error);
+    /* The id of an array brings all its tasks. */
+    int status = 0;
+    for (uint32_t i = 0; status == 0 && i < answer->record_count; i++)
+        if (answer->job_array[i].job_id == job_id)
+            status = take_job(record, &answer->job_array[i], node, error);
+    slurm_free_job_info_msg(answer);
+    return status;
+}
+
+void job_record_free(struct job_record *record)
+{
+    free(record->licenses);
+    record->licenses = NULL;
+}
+
+int job_record_user_is_active(uid_t uid, uint32_t except, const char *node, struct error *error)
+{
+    start_slurm();
+    job_info_msg_t *answer = NULL;
+    if (slurm_load_job_user(&answer, uid, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
+        return no_answer(error);
+    bool active = false;
+    for (uint32_t i = 0; !active && i < answer->record_count; i++)
+        active = answer->job_array[i].job_id != except && runs_on(&answer->job_array[i], node);
+    slurm_free_job_info_msg(answer);
+    return active;
+}
+
+int job_record_drop_held(struct board_set *boards, const struct inventory *inventory,
+                         struct error *error)
+{
+    start_slurm();
+    license_info_msg_t *answer = NULL;
+    if (slurm_load_licenses(0, &answer, SHOW_ALL) != SLURM_SUCCESS || !answer)
+        return no_answer(error);
+    for (uint32_t i = 0; i < answer->num_lic; i++) {
+        const slurm_license_info_t *license = &answer->lic_array[i];
+        const struct board *board =
+            license->in_use ? inventory_find_board(inventory, license->name) : NULL;
+        if (board)
+            boards->has[board - inventory->boards] = false;
+    }
+    slurm_free_license_info_msg(answer);
+    return 0;
+}
+
+void job_record_end(uint32_t job_id, const char *reason)
+{
+    char message[2048];
+    snprintf(message, sizeof message, "cbm: %.2000s", reason);
+    start_slurm();
+    /* slurmctld sends the two apart, and a command that has learnt of its end shows no more. */
+    if (slurm_notify_job(job_id, message) == SLURM_SUCCESS)
+        nanosleep(&(struct timespec){.tv_sec = 1}, NULL);
+    slurm_kill_job(job_id, SIGKILL, 0);
+}

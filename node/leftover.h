@@ -1,0 +1,13 @@
+/* Ends a process that a job has left behind, and no other. */
+#ifndef CBM_NODE_LEFTOVER_H
+#define CBM_NODE_LEFTOVER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Kills it if it is the user's, and its cgroup or its SLURM_JOB_ID names the job. Returns whether
+ * it did. */
+bool leftover_end(pid_t process, uid_t uid, uint32_t job_id);
+
+#endif

@@ -1,0 +1,35 @@
+/* The node that the prolog or epilog runs on: its settings, locks, database and log line. */
+#ifndef CBM_NODE_NODE_H
+#define CBM_NODE_NODE_H
+
+#include "common/board_set.h"
+#include "common/site.h"
+#include "db/database.h"
+
+struct node {
+    const char *name;
+    struct site site;
+    struct inventory inventory; /* empty before node_load_inventory, and if that failed */
+    int locks;                  /* the lock file */
+    struct database *database;
+    bool database_was_tried;
+    char remarks[8192]; /* for the log */
+};
+
+/* Fails with ERROR_MISSING_INPUT where the suite is not set up. Call node_close in every case. */
+int node_open(struct node *node, const char *name, struct error *error);
+void node_close(struct node *node);
+
+/* May be called again. */
+int node_load_inventory(struct node *node, struct error *error);
+/* NULL if the inventory lacks this node. */
+const struct inventory_node *node_in_inventory(const struct node *node);
+
+/* Connects at the first call. Gives NULL, with a remark, if there is no database to be had. */
+struct database *node_database(struct node *node);
+/* After a failed query: remarks on it, and does without the database from then on. */
+void node_give_up_database(struct node *node, const struct error *error);
+
+void node_remark(struct node *node, const char *format, ...) PRINTF_LIKE(2);
+
+#endif

@@ -1,0 +1,141 @@
+#include "spank-plugin/allocation.h"
+
+#include "spank-plugin/resources.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Slurm puts this before a job-control variable, at the latest when it starts the prolog. */
+#define CONTROL_PREFIX "SPANK_"
+#define COMMENT_PREFIX "cbm-dataset="
+
+struct request allocation_read_request(const job_desc_msg_t *job)
+{
+    struct request request = {0};
+    for (uint32_t i = 0; job->spank_job_env && i < job->spank_job_env_size; i++) {
+        const char *entry = job->spank_job_env[i];
+        if (entry && strncmp(entry, CONTROL_PREFIX, strlen(CONTROL_PREFIX)) == 0)
+            entry += strlen(CONTROL_PREFIX);
+        for (size_t field = 0; entry && field < REQUEST_FIELD_COUNT; field++) {
+            size_t length = strlen(request_specs[field].carrier);
+            if (strncmp(entry, request_specs[field].carrier, length) == 0 && entry[length] == '=')
+                request.fields[field] = entry + length + 1;
+        }
+    }
+    return request;
+}
+
+static int add_array(job_desc_msg_t *job, const struct request *request, struct error *error)
+{
+    const char *name = request->fields[OPTION_DATASET], *array = request->fields[FOUND_ARRAY];
+    const char *problem = request->fields[FOUND_PROBLEM];
+    if (!job->script || job->array_inx)
+        return 0;
+    if (!array) {
+        error_set(error, ERROR_USAGE, "--cbm-dataset: cannot look up '%s': %.1000s", name,
+                  problem ? problem : "the command did not ask the database");
+        return error_remedy(error, "try again later, or give --array and the output folder");
+    }
+    if (!*array)
+        return error_set(error, ERROR_USAGE,
+                         "--cbm-dataset: nothing to do: all archives of '%s' are done or excluded",
+                         name);
+    const char *last = array + strlen(array);
+    while (last > array && !strchr(",-", last[-1]))
+        last--;
+    if (strtoul(last, NULL, 10) >= slurm_conf.max_array_sz) {
+        error_set(error, ERROR_USAGE,
+                  "--cbm-dataset: '%s' needs the array index %.20s, but MaxArraySize is %u", name,
+                  last, slurm_conf.max_array_sz);
+        return error_remedy(error, "'cbmbatch submit' makes several arrays of it");
+    }
+    return job_text_set(&job->array_inx, error, "%s", array);
+}
+
+/* Slurm's commands always send a name, so the user's own is known only by being another. */
+static bool has_default_name(const job_desc_msg_t *job)
+{
+    static const char *const defaults[] = {"wrap", "sbatch", "interactive", "cbm-unpack"};
+    if (!job->name)
+        return true;
+    for (size_t i = 0; i < sizeof defaults / sizeof *defaults; i++)
+        if (strcmp(job->name, defaults[i]) == 0)
+            return true;
+    return job->argc > 0 && job->argv && job->argv[0] &&
+           strcmp(job->name, basename(job->argv[0])) == 0;
+}
+
+static int add_dataset(job_desc_msg_t *job, const struct request *request, struct error *error)
+{
+    const char *name = request->fields[OPTION_DATASET], *folder = request->fields[FOUND_DIRECTORY];
+    if (!name)
+        return 0;
+    if (add_array(job, request, error) < 0 ||
+        (has_default_name(job) && job_text_set(&job->name, error, "cbm-%s", name) < 0))
+        return -1;
+    if (job->comment || !folder || strlen(COMMENT_PREFIX) + strlen(folder) > LONGEST_COMMENT)
+        return 0;
+    return job_text_set(&job->comment, error, COMMENT_PREFIX "%s", folder);
+}
+
+/* They reach the prolog, which notes them for the job's steps. */
+static int add_variables(job_desc_msg_t *job, const struct plan *plan,
+                         const struct inventory *inventory, struct error *error)
+{
+    char *variables[VARIABLE_COUNT];
+    int status = plan_variables(plan, inventory, variables, error);
+    slurm_xrecalloc((void **)&job->spank_job_env, job->spank_job_env_size + VARIABLE_COUNT + 1,
+                    sizeof *job->spank_job_env, true, false, __FILE__, __LINE__, __func__);
+    for (size_t i = 0; i < VARIABLE_COUNT; i++) {
+        char *entry = NULL;
+        if (status == 0 && variables[i])
+            status = job_text_set(&entry, error, CONTROL_PREFIX "%s=%s", job_variable_names[i],
+                                  variables[i]);
+        if (entry)
+            job->spank_job_env[job->spank_job_env_size++] = entry;
+        free(variables[i]);
+    }
+    return status;
+}
+
+int allocation_apply(job_desc_msg_t *job, const struct request *request,
+                     const struct inventory *inventory, struct error *error)
+{
+    struct plan plan;
+    if (plan_make(&plan, request, inventory, error) < 0)
+        return -1;
+    board_set_add_licenses(&plan.boards, inventory, job->licenses);
+    if (resources_add_gpus(job, &plan, error) < 0 ||
+        resources_add_licenses(job, &plan, inventory, error) < 0 ||
+        resources_add_nodes(job, &plan, inventory, error) < 0 ||
+        add_dataset(job, request, error) < 0 || add_variables(job, &plan, inventory, error) < 0)
+        return -1;
+    const char *before = job->admin_comment;
+    return job_text_set(&job->admin_comment, error, "%s%s" JOB_RECORD_MARK "%s",
+                        before ? before : "", before ? " " : "", plan.init ? plan.init : "default");
+}
+
+int allocation_check_change(const job_desc_msg_t *job, const job_desc_msg_t *change,
+                            const struct inventory *inventory, struct error *error)
+{
+    struct request request = allocation_read_request(job);
+    if (!request_has_options(&request))
+        return 0;
+    struct board_set held = {0}, wanted = {0};
+    board_set_add_licenses(&held, inventory, job->licenses);
+    board_set_add_licenses(&wanted, inventory, change->licenses);
+    unsigned long gpus = license_count(job->licenses, GPU_LICENSE);
+    if (change->licenses &&
+        (inventory->node_count == 0 || memcmp(&held, &wanted, sizeof held) != 0 ||
+         license_count(change->licenses, GPU_LICENSE) != gpus ||
+         license_count(change->licenses, SLOT_LICENSE) !=
+             license_count(job->licenses, SLOT_LICENSE)))
+        error_set(error, ERROR_USAGE, "the job must keep the licences of its --cbm options");
+    else if (change->req_nodes && board_set_count(&held, inventory) > 0)
+        error_set(error, ERROR_USAGE, "the job must keep the nodes of its boards");
+    else if (change->tres_per_node && gpus > 0)
+        error_set(error, ERROR_USAGE, "the job must keep the GPUs that it has licences for");
+    else
+        return 0;
+    return error_remedy(error, "cancel it, and submit a new one");
+}

@@ -1,0 +1,57 @@
+/* The job options: their table, and what they mean. The SPANK plugin checks them in the user's
+ * command, and job_submit checks them again, because a client can send anything. */
+#ifndef CBM_SPANK_PLUGIN_REQUEST_H
+#define CBM_SPANK_PLUGIN_REQUEST_H
+
+#include "common/board_set.h"
+#include "common/job_note.h"
+
+enum request_field {
+    OPTION_DATASET,
+    OPTION_BACKEND,
+    OPTION_GPUS,
+    OPTION_HARDWARE,
+    OPTION_SKIP_INIT,
+    OPTION_FORCE_INIT,
+    OPTION_COUNT,
+    /* What the user's command has found out about the dataset. */
+    FOUND_DIRECTORY = OPTION_COUNT,
+    FOUND_PROGRAM,
+    FOUND_ARRAY,   /* the positions that are not done; empty if all are */
+    FOUND_PROBLEM, /* why the database could not tell */
+    REQUEST_FIELD_COUNT
+};
+
+#define REQUEST_PREFIX "CBM_REQUEST_"
+
+struct request_spec {
+    const char *carrier;               /* the job-control variable that takes it to slurmctld */
+    const char *option, *value, *help; /* `value` is NULL for a switch */
+};
+extern const struct request_spec request_specs[REQUEST_FIELD_COUNT];
+
+/* NULL for what was not given. */
+struct request {
+    const char *fields[REQUEST_FIELD_COUNT];
+};
+
+bool request_has_options(const struct request *request);
+
+/* What a job gets. Its texts are those of the request. */
+struct plan {
+    struct request request;
+    struct board_set boards;
+    unsigned long gpus;
+    const char *init; /* "SKIP", "FORCE" or NULL */
+};
+
+/* Fails with ERROR_USAGE and a message for the user. */
+int plan_make(struct plan *plan, const struct request *request, const struct inventory *inventory,
+              struct error *error);
+
+/* Fills in the variables that the plan sets, and NULL for the rest. The caller frees each, after a
+ * failure too. */
+int plan_variables(const struct plan *plan, const struct inventory *inventory,
+                   char *variables[VARIABLE_COUNT], struct error *error);
+
+#endif
