@@ -10,7 +10,8 @@
 struct cpu {
     struct backend backend;
     const struct kernels *kernels;
-    struct link_table *tables;
+    struct rule_tables tables;
+    uint64_t *last_tags; /* of every channel, through the whole run */
 };
 
 struct state {
@@ -22,6 +23,7 @@ struct state {
 struct scratch {
     struct sort_bins bins;
     struct buffer hits;
+    struct screen screen;
 };
 
 bool simd_is_available(enum simd_level level)
@@ -63,41 +65,77 @@ static int load(struct backend *backend, struct workpiece *piece, size_t first_p
 {
     const struct cpu *cpu = (const struct cpu *)backend;
     struct run_list *lists = ((struct state *)piece->state)->lists.data;
+    struct screen *screen = &((struct scratch *)worker->scratch)->screen;
+    screen->kernels = cpu->kernels;
+    screen->tables = &cpu->tables;
+    screen->raw = piece->slice.raw.data;
+    screen->questions = &lists[first_part].questions;
     for (size_t part = first_part; part < part_end; part++) {
         if (backend_load_part(piece, part, worker) < 0)
             return -1;
         double last = clock_seconds();
-        if (runs_find(cpu->kernels, cpu->tables, &piece->slice, &piece->slice.parts[part],
-                      &lists[part], worker->links, &worker->error) < 0)
+        if (runs_find(screen, &piece->slice, &piece->slice.parts[part], &lists[part], worker->links,
+                      &worker->error) < 0)
             return -1;
         worker->seconds[STAGE_DECODE] += clock_lap(&last);
     }
+    screen_end(screen);
     return 0;
 }
 
 static int plan(struct backend *backend, struct workpiece *piece, struct worker *worker)
 {
-    (void)backend;
+    struct cpu *cpu = (struct cpu *)backend;
     struct state *state = piece->state;
+    struct run_list *lists = state->lists.data;
     double last = clock_seconds();
-    int status =
-        plan_make(&state->plan, state->lists.data, piece->slice.part_count, &worker->error);
+    for (size_t part = 0; part < piece->slice.part_count; part++)
+        screen_settle(&lists[part].questions, &cpu->tables, piece->slice.raw.data, cpu->last_tags,
+                      worker->links);
+    worker->seconds[STAGE_DECODE] += clock_lap(&last);
+    int status = plan_make(&state->plan, lists, piece->slice.part_count,
+                           cpu->tables.timing.epoch_reach, &worker->error);
     worker->seconds[STAGE_SORT] += clock_lap(&last);
     piece->batch_count = state->plan.batch_count;
     return status;
 }
 
-/* Returns the number of epochs from the window's first to its last. */
-static uint32_t find_epoch_range(struct window *window)
+/* Narrows a planned window to the epochs that its runs can fill. */
+static struct window open_window(const struct workpiece *piece, size_t number,
+                                 const struct rule_tables *tables)
 {
-    uint32_t lowest = LAST_EPOCH, highest = 0;
-    for (size_t i = 0; i < window->run_count; i++) {
-        uint32_t epoch = window->runs[i].epoch;
+    const struct plan *plan = &((const struct state *)piece->state)->plan;
+    const struct planned_window *planned =
+        (const struct planned_window *)plan->windows.data + number;
+    size_t first_run = number > 0 ? planned[-1].run_end : 0;
+    struct window window = {.raw = piece->slice.raw.data,
+                            .runs = (const struct run *)plan->runs.data + first_run,
+                            .run_count = planned->run_end - first_run};
+    uint32_t lowest = UINT32_MAX, highest = 0;
+    for (size_t i = 0; i < window.run_count; i++) {
+        uint32_t epoch = window.runs[i].epoch;
         lowest = epoch < lowest ? epoch : lowest;
         highest = epoch > highest ? epoch : highest;
     }
-    window->first_epoch = lowest;
-    return highest - lowest + 1;
+    uint32_t end = highest + tables->timing.epoch_reach + 1;
+    end = end < planned[1].first_epoch ? end : planned[1].first_epoch;
+    window.first_epoch = lowest > planned->first_epoch ? lowest : planned->first_epoch;
+    window.key_limit = (end - window.first_epoch) * (tables->corrections ? EPOCH_NS : EPOCH_CLOCKS);
+    return window;
+}
+
+/* There is room for as many hits again after `end`. */
+static void sort_into(struct digis *digis, const struct cpu *cpu, const struct window *window,
+                      struct hit *hits, struct hit *end, struct sort_bins *bins)
+{
+    const struct timing *timing = &cpu->tables.timing;
+    size_t count = (size_t)(end - hits);
+    if (count == 0)
+        return;
+    int64_t first_time =
+        (int64_t)window->first_epoch * EPOCH_NS + timing->step_zero - timing->offset;
+    cpu->kernels->append(sort_hits(cpu->kernels, hits, end, count, window->key_limit, bins), count,
+                         (uint32_t)first_time, !cpu->tables.corrections, digis);
 }
 
 static int unpack(struct backend *backend, struct workpiece *piece, size_t number,
@@ -108,25 +146,22 @@ static int unpack(struct backend *backend, struct workpiece *piece, size_t numbe
     const struct planned_batch *batch = (const struct planned_batch *)plan->batches.data + number;
     const struct planned_window *windows = plan->windows.data;
     struct scratch *scratch = worker->scratch;
-    struct digis *digis = &out->digis;
+    size_t streams = cpu->tables.corrections ? 2 : 1;
     double last = clock_seconds();
-    if (digis_reserve(digis, batch->words, &worker->error) < 0)
+    if (digis_reserve(&out->digis, batch->words, &worker->error) < 0 ||
+        digis_reserve(&out->pulser, (streams - 1) * batch->words, &worker->error) < 0)
         return -1;
     for (size_t i = batch->first_window; i < batch->window_end; i++) {
-        size_t first_run = i > 0 ? windows[i - 1].run_end : 0;
-        struct window window = {.raw = piece->slice.raw.data,
-                                .runs = (const struct run *)plan->runs.data + first_run,
-                                .run_count = windows[i].run_end - first_run};
-        uint32_t epochs = find_epoch_range(&window);
-        size_t room = 2 * (size_t)windows[i].words * sizeof(struct hit);
-        if (buffer_reserve(&scratch->hits, room, &worker->error) < 0)
+        const struct window window = open_window(piece, i, &cpu->tables);
+        size_t room = 2 * (size_t)windows[i].words + BUFFER_SLACK / sizeof(struct hit);
+        if (buffer_reserve(&scratch->hits, streams * room * sizeof(struct hit), &worker->error) < 0)
             return -1;
-        struct hit *hits = scratch->hits.data;
-        size_t count = cpu->kernels->decode(&window, cpu->tables, hits, worker->links);
+        struct hit *hits = scratch->hits.data, *pulser = hits + room;
+        struct hit_streams ends = cpu->kernels->decode(
+            &window, &cpu->tables, (struct hit_streams){hits, pulser}, worker->links);
         worker->seconds[STAGE_DECODE] += clock_lap(&last);
-        const struct hit *sorted = sort_hits(cpu->kernels, hits, hits + count, count,
-                                             epochs * EPOCH_CLOCKS, &scratch->bins);
-        cpu->kernels->append(sorted, count, window.first_epoch, digis);
+        sort_into(&out->digis, cpu, &window, hits, ends.main, &scratch->bins);
+        sort_into(&out->pulser, cpu, &window, pulser, ends.pulser, &scratch->bins);
         worker->seconds[STAGE_SORT] += clock_lap(&last);
     }
     /* One very dense epoch must not leave every thread with a huge buffer. */
@@ -138,6 +173,7 @@ static int unpack(struct backend *backend, struct workpiece *piece, size_t numbe
 static void free_scratch(void *scratch)
 {
     buffer_free(&((struct scratch *)scratch)->hits);
+    buffer_free(&((struct scratch *)scratch)->screen.last_tags);
 }
 
 static void free_state(void *memory)
@@ -145,32 +181,39 @@ static void free_state(void *memory)
     struct state *state = memory;
     struct run_list *lists = state->lists.data;
     for (size_t i = 0; i < state->lists_made; i++)
-        buffer_free(&lists[i].storage);
+        run_list_free(&lists[i]);
     buffer_free(&state->lists);
     plan_free(&state->plan);
 }
 
 static void destroy(struct backend *backend)
 {
-    free(((struct cpu *)backend)->tables);
-    free(backend);
+    struct cpu *cpu = (struct cpu *)backend;
+    rule_tables_free(&cpu->tables);
+    free(cpu->last_tags);
+    free(cpu);
 }
 
 struct backend *cpu_backend_create(const struct unpack_settings *settings, enum simd_level level,
                                    struct error *error)
 {
-    struct cpu *cpu = malloc(sizeof *cpu);
-    if (!cpu || !(cpu->tables = tables_make(settings->cabling))) {
-        free(cpu);
+    struct cpu *cpu = calloc(1, sizeof *cpu);
+    if (!cpu || rule_tables_make(&cpu->tables, settings, error) < 0 ||
+        !(cpu->last_tags = calloc(cpu->tables.channel_count + 1, sizeof *cpu->last_tags))) {
+        if (cpu)
+            destroy(&cpu->backend);
         error_no_memory(error);
         return NULL;
     }
+    bool drops_duplicates = cpu->tables.timing.compared != 0;
     cpu->kernels = kernels_by_level[level];
     cpu->backend = (struct backend){
         .scratch_size = sizeof(struct scratch),
         .state_size = sizeof(struct state),
         .timeslices_at_once = 2,
-        .load_bytes = 1 << 20,
+        .plans_in_order = drops_duplicates,
+        /* Each call leaves one question open per channel. */
+        .load_bytes = drops_duplicates ? 4 << 20 : 1 << 20,
         .begin = begin,
         .load = load,
         .plan = plan,

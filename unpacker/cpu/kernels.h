@@ -3,20 +3,19 @@
 #define CBM_UNPACKER_KERNELS_H
 
 #include "unpacker/digis.h"
-#include "unpacker/rules/counters.h"
-#include "unpacker/rules/tables.h"
+#include "unpacker/rules/corrections.h"
 
 /* The words between two TS_MSB words of a microslice. They share an epoch. */
 struct run {
     uint64_t offset : 48; /* in the timeslice's raw bytes */
     uint64_t link : 16;
     uint32_t count;
-    uint32_t epoch; /* since the timeslice's origin; up to LAST_EPOCH */
+    uint32_t epoch; /* since the timeslice's origin; a valid one */
 };
 
 /* A digi on its way through the sort. */
 struct hit {
-    uint32_t key; /* clocks since the start of its window */
+    uint32_t key; /* since the start of its window: clocks under the plain rules, else ns */
     uint32_t payload;
 };
 
@@ -26,6 +25,11 @@ struct window {
     const struct run *runs;
     size_t run_count;
     uint32_t first_epoch;
+    uint32_t key_limit; /* with corrections, hits outside belong to other windows */
+};
+
+struct hit_streams {
+    struct hit *main, *pulser;
 };
 
 /* The kernels read and write up to BUFFER_SLACK bytes past the ends of their arrays. */
@@ -33,15 +37,21 @@ struct kernels {
     /* Writes the positions of the TS_MSB words among `count` words. Returns how many there are. */
     size_t (*find_epochs)(const uint8_t *words, size_t count, uint32_t *positions);
 
-    /* Returns the number of hits, and counts every word. */
-    size_t (*decode)(const struct window *window, const struct link_table *tables, struct hit *hits,
-                     struct counters *links);
+    /* Lists the hits that pass the ADC cut, and counts the other words. A key is the channel within
+     * the link above the `compared` bits of the tag, and a payload the word's offset. */
+    size_t (*list_hits)(const uint8_t *words, size_t count, const struct link_table *channels,
+                        uint32_t compared, struct hit *hits, uint64_t *counts);
+
+    /* Returns the ends of the streams. Counts the digis, and under the plain rules every word. */
+    struct hit_streams (*decode)(const struct window *window, const struct rule_tables *tables,
+                                 struct hit_streams streams, struct counters *links);
 
     /* Replaces each number by the sum of those before it. */
     void (*sum_up)(uint32_t *numbers, size_t count);
 
     /* Appends sorted hits to the columns. */
-    void (*append)(const struct hit *hits, size_t count, uint32_t first_epoch, struct digis *digis);
+    void (*append)(const struct hit *hits, size_t count, uint32_t first_time, bool in_clocks,
+                   struct digis *digis);
 };
 
 extern const struct kernels kernels_avx512, kernels_avx2, kernels_scalar;

@@ -40,6 +40,16 @@ TARGET static inline unsigned signs(vector value)
     return (unsigned)_mm256_movemask_ps((__m256)value);
 }
 
+TARGET static inline unsigned below(vector value, uint32_t limit)
+{
+    return signs((vector)(value < limit));
+}
+
+TARGET static inline vector look_up(const int32_t *table, vector index)
+{
+    return (vector)_mm256_i32gather_epi32(table, (__m256i)index, 4);
+}
+
 /* Looks at the lowest three bits of each index. */
 TARGET static inline vector permute(vector values, vector index)
 {
@@ -50,8 +60,8 @@ TARGET static inline vector permute(vector values, vector index)
 TARGET static inline vector route_of(const struct link_table *table, vector word)
 {
     if (__builtin_expect(!table->has_codes, 0))
-        return (vector)_mm256_i32gather_epi32(
-            (const int *)table->route, (__m256i)(word >> WORD_ELINK_SHIFT & (ELINK_VALUES - 1)), 4);
+        return look_up((const int32_t *)table->route,
+                       word >> WORD_ELINK_SHIFT & (ELINK_VALUES - 1));
     vector quarter = word >> (WORD_ELINK_SHIFT + 2), is_high = word << (31 - WORD_ELINK_SHIFT - 5);
     vector four_codes = (vector)_mm256_blendv_ps((__m256)permute(load(table->codes), quarter),
                                                  (__m256)permute(load(table->codes + 32), quarter),

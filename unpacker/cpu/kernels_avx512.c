@@ -25,6 +25,16 @@ TARGET static inline unsigned signs(vector value)
     return _mm512_movepi32_mask((__m512i)value);
 }
 
+TARGET static inline unsigned below(vector value, uint32_t limit)
+{
+    return _mm512_cmplt_epu32_mask((__m512i)value, _mm512_set1_epi32((int)limit));
+}
+
+TARGET static inline vector look_up(const int32_t *table, vector index)
+{
+    return (vector)_mm512_i32gather_epi32((__m512i)index, table, 4);
+}
+
 /* Indices from 16 up choose from `high`. */
 TARGET static inline vector choose(vector low, vector high, vector index)
 {

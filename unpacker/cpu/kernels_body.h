@@ -4,6 +4,8 @@
  *   LANES, vector        how many 32-bit numbers are handled at once, and their type
  *   load, store          between a vector and memory at any address
  *   signs                the top bit of each lane, as a bit mask
+ *   below                where one vector is less than a number, as a bit mask
+ *   look_up              table[index]
  *   route_of             the route of each word's e-link
  *   store_hits           the keys and payloads of the lanes in a mask, without gaps
  *   running_sums         the sum of each lane and those before it
@@ -53,22 +55,9 @@ TARGET static inline vector no_hit(vector word)
     return word | ((word >> WORD_ADC_SHIFT & (ADC_VALUES - 1)) - 1);
 }
 
-struct decoder {
-    const struct link_table *table;
-    uint32_t first_key;
-    struct hit *out;
-    vector unrouted; /* negative once a hit may have been dropped */
-};
-
-TARGET static inline void decode_words(struct decoder *decoder, const uint8_t *words,
-                                       unsigned lanes)
+TARGET static inline vector clock_of(vector word)
 {
-    vector word = load(words), route = route_of(decoder->table, word);
-    vector key = decoder->first_key | (word >> 1 & 0x1FF) | (word >> 21 & 0x200);
-    unsigned kept = lanes & ~signs(no_hit(word) | route);
-    store_hits(decoder->out, kept, key, route ^ (word >> WORD_ADC_SHIFT & PAYLOAD_FROM_WORD));
-    decoder->out += lanes_in(kept);
-    decoder->unrouted |= route & ~no_hit(word);
+    return (word >> 1 & 0x1FF) | (word >> 21 & 0x200);
 }
 
 /* Good data have no such hits, so they are counted apart. Returns their number. */
@@ -87,23 +76,108 @@ TARGET static size_t count_unrouted(const uint8_t *words, size_t count,
     return all;
 }
 
-TARGET static inline struct hit *decode_run(const uint8_t *words, size_t count, uint32_t first_key,
-                                            const struct link_table *table, struct hit *start,
-                                            uint64_t *counts)
+TARGET static size_t list_hits(const uint8_t *words, size_t count,
+                               const struct link_table *channels, uint32_t compared,
+                               struct hit *hits, uint64_t *counts)
 {
-    struct decoder decoder = {.table = table, .first_key = first_key, .out = start};
+    static const uint32_t offsets[] = {0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60};
+    size_t kept_count = 0, hit_count = 0;
+    vector any_unrouted = {0};
+    for (uint32_t i = 0; i < count; i += LANES) {
+        vector word = load(words + 4 * i), route = route_of(channels, word);
+        vector adc = word >> WORD_ADC_SHIFT & (ADC_VALUES - 1);
+        vector channel =
+            route >> PAYLOAD_CHANNEL_SHIFT | (word >> WORD_CHANNEL_SHIFT & (ASIC_CHANNELS - 1));
+        unsigned is_hit = first_lanes(count - i) & ~signs(no_hit(word));
+        unsigned kept = is_hit & signs(~route & ((route & (ADC_VALUES - 1)) - adc));
+        store_hits(hits + kept_count, kept,
+                   channel << TAG_BITS | ((clock_of(word) * ADC_VALUES | adc) & compared),
+                   load(offsets) + 4 * i);
+        kept_count += lanes_in(kept);
+        hit_count += lanes_in(is_hit);
+        any_unrouted |= route & ~no_hit(word);
+    }
+    size_t unrouted = signs(any_unrouted) ? count_unrouted(words, count, channels, counts) : 0;
+    counts[COUNT_OTHER_WORDS] += count - hit_count;
+    counts[COUNT_ADC_CUT] += hit_count - kept_count - unrouted;
+    return kept_count;
+}
+
+/* Decodes one run. */
+struct decoder {
+    const struct link_table *table;
+    uint32_t first_key; /* of the run's epoch */
+    struct hit_streams out;
+    vector unrouted; /* negative once a hit may have been dropped */
+
+    /* These are for corrections. */
+    const struct link_corrections *corrections;
+    const struct timing *timing;
+    uint32_t epoch, key_limit, moved_side;
+    uint32_t first_clock; /* earlier ones cannot reach the window */
+    bool needs_doubles, has_pulser;
+};
+
+/* Near the limits of time, and for shifts that integers cannot stand for. */
+static void find_exact_keys(const struct link_corrections *corrections, const struct timing *timing,
+                            uint32_t epoch, uint32_t first_key, const uint8_t *words,
+                            uint32_t *keys)
+{
+    int64_t epoch_start = (int64_t)epoch * EPOCH_NS + timing->step_zero - timing->offset;
+    for (size_t i = 0; i < LANES; i++) {
+        uint32_t word = word_at(words, i);
+        int64_t time = corrected_time(timing, epoch, word_clock(word),
+                                      corrections->shifts[CORRECTION_INDEX(word)]);
+        keys[i] = time >= 0 && time < TIME_LIMIT ? first_key + (uint32_t)(time - epoch_start)
+                                                 : UINT32_MAX;
+    }
+}
+
+#define INLINED TARGET __attribute__((always_inline)) static inline
+
+/* `corrects` is a constant wherever this is inlined. */
+INLINED void decode_words(struct decoder *decoder, const uint8_t *words, unsigned lanes,
+                          bool corrects)
+{
+    vector word = load(words), clock = clock_of(word);
+    if (corrects && decoder->first_clock > 0 && !(lanes & ~below(clock, decoder->first_clock)))
+        return;
+    vector route = route_of(decoder->table, word);
+    vector key = decoder->first_key | clock;
+    vector payload = route ^ (word >> WORD_ADC_SHIFT & PAYLOAD_FROM_WORD);
+    unsigned kept = lanes & ~signs(no_hit(word) | route);
+    decoder->unrouted |= route & ~no_hit(word);
+    if (corrects) {
+        vector step = look_up(decoder->corrections->steps, CORRECTION_INDEX(word));
+        key = decoder->first_key + (25 * clock + (step >> STEP_SHIFT)) / 8;
+        if (__builtin_expect(decoder->needs_doubles, 0)) {
+            uint32_t keys[LANES];
+            find_exact_keys(decoder->corrections, decoder->timing, decoder->epoch,
+                            decoder->first_key, words, keys);
+            key = load(keys);
+        }
+        payload = CORRECTED_PAYLOAD(word, route, step, route & decoder->moved_side);
+        kept = lanes & ~signs(word | step) & below(key, decoder->key_limit);
+    }
+    if (corrects && decoder->has_pulser) {
+        unsigned pulser = kept & signs(route << 1);
+        store_hits(decoder->out.pulser, pulser, key, payload);
+        decoder->out.pulser += lanes_in(pulser);
+        kept ^= pulser;
+    }
+    store_hits(decoder->out.main, kept, key, payload);
+    decoder->out.main += lanes_in(kept);
+}
+
+INLINED void decode_run(struct decoder *decoder, const uint8_t *words, size_t count, bool corrects)
+{
     size_t done = 0;
     for (; count - done > LANES; done += LANES) {
         if (LANES > 1)
             __builtin_prefetch(words + 4 * done + PREFETCH_BYTES, 0, 2);
-        decode_words(&decoder, words + 4 * done, first_lanes(LANES));
+        decode_words(decoder, words + 4 * done, first_lanes(LANES), corrects);
     }
-    decode_words(&decoder, words + 4 * done, first_lanes(count - done));
-    size_t kept = (size_t)(decoder.out - start);
-    size_t unrouted = signs(decoder.unrouted) ? count_unrouted(words, count, table, counts) : 0;
-    counts[COUNT_DIGIS] += kept;
-    counts[COUNT_OTHER_WORDS] += count - kept - unrouted;
-    return decoder.out;
+    decode_words(decoder, words + 4 * done, first_lanes(count - done), corrects);
 }
 
 /* Only the last valid epoch has clocks that come too late. */
@@ -118,19 +192,66 @@ static struct hit *drop_late_hits(struct hit *start, const struct hit *end, uint
     return kept;
 }
 
-TARGET static size_t decode(const struct window *window, const struct link_table *tables,
-                            struct hit *hits, struct counters *links)
+INLINED struct hit *decode_plain(const struct window *window, const struct run *run,
+                                 const struct link_table *table, struct hit *start,
+                                 uint64_t *counts)
 {
-    struct hit *out = hits;
-    for (const struct run *run = window->runs; run < window->runs + window->run_count; run++) {
-        struct hit *start = out;
-        uint32_t first_key = (run->epoch - window->first_epoch) * EPOCH_CLOCKS;
-        out = decode_run(window->raw + run->offset, run->count, first_key, &tables[run->link], out,
-                         links[run->link].of);
-        if (run->epoch == LAST_EPOCH)
-            out = drop_late_hits(start, out, links[run->link].of);
-    }
-    return (size_t)(out - hits);
+    const uint8_t *words = window->raw + run->offset;
+    struct decoder decoder = {.table = table,
+                              .first_key = (run->epoch - window->first_epoch) * EPOCH_CLOCKS,
+                              .out = {start, NULL}};
+    decode_run(&decoder, words, run->count, false);
+    size_t kept = (size_t)(decoder.out.main - start);
+    size_t unrouted =
+        signs(decoder.unrouted) ? count_unrouted(words, run->count, table, counts) : 0;
+    counts[COUNT_DIGIS] += kept;
+    counts[COUNT_OTHER_WORDS] += run->count - kept - unrouted;
+    return run->epoch == LAST_EPOCH ? drop_late_hits(start, decoder.out.main, counts)
+                                    : decoder.out.main;
+}
+
+INLINED struct hit_streams decode_corrected(const struct window *window, const struct run *run,
+                                            const struct rule_tables *tables,
+                                            struct hit_streams start, uint64_t *counts)
+{
+    const struct link_corrections *corrections = &tables->corrections[run->link];
+    const struct timing *timing = &tables->timing;
+    /* Of an epoch before the window only the last hits matter. Rounding can add a ns. */
+    int64_t lead = ((int64_t)window->first_epoch - run->epoch) * EPOCH_NS;
+    int64_t first_clock = (8 * (lead - 1) - corrections->highest_step) / 25;
+    struct decoder decoder = {
+        .table = &tables->links[run->link],
+        .first_key = (uint32_t)-lead,
+        .out = start,
+        .corrections = corrections,
+        .timing = timing,
+        .epoch = run->epoch,
+        .key_limit = window->key_limit,
+        .moved_side = timing->moved_side,
+        .first_clock = first_clock > 0 ? (uint32_t)first_clock : 0,
+        .needs_doubles = corrections->needs_doubles || run->epoch < timing->first_safe ||
+                         run->epoch > timing->last_safe,
+        .has_pulser = corrections->has_pulser,
+    };
+    decode_run(&decoder, window->raw + run->offset, run->count, true);
+    counts[COUNT_DIGIS] += (uint64_t)(decoder.out.main - start.main);
+    counts[COUNT_PULSER_DIGIS] += (uint64_t)(decoder.out.pulser - start.pulser);
+    return decoder.out;
+}
+
+TARGET static struct hit_streams decode(const struct window *window,
+                                        const struct rule_tables *tables,
+                                        struct hit_streams streams, struct counters *links)
+{
+    const struct run *run = window->runs, *end = run + window->run_count;
+    if (tables->corrections)
+        for (; run < end; run++)
+            streams = decode_corrected(window, run, tables, streams, links[run->link].of);
+    else
+        for (; run < end; run++)
+            streams.main = decode_plain(window, run, &tables->links[run->link], streams.main,
+                                        links[run->link].of);
+    return streams;
 }
 
 TARGET static void sum_up(uint32_t *numbers, size_t count)
@@ -143,7 +264,7 @@ TARGET static void sum_up(uint32_t *numbers, size_t count)
     }
 }
 
-TARGET static void append(const struct hit *hits, size_t count, uint32_t first_epoch,
+TARGET static void append(const struct hit *hits, size_t count, uint32_t first_time, bool in_clocks,
                           struct digis *digis)
 {
     uint32_t *time = digis->time + digis->count;
@@ -155,11 +276,12 @@ TARGET static void append(const struct hit *hits, size_t count, uint32_t first_e
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
         uint32_t key = hits[i].key, payload = hits[i].payload;
-        time[i] = first_epoch * EPOCH_NS + 3 * key + (key + 4) / 8; /* clock_to_ns, for any key */
+        /* For clocks this is clock_to_ns, in a form that cannot overflow. */
+        time[i] = first_time + key + ((2 * key + (key + 4) / 8) & -(uint32_t)in_clocks);
         module[i] = payload_module(payload);
         channel[i] = payload_channel(payload);
         adc[i] = payload_adc(payload);
     }
 }
 
-const struct kernels KERNELS = {find_epochs, decode, sum_up, append};
+const struct kernels KERNELS = {find_epochs, list_hits, decode, sum_up, append};

@@ -22,6 +22,16 @@ static inline unsigned signs(vector value)
     return value >> 31;
 }
 
+static inline unsigned below(vector value, uint32_t limit)
+{
+    return value < limit;
+}
+
+static inline vector look_up(const int32_t *table, vector index)
+{
+    return (vector)table[index];
+}
+
 static inline vector route_of(const struct link_table *table, vector word)
 {
     return table->route[word_elink(word)];

@@ -9,7 +9,8 @@ enum {
 struct cell {
     uint32_t words;
     uint32_t runs;
-    uint32_t window;
+    uint32_t window : 31;
+    uint32_t reaches_next : 1;
 };
 
 struct grid {
@@ -20,7 +21,7 @@ struct grid {
 
 static struct grid choose_grid(const struct run_list *lists, size_t list_count)
 {
-    struct grid grid = {.first_epoch = LAST_EPOCH};
+    struct grid grid = {.first_epoch = UINT32_MAX};
     uint32_t last_epoch = 0;
     for (const struct run_list *list = lists; list < lists + list_count; list++) {
         grid.run_count += list->count;
@@ -58,19 +59,34 @@ static void fill_cells(struct cell *cells, struct grid grid, const struct run_li
     }
 }
 
-/* Leaves each window's `run_end` at its start, from where placing the runs raises it. */
-static uint32_t cut_windows(struct planned_window *windows, struct cell *cells, size_t cell_count)
+/* Leaves each window's `run_end` at its start, from where placing the runs raises it. Returns the
+ * number of windows; the entry after them has the number of runs in all. */
+static uint32_t cut_windows(struct planned_window *windows, struct cell *cells, struct grid grid,
+                            uint32_t epoch_reach)
 {
-    uint32_t count = 0, runs = 0;
-    for (struct cell *cell = cells; cell < cells + cell_count; cell++) {
-        if (cell->words == 0)
+    size_t reach = (epoch_reach + (1U << grid.shift) - 1) >> grid.shift, first_cell = 0;
+    uint32_t count = 0, runs = 0, own_words = 0;
+    for (size_t i = 0; i < grid.cell_count; i++) {
+        if (cells[i].words == 0)
             continue;
-        if (count == 0 || windows[count - 1].words + cell->words > WINDOW_WORDS)
-            windows[count++] = (struct planned_window){.run_end = runs};
-        windows[count - 1].words += cell->words;
-        cell->window = count - 1;
-        runs += cell->runs;
+        /* No window is shorter than the reach, so no run belongs to more than two. */
+        if (count == 0 || (own_words + cells[i].words > WINDOW_WORDS && i - first_cell >= reach)) {
+            windows[count++] = (struct planned_window){
+                .run_end = runs, .first_epoch = grid.first_epoch + (uint32_t)(i << grid.shift)};
+            first_cell = i;
+            own_words = 0;
+            for (size_t before = i > 0 ? i - reach : 0; before < i; before++) {
+                cells[before].reaches_next = true;
+                windows[count - 1].words += cells[before].words;
+                runs += cells[before].runs;
+            }
+        }
+        own_words += cells[i].words;
+        windows[count - 1].words += cells[i].words;
+        cells[i].window = (count - 1) & INT32_MAX;
+        runs += cells[i].runs;
     }
+    windows[count] = (struct planned_window){.run_end = runs, .first_epoch = UINT32_MAX};
     return count;
 }
 
@@ -82,8 +98,12 @@ static void place_runs(struct plan *plan, struct grid grid, const struct run_lis
     struct run *placed = plan->runs.data;
     for (const struct run_list *list = lists; list < lists + list_count; list++) {
         const struct run *runs = list->storage.data;
-        for (size_t i = 0; i < list->count; i++)
-            placed[windows[cells[cell_of(&grid, &runs[i])].window].run_end++] = runs[i];
+        for (size_t i = 0; i < list->count; i++) {
+            struct cell cell = cells[cell_of(&grid, &runs[i])];
+            placed[windows[cell.window].run_end++] = runs[i];
+            if (cell.reaches_next)
+                placed[windows[cell.window + 1].run_end++] = runs[i];
+        }
     }
 }
 
@@ -102,18 +122,19 @@ static void cut_batches(struct plan *plan, uint32_t window_count)
 }
 
 int plan_make(struct plan *plan, const struct run_list *lists, size_t list_count,
-              struct error *error)
+              uint32_t epoch_reach, struct error *error)
 {
     struct grid grid = choose_grid(lists, list_count);
-    size_t most_batches = grid.words / BATCH_DIGIS + 1;
+    size_t most_windows = grid.cell_count + 1, most_batches = 2 * grid.words / BATCH_DIGIS + 1;
     if (buffer_reserve(&plan->cells, grid.cell_count * sizeof(struct cell), error) < 0 ||
-        buffer_reserve(&plan->windows, grid.cell_count * sizeof(struct planned_window), error) <
-            0 ||
-        buffer_reserve(&plan->runs, grid.run_count * sizeof(struct run), error) < 0 ||
+        buffer_reserve(&plan->windows, most_windows * sizeof(struct planned_window), error) < 0 ||
         buffer_reserve(&plan->batches, most_batches * sizeof(struct planned_batch), error) < 0)
         return -1;
+    struct planned_window *windows = plan->windows.data;
     fill_cells(plan->cells.data, grid, lists, list_count);
-    uint32_t window_count = cut_windows(plan->windows.data, plan->cells.data, grid.cell_count);
+    uint32_t window_count = cut_windows(windows, plan->cells.data, grid, epoch_reach);
+    if (buffer_reserve(&plan->runs, windows[window_count].run_end * sizeof(struct run), error) < 0)
+        return -1;
     place_runs(plan, grid, lists, list_count);
     cut_batches(plan, window_count);
     return 0;

@@ -1,5 +1,6 @@
 /* Groups the runs of a timeslice by time: into windows, which are sorted in the level 1 cache, and
- * those into batches. No hit has to be compared with one of another window. */
+ * those into batches. No hit has to be compared with one of another window. If corrections can
+ * move hits into later epochs, a run near the end of its window is listed in the next one too. */
 #ifndef CBM_UNPACKER_PLAN_H
 #define CBM_UNPACKER_PLAN_H
 
@@ -8,6 +9,7 @@
 struct planned_window {
     uint32_t run_end; /* its runs start at the end of those of the window before it */
     uint32_t words;
+    uint32_t first_epoch; /* it ends where the next begins; one more entry follows the last */
 };
 
 struct planned_batch {
@@ -22,7 +24,7 @@ struct plan {
 };
 
 int plan_make(struct plan *plan, const struct run_list *lists, size_t list_count,
-              struct error *error);
+              uint32_t epoch_reach, struct error *error);
 void plan_free(struct plan *plan);
 
 #endif

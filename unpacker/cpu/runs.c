@@ -5,21 +5,25 @@ enum {
 };
 
 struct cutter {
-    const uint8_t *raw;
+    struct screen *screen;
     const struct microslice *microslice;
-    const struct link_table *table;
     uint64_t *counts;
     struct run_list *list;
-    size_t start;  /* of the open run, in words */
-    int64_t epoch; /* of the open run, since the timeslice's origin */
+    struct error *error;
 };
 
-static void count_dropped(const struct cutter *cutter, size_t end)
+/* A run with its true epoch, which can be far from the timeslice. */
+struct cut {
+    uint32_t start, end; /* in words */
+    int64_t epoch;
+};
+
+static void count_dropped(const struct cutter *cutter, const struct run *run, enum counter reason)
 {
-    enum counter reason = cutter->epoch < 0 ? COUNT_TIME_NEGATIVE : COUNT_TIME_OVERFLOW;
-    for (size_t position = cutter->start; position < end; position++) {
-        uint32_t word = word_at(cutter->raw + cutter->microslice->offset, position);
-        uint32_t route = cutter->table->route[word_elink(word)];
+    const struct link_table *table = &cutter->screen->tables->links[run->link];
+    for (size_t position = 0; position < run->count; position++) {
+        uint32_t word = word_at(cutter->screen->raw + run->offset, position);
+        uint32_t route = table->route[word_elink(word)];
         cutter->counts[!word_is_hit(word)            ? COUNT_OTHER_WORDS
                        : route == ROUTE_OUT_OF_RANGE ? COUNT_ELINK_RANGE
                        : route == ROUTE_UNCONNECTED  ? COUNT_UNCONNECTED
@@ -27,74 +31,85 @@ static void count_dropped(const struct cutter *cutter, size_t end)
     }
 }
 
-/* The list has room for the run. */
-static inline void close_run(struct cutter *cutter, size_t end)
+static int add_runs(const struct cutter *cutter, const struct cut *cuts, size_t count)
 {
+    const struct rule_tables *tables = cutter->screen->tables;
     struct run_list *list = cutter->list;
-    if (cutter->epoch < 0 || cutter->epoch > LAST_EPOCH) {
-        count_dropped(cutter, end);
-    } else if (end > cutter->start) {
-        uint32_t epoch = (uint32_t)cutter->epoch;
-        ((struct run *)list->storage.data)[list->count++] = (struct run){
-            .offset = (cutter->microslice->offset + 4 * cutter->start) & 0xFFFFFFFFFFFF,
+    if (buffer_reserve(&list->storage, (list->count + count) * sizeof(struct run), cutter->error) <
+        0)
+        return -1;
+    for (const struct cut *cut = cuts; cut < cuts + count; cut++) {
+        const struct run run = {
+            .offset = (cutter->microslice->offset + 4 * (uint64_t)cut->start) & 0xFFFFFFFFFFFF,
             .link = (uint16_t)cutter->microslice->link,
-            .count = (uint32_t)(end - cutter->start),
-            .epoch = epoch,
+            .count = cut->end - cut->start,
+            .epoch = (uint32_t)cut->epoch,
         };
-        list->words += end - cutter->start;
-        list->lowest_epoch = epoch < list->lowest_epoch ? epoch : list->lowest_epoch;
-        list->highest_epoch = epoch > list->highest_epoch ? epoch : list->highest_epoch;
-    }
-    cutter->start = end + 1;
-}
-
-static int cut_microslice(const struct kernels *kernels, struct cutter *cutter, uint64_t origin,
-                          struct error *error)
-{
-    const uint8_t *content = cutter->raw + cutter->microslice->offset;
-    size_t words = cutter->microslice->size / 4;
-    uint32_t mark = word_at(content, 1);
-    cutter->epoch = cycle_start(cutter->microslice->start) + word_epoch(mark) - (int64_t)origin;
-    cutter->start = 2;
-    for (size_t done = 2; done < words; done += WORDS_AT_ONCE) {
-        uint32_t positions[WORDS_AT_ONCE + 1];
-        size_t now = words - done < WORDS_AT_ONCE ? words - done : WORDS_AT_ONCE;
-        size_t found = kernels->find_epochs(content + 4 * done, now, positions);
-        size_t room = (cutter->list->count + found + 1) * sizeof(struct run);
-        if (buffer_reserve(&cutter->list->storage, room, error) < 0)
+        if (tables->corrections &&
+            screen_run(cutter->screen, &run, cut->epoch, cutter->counts, cutter->error) < 0)
             return -1;
-        for (size_t i = 0; i < found; i++) {
-            close_run(cutter, done + positions[i]);
-            /* A falling value is a wrap, so the step is the difference modulo the cycle. */
-            uint32_t next = word_at(content, done + positions[i]);
-            cutter->epoch += word_epoch(next - mark);
-            mark = next;
+        if (cut->epoch >= tables->timing.first_valid && cut->epoch <= tables->timing.last_valid) {
+            ((struct run *)list->storage.data)[list->count++] = run;
+            list->words += run.count;
+            list->lowest_epoch = run.epoch < list->lowest_epoch ? run.epoch : list->lowest_epoch;
+            list->highest_epoch = run.epoch > list->highest_epoch ? run.epoch : list->highest_epoch;
+        } else if (!tables->corrections) {
+            count_dropped(cutter, &run, cut->epoch < 0 ? COUNT_TIME_NEGATIVE : COUNT_TIME_OVERFLOW);
         }
     }
-    close_run(cutter, words);
     return 0;
 }
 
-int runs_find(const struct kernels *kernels, const struct link_table *tables,
-              const struct timeslice *slice, const struct part *part, struct run_list *list,
-              struct counters *links, struct error *error)
+static int cut_microslice(const struct cutter *cutter, uint64_t origin)
 {
-    *list = (struct run_list){.storage = list->storage, .lowest_epoch = LAST_EPOCH};
+    const uint8_t *content = cutter->screen->raw + cutter->microslice->offset;
+    uint32_t words = cutter->microslice->size / 4, mark = word_at(content, 1), start = 2;
+    int64_t epoch = cycle_start(cutter->microslice->start) + word_epoch(mark) - (int64_t)origin;
+    for (uint32_t done = 2; done < words; done += WORDS_AT_ONCE) {
+        uint32_t positions[WORDS_AT_ONCE + 1];
+        struct cut cuts[WORDS_AT_ONCE / 2 + 2];
+        size_t now = words - done < WORDS_AT_ONCE ? words - done : WORDS_AT_ONCE, count = 0;
+        size_t found =
+            cutter->screen->kernels->find_epochs(content + 4 * (size_t)done, now, positions);
+        /* In sparse data no branch could guess which runs are empty. */
+        for (size_t i = 0; i < found; i++) {
+            uint32_t end = done + positions[i], next = word_at(content, end);
+            cuts[count] = (struct cut){start, end, epoch};
+            count += end > start;
+            start = end + 1;
+            /* A falling value is a wrap, so the step is the difference modulo the cycle. */
+            epoch += word_epoch(next - mark);
+            mark = next;
+        }
+        if (add_runs(cutter, cuts, count) < 0)
+            return -1;
+    }
+    return add_runs(cutter, &(struct cut){start, words, epoch}, words > start);
+}
+
+int runs_find(struct screen *screen, const struct timeslice *slice, const struct part *part,
+              struct run_list *list, struct counters *links, struct error *error)
+{
+    list->count = list->words = list->highest_epoch = 0;
+    list->lowest_epoch = UINT32_MAX;
     for (size_t i = 0; i < part->microslice_count; i++) {
         const struct microslice *microslice = &slice->microslices[part->first_microslice + i];
-        struct cutter cutter = {.raw = slice->raw.data,
-                                .microslice = microslice,
-                                .table = &tables[microslice->link],
-                                .counts = links[microslice->link].of,
-                                .list = list};
-        const uint8_t *content = cutter.raw + microslice->offset;
+        const struct cutter cutter = {screen, microslice, links[microslice->link].of, list, error};
+        const uint8_t *content = screen->raw + microslice->offset;
         if (!count_microslice(microslice->size, cutter.counts))
             continue;
         if (word_type(word_at(content, 0)) != WORD_EPOCH ||
             word_type(word_at(content, 1)) != WORD_TS_MSB)
             cutter.counts[COUNT_BAD_START]++;
-        else if (cut_microslice(kernels, &cutter, slice->start / EPOCH_NS, error) < 0)
+        else if (cut_microslice(&cutter, slice->start / EPOCH_NS) < 0)
             return -1;
     }
     return 0;
+}
+
+void run_list_free(struct run_list *list)
+{
+    buffer_free(&list->storage);
+    buffer_free(&list->questions.channels);
+    buffer_free(&list->questions.runs);
 }

@@ -12,6 +12,7 @@
 enum {
     LANES_AT_WORK = 3,
     DEVICE_BYTES_PER_INPUT_BYTE = 16,
+    DEVICE_BYTES_WITH_DUPLICATES = 40,
 };
 
 struct pooled_lane {
@@ -25,6 +26,7 @@ struct cuda {
     const struct unpack_settings *settings;
     struct devices devices;
     uint64_t timeslices_begun;
+    uint64_t *last_tags;  /* of every channel, through the whole run */
     pthread_mutex_t lock; /* guards the lanes until they are ready */
     struct pooled_lane *lanes;
 };
@@ -42,7 +44,8 @@ static struct pooled_lane *take_lane(struct cuda *cuda, const struct device *dev
     while (pooled && (pooled->is_taken || pooled->lane.device != device))
         pooled = pooled->next;
     if (!pooled && (pooled = calloc(1, sizeof *pooled))) {
-        *pooled = (struct pooled_lane){.next = cuda->lanes, .lane.device = device};
+        *pooled = (struct pooled_lane){.next = cuda->lanes,
+                                       .lane = {.device = device, .tables = &cuda->devices.tables}};
         cuda->lanes = pooled;
     }
     if (pooled)
@@ -60,12 +63,12 @@ static int prepare_lane(struct cuda *cuda, struct workpiece *piece, struct error
     struct state *state = piece->state;
     const struct device *device = &cuda->devices.list[state->turn % (uint64_t)cuda->devices.count];
     struct pooled_lane *pooled = take_lane(cuda, device);
-    if (!pooled)
+    if (!cuda->last_tags)
+        cuda->last_tags = calloc(cuda->devices.tables.channel_count + 1, sizeof *cuda->last_tags);
+    if (!pooled || !cuda->last_tags)
         return error_no_memory(error);
     if (make_current(device, error) < 0 ||
-        device_check(device,
-                     lane_prepare(&pooled->lane, piece->slice.raw_size, &state->segments,
-                                  cuda->settings->cabling->link_count),
+        device_check(device, lane_prepare(&pooled->lane, piece->slice.raw_size, &state->segments),
                      error) < 0)
         return -1;
     device->report->timeslices++;
@@ -114,21 +117,18 @@ static int load(struct backend *backend, struct workpiece *piece, size_t first_p
     return status;
 }
 
-static size_t batches_for(size_t rows)
-{
-    return rows > 0 ? (rows + BATCH_DIGIS - 1) / BATCH_DIGIS : 1;
-}
-
 static int plan(struct backend *backend, struct workpiece *piece, struct worker *worker)
 {
-    const struct unpack_settings *settings = ((struct cuda *)backend)->settings;
+    const struct cuda *cuda = (struct cuda *)backend;
     struct lane *lane = lane_of(backend, piece, &worker->error);
-    if (!lane || device_check(lane->device,
-                              lane_run(lane, settings, &((struct state *)piece->state)->segments,
-                                       worker->links, worker->seconds),
-                              &worker->error) < 0)
+    if (!lane ||
+        device_check(lane->device,
+                     lane_run(lane, cuda->settings, &((struct state *)piece->state)->segments,
+                              cuda->last_tags, worker->links, worker->seconds),
+                     &worker->error) < 0)
         return -1;
-    piece->batch_count = backend->only_counts ? 1 : batches_for(lane->digis.count);
+    piece->batch_count =
+        backend->only_counts ? 1 : batches_for(lane->digis.count, lane->pulser_count);
     return 0;
 }
 
@@ -141,6 +141,20 @@ static cudaError_t download_events(const struct lane *lane, struct events *event
     return cudaStreamSynchronize(lane->stream);
 }
 
+static int download(const struct lane *lane, struct device_hits hits, size_t rows, size_t batch,
+                    struct digis *digis, struct worker *worker)
+{
+    size_t count = rows_in_batch(rows, batch);
+    if (digis_reserve(digis, count, &worker->error) < 0)
+        return -1;
+    if (count == 0)
+        return 0;
+    return device_check(
+        lane->device,
+        staging_download(worker->scratch, lane, hits, batch * BATCH_DIGIS, count, digis),
+        &worker->error);
+}
+
 static int unpack(struct backend *backend, struct workpiece *piece, size_t number,
                   struct batch *batch, struct worker *worker)
 {
@@ -149,14 +163,9 @@ static int unpack(struct backend *backend, struct workpiece *piece, size_t numbe
     if (!lane)
         return -1;
     double last = clock_seconds();
-    size_t first = number * BATCH_DIGIS,
-           left = backend->only_counts ? 0 : lane->digis.count - first;
-    size_t count = left < BATCH_DIGIS ? left : BATCH_DIGIS;
-    if (digis_reserve(&batch->digis, count, error) < 0 ||
-        (count > 0 &&
-         device_check(lane->device,
-                      staging_download(worker->scratch, lane, first, count, &batch->digis),
-                      error) < 0))
+    if (!backend->only_counts &&
+        (download(lane, lane->digis.hits, lane->digis.count, number, &batch->digis, worker) < 0 ||
+         download(lane, lane->pulser, lane->pulser_count, number, &batch->pulser, worker) < 0))
         return -1;
     if (batch->ends_timeslice && lane->events.count > 0 &&
         (events_reserve(&batch->events, lane->events.count, error) < 0 ||
@@ -198,15 +207,18 @@ static void destroy(struct backend *backend)
         free(cuda->lanes);
     }
     devices_free(&cuda->devices);
+    free(cuda->last_tags);
     free(cuda);
 }
 
 bool cuda_backend_has_room(const struct backend *backend, uint64_t timeslice_bytes)
 {
     const struct devices *devices = &((const struct cuda *)backend)->devices;
+    uint64_t factor = devices->tables.timing.compared ? DEVICE_BYTES_WITH_DUPLICATES
+                                                      : DEVICE_BYTES_PER_INPUT_BYTE;
     /* Twice, as later timeslices may be larger than the first. */
     for (int i = 0; i < devices->count; i++)
-        if (devices->list[i].free_bytes / 2 < DEVICE_BYTES_PER_INPUT_BYTE * timeslice_bytes)
+        if (devices->list[i].free_bytes / 2 < factor * timeslice_bytes)
             return false;
     return true;
 }
@@ -224,6 +236,8 @@ struct backend *cuda_backend_create(const struct unpack_settings *settings,
         .scratch_size = sizeof(struct staging),
         .state_size = sizeof(struct state),
         .finds_events = true,
+        .plans_in_order = settings->rules == RULES_PRODUCTION &&
+                          settings->calibration->duplicates != DUPLICATES_OFF,
         .timeslices_at_once = LANES_AT_WORK,
         .waiting_threads = 1,
         .load_bytes = 4 * STAGING_BYTES,

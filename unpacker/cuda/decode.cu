@@ -1,5 +1,8 @@
 /* Words to digis, one thread block per segment. */
 #include "unpacker/cuda/epoch_scan.cuh"
+#include "unpacker/cuda/word_rules.cuh"
+
+static_assert(ROUNDS * QUAD < 1U << FATE_BITS);
 
 namespace
 {
@@ -40,68 +43,60 @@ __device__ epoch_state state_before(const decode_job &job, const segment &segmen
     return state;
 }
 
-/* What becomes of a word. Each fate has a field in one number, which holds a thread's tile. */
-enum fate : unsigned {
-    DIGI,
-    OTHER_WORD,
-    OUT_OF_RANGE,
-    NOT_CONNECTED,
-    TOO_EARLY,
-    TOO_LATE,
-    FATES,
-    FATE_BITS = 5,
-};
-static_assert(ROUNDS * QUAD < 1U << FATE_BITS && FATES * FATE_BITS <= 32);
-
-__device__ constexpr counter counter_of[FATES] = {COUNT_DIGIS,         COUNT_OTHER_WORDS,
-                                                  COUNT_ELINK_RANGE,   COUNT_UNCONNECTED,
-                                                  COUNT_TIME_NEGATIVE, COUNT_TIME_OVERFLOW};
-
-__device__ constexpr uint32_t one(fate fate)
-{
-    return 1U << FATE_BITS * fate;
-}
-
-/* The epoch since the timeslice's origin; all that are out of range on one side count alike. */
-__device__ inline int32_t epoch_of(const epoch_state &state, int64_t epoch_zero)
+/* Since the timeslice's origin. For the plain rules, all epochs beyond one limit count alike. */
+template <bool Corrects>
+__device__ inline auto epoch_of(const epoch_state &state, int64_t epoch_zero)
 {
     int64_t epoch = epoch_zero + int64_t{state.wraps} * CYCLE_EPOCHS + word_epoch(state.mark);
-    return epoch < 0 ? -1 : epoch > LAST_EPOCH ? LAST_EPOCH + 1 : static_cast<int32_t>(epoch);
+    if constexpr (Corrects)
+        return epoch;
+    else
+        return epoch < 0 ? -1 : epoch > LAST_EPOCH ? LAST_EPOCH + 1 : static_cast<int32_t>(epoch);
 }
 
-/* Returns the fates of the words. */
-__device__ inline uint32_t decode_quad(const uint32_t (&words)[QUAD], epoch_state state,
-                                       int64_t epoch_zero, const uint32_t *routes,
-                                       uint32_t (&times)[QUAD], uint32_t (&payloads)[QUAD])
+__device__ inline void store_quad(uint32_t *address, const slot (&slots)[QUAD],
+                                  uint32_t slot::*field)
 {
-    uint32_t fates = 0;
-    int32_t epoch = epoch_of(state, epoch_zero);
+    __stcs(reinterpret_cast<uint4 *>(address),
+           {slots[0].*field, slots[1].*field, slots[2].*field, slots[3].*field});
+}
+
+/* Fills the slots from `first` on, and returns the fates of the words. */
+template <bool Corrects>
+__device__ inline fate_sum<Corrects> decode_quad(const uint32_t (&words)[QUAD], epoch_state state,
+                                                 const decode_job &job, const segment &segment,
+                                                 const uint32_t *routes, uint32_t first)
+{
+    fate_sum<Corrects> fates = 0;
+    slot slots[QUAD];
+    auto epoch = epoch_of<Corrects>(state, segment.epoch_zero);
 #pragma unroll
     for (unsigned i = 0; i < QUAD; i++) {
         uint32_t word = words[i], route = routes[word_elink(word)];
-        uint32_t time = static_cast<uint32_t>(epoch) * EPOCH_NS + clock_to_ns(word_clock(word));
-        payloads[i] = route ^ (word >> WORD_ADC_SHIFT & PAYLOAD_FROM_WORD);
-        /* An epoch of -1 gives a time with the top bit set, like one that is too late. */
-        bool is_digi = word_is_hit(word) && static_cast<int32_t>(route | time) >= 0;
-        times[i] = is_digi ? time : NO_DIGI;
+        fate_sum<Corrects> fate = 0;
+        if constexpr (Corrects)
+            fate = one<true>(decode_corrected(word, route, epoch, job, segment.link, slots[i]));
+        else
+            fate = decode_plain(word, route, epoch, slots[i]);
+        if (Corrects && job.tags) {
+            uint32_t low = word_clock(word) * ADC_VALUES + word_adc(word);
+            job.tags[first + i] = tag_of(epoch, low & job.timing.compared);
+        }
         if (is_mark(word)) {
             advance(state, word);
-            epoch = epoch_of(state, epoch_zero);
+            epoch = epoch_of<Corrects>(state, segment.epoch_zero);
         } else {
-            fates += is_digi                       ? one(DIGI)
-                     : !word_is_hit(word)          ? one(OTHER_WORD)
-                     : route == ROUTE_OUT_OF_RANGE ? one(OUT_OF_RANGE)
-                     : route == ROUTE_UNCONNECTED  ? one(NOT_CONNECTED)
-                     : epoch < 0                   ? one(TOO_EARLY)
-                                                   : one(TOO_LATE);
+            fates += fate;
         }
     }
+    store_quad(job.slots.times + first, slots, &slot::time);
+    store_quad(job.slots.payloads + first, slots, &slot::payload);
+    if (Corrects && job.tags) {
+        store_quad(job.channels.times + first, slots, &slot::channel);
+        *reinterpret_cast<uint4 *>(job.channels.payloads + first) = {first, first + 1, first + 2,
+                                                                     first + 3};
+    }
     return fates;
-}
-
-__device__ inline void store_quad(uint32_t *address, const uint32_t (&values)[QUAD])
-{
-    __stcs(reinterpret_cast<uint4 *>(address), {values[0], values[1], values[2], values[3]});
 }
 
 __device__ inline void count(counters &link, counter counter, int64_t amount)
@@ -112,26 +107,32 @@ __device__ inline void count(counters &link, counter counter, int64_t amount)
 
 __device__ void drop_segment(const decode_job &job, const segment &segment)
 {
-    for (uint32_t slot = threadIdx.x; slot < segment_slots(&segment); slot += BLOCK_THREADS) {
-        job.slots.times[segment.first_slot + slot] = NO_DIGI;
-        job.slots.payloads[segment.first_slot + slot] = 0;
+    uint32_t end = segment.first_slot + segment_slots(&segment);
+    for (uint32_t slot = segment.first_slot + threadIdx.x; slot < end; slot += BLOCK_THREADS) {
+        job.slots.times[slot] = NO_DIGI;
+        job.slots.payloads[slot] = DROPPED;
+        if (job.tags) {
+            job.channels.times[slot] = NO_CHANNEL;
+            job.channels.payloads[slot] = slot;
+        }
     }
     count(job.links[segment.link], COUNT_BAD_START, threadIdx.x == 0 && segment.number == 0);
 }
 
 /* `counts` are the thread's own, and `padding` is the block's number of padding words. */
-__device__ void count_fates(counters &link, uint32_t (&counts)[FATES], uint32_t padding)
+template <unsigned Fates>
+__device__ void count_fates(counters &link, uint32_t (&counts)[Fates], uint32_t padding)
 {
-    __shared__ uint32_t warp_counts[FATES][BLOCK_WARPS];
+    __shared__ uint32_t warp_counts[Fates][BLOCK_WARPS];
 #pragma unroll
-    for (unsigned fate = 0; fate < FATES; fate++) {
+    for (unsigned fate = 0; fate < Fates; fate++) {
         for (unsigned step = WARP / 2; step > 0; step /= 2)
             counts[fate] += __shfl_down_sync(WHOLE_WARP, counts[fate], step);
         if (threadIdx.x % WARP == 0)
             warp_counts[fate][threadIdx.x / WARP] = counts[fate];
     }
     __syncthreads();
-    if (threadIdx.x >= FATES)
+    if (threadIdx.x >= Fates)
         return;
     uint32_t sum = 0;
     for (uint32_t in_warp : warp_counts[threadIdx.x])
@@ -139,7 +140,9 @@ __device__ void count_fates(counters &link, uint32_t (&counts)[FATES], uint32_t 
     count(link, counter_of[threadIdx.x], sum - (threadIdx.x == OTHER_WORD ? padding : 0));
 }
 
-__global__ void __launch_bounds__(BLOCK_THREADS, 1024 / BLOCK_THREADS) decode(decode_job job)
+template <bool Corrects>
+__global__ void __launch_bounds__(BLOCK_THREADS, (Corrects ? 512 : 1024) / BLOCK_THREADS)
+    decode(decode_job job)
 {
     __shared__ uint32_t routes[ELINK_VALUES];
     const segment segment = job.segments[blockIdx.x];
@@ -151,27 +154,24 @@ __global__ void __launch_bounds__(BLOCK_THREADS, 1024 / BLOCK_THREADS) decode(de
     if (threadIdx.x < ELINK_VALUES) /* the scan's barriers come before the first use */
         routes[threadIdx.x] = job.tables[segment.link].route[threadIdx.x];
     epoch_state carried = state_before(job, segment, word_at(content, 1));
-    uint32_t counts[FATES] = {}, slots = segment_slots(&segment), start = 0;
-    for (; start < slots; start += TILE_WORDS) {
+    uint32_t counts[Corrects ? FATES : PLAIN_FATES] = {}, slots = segment_slots(&segment);
+    for (uint32_t start = 0; start < slots; start += TILE_WORDS) {
         tile tile;
         load_tile(tile, job.raw, segment, start);
         scan_tile(tile, carried);
-        uint32_t fates = 0;
+        fate_sum<Corrects> fates = 0;
 #pragma unroll
-        for (unsigned round = 0; round < ROUNDS; round++) {
-            uint32_t times[QUAD], payloads[QUAD], slot = start + slot_in_tile(round);
-            fates += decode_quad(tile.words[round], tile.before[round], segment.epoch_zero, routes,
-                                 times, payloads);
-            if (slot < slots) {
-                store_quad(job.slots.times + segment.first_slot + slot, times);
-                store_quad(job.slots.payloads + segment.first_slot + slot, payloads);
-            }
+        for (unsigned round = 0; round < ROUNDS; round++)
+            if (uint32_t slot = start + slot_in_tile(round); slot < slots)
+                fates += decode_quad<Corrects>(tile.words[round], tile.before[round], job, segment,
+                                               routes, segment.first_slot + slot);
+#pragma unroll
+        for (uint32_t &count : counts) {
+            count += fates % (1U << FATE_BITS);
+            fates >>= FATE_BITS;
         }
-#pragma unroll
-        for (unsigned fate = 0; fate < FATES; fate++)
-            counts[fate] += fates >> FATE_BITS * fate & ((1U << FATE_BITS) - 1);
     }
-    count_fates(job.links[segment.link], counts, start - segment.words);
+    count_fates(job.links[segment.link], counts, slots - segment.words);
 }
 
 } // namespace
@@ -184,12 +184,13 @@ cudaError_t device_decode(const decode_job *job, cudaStream_t stream)
         find_marks<<<job->segment_count, BLOCK_THREADS, 0, stream>>>(*job);
         CUDA_TRY(cudaGetLastError());
     }
-    decode<<<job->segment_count, BLOCK_THREADS, 0, stream>>>(*job);
+    auto kernel = job->corrections ? decode<true> : decode<false>;
+    kernel<<<job->segment_count, BLOCK_THREADS, 0, stream>>>(*job);
     return cudaGetLastError();
 }
 
 cudaError_t device_probe()
 {
     cudaFuncAttributes attributes;
-    return cudaFuncGetAttributes(&attributes, decode);
+    return cudaFuncGetAttributes(&attributes, decode<false>);
 }

@@ -26,12 +26,19 @@ int device_check(const struct device *device, cudaError_t status, struct error *
     error_set(error, ERROR_UNAVAILABLE, "GPU %d (%s): %s", device->report->number,
               device->report->name, cudaGetErrorString(status));
     if (status == cudaErrorMemoryAllocation)
-        return error_remedy(error, "a GPU needs 16 times a timeslice's STS data; "
-                                   "free its memory, or use --backend cpu");
+        return error_remedy(
+            error, "a GPU needs 16 times a timeslice's STS data, 40 times with --duplicates; "
+                   "free its memory, or use --backend cpu");
     return error_remedy(error, "use another GPU, or --backend cpu");
 }
 
-static cudaError_t start_device(struct device *device, const struct link_table *tables, size_t size)
+static cudaError_t upload(struct device_buffer *buffer, const void *data, size_t size)
+{
+    CUDA_TRY(device_reserve(buffer, size));
+    return cudaMemcpy(buffer->data, data, size, cudaMemcpyHostToDevice);
+}
+
+static cudaError_t start_device(struct device *device, const struct rule_tables *tables)
 {
     int number = device->report->number;
     struct cudaDeviceProp properties;
@@ -41,8 +48,10 @@ static cudaError_t start_device(struct device *device, const struct link_table *
     /* A thread that waits for the device leaves its core to those that read. */
     CUDA_TRY(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
     CUDA_TRY(device_probe());
-    CUDA_TRY(device_reserve(&device->tables, size));
-    CUDA_TRY(cudaMemcpy(device->tables.data, tables, size, cudaMemcpyHostToDevice));
+    CUDA_TRY(upload(&device->tables, tables->links, tables->link_count * sizeof *tables->links));
+    if (tables->corrections)
+        CUDA_TRY(upload(&device->corrections, tables->corrections,
+                        tables->link_count * sizeof *tables->corrections));
     /* The copy may still be under way, and our streams do not wait for it. */
     CUDA_TRY(cudaStreamSynchronize(NULL));
     size_t total_bytes = 0;
@@ -61,7 +70,7 @@ static int count_visible(struct error *error)
     return error_remedy(error, "in a Slurm job ask for a GPU; or use --backend cpu");
 }
 
-static int start_all(struct devices *devices, const struct link_table *tables, struct error *error)
+static int start_all(struct devices *devices, struct error *error)
 {
     const struct unpack_settings *settings = devices->settings;
     int visible = count_visible(error);
@@ -79,8 +88,8 @@ static int start_all(struct devices *devices, const struct link_table *tables, s
         device->position = i;
         device->report = &devices->report->devices[i];
         device->report->number = number;
-        size_t size = settings->cabling->link_count * sizeof *tables;
-        if (device_check(device, start_device(device, tables, size), error) < 0)
+
+        if (device_check(device, start_device(device, &devices->tables), error) < 0)
             return -1;
     }
     devices->count = count;
@@ -91,12 +100,8 @@ static void *start(void *context)
 {
     struct devices *devices = context;
     double last = clock_seconds();
-    struct link_table *tables = tables_make(devices->settings->cabling);
-    if (tables)
-        start_all(devices, tables, &devices->error);
-    else
-        error_no_memory(&devices->error);
-    free(tables);
+    if (rule_tables_make(&devices->tables, devices->settings, &devices->error) == 0)
+        start_all(devices, &devices->error);
     devices->report->device_count = devices->count;
     devices->report->startup_seconds = clock_lap(&last);
     devices->is_ready = devices->count > 0;
@@ -131,7 +136,9 @@ void devices_free(struct devices *devices)
 {
     if (!devices->is_joined)
         pthread_join(devices->starter, NULL);
-    for (int i = 0; i < MAX_DEVICES; i++)
-        if (devices->list[i].tables.data)
-            cudaFree(devices->list[i].tables.data);
+    for (int i = 0; i < MAX_DEVICES && devices->list[i].tables.data; i++) {
+        cudaFree(devices->list[i].tables.data);
+        cudaFree(devices->list[i].corrections.data);
+    }
+    rule_tables_free(&devices->tables);
 }

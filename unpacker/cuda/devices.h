@@ -11,7 +11,7 @@ struct device {
     int position;                 /* in the list */
     struct device_report *report; /* its number and name */
     size_t free_bytes;            /* at the start */
-    struct device_buffer tables;
+    struct device_buffer tables, corrections;
 };
 
 struct devices {
@@ -23,6 +23,7 @@ struct devices {
     atomic_bool is_ready;
 
     /* Valid after devices_wait. */
+    struct rule_tables tables;
     struct device list[MAX_DEVICES];
     int count; /* 0 after a failure */
     struct error error;

@@ -10,8 +10,7 @@ extern "C" {
 #endif
 
 #include "unpacker/digis.h"
-#include "unpacker/rules/counters.h"
-#include "unpacker/rules/tables.h"
+#include "unpacker/rules/corrections.h"
 #include "unpacker/trigger/trigger.h"
 
 /* Leaves a function that returns cudaError_t with the error of a call. */
@@ -37,6 +36,14 @@ struct device_hits {
 
 /* The time of a slot whose word made no digi. The sort moves such slots to the end. */
 #define NO_DIGI UINT32_MAX
+
+/* With corrections: this bit of a time sorts the pulser stream after the main one, and this bit of
+ * a payload marks a slot without a digi. If only its time was bad, the rest is its counter. */
+#define PULSER_TIME UINT32_C(0x80000000)
+#define DROPPED UINT32_C(0x80000000)
+
+/* The channel of a slot that the duplicate rule does not see. */
+#define NO_CHANNEL UINT32_MAX
 
 enum {
     SEGMENT_WORDS = 1 << 17,
@@ -82,6 +89,13 @@ struct decode_job {
     const struct link_table *tables;
     struct device_hits slots;
     struct counters *links; /* added to */
+
+    const struct link_corrections *corrections; /* NULL under the plain rules */
+    struct timing timing;
+    /* For the duplicate rule, by slot: the channel as a time, the slot as a payload, and the tag.
+     */
+    struct device_hits channels;
+    uint64_t *tags;
 };
 
 cudaError_t device_decode(const struct decode_job *job, cudaStream_t stream);
@@ -97,6 +111,14 @@ struct sort_job {
 
 /* Stable, by time. */
 cudaError_t device_sort(struct sort_job *job, cudaStream_t stream);
+
+/* A pulser digi at the last valid time sorts like an empty slot. This puts it before them. */
+cudaError_t device_close_gaps(struct sort_job *job, uint32_t digi_count, cudaStream_t stream);
+
+/* Before the sort by time. `by_channel` has the job's `channels`. Updates `last_tags`, which has an
+ * entry for each channel of the tables. */
+cudaError_t device_drop_duplicates(const struct decode_job *job, struct sort_job *by_channel,
+                                   uint64_t *last_tags, cudaStream_t stream);
 
 /* Starts as {0}. */
 struct device_events {

@@ -13,9 +13,9 @@ static struct device_hits hits_in(const struct device_buffer *buffer,
     return (struct device_hits){times, times + column_slots(segments)};
 }
 
-cudaError_t lane_prepare(struct lane *lane, uint64_t raw_size, const struct segment_list *segments,
-                         size_t link_count)
+cudaError_t lane_prepare(struct lane *lane, uint64_t raw_size, const struct segment_list *segments)
 {
+    const struct rule_tables *tables = lane->tables;
     if (!lane->stream) {
         CUDA_TRY(cudaStreamCreateWithFlags(&lane->stream, cudaStreamNonBlocking));
         for (int i = 0; i < LANE_MOMENTS; i++)
@@ -27,10 +27,18 @@ cudaError_t lane_prepare(struct lane *lane, uint64_t raw_size, const struct segm
         [LANE_SLOTS] = slot_bytes,
         [LANE_SEGMENTS] = segments->count * sizeof(struct segment),
         [LANE_MARKS] = segments->count * sizeof(struct segment_marks),
-        [LANE_COUNTERS] = link_count * sizeof(struct counters),
+        [LANE_COUNTERS] = tables->link_count * sizeof(struct counters),
+        [LANE_CHANNELS] = slot_bytes,
+        [LANE_TAGS] = slot_bytes,
+        [LANE_LAST_TAGS] = tables->channel_count * sizeof(uint64_t),
     };
-    for (int i = 0; i < LANE_WORKSPACE; i++)
+    struct device_buffer *raw = &lane->buffers[LANE_RAW];
+    size_t raw_capacity = raw->capacity;
+    for (int i = 0; i < (tables->timing.compared ? LANE_WORKSPACE : LANE_CHANNELS); i++)
         CUDA_TRY(device_reserve(&lane->buffers[i], sizes[i]));
+    /* Wide loads touch bytes between the contents, which memory checkers want defined. */
+    if (raw->capacity != raw_capacity)
+        CUDA_TRY(cudaMemsetAsync(raw->data, 0, raw->capacity, lane->stream));
     CUDA_TRY(
         cudaMemsetAsync(lane->buffers[LANE_COUNTERS].data, 0, sizes[LANE_COUNTERS], lane->stream));
     if (segments->count == 0)
@@ -39,10 +47,25 @@ cudaError_t lane_prepare(struct lane *lane, uint64_t raw_size, const struct segm
                            sizes[LANE_SEGMENTS], cudaMemcpyHostToDevice, lane->stream);
 }
 
-static cudaError_t decode_and_sort(struct lane *lane, const struct segment_list *segments)
+/* The memory lives on the host, since the next timeslice may go to another device. */
+static cudaError_t drop_duplicates(struct lane *lane, const struct decode_job *job,
+                                   uint64_t *last_tags)
+{
+    struct sort_job by_channel = lane->digis;
+    void *on_device = lane->buffers[LANE_LAST_TAGS].data;
+    size_t size = lane->tables->channel_count * sizeof *last_tags;
+    by_channel.hits = job->channels;
+    CUDA_TRY(cudaMemcpyAsync(on_device, last_tags, size, cudaMemcpyHostToDevice, lane->stream));
+    CUDA_TRY(device_drop_duplicates(job, &by_channel, on_device, lane->stream));
+    CUDA_TRY(cudaStreamSynchronize(lane->stream));
+    return cudaMemcpyAsync(last_tags, on_device, size, cudaMemcpyDeviceToHost, lane->stream);
+}
+
+static cudaError_t decode_and_sort(struct lane *lane, const struct segment_list *segments,
+                                   uint64_t *last_tags)
 {
     struct device_buffer *buffers = lane->buffers;
-    const struct decode_job job = {
+    struct decode_job job = {
         .raw = buffers[LANE_RAW].data,
         .segments = buffers[LANE_SEGMENTS].data,
         .marks = buffers[LANE_MARKS].data,
@@ -51,11 +74,18 @@ static cudaError_t decode_and_sort(struct lane *lane, const struct segment_list 
         .tables = lane->device->tables.data,
         .slots = hits_in(&buffers[LANE_SLOTS], segments),
         .links = buffers[LANE_COUNTERS].data,
+        .corrections = lane->device->corrections.data,
+        .timing = lane->tables->timing,
+        .tags = buffers[LANE_TAGS].data,
     };
+    if (job.tags)
+        job.channels = hits_in(&buffers[LANE_CHANNELS], segments);
     lane->digis = (struct sort_job){job.slots, hits_in(&buffers[LANE_RAW], segments),
                                     segments->slots, &buffers[LANE_WORKSPACE]};
     CUDA_TRY(cudaEventRecord(lane->moments[LANE_UPLOADED], lane->stream));
     CUDA_TRY(device_decode(&job, lane->stream));
+    if (job.tags)
+        CUDA_TRY(drop_duplicates(lane, &job, last_tags));
     CUDA_TRY(cudaEventRecord(lane->moments[LANE_DECODED], lane->stream));
     CUDA_TRY(device_sort(&lane->digis, lane->stream));
     return cudaEventRecord(lane->moments[LANE_SORTED], lane->stream);
@@ -73,18 +103,26 @@ static cudaError_t add_times(const struct lane *lane, double *seconds)
 }
 
 cudaError_t lane_run(struct lane *lane, const struct unpack_settings *settings,
-                     const struct segment_list *segments, struct counters *links, double *seconds)
+                     const struct segment_list *segments, uint64_t *last_tags,
+                     struct counters *links, double *seconds)
 {
     size_t link_count = settings->cabling->link_count;
-    CUDA_TRY(decode_and_sort(lane, segments));
+    CUDA_TRY(decode_and_sort(lane, segments, last_tags));
     /* Waiting first keeps the copy to ordinary memory from spinning. */
     CUDA_TRY(cudaStreamSynchronize(lane->stream));
     CUDA_TRY(cudaMemcpyAsync(links, lane->buffers[LANE_COUNTERS].data, link_count * sizeof *links,
                              cudaMemcpyDeviceToHost, lane->stream));
     CUDA_TRY(cudaStreamSynchronize(lane->stream));
-    lane->digis.count = 0;
+    struct counters total = {0};
     for (size_t link = 0; link < link_count; link++)
-        lane->digis.count += (uint32_t)links[link].of[COUNT_DIGIS];
+        counters_add(&total, &links[link]);
+    uint32_t count = (uint32_t)total.of[COUNT_DIGIS];
+    lane->pulser_count = (uint32_t)total.of[COUNT_PULSER_DIGIS];
+    if (lane->pulser_count > 0)
+        CUDA_TRY(device_close_gaps(&lane->digis, count + lane->pulser_count, lane->stream));
+    lane->pulser =
+        (struct device_hits){lane->digis.hits.times + count, lane->digis.hits.payloads + count};
+    lane->digis.count = count;
     if (settings->trigger.threshold)
         CUDA_TRY(device_find_events(&lane->digis, &settings->trigger, settings->events_only,
                                     &lane->events, lane->stream));

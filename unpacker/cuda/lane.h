@@ -12,6 +12,9 @@ enum lane_buffer {
     LANE_SEGMENTS,
     LANE_MARKS,
     LANE_COUNTERS,
+    LANE_CHANNELS, /* these three for the duplicate rule */
+    LANE_TAGS,
+    LANE_LAST_TAGS,
     LANE_WORKSPACE,
     LANE_BUFFERS
 };
@@ -24,25 +27,29 @@ enum lane_moment {
     LANE_MOMENTS
 };
 
-/* Starts with `device` set and the rest zero. */
+/* Starts with the first two set and the rest zero. */
 struct lane {
     const struct device *device;
+    const struct rule_tables *tables;
     cudaStream_t stream;
     cudaEvent_t moments[LANE_MOMENTS];
     struct device_buffer buffers[LANE_BUFFERS];
 
     struct sort_job digis; /* the result */
+    struct device_hits pulser;
+    uint32_t pulser_count;
     struct device_events events;
 };
 
 /* Makes room for a timeslice. This and the next need the lane's device to be the current one. */
-cudaError_t lane_prepare(struct lane *lane, uint64_t raw_size, const struct segment_list *segments,
-                         size_t link_count);
+cudaError_t lane_prepare(struct lane *lane, uint64_t raw_size, const struct segment_list *segments);
 
 /* After the uploads have been queued: decodes, sorts and triggers, and waits for the end. Sets the
- * counters of `links`, and adds the device's times to `seconds`. */
+ * counters of `links`, and adds the device's times to `seconds`. Updates `last_tags`, the duplicate
+ * rule's memory. */
 cudaError_t lane_run(struct lane *lane, const struct unpack_settings *settings,
-                     const struct segment_list *segments, struct counters *links, double *seconds);
+                     const struct segment_list *segments, uint64_t *last_tags,
+                     struct counters *links, double *seconds);
 
 void lane_free(struct lane *lane);
 

@@ -27,7 +27,7 @@ int segments_make(struct segment_list *list, const struct timeslice *slice, stru
                   struct error *error)
 {
     *list = (struct segment_list){.storage = list->storage};
-    for (size_t i = 0; i < slice->descriptor_count; i++) {
+    for (size_t i = 0; i < slice->microslice_count; i++) {
         const struct microslice *microslice = &slice->microslices[i];
         if (count_microslice(microslice->size, links[microslice->link].of) &&
             add_microslice(list, microslice, slice->start / EPOCH_NS, error) < 0)

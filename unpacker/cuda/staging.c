@@ -68,22 +68,26 @@ int staging_upload(struct staging *staging, const struct lane *lane, const struc
     return 0;
 }
 
-static void split_payloads(const uint32_t *payloads, size_t count, struct digis *digis)
+static void fill_columns(const uint32_t *times, const uint32_t *payloads, size_t count,
+                         struct digis *digis)
 {
     uint16_t *channel = digis->channel, *module = digis->module;
     uint8_t *adc = digis->adc;
+    uint32_t *time = digis->time;
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
+        time[i] = times[i] & ~PULSER_TIME;
         module[i] = payload_module(payloads[i]);
         channel[i] = payload_channel(payloads[i]);
         adc[i] = payload_adc(payloads[i]);
     }
 }
 
-cudaError_t staging_download(struct staging *staging, const struct lane *lane, size_t first,
-                             size_t count, struct digis *digis)
+cudaError_t staging_download(struct staging *staging, const struct lane *lane,
+                             struct device_hits hits, size_t first, size_t count,
+                             struct digis *digis)
 {
-    const uint32_t *sources[] = {lane->digis.hits.times, lane->digis.hits.payloads};
+    const uint32_t *sources[] = {hits.times, hits.payloads};
     uint8_t *buffers[2];
     size_t size = count * sizeof(uint32_t);
     for (int i = 0; i < 2; i++) {
@@ -93,8 +97,7 @@ cudaError_t staging_download(struct staging *staging, const struct lane *lane, s
     }
     CUDA_TRY(keep_busy(staging, lane));
     CUDA_TRY(cudaEventSynchronize(staging->busy_until[staging->next]));
-    memcpy(digis->time, buffers[0], size);
-    split_payloads((const uint32_t *)buffers[1], count, digis);
+    fill_columns((const uint32_t *)buffers[0], (const uint32_t *)buffers[1], count, digis);
     digis->count = count;
     return cudaSuccess;
 }

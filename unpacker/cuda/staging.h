@@ -23,8 +23,9 @@ int staging_upload(struct staging *staging, const struct lane *lane, const struc
                    size_t first_part, size_t part_end, struct error *error);
 
 /* Fetches up to BATCH_DIGIS of the lane's digis. `digis` has the room. */
-cudaError_t staging_download(struct staging *staging, const struct lane *lane, size_t first,
-                             size_t count, struct digis *digis);
+cudaError_t staging_download(struct staging *staging, const struct lane *lane,
+                             struct device_hits hits, size_t first, size_t count,
+                             struct digis *digis);
 
 void staging_free(struct staging *staging);
 

@@ -122,7 +122,7 @@ static bool plan_job(struct board *board, struct worker *worker)
 {
     struct slot *slot = board->slots;
     while (slot && (slot->is_planning || slot->parts_done < slot->piece.slice.part_count))
-        slot = slot->next;
+        slot = slot->is_planned || !board->backend->plans_in_order ? slot->next : NULL;
     if (!slot)
         return false;
     slot->is_planning = true;

@@ -1,45 +1,20 @@
-/* The rules as docs/formats.md states them, one word at a time. Every other backend is tested
+/* The rules as docs/rules.md states them, one word at a time. Every other backend is tested
  * against this one, so it shares none of their tables or tricks. */
 #include "unpacker/reference/reference.h"
 
 #include "common/clock.h"
-#include "unpacker/backend.h"
 
 #include <stdlib.h>
 
-struct reference {
-    struct backend backend;
-    const struct unpack_settings *settings;
+struct streams {
+    struct digi_list main, pulser;
 };
 
-/* Returns the counter that the hit belongs to. `epochs` counts from the timeslice's origin. */
-static enum counter decode_hit(const struct cabling_link *link, uint32_t word, int64_t epochs,
-                               struct digi *digi)
-{
-    if (word_elink(word) >= link->elink_count)
-        return COUNT_ELINK_RANGE;
-    const struct cabling_elink *elink = &link->elinks[word_elink(word)];
-    if (elink->module == UNCONNECTED)
-        return COUNT_UNCONNECTED;
-    if (epochs < 0)
-        return COUNT_TIME_NEGATIVE;
-    if (epochs >= TIME_LIMIT) /* keeps the product below from overflowing */
-        return COUNT_TIME_OVERFLOW;
-    int64_t time = epochs * EPOCH_NS + clock_to_ns(word_clock(word));
-    if (time >= TIME_LIMIT)
-        return COUNT_TIME_OVERFLOW;
-    uint32_t feb_channel = ASIC_CHANNELS * (uint32_t)elink->position + word_channel(word);
-    digi->time = (uint32_t)time;
-    digi->module = (uint16_t)elink->module;
-    digi->channel = (uint16_t)(elink->p_side ? MODULE_CHANNELS - 1 - feb_channel : feb_channel);
-    digi->adc = (uint8_t)word_adc(word);
-    return COUNT_DIGIS;
-}
-
-static void decode_microslice(const struct cabling_link *link, const struct timeslice *slice,
-                              const struct microslice *microslice, struct digi_list *list,
+static void decode_microslice(const struct reference *reference, const struct timeslice *slice,
+                              const struct microslice *microslice, struct streams *streams,
                               uint64_t *counts)
 {
+    const struct cabling_link *link = &reference->settings->cabling->links[microslice->link];
     const uint8_t *content = (const uint8_t *)slice->raw.data + microslice->offset;
     counts[COUNT_MICROSLICES]++;
     counts[COUNT_BYTES] += microslice->size;
@@ -55,7 +30,6 @@ static void decode_microslice(const struct cabling_link *link, const struct time
     int64_t cycle = (int64_t)(microslice->start / EPOCH_NS / CYCLE_EPOCHS);
     int64_t epoch = word_epoch(word_at(content, 1));
     int64_t origin = (int64_t)(slice->start / EPOCH_NS);
-    struct digi *digis = list->storage.data;
     for (size_t position = 2; position < microslice->size / 4; position++) {
         uint32_t word = word_at(content, position);
         if (word_type(word) == WORD_TS_MSB) {
@@ -64,12 +38,14 @@ static void decode_microslice(const struct cabling_link *link, const struct time
         } else if (!word_is_hit(word)) {
             counts[COUNT_OTHER_WORDS]++;
         } else {
-            struct digi digi = {.order = list->count};
-            enum counter fate =
-                decode_hit(link, word, cycle * CYCLE_EPOCHS + epoch - origin, &digi);
+            struct digi digi = {0};
+            enum counter fate = reference_decode_hit(reference, link, word,
+                                                     cycle * CYCLE_EPOCHS + epoch - origin, &digi);
+            struct digi_list *list = fate == COUNT_PULSER_DIGIS ? &streams->pulser : &streams->main;
             counts[fate]++;
-            if (fate == COUNT_DIGIS)
-                digis[list->count++] = digi;
+            digi.order = list->count;
+            if (fate == COUNT_DIGIS || fate == COUNT_PULSER_DIGIS)
+                ((struct digi *)list->storage.data)[list->count++] = digi;
         }
     }
 }
@@ -84,13 +60,13 @@ static int by_time_then_order(const void *left, const void *right)
 
 static int begin(struct backend *backend, struct workpiece *piece, struct worker *worker)
 {
-    (void)backend;
-    struct digi_list *list = piece->state;
-    size_t words = 0;
-    for (size_t i = 0; i < piece->slice.descriptor_count; i++)
-        words += piece->slice.microslices[i].size / 4;
-    list->count = 0;
-    return buffer_reserve(&list->storage, words * sizeof(struct digi), &worker->error);
+    struct streams *streams = piece->state;
+    size_t size = piece->slice.raw_size / 4 * sizeof(struct digi);
+    streams->main.count = streams->pulser.count = 0;
+    if (buffer_reserve(&streams->main.storage, size, &worker->error) < 0)
+        return -1;
+    bool has_pulser = ((struct reference *)backend)->settings->rules == RULES_PRODUCTION;
+    return buffer_reserve(&streams->pulser.storage, has_pulser ? size : 0, &worker->error);
 }
 
 static int load(struct backend *backend, struct workpiece *piece, size_t first_part,
@@ -105,55 +81,67 @@ static int load(struct backend *backend, struct workpiece *piece, size_t first_p
 
 static int plan(struct backend *backend, struct workpiece *piece, struct worker *worker)
 {
-    const struct unpack_settings *settings = ((const struct reference *)backend)->settings;
-    struct digi_list *list = piece->state;
+    const struct reference *reference = (const struct reference *)backend;
+    struct streams *streams = piece->state;
+    struct digi_list *digis = &streams->main, *pulser = &streams->pulser;
     double last = clock_seconds();
-    for (size_t i = 0; i < piece->slice.descriptor_count; i++) {
+    for (size_t i = 0; i < piece->slice.microslice_count; i++) {
         const struct microslice *microslice = &piece->slice.microslices[i];
-        decode_microslice(&settings->cabling->links[microslice->link], &piece->slice, microslice,
-                          list, worker->links[microslice->link].of);
+        decode_microslice(reference, &piece->slice, microslice, streams,
+                          worker->links[microslice->link].of);
     }
     worker->seconds[STAGE_DECODE] += clock_lap(&last);
-    qsort(list->storage.data, list->count, sizeof(struct digi), by_time_then_order);
+    qsort(digis->storage.data, digis->count, sizeof(struct digi), by_time_then_order);
+    qsort(pulser->storage.data, pulser->count, sizeof(struct digi), by_time_then_order);
     worker->seconds[STAGE_SORT] += clock_lap(&last);
-    int status = reference_find_events(settings, list, &worker->error);
+    int status = reference_find_events(reference->settings, digis, &worker->error);
     worker->seconds[STAGE_TRIGGER] += clock_lap(&last);
-    piece->batch_count = list->count / BATCH_DIGIS + 1;
+    piece->batch_count = batches_for(digis->count, pulser->count);
     return status;
+}
+
+static int fill_columns(struct digis *digis, const struct digi_list *list, size_t batch,
+                        struct error *error)
+{
+    size_t count = rows_in_batch(list->count, batch);
+    if (digis_reserve(digis, count, error) < 0)
+        return -1;
+    for (size_t i = 0; i < count; i++) {
+        const struct digi *digi = (const struct digi *)list->storage.data + batch * BATCH_DIGIS + i;
+        digis->time[i] = digi->time;
+        digis->module[i] = digi->module;
+        digis->channel[i] = digi->channel;
+        digis->adc[i] = digi->adc;
+    }
+    digis->count = count;
+    return 0;
 }
 
 static int unpack(struct backend *backend, struct workpiece *piece, size_t number,
                   struct batch *batch, struct worker *worker)
 {
     (void)backend;
-    const struct digi_list *list = piece->state;
-    const struct digi *sorted = (const struct digi *)list->storage.data + number * BATCH_DIGIS;
-    size_t count = batch->ends_timeslice ? list->count % BATCH_DIGIS : BATCH_DIGIS;
-    struct digis *digis = &batch->digis;
-    if (digis_reserve(digis, count, &worker->error) < 0)
+    const struct streams *streams = piece->state;
+    if (fill_columns(&batch->digis, &streams->main, number, &worker->error) < 0 ||
+        fill_columns(&batch->pulser, &streams->pulser, number, &worker->error) < 0)
         return -1;
-    for (size_t i = 0; i < count; i++) {
-        digis->time[i] = sorted[i].time;
-        digis->module[i] = sorted[i].module;
-        digis->channel[i] = sorted[i].channel;
-        digis->adc[i] = sorted[i].adc;
-    }
-    digis->count = count;
-    for (size_t i = 0; batch->ends_timeslice && i < list->events.count; i++)
-        if (events_add(&batch->events, list->events.list[i], &worker->error) < 0)
+    for (size_t i = 0; batch->ends_timeslice && i < streams->main.events.count; i++)
+        if (events_add(&batch->events, streams->main.events.list[i], &worker->error) < 0)
             return -1;
     return 0;
 }
 
 static void free_state(void *state)
 {
-    struct digi_list *list = state;
-    buffer_free(&list->storage);
-    buffer_free(&list->events.storage);
+    struct streams *streams = state;
+    buffer_free(&streams->main.storage);
+    buffer_free(&streams->main.events.storage);
+    buffer_free(&streams->pulser.storage);
 }
 
 static void destroy(struct backend *backend)
 {
+    free(((struct reference *)backend)->last_hits);
     free(backend);
 }
 
@@ -161,13 +149,15 @@ struct backend *reference_backend_create(const struct unpack_settings *settings,
                                          struct error *error)
 {
     struct reference *reference = malloc(sizeof *reference);
-    if (!reference) {
+    if (!reference || !(reference->last_hits = calloc(settings->cabling->feb_count + 1,
+                                                      sizeof *reference->last_hits))) {
+        free(reference);
         error_no_memory(error);
         return NULL;
     }
     reference->settings = settings;
     reference->backend = (struct backend){
-        .state_size = sizeof(struct digi_list),
+        .state_size = sizeof(struct streams),
         .finds_events = true,
         .timeslices_at_once = 1,
         .load_bytes = 1 << 20,

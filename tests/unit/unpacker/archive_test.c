@@ -160,7 +160,7 @@ static int choose_sts(const struct microslice_descriptor *first, const void *con
 
 static int load(struct timeslice *slice, struct error *error)
 {
-    if (timeslice_locate(slice, error) < 0)
+    if (timeslice_locate(slice, false, error) < 0)
         return -1;
     for (size_t i = 0; i < slice->part_count; i++)
         if (timeslice_load(slice, &slice->parts[i], error) < 0)
@@ -171,7 +171,7 @@ static int load(struct timeslice *slice, struct error *error)
 static void show(const struct timeslice *slice, char *text, size_t room)
 {
     int used = snprintf(text, room, "%ju@%ju:", (uintmax_t)slice->index, (uintmax_t)slice->start);
-    for (size_t i = 0; i < slice->descriptor_count && (size_t)used < room; i++) {
+    for (size_t i = 0; i < slice->microslice_count && (size_t)used < room; i++) {
         const struct microslice *microslice = &slice->microslices[i];
         assert_true(microslice->offset + microslice->size <= slice->raw_size);
         used += snprintf(text + used, room - (size_t)used, "%.*s;", (int)microslice->size,

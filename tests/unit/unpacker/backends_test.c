@@ -41,6 +41,10 @@ static void compare_with_reference(struct unpack_settings path)
         path.input_count = 1;
         path.cabling = &cabling;
         choose_random_trigger(&path, seed);
+        struct calibration calibration;
+        make_random_calibration(&calibration, &cabling, seed);
+        path.calibration = &calibration;
+        path.rules = (enum rules)(seed / 3 % 3);
         struct unpack_settings reference = path;
         reference.backend = BACKEND_REFERENCE;
         struct collection expected = {0}, found = {0};
@@ -56,6 +60,7 @@ static void compare_with_reference(struct unpack_settings path)
             collection_free(&found);
         }
         collection_free(&expected);
+        calibration_free(&calibration);
         cabling_free(&cabling);
     }
     for (int i = 0; i < COUNTER_KINDS; i++)

@@ -143,7 +143,7 @@ static void the_overlap_is_repeated_by_the_next_timeslice(void **state)
         assert_int_equal(archive_next(&archive, &(struct chooser){choose_all, NULL}, slice, &error),
                          1);
         assert_int_equal(slice->component_count, cabling.link_count + shape->other_components);
-        assert_int_equal(timeslice_locate(slice, &error), 0);
+        assert_int_equal(timeslice_locate(slice, false, &error), 0);
         for (size_t part = 0; part < slice->part_count; part++)
             assert_int_equal(timeslice_load(slice, &slice->parts[part], &error), 0);
     }

@@ -16,15 +16,20 @@ static void *add_rows(struct rows *rows, size_t count, size_t row_size)
     return (char *)rows->storage.data + (rows->count - count) * row_size;
 }
 
+static void take_digis(struct rows *list, const struct digis *digis, size_t timeslice)
+{
+    struct collected_digi *rows = add_rows(list, digis->count, sizeof *rows);
+    for (size_t i = 0; i < digis->count; i++)
+        rows[i] = (struct collected_digi){digis->time[i], digis->module[i], digis->channel[i],
+                                          digis->adc[i], (uint16_t)timeslice};
+}
+
 static int take_batch(struct sink *sink, const struct batch *batch, struct error *error)
 {
     (void)error;
     struct collection *collection = (struct collection *)sink;
-    const struct digis *digis = &batch->digis;
-    struct collected_digi *rows = add_rows(&collection->digis, digis->count, sizeof *rows);
-    for (size_t i = 0; i < digis->count; i++)
-        rows[i] = (struct collected_digi){digis->time[i], digis->module[i], digis->channel[i],
-                                          digis->adc[i], (uint16_t)collection->timeslices.count};
+    take_digis(&collection->digis, &batch->digis, collection->timeslices.count);
+    take_digis(&collection->pulser, &batch->pulser, collection->timeslices.count);
     struct event *events = add_rows(&collection->events, batch->events.count, sizeof *events);
     for (size_t i = 0; i < batch->events.count; i++)
         events[i] = batch->events.list[i];
@@ -59,6 +64,7 @@ void collect_file(struct collection *collection, const char *path)
 void collection_free(struct collection *collection)
 {
     buffer_free(&collection->digis.storage);
+    buffer_free(&collection->pulser.storage);
     buffer_free(&collection->events.storage);
     buffer_free(&collection->timeslices.storage);
     unpack_report_free(&collection->report);
@@ -82,6 +88,8 @@ void assert_same_rows(const struct collection *found, const struct collection *e
     assert_same_list(&found->timeslices, &expected->timeslices, sizeof(struct collected_timeslice),
                      "timeslices", what);
     assert_same_list(&found->digis, &expected->digis, sizeof(struct collected_digi), "digis", what);
+    assert_same_list(&found->pulser, &expected->pulser, sizeof(struct collected_digi),
+                     "pulser digis", what);
     assert_same_list(&found->events, &expected->events, sizeof(struct event), "events", what);
 }
 

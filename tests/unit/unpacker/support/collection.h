@@ -22,7 +22,7 @@ struct rows {
 /* Starts as {0}. */
 struct collection {
     struct sink sink;
-    struct rows digis, events, timeslices;
+    struct rows digis, pulser, events, timeslices;
     struct unpack_report report;
     int status;
     struct error error;

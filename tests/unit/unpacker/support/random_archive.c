@@ -16,11 +16,12 @@ enum {
 struct maker {
     struct random random;
     const struct cabling *cabling;
-    uint64_t start;          /* of the timeslice */
-    uint32_t words_in_epoch; /* on average */
-    uint32_t longest_step;   /* between epochs */
-    uint32_t clocks;         /* that hits use: few make many equal times */
-    uint32_t noise;          /* one word in so many is any 32 bits; 0 for none */
+    uint64_t start;               /* of the timeslice */
+    uint32_t words_in_epoch;      /* on average */
+    uint32_t longest_step;        /* between epochs */
+    uint32_t first_clock, clocks; /* that hits use: few make many equal times */
+    uint32_t channels;            /* of an ASIC that hits use: few make many duplicates */
+    uint32_t noise;               /* one word in so many is any 32 bits; 0 for none */
 };
 
 static uint32_t below(struct maker *maker, uint64_t limit)
@@ -48,10 +49,11 @@ static uint32_t make_word(struct maker *maker, uint32_t *epoch, uint32_t previou
         break;
     }
     uint32_t ignored_bits = below(maker, 4) << 28 | below(maker, 2);
-    uint32_t clock = (LAST_EPOCH_CLOCKS - 1 + below(maker, maker->clocks)) % EPOCH_CLOCKS;
-    return ignored_bits | word_make_hit(below(maker, maker->noise ? ELINK_VALUES : 42),
-                                        below(maker, ASIC_CHANNELS), below(maker, ADC_VALUES),
-                                        clock);
+    uint32_t clock = (maker->first_clock + below(maker, maker->clocks)) % EPOCH_CLOCKS;
+    return ignored_bits |
+           word_make_hit(below(maker, maker->noise ? ELINK_VALUES : 42),
+                         (ASIC_CHANNELS - 1 + below(maker, maker->channels)) % ASIC_CHANNELS,
+                         below(maker, ADC_VALUES), clock);
 }
 
 static struct microslice_draft make_microslice(struct maker *maker, size_t usual_words)
@@ -83,7 +85,9 @@ static void add_timeslice(struct archive_writer *writer, struct maker *maker, si
                                   cycles * cycle_ns - 10 * EPOCH_NS, 4 * EPOCH_NS, INT64_MAX);
     maker->words_in_epoch = (uint32_t)PICK(maker, 2, 5, 30, 200, 200, 3000, 100000000);
     maker->longest_step = (uint32_t)PICK(maker, 1, 1, 2, 40, 3000);
+    maker->first_clock = (uint32_t)PICK(maker, LAST_EPOCH_CLOCKS - 1, EPOCH_CLOCKS - 1);
     maker->clocks = (uint32_t)PICK(maker, 3, EPOCH_CLOCKS, EPOCH_CLOCKS);
+    maker->channels = (uint32_t)PICK(maker, 2, ASIC_CHANNELS);
     maker->noise = (uint32_t)PICK(maker, 0, 0, 0, 20000, 500, 1);
 
     struct microslice_draft microslices[MOST_COMPONENTS][MOST_MICROSLICES] = {0};
@@ -180,4 +184,53 @@ void choose_random_trigger(struct unpack_settings *settings, uint64_t seed)
         PICK(&maker, 0, -1, -40, -40, 61, -2000000, 2000000, -(INT64_C(1) << 33));
     trigger->doubled_high = trigger->doubled_low + PICK(&maker, -1, 0, 7, 100, 100, 9000, 5000000);
     settings->events_only = trigger->threshold && below(&maker, 2);
+}
+
+static double random_shift(struct maker *maker, int64_t reach, bool close_calls)
+{
+    double eighths = (double)below(maker, 16 * (uint64_t)reach + 1) - 8 * (double)reach;
+    if (close_calls && below(maker, 3) == 0)
+        return eighths / 8 - 1e-7 / (double)PICK(maker, 1, 1000, 1000000000);
+    return below(maker, 3) ? eighths / 8 : (double)(int64_t)(eighths * 123.4) / 1000;
+}
+
+static void calibrate_febs(struct maker *maker, struct calibration *calibration,
+                           struct cabling *cabling, int64_t reach, bool close_calls)
+{
+    uint32_t one_masked_in = (uint32_t)PICK(maker, 3, 50, 1000000);
+    if (below(maker, 3) == 0)
+        cabling->adc_maps = calloc(cabling->feb_count, sizeof *cabling->adc_maps);
+    for (size_t number = 0; number < cabling->feb_count; number++) {
+        struct feb_calibration *feb = &calibration->febs[number];
+        feb->adc_cut = (uint8_t)PICK(maker, 0, 0, 0, 1, 1, 7, 200);
+        for (int i = 0; i < FEB_CHANNELS; i++)
+            feb->masked[i] = below(maker, one_masked_in) == 0;
+        for (int i = 0; i < FEB_ASICS; i++)
+            feb->asic_offsets[i] = random_shift(maker, reach, close_calls);
+        for (int i = 0; cabling->adc_maps && i < ADC_VALUES; i++)
+            cabling->adc_maps[number][i] = (uint8_t)below(maker, ADC_VALUES);
+    }
+}
+
+void make_random_calibration(struct calibration *calibration, struct cabling *cabling,
+                             uint64_t seed)
+{
+    struct maker maker = {.random = {seed << 16}};
+    struct error error;
+    assert_int_equal(calibration_create(calibration, cabling, &error), 0);
+    int64_t reach = PICK(&maker, 0, 1, 30, 30, 2000, 20000, MAX_CORRECTION_NS - 1);
+    bool close_calls = below(&maker, 4) == 0;
+    calibration->time_offset =
+        (int32_t)PICK(&maker, 0, 0, -970, -970, 2047, 2048, 30000, INT32_MAX, INT32_MIN + 30000);
+    calibration->duplicates = (enum duplicate_rule)below(&maker, 3);
+    calibrate_febs(&maker, calibration, cabling, reach, close_calls);
+    for (size_t module = 0; module < cabling->module_count; module++) {
+        struct module_walk *walk = &calibration->walks[module];
+        walk->is_listed = below(&maker, 3);
+        for (int row = 0; row < MODULE_ASICS; row++) {
+            walk->lengths[row] = (uint8_t)PICK(&maker, 0, 9, WALK_COEFFICIENTS, WALK_COEFFICIENTS);
+            for (int i = 0; i < WALK_COEFFICIENTS; i++)
+                walk->rows[row][i] = random_shift(&maker, reach, close_calls);
+        }
+    }
 }

@@ -14,4 +14,9 @@ void make_random_cabling(struct cabling *cabling, uint64_t seed);
 /* Sets no trigger for one seed in three, else one of any reach, with or without `events_only`. */
 void choose_random_trigger(struct unpack_settings *settings, uint64_t seed);
 
+/* Masks, cuts and corrections of any size, also some that only doubles get right. It may give the
+ * cabling ADC maps. */
+void make_random_calibration(struct calibration *calibration, struct cabling *cabling,
+                             uint64_t seed);
+
 #endif
