@@ -1,6 +1,7 @@
 #include "common/config.h"
 
 #include <libconfig.h>
+#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,10 +37,18 @@ static const char *variable(const char *name)
     return value && *value ? value : NULL;
 }
 
+/* A job or an epilog may have next to no environment. */
+static const char *home_folder(void)
+{
+    const char *home = variable("HOME");
+    const struct passwd *user = home ? NULL : getpwuid(geteuid());
+    return user ? user->pw_dir : home;
+}
+
 static int locate(const char *given, char found[PATH_MAX], struct error *error)
 {
     char user_file[PATH_MAX];
-    const char *base = variable("XDG_CONFIG_HOME"), *home = variable("HOME");
+    const char *base = variable("XDG_CONFIG_HOME"), *home = home_folder();
     if (base)
         snprintf(user_file, sizeof user_file, "%s/cbm/cbm.cfg", base);
     else
@@ -120,7 +129,7 @@ static int check_settings(const char *path, const config_setting_t *root, struct
 static int take_settings(struct configuration *configuration, const config_t *parsed,
                          const char *folder, struct error *error)
 {
-    const char *path = configuration->path, *file = NULL, *name = "cbm", *home = variable("HOME");
+    const char *path = configuration->path, *file = NULL, *name = "cbm", *home = home_folder();
     config_lookup_string(parsed, "database.name", &name);
     if (!config_lookup_string(parsed, "database.option_file", &file) || !*file) {
         error_set(error, ERROR_CONFIGURATION, "%s: database.option_file is missing", path);

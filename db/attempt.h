@@ -44,9 +44,10 @@ struct attempt {
     int64_t job_id, task_id, restart_count; /* unknown without Slurm */
     char node[LABEL_SIZE], backend[LABEL_SIZE], device[LABEL_SIZE];
     int64_t queued_at, started_at, finished_at;
-    int64_t input_size, input_changed_ns; /* the input's size and ctime when the task started */
+    int64_t input_size, input_changed_ns, input_modified_ns; /* when the task started */
     int64_t bytes, output_bytes, timeslices, digis, truncated;
     int64_t exit_code; /* of the workload; 128 + N after signal N */
+    char output_checksum[LABEL_SIZE];
     char cause[LABEL_SIZE];
     char *message; /* owned */
     char *summary; /* owned; the workload's JSON summary, with all counters */
@@ -71,8 +72,10 @@ struct attempt {
     FIELD(finished_at, FIELD_TIME)                                                                 \
     FIELD(input_size, FIELD_NUMBER)                                                                \
     FIELD(input_changed_ns, FIELD_NUMBER)                                                          \
+    FIELD(input_modified_ns, FIELD_NUMBER)                                                         \
     FIELD(bytes, FIELD_NUMBER)                                                                     \
     FIELD(output_bytes, FIELD_NUMBER)                                                              \
+    FIELD(output_checksum, FIELD_LABEL)                                                            \
     FIELD(timeslices, FIELD_NUMBER)                                                                \
     FIELD(digis, FIELD_NUMBER)                                                                     \
     FIELD(truncated, FIELD_NUMBER)                                                                 \

@@ -11,6 +11,10 @@ struct database;
  * than `seconds`. Returns NULL on failure. */
 struct database *database_open(const struct configuration *configuration, unsigned seconds,
                                struct error *error);
+/* The same with a few more tries within those seconds if the server is busy or away. The pauses
+ * are random, so that tasks that started together do not come back together. */
+struct database *database_open_patiently(const struct configuration *configuration,
+                                         unsigned seconds, struct error *error);
 /* Takes NULL too. */
 void database_close(struct database *database);
 

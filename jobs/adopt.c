@@ -6,6 +6,13 @@
 #include <sys/stat.h>
 
 #define PLAIN_SCRIPT "unpack.sbatch"
+#define COMMENT_START "cbm-dataset="
+#define NAME_START "cbm-"
+
+static const char *after(const char *start, const char *text)
+{
+    return strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
+}
 
 static bool is_same_folder(const char *first, const char *second)
 {
@@ -24,16 +31,20 @@ static bool has_started_a_task(const struct dataset *dataset, int64_t job_id)
     return false;
 }
 
-/* Where Slurm does not show a script's arguments, the job is known once its first task starts. */
+/* A job names its dataset in its argument, or the plugin has put it into its comment or name. If
+ * Slurm shows none of them, or the script is another, it is known once its first task starts. */
 static bool is_plain_job(const struct dataset *dataset, const struct slurm_task *task)
 {
-    const char *script = strstr(task->command, PLAIN_SCRIPT);
-    if (!script)
-        return false;
-    const char *rest = script + strlen(PLAIN_SCRIPT);
-    if (*rest != ' ')
+    const char *script = strstr(task->command, PLAIN_SCRIPT), *folder = NULL;
+    if (script && script[strlen(PLAIN_SCRIPT)] == ' ')
+        folder = script + strlen(PLAIN_SCRIPT) + 1;
+    else if (script && !(folder = after(COMMENT_START, task->comment))) {
+        const char *name = after(NAME_START, task->name);
+        if (name && strcmp(name, dataset->name) == 0)
+            return true;
+    }
+    if (!folder)
         return has_started_a_task(dataset, task->job_id);
-    const char *folder = rest + 1;
     return is_same_folder(*folder == '/' ? folder : path_join(task->directory, folder).text,
                           dataset->row.directory);
 }
@@ -83,7 +94,7 @@ int adopt_waiting_tasks(struct dataset *dataset, struct judge *judge,
             for (size_t k = 0; k < submission_count; k++)
                 if (strstr(task->command, submissions[k].id))
                     submission = &submissions[k];
-            plain = !submission && is_plain_job(dataset, task);
+            plain = !submission && task->task_id != UNKNOWN && is_plain_job(dataset, task);
         }
         size_t tasks = submission ? submission->count : plain ? dataset->count : 0;
         if (task->phase == JOB_ENDED || (size_t)task->task_id >= tasks)

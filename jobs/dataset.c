@@ -34,8 +34,8 @@ static bool is_valid_name(const char *name)
 
 int dataset_connect(struct dataset *dataset, struct error *error)
 {
-    if (!dataset->database &&
-        !(dataset->database = database_open(dataset->configuration, DATABASE_SECONDS, error)))
+    if (!dataset->database && !(dataset->database = database_open_patiently(
+                                    dataset->configuration, DATABASE_SECONDS, error)))
         return -1;
     return index_find_dataset(dataset->database, dataset->owner, dataset->name, &dataset->row,
                               error);

@@ -3,6 +3,7 @@
 #include "jobs/causes.h"
 #include "jobs/record/attempt_file.h"
 #include "jobs/record/submission.h"
+#include "jobs/slurm_log.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -61,12 +62,31 @@ static struct verdict judge_local(struct judge *judge, const struct attempt *att
     return (struct verdict){CAUSE_CANCELLED, .message = "the local run ended before this archive"};
 }
 
-static struct verdict judge_job(const struct attempt *attempt, const struct slurm_task *task)
+void verdict_consult_log(struct verdict *verdict, const char *directory,
+                         const struct attempt *attempt)
+{
+    /* A node that enforces memory limits without cgroups just cancels the job. */
+    bool cancelled = verdict->cause && strcmp(verdict->cause, CAUSE_CANCELLED) == 0;
+    if (attempt->stage < STAGE_START || (verdict->cause && !cancelled))
+        return;
+    const char *logged = slurm_log_cause(directory, attempt);
+    if (logged && (!cancelled || strcmp(logged, CAUSE_OUT_OF_MEMORY) == 0))
+        verdict->cause = logged;
+}
+
+static struct verdict judge_job(const char *directory, const struct attempt *attempt,
+                                const struct slurm_task *task)
 {
     struct verdict verdict = {0};
     long long job = attempt->job_id, index = attempt->task_id;
     bool started = attempt->stage >= STAGE_START, has_result = attempt->stage >= STAGE_RESULT;
     if (!task) {
+        verdict_consult_log(&verdict, directory, attempt);
+        if (verdict.cause) {
+            snprintf(verdict.message, sizeof verdict.message, "says the log of job %lld_%lld", job,
+                     index);
+            return verdict;
+        }
         verdict.cause = has_result ? NULL : CAUSE_LOST;
         snprintf(verdict.message, sizeof verdict.message, "Slurm no longer knows job %lld_%lld, %s",
                  job, index, started ? "which left no result" : "which never started its task");
@@ -75,7 +95,8 @@ static struct verdict judge_job(const struct attempt *attempt, const struct slur
         snprintf(verdict.message, sizeof verdict.message, "job %lld_%lld was requeued", job, index);
     } else if (task->phase == JOB_ENDED) {
         verdict.cause = task->cause;
-        if (!task->cause && !has_result)
+        verdict_consult_log(&verdict, directory, attempt);
+        if (!verdict.cause && !has_result)
             verdict.cause = started ? CAUSE_KILLED : CAUSE_NOT_STARTED;
         label_set(verdict.node, task->node);
         snprintf(verdict.message, sizeof verdict.message, "job %lld_%lld ended as %s (reason: %s)",
@@ -106,7 +127,7 @@ struct verdict judge_attempt(struct judge *judge, const struct attempt *attempt)
         /* Job ids are used again. */
         if (task && !strstr(task->command, attempt->submission))
             task = NULL;
-        struct verdict verdict = judge_job(attempt, task);
+        struct verdict verdict = judge_job(judge->directory, attempt, task);
         if (!verdict.cause || attempt->job_id == UNKNOWN)
             return none;
         if (!task && !judge->sees_all_jobs) {

@@ -36,6 +36,10 @@ struct verdict {
  * stopped, gives the reason if Slurm knows it. */
 struct verdict judge_attempt(struct judge *judge, const struct attempt *attempt);
 
+/* For a job that has ended: adds what the node has said in its log, where that tells more. */
+void verdict_consult_log(struct verdict *verdict, const char *directory,
+                         const struct attempt *attempt);
+
 /* Records the verdict, or returns 1 if the attempt's files have moved on. `attempt` becomes what
  * the record says; after a failure to write it has the verdict's outcome, but its old stage. */
 int verdict_record(const struct verdict *verdict, const char *directory, struct attempt *attempt,

@@ -3,9 +3,20 @@
 #include <signal.h>
 
 static const struct command *const commands[] = {
-    &add_command,    &submit_command,  &status_command, &rerun_command,
-    &logs_command,   &exclude_command, &cancel_command, &remove_command,
-    &import_command, &migrate_command, &task_command,   NULL,
+    &add_command,
+    &submit_command,
+    &status_command,
+    &rerun_command,
+    &logs_command,
+    &exclude_command,
+    &cancel_command,
+    &remove_command,
+    &import_command,
+    &licenses_command,
+    &migrate_command,
+    &task_command,
+    &task_ended_command,
+    NULL,
 };
 
 static const struct program cbmbatch = {

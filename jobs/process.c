@@ -42,13 +42,28 @@ static char *contents_of(int descriptor)
     return text;
 }
 
-static int run_into(const struct words *command, unsigned seconds, int out, int err)
+static void unset_variables(const char *const *prefixes)
+{
+    char **kept = environ;
+    for (char **variable = environ; *variable; variable++) {
+        const char *const *prefix = prefixes;
+        while (*prefix && strncmp(*variable, *prefix, strlen(*prefix)) != 0)
+            prefix++;
+        if (!*prefix)
+            *kept++ = *variable;
+    }
+    *kept = NULL;
+}
+
+static int run_into(const char *const *prefixes, const struct words *command, unsigned seconds,
+                    int out, int err)
 {
     pid_t child = fork();
     if (child == 0) {
         /* The alarm outlasts the exec, and holds even if this process is killed meanwhile. */
         signal(SIGALRM, SIG_DFL);
         alarm(seconds);
+        unset_variables(prefixes);
         process_become(command, out, err);
     }
     int status;
@@ -60,12 +75,19 @@ static int run_into(const struct words *command, unsigned seconds, int out, int 
 int process_run(const struct words *command, unsigned seconds, struct process_output *output,
                 struct error *error)
 {
+    return process_run_without((const char *const[]){NULL}, command, seconds, output, error);
+}
+
+int process_run_without(const char *const *prefixes, const struct words *command, unsigned seconds,
+                        struct process_output *output, struct error *error)
+{
     *output = (struct process_output){0};
     if (command->failed)
         return error_no_memory(error);
     const char *name = command->items[0];
     int out = memfd_create("out", MFD_CLOEXEC), err = memfd_create("err", MFD_CLOEXEC), status = 0;
-    if (out < 0 || err < 0 || (output->exit_code = run_into(command, seconds, out, err)) < 0 ||
+    if (out < 0 || err < 0 ||
+        (output->exit_code = run_into(prefixes, command, seconds, out, err)) < 0 ||
         !(output->out = contents_of(out)) || !(output->err = contents_of(err)))
         status = error_errno(error, ERROR_UNAVAILABLE, "cannot run %s", name);
     else if (output->exit_code == EXIT_NOT_STARTED)

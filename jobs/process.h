@@ -13,6 +13,9 @@ struct process_output {
  * takes more than `seconds`, is an error. Call process_output_free after a failure too. */
 int process_run(const struct words *command, unsigned seconds, struct process_output *output,
                 struct error *error);
+/* The same without the variables whose names start with one of `prefixes`, which ends with NULL. */
+int process_run_without(const char *const *prefixes, const struct words *command, unsigned seconds,
+                        struct process_output *output, struct error *error);
 void process_output_free(struct process_output *output);
 
 /* Turns a status of waitpid into an exit code as above. */

@@ -9,15 +9,17 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The ASCII unit separator ends each field. A size of 0 means that nothing is cut or padded. */
+/* ASCII's separators end fields and records, since a comment or a path may hold line ends. A size
+ * of 0 means that nothing is cut or padded. */
+#define RECORD_END "\036"
 #define SEPARATOR "\037"
 #define NEXT ":0" SEPARATOR ","
 #define QUEUE_FORMAT                                                                               \
     "ArrayJobID" NEXT "ArrayTaskID" NEXT "RestartCnt" NEXT "State" NEXT "NodeList" NEXT            \
-    "Reason" NEXT "WorkDir" NEXT "Command:0"
+    "Reason" NEXT "WorkDir" NEXT "Command" NEXT "Name" NEXT "Comment:0" RECORD_END
 
 enum {
-    QUEUE_FIELDS = 8,
+    QUEUE_FIELDS = 10,
     QUERY_SECONDS = 60,
     SUBMIT_SECONDS = 150, /* sbatch retries for about two minutes while the queue is full */
     JOBS_PER_SCANCEL = 2000
@@ -60,26 +62,37 @@ static const struct {
 };
 
 /* A user's default filters, such as SQUEUE_PARTITION, would hide jobs that are alive. And a job
- * that is submitted from inside another must not inherit its restart count. */
-static void clean_environment(void)
-{
-    static const char *const prefixes[] = {"SQUEUE_", "SCANCEL_", "SINFO_", "SLURM_RESTART_COUNT"};
-    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
-        for (size_t k = 0; environ[k];) {
-            char name[128];
-            snprintf(name, sizeof name, "%.*s", (int)strcspn(environ[k], "="), environ[k]);
-            if (strncmp(name, prefixes[i], strlen(prefixes[i])) != 0 || !getenv(name) ||
-                unsetenv(name) != 0)
-                k++;
-        }
-    }
-}
+ * that is submitted from inside another must inherit neither its plugin options nor what describes
+ * it and its resources. */
+static const char *const unwanted_variables[] = {"SQUEUE_",
+                                                 "SCANCEL_",
+                                                 "SINFO_",
+                                                 "_SLURM_SPANK_OPTION_spank_cbm_",
+                                                 "_SLURM_SPANK_OPTION_cbm_",
+                                                 "SLURM_SPANK_",
+                                                 "SLURM_RESTART_COUNT=",
+                                                 "SLURM_ARRAY_",
+                                                 "SLURM_MEM_PER_",
+                                                 "SLURM_CPUS_PER_TASK=",
+                                                 "SLURM_TRES_PER_TASK=",
+                                                 "SLURM_JOB_GPUS=",
+                                                 "SLURM_STEP_GPUS=",
+                                                 "SLURM_GPUS_ON_NODE=",
+                                                 "SLURM_SHARDS_ON_NODE=",
+                                                 "CBM_DATASET",
+                                                 "CBM_PROGRAM=",
+                                                 "CBM_BACKEND=",
+                                                 "CBM_GPUS=",
+                                                 "CBM_SHM_DIR=",
+                                                 "CBM_INIT=",
+                                                 "CBM_LICENSES=",
+                                                 "CBM_NEIGHBOUR_LICENSES=",
+                                                 NULL};
 
 static int run(const struct words *command, unsigned seconds, struct process_output *output,
                struct error *error)
 {
-    clean_environment();
-    if (process_run(command, seconds, output, error) < 0)
+    if (process_run_without(unwanted_variables, command, seconds, output, error) < 0)
         return -1;
     if (output->exit_code == 0)
         return 0;
@@ -108,28 +121,37 @@ static bool parse_number(const char *text, int64_t *number)
     return isdigit((unsigned char)*text) && !*end;
 }
 
-/* Returns 1 for a task, 0 for the line of a job that is no array, and -1 for any other line. */
-static int parse_task(char *line, struct slurm_task *task)
+const char *slurm_state_cause(const char *state)
+{
+    for (size_t i = 0; i < sizeof job_states / sizeof *job_states; i++)
+        if (strcmp(state, job_states[i].name) == 0)
+            return job_states[i].phase == JOB_WAITING ? CAUSE_REQUEUED : job_states[i].cause;
+    return NULL;
+}
+
+static bool parse_task(char *line, struct slurm_task *task)
 {
     const char *fields[QUEUE_FIELDS];
     for (size_t i = 0; i < QUEUE_FIELDS; i++)
         if (!(fields[i] = strsep(&line, SEPARATOR)))
-            return -1;
+            return false;
     *task = (struct slurm_task){.phase = JOB_ACTIVE,
                                 .state = fields[3],
                                 .node = fields[4],
                                 .reason = fields[5],
                                 .directory = fields[6],
-                                .command = fields[7]};
+                                .command = fields[7],
+                                .name = fields[8],
+                                .comment = fields[9]};
     for (size_t i = 0; i < sizeof job_states / sizeof *job_states; i++) {
         if (strcmp(task->state, job_states[i].name) == 0) {
             task->phase = job_states[i].phase;
             task->cause = job_states[i].cause;
         }
     }
-    if (!parse_number(fields[0], &task->job_id) || !parse_number(fields[2], &task->restart_count))
-        return -1;
-    return parse_number(fields[1], &task->task_id);
+    if (!parse_number(fields[1], &task->task_id))
+        task->task_id = UNKNOWN;
+    return parse_number(fields[0], &task->job_id) && parse_number(fields[2], &task->restart_count);
 }
 
 static int compare_jobs(const void *first, const void *second)
@@ -146,29 +168,26 @@ static int compare_tasks(const void *first, const void *second)
     return (a->task_id > b->task_id) - (a->task_id < b->task_id);
 }
 
-static size_t count_lines(const char *text)
+static size_t count_parts(const char *text, char separator)
 {
     size_t lines = *text != '\0';
-    for (; (text = strchr(text, '\n')); text++)
+    for (; (text = strchr(text, separator)); text++)
         lines++;
     return lines;
 }
 
 int slurm_queue_parse(struct slurm_queue *queue, char *text, struct error *error)
 {
-    size_t lines = count_lines(text) + 1, understood = 0;
+    size_t lines = count_parts(text, *RECORD_END) + 1;
     *queue = (struct slurm_queue){.text = text, .tasks = calloc(lines, sizeof *queue->tasks)};
     if (!queue->tasks)
         return error_no_memory(error);
     if (!*text)
         return 0;
-    /* Another job's command may hold line ends, so a single odd line is no error. */
-    for (char *line; (line = strsep(&text, "\n"));) {
-        int found = parse_task(line, &queue->tasks[queue->count]);
-        understood += found >= 0;
-        queue->count += found > 0;
-    }
-    if (!understood)
+    /* Another job may have separators in its texts, so a single odd record is no error. */
+    for (char *record; (record = strsep(&text, RECORD_END));)
+        queue->count += parse_task(record + strspn(record, "\n"), &queue->tasks[queue->count]);
+    if (queue->count == 0)
         return error_set(error, ERROR_UNAVAILABLE, "squeue answers in an unknown format: %.200s",
                          queue->text);
     qsort(queue->tasks, queue->count, sizeof *queue->tasks, compare_tasks);
@@ -251,10 +270,21 @@ size_t slurm_room(const struct slurm_cluster *cluster, size_t wanted)
     WORDS_ADD(&command, "squeue", "--noheader", "--all", "--array", "--states=all", "--format=%t");
     struct error ignored;
     char *text = ask(&command, &ignored);
-    size_t taken = reserve + (text ? count_lines(text) : 0);
+    size_t taken = reserve + (text ? count_parts(text, '\n') : 0);
     free(text);
     size_t room = cluster->most_jobs > taken ? cluster->most_jobs - taken : 0;
     return wanted < room ? wanted : room;
+}
+
+bool slurm_has_job_options(void)
+{
+    struct words command = {0};
+    WORDS_ADD(&command, "sbatch", "--help");
+    struct error ignored;
+    char *text = ask(&command, &ignored);
+    bool listed = text && strstr(text, "--cbm-dataset");
+    free(text);
+    return listed;
 }
 
 uint64_t slurm_most_cpus(void)
@@ -305,35 +335,6 @@ int slurm_check_options(const struct words *options, struct error *error)
             return error_set(error, ERROR_USAGE, "'%s' is not valid UTF-8", word);
     }
     return 0;
-}
-
-/* In a file pattern "%%" is a percent sign. But a backslash anywhere switches all replacing off,
- * so in such a folder the tasks have to share one log. */
-void slurm_add_output_option(struct words *command, const char *folder)
-{
-    bool literal = strchr(folder, '\\');
-    char *escaped = calloc(2 * strlen(folder) + 1, 1), *out = escaped;
-    if (!escaped) {
-        command->failed = true;
-        return;
-    }
-    for (; *folder; folder++) {
-        if (*folder == (literal ? '\\' : '%'))
-            *out++ = *folder;
-        *out++ = *folder;
-    }
-    words_addf(command, "--output=%s/%s", escaped, literal ? "slurm.log" : "slurm-%A_%a.log");
-    words_add(command, "--open-mode=append");
-    free(escaped);
-}
-
-char *slurm_log_name(const char *folder, int64_t job_id, int64_t task_id)
-{
-    if (strchr(folder, '\\'))
-        return strdup("slurm.log");
-    char *name;
-    int length = asprintf(&name, "slurm-%lld_%lld.log", (long long)job_id, (long long)task_id);
-    return length < 0 ? NULL : name;
 }
 
 int slurm_submit(const struct words *command, int64_t *job_id, char **remarks, struct error *error)

@@ -11,12 +11,15 @@ enum job_phase {
     JOB_ENDED
 };
 
-/* One task of a job array. */
+/* What it means for a task that was running if its job is now in that state; or NULL. */
+const char *slurm_state_cause(const char *state);
+
+/* One task of a job array, or with an UNKNOWN task_id a job that is no array. */
 struct slurm_task {
     int64_t job_id, task_id, restart_count;
     enum job_phase phase;
     const char *cause; /* what its state says about its end, or NULL */
-    const char *state, *node, *reason, *directory, *command;
+    const char *state, *node, *reason, *directory, *command, *name, *comment;
 };
 
 /* Starts as {0}. */
@@ -26,7 +29,7 @@ struct slurm_queue {
     size_t count;
 };
 
-/* Lists a user's array tasks, including those that ended a short while ago, in one call. */
+/* Lists a user's tasks, including those that ended a short while ago, in one call. */
 int slurm_queue_read(struct slurm_queue *queue, int64_t uid, struct error *error);
 /* Takes over squeue's text. */
 int slurm_queue_parse(struct slurm_queue *queue, char *text, struct error *error);
@@ -46,17 +49,15 @@ int slurm_cluster_read(struct slurm_cluster *cluster, struct error *error);
 /* How many of `wanted` tasks the controller has room for, with some left for others. */
 size_t slurm_room(const struct slurm_cluster *cluster, size_t wanted);
 
+/* Whether sbatch has the suite's plugin. */
+bool slurm_has_job_options(void);
+
 /* The CPU count of the largest node, or 0 if that is not known. */
 uint64_t slurm_most_cpus(void);
 
 /* Refuses options and variables with which sbatch would not submit the array that it is asked to,
  * or to a cluster where it would not be found again. */
 int slurm_check_options(const struct words *options, struct error *error);
-
-/* Adds --output for the logs of an array in `folder`. */
-void slurm_add_output_option(struct words *command, const char *folder);
-/* The name of a task's log there, for the caller to free. May be NULL. */
-char *slurm_log_name(const char *folder, int64_t job_id, int64_t task_id);
 
 /* Runs an sbatch command. `*remarks` is what else it printed, for the caller to free. */
 int slurm_submit(const struct words *command, int64_t *job_id, char **remarks, struct error *error);

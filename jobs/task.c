@@ -7,6 +7,7 @@
 #include "jobs/claim.h"
 #include "jobs/process.h"
 #include "jobs/record/attempt_file.h"
+#include "jobs/slurm_log.h"
 #include "jobs/workload.h"
 
 #include <errno.h>
@@ -22,6 +23,7 @@
 
 enum {
     DATABASE_SECONDS = 2,
+    DATABASE_REST_SECONDS = 10,
     FENCE_CHECK_SECONDS = 2,
     GRACE_SECONDS = 10 /* well within the 30 s that Slurm usually gives the whole job */
 };
@@ -32,25 +34,41 @@ struct task {
     struct attempt *attempt;
     int log;
     sigset_t signals; /* blocked, and taken only in `supervise` */
-    bool stopped, database_failed;
+    bool stopped;
+    double database_rests_until;
 };
 
-/* One short try. Whatever is missed here, the next status takes from the files. */
-static void tell_database(struct task *task)
+int task_tell_database(const struct manifest *manifest, const struct attempt *attempt,
+                       struct error *error)
 {
-    if (task->database_failed)
-        return;
     struct configuration configuration;
-    struct error error;
     struct database *database = NULL;
-    task->database_failed =
-        configuration_load(&configuration, task->manifest.configuration, &error) < 0 ||
-        !(database = database_open(&configuration, DATABASE_SECONDS, &error)) ||
-        index_report_attempt(database, task->manifest.id, task->attempt, &error) < 0;
-    if (task->database_failed)
-        dprintf(task->log, "cbmbatch: going on without the database: %s\n", error.message);
+    int status = -1;
+    if (configuration_load(&configuration, manifest->configuration, error) == 0 &&
+        (database = database_open_patiently(&configuration, DATABASE_SECONDS, error)))
+        status = index_report_attempt(database, manifest->id, attempt, error);
     database_close(database);
     configuration_free(&configuration);
+    return status;
+}
+
+/* Whatever is missed here, the next status takes from the files. */
+static void tell_database(struct task *task)
+{
+    struct error error;
+    if (clock_seconds() < task->database_rests_until ||
+        task_tell_database(&task->manifest, task->attempt, &error) == 0)
+        return;
+    task->database_rests_until = clock_seconds() + DATABASE_REST_SECONDS;
+    dprintf(task->log, "cbmbatch: going on without the database: %s\n", error.message);
+}
+
+/* Not every cluster hides the GPUs that a job was not given, and --backend auto would take one. */
+static void hide_foreign_gpus(void)
+{
+    if (getenv("SLURM_JOB_ID") && !getenv("SLURM_JOB_GPUS") && !getenv("SLURM_STEP_GPUS") &&
+        !getenv("SLURM_GPUS_ON_NODE") && !getenv("SLURM_SHARDS_ON_NODE"))
+        setenv("CUDA_VISIBLE_DEVICES", "", 1);
 }
 
 /* Passes a request to stop on to the child, and stops it too if the attempt is ended from
@@ -92,6 +110,7 @@ static int run_child(struct task *task, const struct words *command, struct erro
         /* An orphan's work could never be published. */
         if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
             _exit(EXIT_NOT_STARTED);
+        hide_foreign_gpus();
         process_become(command, task->log, task->log);
     }
     tell_database(task);
@@ -109,19 +128,21 @@ static int run_workload(struct task *task, json_t *options, struct error *error)
                            archive->path);
     attempt->input_size = before.st_size;
     attempt->input_changed_ns = file_changed_ns(&before);
+    attempt->input_modified_ns = file_modified_ns(&before);
 
     struct path work = attempt_work_folder(task->directory, attempt);
     struct path output = path_join(work.text, archive->output);
-    struct path summary = path_join(work.text, "summary.json");
+    struct scratch scratch = scratch_prepare(task->directory, attempt);
     struct words command = {0};
     workload_start_command(&command, &task->manifest, options);
-    WORDS_ADD(&command, "-o", output.text, "--summary", summary.text, archive->path);
+    WORDS_ADD(&command, "-o", output.text, "--summary", scratch.summary.text, "--progress",
+              scratch.progress.text, archive->path);
     int exit_code = run_child(task, &command, error);
     words_free(&command);
     if (exit_code < 0)
         return -1;
-    workload_take_result(attempt, exit_code, summary.text);
-    unlink(summary.text);
+    workload_take_result(attempt, exit_code, &scratch);
+    scratch_clear(&scratch);
 
     bool input_counts =
         attempt->state == STATE_DONE || cause_find(attempt->cause)->kind == CAUSE_IN_THE_INPUT;
@@ -169,6 +190,8 @@ static int work(struct task *task, json_t *options, struct task_outcome *outcome
     if (status < 0)
         return -1;
 
+    if (attempt->task_id != UNKNOWN)
+        slurm_log_begin(task->directory, attempt);
     struct path log = attempt_log(task->directory, attempt);
     task->log = open(log.text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     status = task->log < 0 ? error_errno(error, ERROR_CANNOT_CREATE, "%s: cannot create", log.text)

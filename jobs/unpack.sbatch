@@ -3,12 +3,16 @@
 #
 #   cbmbatch add run2391 /data/run2391 --output DIR --readout mcbm2022
 #   sbatch --array=0-57 jobs/unpack.sbatch DIR
+#   sbatch --cbm-dataset=run2391 jobs/unpack.sbatch          where the plugins are installed
 #
-#SBATCH --job-name=cbm-unpack
 #SBATCH --cpus-per-task=4
 
+if [ $# -eq 0 ] && [ -n "${CBM_DATASET_DIR-}" ]; then
+    set -- "$CBM_DATASET_DIR"
+fi
 if [ $# -ne 1 ]; then
     echo 'usage: sbatch --array=0-LAST unpack.sbatch OUTPUT_FOLDER' >&2
+    echo '   or: sbatch --cbm-dataset=NAME unpack.sbatch' >&2
     exit 64
 fi
 

@@ -1,6 +1,5 @@
 #include "jobs/words.h"
 
-#include <jansson.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,6 +34,20 @@ void words_add_all(struct words *words, const char *const *list)
 {
     for (; list && *list; list++)
         words_add(words, *list);
+}
+
+void words_add_json(struct words *words, const json_t *array)
+{
+    for (size_t i = 0; json_is_string(json_array_get(array, i)); i++)
+        words_add(words, json_string_value(json_array_get(array, i)));
+}
+
+int words_append_to_json(const struct words *words, json_t *array)
+{
+    for (size_t i = 0; i < words->count; i++)
+        if (json_array_append_new(array, json_string(words->items[i])) < 0)
+            return -1;
+    return words->failed || !array ? -1 : 0;
 }
 
 void words_free(struct words *words)

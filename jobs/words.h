@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 
+#include <jansson.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -19,6 +20,10 @@ void words_add(struct words *words, const char *word);
 void words_add_all(struct words *words, const char *const *list);
 void words_addf(struct words *words, const char *format, ...) PRINTF_LIKE(2);
 #define WORDS_ADD(words, ...) words_add_all(words, (const char *const[]){__VA_ARGS__, NULL})
+/* Adds the strings of a JSON array. */
+void words_add_json(struct words *words, const json_t *array);
+/* Fails for want of memory, or if a word is not valid UTF-8. */
+int words_append_to_json(const struct words *words, json_t *array);
 void words_free(struct words *words);
 
 /* A line that a POSIX shell splits into these very words. The caller frees it. May be NULL. */

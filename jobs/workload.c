@@ -1,8 +1,7 @@
 #include "jobs/workload.h"
 
 #include "jobs/causes.h"
-#include "jobs/process.h"
-#include "jobs/record/attempt_file.h"
+#include "jobs/settings.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -42,10 +41,6 @@ int workload_take_options(json_t *options, const struct arguments *arguments,
         const char *value = arguments_value(arguments, spec->name);
         if (!value)
             continue;
-        /* Tasks run in another folder. */
-        struct path file;
-        if (spec->value && strstr(spec->value, "FILE") && realpath(value, file.text))
-            value = file.text;
         if (!text_is_utf8(value))
             return error_set(error, ERROR_USAGE, "--%s: '%s' is not valid UTF-8", spec->name,
                              value);
@@ -56,11 +51,19 @@ int workload_take_options(json_t *options, const struct arguments *arguments,
     return 0;
 }
 
-void workload_add_options(struct words *command, json_t *options)
+const char *workload_backend(const struct manifest *manifest, const json_t *options)
+{
+    const json_t *given = json_object_get(options, "backend");
+    return json_string_value(given ? given : json_object_get(manifest->execution, "backend"));
+}
+
+static void add_options(struct words *command, json_t *options, const json_t *overriding)
 {
     const char *name;
     json_t *value;
     json_object_foreach (options, name, value) {
+        if (json_object_get(overriding, name))
+            continue;
         if (json_is_string(value))
             words_addf(command, "--%s=%s", name, json_string_value(value));
         else
@@ -68,29 +71,28 @@ void workload_add_options(struct words *command, json_t *options)
     }
 }
 
-static json_t *all_options(const struct manifest *manifest, json_t *extra)
-{
-    json_t *options = json_copy(manifest->settings);
-    if (json_object_update(options, manifest->execution) == 0 &&
-        (!extra || json_object_update(options, extra) == 0))
-        return options;
-    json_decref(options);
-    return NULL;
-}
-
-/* Takes over `options`. */
-static void start_command(struct words *command, const struct manifest *manifest, json_t *options)
-{
-    words_add(command, manifest->program);
-    words_add(command, manifest->workload);
-    command->failed |= !options;
-    workload_add_options(command, options);
-    json_decref(options);
-}
-
 void workload_start_command(struct words *command, const struct manifest *manifest, json_t *extra)
 {
-    start_command(command, manifest, all_options(manifest, extra));
+    WORDS_ADD(command, manifest->program, manifest->workload);
+    settings_add_words(command, manifest, NULL);
+    add_options(command, manifest->execution, extra);
+    add_options(command, extra, NULL);
+}
+
+int workload_run_check(const struct words *command, struct process_output *output,
+                       struct error *error)
+{
+    static const enum error_kind kinds[] = {ERROR_USAGE, ERROR_DAMAGED, ERROR_MISSING_INPUT,
+                                            ERROR_CONFIGURATION};
+    if (process_run(command, CHECK_SECONDS, output, error) < 0)
+        return -1;
+    if (output->exit_code == 0)
+        return 0;
+    error_set(error, ERROR_UNAVAILABLE, "the settings were refused:\n%s", output->err);
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        if (error_exit_code(kinds[i]) == output->exit_code)
+            error->kind = kinds[i];
+    return -1;
 }
 
 static int check_some(const struct manifest *manifest, json_t *extra, size_t *next, char **warnings,
@@ -106,11 +108,8 @@ static int check_some(const struct manifest *manifest, json_t *extra, size_t *ne
         bytes += strlen(manifest->archives[*next].path) + 1 + sizeof(char *);
     }
     struct process_output output;
-    int status = process_run(&command, CHECK_SECONDS, &output, error);
-    if (status == 0 && output.exit_code != 0) {
-        status = error_set(error, output.exit_code == EX_USAGE ? ERROR_USAGE : ERROR_UNAVAILABLE,
-                           "the settings were refused:\n%s", output.err);
-    } else if (status == 0 && *output.err) {
+    int status = workload_run_check(&command, &output, error);
+    if (status == 0 && *output.err) {
         *warnings = output.err;
         output.err = NULL;
     }
@@ -154,32 +153,25 @@ static double bytes_per_digi(const struct manifest *manifest)
 {
     if (strcmp(manifest->format, "csv") == 0)
         return 32;
-    return json_object_get(manifest->settings, "compress") ? 3.5 : 8;
+    if (!settings_value(manifest->settings, "compress"))
+        return 8;
+    return strcmp(manifest->format, "rra") == 0 ? 6.5 : 3.5;
 }
 
 struct size_sample workload_sample(const struct manifest *manifest, const char *path)
 {
     struct size_sample sample = {-1, -1};
-    const char *scratch = getenv("TMPDIR");
-    struct path summary_path = path_join(scratch && *scratch ? scratch : "/tmp", "cbmbatch.XXXXXX");
-    int descriptor = mkstemp(summary_path.text);
-    if (descriptor < 0)
-        return sample;
-    close(descriptor);
-
-    /* A login node has no GPU, and its CPUs are for everyone. */
-    json_t *options = json_copy(manifest->settings);
-    json_object_del(options, "skip");
-    json_object_del(options, "limit");
     struct words command = {0};
-    start_command(&command, manifest, options);
-    WORDS_ADD(&command, "--limit=1", "--threads=1", "--no-sync", "--summary", summary_path.text,
-              path);
+    WORDS_ADD(&command, manifest->program, manifest->workload);
+    settings_add_words(&command, manifest, (const char *const[]){"skip", "limit", NULL});
+    /* A login node's CPUs and GPUs are for everyone. */
+    WORDS_ADD(&command, "--limit=1", "--backend=cpu", "--threads=1", "--summary", "-", path);
+    const char *kept = settings_value(manifest->settings, "events-only") ? "event_digis" : "digis";
     struct process_output output;
     struct error ignored;
     if (process_run(&command, SAMPLE_SECONDS, &output, &ignored) == 0 && output.exit_code == 0) {
-        json_t *summary = read_summary(summary_path.text);
-        int64_t digis = number_in(summary, "digis"), bytes = number_in(summary, "archive_bytes");
+        json_t *summary = json_loads(output.out, 0, NULL);
+        int64_t digis = number_in(summary, kept), bytes = number_in(summary, "archive_bytes");
         if (digis >= 0 && bytes > 0) {
             sample.output_per_timeslice = (double)digis * bytes_per_digi(manifest);
             sample.output_per_input_byte = sample.output_per_timeslice / (double)bytes;
@@ -188,14 +180,13 @@ struct size_sample workload_sample(const struct manifest *manifest, const char *
     }
     process_output_free(&output);
     words_free(&command);
-    unlink(summary_path.text);
     return sample;
 }
 
 double workload_estimate(const struct manifest *manifest, struct size_sample sample, int64_t size)
 {
     double whole = sample.output_per_input_byte * (double)size;
-    const char *limit = text_in(manifest->settings, "limit");
+    const char *limit = settings_value(manifest->settings, "limit");
     double limited = limit ? strtod(limit, NULL) * sample.output_per_timeslice : whole;
     return limited < whole ? limited : whole;
 }
@@ -223,18 +214,11 @@ static void take_bare_exit(struct attempt *attempt, int exit_code)
     attempt_set_outcome(attempt, cause, message);
 }
 
-void workload_take_result(struct attempt *attempt, int exit_code, const char *summary_path)
+void workload_take_result(struct attempt *attempt, int exit_code, const struct scratch *scratch)
 {
-    json_t *summary = read_summary(summary_path);
+    json_t *summary = read_summary(scratch->summary.text);
     attempt->exit_code = exit_code;
-    attempt->bytes = number_in(summary, "archive_bytes");
-    attempt->timeslices = number_in(summary, "timeslices");
-    attempt->digis = number_in(summary, "digis");
-    attempt->truncated = number_in(summary, "truncated");
-    label_set(attempt->backend, text_in(summary, "backend"));
-    label_set(attempt->device, text_in(summary, "device"));
-    if (json_is_object(summary))
-        attempt->summary = json_dumps(summary, JSON_REAL_PRECISION(15));
+    attempt_take_counters(attempt, summary);
 
     const char *cause = text_in(summary, "cause");
     if (exit_code == 0 && !cause && attempt->digis != UNKNOWN)
@@ -243,5 +227,6 @@ void workload_take_result(struct attempt *attempt, int exit_code, const char *su
         attempt_set_outcome(attempt, cause, text_in(summary, "error"));
     else
         take_bare_exit(attempt, exit_code);
+    attempt_take_progress(attempt, scratch->progress.text);
     json_decref(summary);
 }

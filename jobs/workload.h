@@ -4,8 +4,8 @@
 
 #include "common/arguments.h"
 #include "db/attempt.h"
-#include "jobs/record/manifest.h"
-#include "jobs/words.h"
+#include "jobs/process.h"
+#include "jobs/scratch.h"
 
 #define WORKLOAD_NAME "unpack"
 
@@ -18,11 +18,15 @@ int workload_find_programs(struct path *cbmbatch, struct path *program, struct e
 /* Puts those options of `table` that were given into the object `options`. */
 int workload_take_options(json_t *options, const struct arguments *arguments,
                           const struct option_spec *table, struct error *error);
-void workload_add_options(struct words *command, json_t *options);
+/* The backend that `options`, which may be NULL, or else the manifest asks for; or NULL. */
+const char *workload_backend(const struct manifest *manifest, const json_t *options);
 
 /* The program with the manifest's options, and `extra`, which may be NULL, on top of them. */
 void workload_start_command(struct words *command, const struct manifest *manifest, json_t *extra);
 
+/* Runs a command with --check, and turns a refusal into an error. */
+int workload_run_check(const struct words *command, struct process_output *output,
+                       struct error *error);
 /* Lets the program check the options, and the names of the archives from `first` on.
  * `*warnings` is what it had to say, or NULL, for the caller to free. */
 int workload_check(const struct manifest *manifest, json_t *extra, size_t first, char **warnings,
@@ -35,7 +39,7 @@ struct size_sample {
 struct size_sample workload_sample(const struct manifest *manifest, const char *path);
 double workload_estimate(const struct manifest *manifest, struct size_sample sample, int64_t size);
 
-/* Fills in counters and outcome from the program's exit code and its summary file, if any. */
-void workload_take_result(struct attempt *attempt, int exit_code, const char *summary_path);
+/* Fills in counters and outcome from the program's exit code and the files it has left. */
+void workload_take_result(struct attempt *attempt, int exit_code, const struct scratch *scratch);
 
 #endif

@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "common/unpack_options.h"
 #include "jobs/inputs.h"
+#include "jobs/settings.h"
 #include "jobs/workload.h"
 
 #include <stdlib.h>
@@ -45,17 +46,10 @@ int refuse_other_settings(const struct dataset *dataset, const struct arguments 
     if (format && strcasecmp(format, manifest->format) != 0)
         return frozen(dataset, "format", manifest->format, error);
 
-    json_t *given = json_object(), *value;
     const char *name;
-    int status = workload_take_options(given, arguments, unpack_setting_options, error);
-    json_object_foreach (given, name, value) {
-        const json_t *kept = json_object_get(manifest->settings, name);
-        if (status == 0 && !json_equal(kept, value) && !(exempt && strcmp(name, exempt) == 0))
-            status =
-                frozen(dataset, name, json_is_true(kept) ? "" : json_string_value(kept), error);
-    }
-    json_decref(given);
-    return status;
+    int status = settings_compare(manifest, arguments, exempt, &name, error);
+    return status > 0 ? frozen(dataset, name, settings_value(manifest->settings, name), error)
+                      : status;
 }
 
 static int set_paths(struct dataset *dataset, json_t *header, struct error *error)
@@ -105,14 +99,14 @@ static int start_manifest(struct dataset *dataset, const struct arguments *argum
         arguments_choice(arguments, "format", workload_formats, &format, error) < 0)
         return -1;
     json_t *header =
-        json_pack("{si ss ss ss sI so ss ss s{} s{}}", "format_version", RECORD_FORMAT_VERSION,
+        json_pack("{si ss ss ss sI so ss ss s[] s{}}", "format_version", RECORD_FORMAT_VERSION,
                   "id", id, "name", dataset->name, "owner", dataset->owner, "owner_uid",
                   (json_int_t)geteuid(), "created_at", time_to_json(time_now()), "workload",
                   WORKLOAD_NAME, "format", workload_formats[format], "settings", "execution");
     struct manifest *manifest = &dataset->manifest;
     if (set_paths(dataset, header, error) < 0)
         return -1;
-    return workload_take_options(manifest->settings, arguments, unpack_setting_options, error);
+    return settings_freeze(manifest, arguments, error);
 }
 
 static void say_warnings(const char *text)
@@ -181,6 +175,8 @@ static int reopen(struct dataset *dataset, struct manifest *found,
     dataset->manifest = *found;
     *found = (struct manifest){0};
     label_set(dataset->row.manifest_id, dataset->manifest.id);
+    if (renew_paths(dataset, false, error) < 0)
+        return -1;
     if (refuse_other_settings(dataset, arguments, NULL, error) < 0)
         return error_remedy(error,
                             "%s still holds its record; choose another folder, or delete "
@@ -206,7 +202,8 @@ static int write_record(struct dataset *dataset, struct manifest *found, struct 
     int status = find_record(dataset, found, error);
     if (status != 0)
         return status;
-    if (manifest_save(&dataset->manifest, directory, error) < 0)
+    if (settings_keep_copies(&dataset->manifest, directory, error) < 0 ||
+        manifest_save(&dataset->manifest, directory, error) < 0)
         return -1;
     return dataset_register(dataset, directory, error);
 }
@@ -239,8 +236,8 @@ static int extend(struct dataset *dataset, const struct arguments *arguments,
 {
     bool save = !arguments_has(arguments, "dry-run");
     *before = dataset->count;
-    if (refuse_other_settings(dataset, arguments, NULL, error) < 0 ||
-        renew_paths(dataset, save, error) < 0 ||
+    if (renew_paths(dataset, save, error) < 0 ||
+        refuse_other_settings(dataset, arguments, NULL, error) < 0 ||
         append_and_check(dataset, arguments, inputs, error) < 0)
         return -1;
     if (keep_execution && workload_take_options(dataset->manifest.execution, arguments,

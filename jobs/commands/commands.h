@@ -10,7 +10,8 @@
 
 extern const struct command add_command, submit_command, rerun_command, status_command,
     logs_command, exclude_command, cancel_command, remove_command, import_command, migrate_command,
-    task_command;
+    task_command, task_ended_command;
+extern const struct command licenses_command;
 
 enum access {
     ACCESS_READ,   /* it must exist, and may be a colleague's */

@@ -4,7 +4,9 @@
 #include "common/text.h"
 #include "jobs/record/submission.h"
 #include "jobs/slurm.h"
+#include "jobs/slurm_log.h"
 #include "jobs/task.h"
+#include "jobs/workload.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,9 +51,16 @@ static void make_command(struct words *command, const struct dataset *dataset,
     words_addf(command, "--array=0-%zu", submission->count - 1);
     words_addf(command, "--job-name=%s", dataset->name);
     words_addf(command, "--cpus-per-task=%llu", (unsigned long long)cpus);
+    bool plugins = slurm_has_job_options();
+    const char *backend = workload_backend(&dataset->manifest, launch->options);
+    if (plugins)
+        words_addf(command, "--cbm-dataset=%s", dataset->name);
+    if (plugins && backend)
+        words_addf(command, "--cbm-backend=%s", backend);
     if (launch->gpus > 0)
-        words_addf(command, "--gres=gpu:%llu", (unsigned long long)launch->gpus);
-    slurm_add_output_option(command, record_path(dataset->row.directory, "logs").text);
+        words_addf(command, "%s%llu",
+                   plugins ? "--cbm-gpus=" : "--gres=gpu:", (unsigned long long)launch->gpus);
+    slurm_log_add_options(command, dataset->row.directory, NULL);
     for (size_t i = 0; i < launch->sbatch_options.count; i++)
         words_add(command, launch->sbatch_options.items[i]);
     words_add(command, submission_script(dataset->row.directory, submission->id).text);

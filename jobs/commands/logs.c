@@ -4,6 +4,7 @@
 #include "jobs/judge.h"
 #include "jobs/overview.h"
 #include "jobs/record/attempt_file.h"
+#include "jobs/slurm_log.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -50,13 +51,8 @@ static void print_attempt(const struct dataset *dataset, const struct attempt *a
     printf("\n%s%s", attempt->message ? attempt->message : "", attempt->message ? "\n" : "");
 
     print_tail(attempt_log(dataset->row.directory, attempt).text);
-    struct path folder = record_path(dataset->row.directory, "logs");
-    char *name = attempt_is_local(attempt)
-                     ? NULL
-                     : slurm_log_name(folder.text, attempt->job_id, attempt->task_id);
-    if (name)
-        print_tail(path_join(folder.text, name).text);
-    free(name);
+    if (!attempt_is_local(attempt))
+        print_tail(slurm_log_path(dataset->row.directory, attempt).text);
 }
 
 static int logs(struct dataset *dataset, const struct arguments *arguments, struct error *error)

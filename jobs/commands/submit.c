@@ -66,9 +66,7 @@ static int read_options(struct launch *launch, const struct dataset *dataset,
 
 static bool wants_cuda(const struct dataset *dataset, const struct launch *launch)
 {
-    const json_t *given = json_object_get(launch->options, "backend");
-    const char *backend =
-        json_string_value(given ? given : json_object_get(dataset->manifest.execution, "backend"));
+    const char *backend = workload_backend(&dataset->manifest, launch->options);
     return backend && strcasecmp(backend, "cuda") == 0;
 }
 
@@ -251,8 +249,8 @@ static int choose_again(struct dataset *dataset, struct launch *launch,
     int status = -1;
     if (lock_and_reconcile(dataset, launch->local ? RECONCILE_ATTEMPTS : RECONCILE_QUEUE, error) ==
             0 &&
-        refuse_other_settings(dataset, arguments, "allow-truncated", error) == 0 &&
         renew_paths(dataset, !launch->dry_run, error) == 0 &&
+        refuse_other_settings(dataset, arguments, "allow-truncated", error) == 0 &&
         workload_check(&dataset->manifest, launch->options, dataset->count, &warnings, error) ==
             0 &&
         make_room(launch, dataset, error) == 0 &&

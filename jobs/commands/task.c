@@ -1,8 +1,11 @@
-/* cbmbatch task: what a batch script runs. */
+/* cbmbatch task and task-ended: what a batch script and the epilog run. */
 #include "jobs/commands/commands.h"
 
+#include "jobs/causes.h"
 #include "jobs/inputs.h"
+#include "jobs/judge.h"
 #include "jobs/record/submission.h"
+#include "jobs/scratch.h"
 #include "jobs/task.h"
 
 #include <stdlib.h>
@@ -44,9 +47,13 @@ static int run_as_job(const char *directory, const struct submission *submission
     if (cpus)
         setenv("OMP_NUM_THREADS", cpus, 1);
 
+    const char *backend = getenv("CBM_BACKEND");
+    json_t *options = submission
+                          ? json_incref(submission->options)
+                          : json_pack("{ss*}", "backend", backend && *backend ? backend : NULL);
     struct task_outcome outcome;
-    int status =
-        task_run(directory, &attempt, submission ? submission->options : NULL, &outcome, error);
+    int status = task_run(directory, &attempt, options, &outcome, error);
+    json_decref(options);
     attempt_free(&attempt);
     if (status == 0 && outcome.has_note)
         program_say("%s", outcome.note.message);
@@ -73,6 +80,53 @@ static int run_task(const struct arguments *arguments, struct error *error)
     submission_free(&submission);
     return status;
 }
+
+/* Returns 1 if there was nothing to add. */
+static int close_attempt(const char *directory, struct attempt *attempt, const char *scratch,
+                         const char *state, struct error *error)
+{
+    int status = attempt_update(directory, attempt, error);
+    if (status <= 0 || !attempt_awaits_verdict(attempt))
+        return status < 0 ? -1 : 1;
+    struct verdict verdict = {.cause = slurm_state_cause(state)};
+    verdict_consult_log(&verdict, directory, attempt);
+    if (!verdict.cause && attempt->stage >= STAGE_RESULT)
+        return 1;
+    if (!verdict.cause)
+        verdict.cause = CAUSE_KILLED;
+    snprintf(verdict.message, sizeof verdict.message, "job %lld_%lld ended as %s",
+             (long long)attempt->job_id, (long long)attempt->task_id, state);
+    attempt_take_progress(attempt, path_join(scratch, PROGRESS_FILE).text);
+    return verdict_record(&verdict, directory, attempt, error) < 0 ? -1 : 0;
+}
+
+static int run_task_ended(const struct arguments *arguments, struct error *error)
+{
+    if (arguments->word_count != 2)
+        return error_set(error, ERROR_USAGE, "task-ended needs a folder and a job state");
+    struct path directory;
+    struct attempt attempt = {0};
+    struct manifest manifest = {0};
+    int status = scratch_read_note(arguments->words[0], &directory, &attempt, error);
+    if (status == 0)
+        status = close_attempt(directory.text, &attempt, arguments->words[0], arguments->words[1],
+                               error);
+    if (status == 0 && (manifest_load_one(&manifest, directory.text, attempt.position, error) < 0 ||
+                        task_tell_database(&manifest, &attempt, error) < 0))
+        program_say("the next status will catch up: %s", error->message);
+    manifest_free(&manifest);
+    attempt_free(&attempt);
+    return status < 0 ? -1 : 0;
+}
+
+const struct command task_ended_command = {
+    .name = "task-ended",
+    .usage = "SHM_DIR SLURM_JOB_STATE",
+    .summary = "Record why a job's task was stopped, and how far it came (for the epilog)",
+    .details = "It does nothing if the job ran no task, or if the task's own result says it all.\n",
+    .examples = "  cbmbatch task-ended \"$CBM_SHM_DIR\" TIMEOUT\n",
+    .run = run_task_ended,
+};
 
 const struct command task_command = {
     .name = "task",

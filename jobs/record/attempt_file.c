@@ -175,13 +175,28 @@ void attempt_remove_work_folder(const char *directory, const struct attempt *att
     struct path old =
         record_path(directory, "work/" NAME_FORMAT ".ended", attempt->position, attempt->number);
     rename(attempt_work_folder(directory, attempt).text, old.text);
-    struct path_list names = {0};
-    struct error ignored;
-    folder_list(old.text, &names, &ignored);
-    for (size_t i = 0; i < names.count; i++)
-        unlink(path_join(old.text, names.paths[i]).text);
-    path_list_free(&names);
-    rmdir(old.text);
+    folder_remove(old.text);
+}
+
+void attempt_take_counters(struct attempt *attempt, const json_t *counters)
+{
+    if (!json_is_object(counters))
+        return;
+    attempt->bytes = number_from_json(json_object_get(counters, "archive_bytes"));
+    attempt->timeslices = number_from_json(json_object_get(counters, "timeslices"));
+    attempt->digis = number_from_json(json_object_get(counters, "digis"));
+    attempt->truncated = number_from_json(json_object_get(counters, "truncated"));
+    label_set(attempt->backend, json_string_value(json_object_get(counters, "backend")));
+    label_set(attempt->device, json_string_value(json_object_get(counters, "device")));
+    free(attempt->summary);
+    attempt->summary = json_dumps(counters, JSON_REAL_PRECISION(15));
+}
+
+void attempt_take_progress(struct attempt *attempt, const char *path)
+{
+    json_t *progress = attempt->bytes == UNKNOWN ? json_load_file(path, 0, NULL) : NULL;
+    attempt_take_counters(attempt, progress);
+    json_decref(progress);
 }
 
 /* Whether the task has moved its output into place. If so, `attempt` becomes its result. */
@@ -204,6 +219,9 @@ int attempt_close(const char *directory, struct attempt *attempt, struct error *
         attempt->stage = stage_before < STAGE_RESULT ? STAGE_RESULT : STAGE_VERDICT;
         if (attempt->finished_at == UNKNOWN)
             attempt->finished_at = time_now();
+        struct path work = attempt_work_folder(directory, attempt);
+        if (stage_before == STAGE_START)
+            attempt_take_progress(attempt, path_join(work.text, PROGRESS_FILE).text);
     }
     int status = attempt_write(directory, attempt, error);
     if (status > 0)

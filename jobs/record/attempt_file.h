@@ -12,6 +12,8 @@
 #include "db/attempt.h"
 #include "jobs/record/manifest.h"
 
+#define PROGRESS_FILE "progress.json"
+
 enum {
     MOST_ATTEMPTS = 100000
 };
@@ -35,6 +37,11 @@ int attempt_write(const char *directory, const struct attempt *attempt, struct e
 
 /* Sets state, cause and message; a NULL cause means done. */
 void attempt_set_outcome(struct attempt *attempt, const char *cause, const char *message);
+
+/* Takes the counters from a workload's summary or progress. Does nothing with NULL. */
+void attempt_take_counters(struct attempt *attempt, const json_t *counters);
+/* Takes how far it came from a progress file, unless that is known already. */
+void attempt_take_progress(struct attempt *attempt, const char *path);
 
 /* Ends an attempt from outside, with the outcome that it has been given. Afterwards `attempt` is
  * what the record says, which is the task's own result if that came first. */

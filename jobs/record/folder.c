@@ -56,7 +56,8 @@ static int make_with_parents(struct path folder, struct error *error)
 
 int record_create(const char *directory, struct error *error)
 {
-    static const char *const folders[] = {"attempts", "submissions", "logs", "work"};
+    static const char *const folders[] = {"attempts", "submissions", "logs", "work",
+                                          PARAMETER_FOLDER};
     for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
         if (make_with_parents(record_path(directory, "%s", folders[i]), error) < 0)
             return -1;
@@ -91,6 +92,28 @@ int folder_list(const char *folder, struct path_list *names, struct error *error
         status = error_errno(error, ERROR_READ, "%s: cannot list", folder);
     closedir(listing);
     return status;
+}
+
+int folder_make_temporary(struct path *folder, struct error *error)
+{
+    const char *parent = getenv("TMPDIR");
+    if (!parent || access(parent, W_OK) != 0 || !text_is_utf8(parent))
+        parent = "/tmp";
+    struct path made = path_join(parent, "cbmbatch.XXXXXX");
+    if (mkdtemp(made.text) && realpath(made.text, folder->text))
+        return 0;
+    return error_errno(error, ERROR_CANNOT_CREATE, "%s: cannot create a temporary folder", parent);
+}
+
+void folder_remove(const char *folder)
+{
+    struct path_list names = {0};
+    struct error ignored;
+    folder_list(folder, &names, &ignored);
+    for (size_t i = 0; i < names.count; i++)
+        unlink(path_join(folder, names.paths[i]).text);
+    path_list_free(&names);
+    rmdir(folder);
 }
 
 static int read_all(int descriptor, const char *path, size_t limit, char **text, size_t *size,
@@ -133,6 +156,13 @@ char *file_read(const char *path, size_t limit, size_t *size, struct error *erro
     }
     close(descriptor);
     return text;
+}
+
+int64_t file_modified_ns(const struct stat *file)
+{
+    /* Tools can set any time, but the record holds no negative number. */
+    uint64_t time = (uint64_t)file->st_mtim.tv_sec * 1000000000 + (uint64_t)file->st_mtim.tv_nsec;
+    return (int64_t)(time & INT64_MAX);
 }
 
 int64_t file_changed_ns(const struct stat *file)

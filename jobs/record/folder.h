@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 
 #define RECORD_FOLDER "cbmbatch"
+#define PARAMETER_FOLDER "parameters"
 
 enum {
     RECORD_FORMAT_VERSION = 1,
@@ -37,10 +38,16 @@ int record_lock(const char *directory, bool wait, struct error *error);
 /* Adds the names in a folder, unsorted. */
 int folder_list(const char *folder, struct path_list *names, struct error *error);
 
+/* Makes a private folder in TMPDIR, and gives its real path. */
+int folder_make_temporary(struct path *folder, struct error *error);
+/* Removes a folder that holds only files. */
+void folder_remove(const char *folder);
+
 /* Reads a file or a pipe to its end. Returns a string for the caller to free, or NULL. */
 char *file_read(const char *path, size_t limit, size_t *size, struct error *error);
 
 int64_t file_changed_ns(const struct stat *file);
+int64_t file_modified_ns(const struct stat *file);
 
 /* Reads an object, and checks its format_version. Returns NULL with ERROR_MISSING_INPUT,
  * ERROR_READ, ERROR_DAMAGED, or ERROR_CONFIGURATION for a newer format. */

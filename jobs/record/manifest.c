@@ -27,9 +27,10 @@ int manifest_set_header(struct manifest *manifest, json_t *header, struct error 
                        &manifest->program, "configuration", &manifest->configuration, "settings",
                        &manifest->settings, "execution", &manifest->execution) < 0)
         return error_set(error, ERROR_DAMAGED, "damaged: %s", problem.text);
-    if (!json_is_object(manifest->settings) || !json_is_object(manifest->execution))
-        return error_set(error, ERROR_DAMAGED, "damaged: settings and execution must be objects");
-    return 0;
+    bool whole = json_is_array(manifest->settings) && json_is_object(manifest->execution);
+    for (size_t i = 0; whole && i < json_array_size(manifest->settings); i++)
+        whole = json_is_string(json_array_get(manifest->settings, i));
+    return whole ? 0 : error_set(error, ERROR_DAMAGED, "damaged: bad settings or execution");
 }
 
 int manifest_append(struct manifest *manifest, const char *path, const char *output, int64_t size,
@@ -99,7 +100,7 @@ static int parse(struct manifest *manifest, const char *path, const char *text, 
 int manifest_load_one(struct manifest *manifest, const char *directory, int64_t position,
                       struct error *error)
 {
-    *manifest = (struct manifest){0};
+    *manifest = (struct manifest){.parameters = record_path(directory, PARAMETER_FOLDER)};
     struct path path = record_path(directory, MANIFEST_FILE);
     size_t size;
     char *text = file_read(path.text, LARGEST_MANIFEST, &size, error);
@@ -159,6 +160,8 @@ void manifest_free(struct manifest *manifest)
         free(manifest->archives[i].output);
     }
     free(manifest->archives);
+    if (manifest->parameters_are_temporary)
+        folder_remove(manifest->parameters.text);
     json_decref(manifest->header);
     *manifest = (struct manifest){0};
 }

@@ -23,8 +23,11 @@ struct manifest {
     json_int_t owner_uid;
     const char *workload, *format;
     const char *cbmbatch, *program, *configuration; /* paths */
-    json_t *settings;  /* frozen; an option's name gives its value, or true for a switch */
-    json_t *execution; /* likewise, but only defaults */
+    json_t *settings;                               /* frozen words: see jobs/settings.h */
+    json_t *execution; /* defaults; an option's name gives its value, or true for a switch */
+
+    struct path parameters; /* the folder with the copies of the parameter files */
+    bool parameters_are_temporary;
 
     struct manifest_archive *archives;
     size_t count, capacity;

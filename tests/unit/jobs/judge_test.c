@@ -36,11 +36,13 @@ static void verdicts_follow_slurm(void **state)
     for (size_t i = 0; i < sizeof examples / sizeof *examples; i++) {
         const struct example *example = &examples[i];
         char *answer = NULL;
-        assert_true(asprintf(&answer,
-                             "9\037N/A\0370\037RUNNING\037n1\037None\037/\037two\nlines\n"
-                             "7\0373\037%s\037%s\037n1\037None\037/\037/out/%s.sbatch",
-                             example->restart_count, example->state, example->script) > 0);
-        struct judge judge = {.sees_all_jobs = true,
+        assert_true(
+            asprintf(&answer,
+                     "9\037N/A\0370\037RUNNING\037n1\037None\037/\037two\nlines\037a\037\036\n"
+                     "7\0373\037%s\037%s\037n1\037None\037/\037/out/%s.sbatch\037b\037x\ny\036",
+                     example->restart_count, example->state, example->script) > 0);
+        struct judge judge = {.directory = "/absent",
+                              .sees_all_jobs = true,
                               .asked_queue = true,
                               .has_queue = true,
                               .asked_cluster = true,
@@ -60,7 +62,7 @@ static void verdicts_follow_slurm(void **state)
 static void a_job_hidden_from_a_colleague_has_not_ended(void **state)
 {
     (void)state;
-    struct judge judge = {.asked_queue = true, .has_queue = true};
+    struct judge judge = {.directory = "/absent", .asked_queue = true, .has_queue = true};
     const struct attempt attempt = {.stage = STAGE_START, .job_id = 7};
     assert_null(judge_attempt(&judge, &attempt).cause);
     assert_true(judge.in_doubt);

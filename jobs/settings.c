@@ -1,0 +1,180 @@
+#include "jobs/settings.h"
+
+#include "common/atomic_file.h"
+#include "common/unpack_options.h"
+#include "jobs/workload.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PLACEHOLDER "{parameters}"
+
+enum {
+    LARGEST_PARAMETER_FILE = 1 << 30
+};
+
+static const char *value_in(const char *word, const char *name)
+{
+    size_t length = strlen(name);
+    if (!word || strncmp(word, "--", 2) != 0 || strncmp(word + 2, name, length) != 0)
+        return NULL;
+    const char *rest = word + 2 + length;
+    return *rest == '=' ? rest + 1 : *rest ? NULL : rest;
+}
+
+static const char *word_at(const json_t *settings, size_t index)
+{
+    return json_string_value(json_array_get(settings, index));
+}
+
+const char *settings_value(const json_t *settings, const char *name)
+{
+    const char *value = NULL;
+    for (size_t i = json_array_size(settings); !value && i-- > 0;)
+        value = value_in(word_at(settings, i), name);
+    return value;
+}
+
+static void add_replaced(struct words *words, const char *word, const char *old, const char *new)
+{
+    const char *found = strstr(word, old);
+    if (found)
+        words_addf(words, "%.*s%s%s", (int)(found - word), word, new, found + strlen(old));
+    else
+        words_add(words, word);
+}
+
+void settings_add_words(struct words *command, const struct manifest *manifest,
+                        const char *const *left_out)
+{
+    for (size_t i = 0; i < json_array_size(manifest->settings); i++) {
+        const char *word = word_at(manifest->settings, i);
+        bool wanted = true;
+        for (const char *const *name = left_out; name && *name; name++)
+            wanted &= !value_in(word, *name);
+        if (wanted)
+            add_replaced(command, word, PLACEHOLDER, manifest->parameters.text);
+    }
+}
+
+static bool is_setting(const struct option_spec *wanted, const char *exempt)
+{
+    for (const struct option_spec *spec = unpack_setting_options; spec->name; spec++)
+        if (spec == wanted)
+            return !exempt || strcmp(spec->name, exempt) != 0;
+    return false;
+}
+
+/* Runs the workload with `options` and the given settings, and appends its words to `settings`. */
+static int freeze(const struct manifest *manifest, const struct words *options,
+                  const struct arguments *arguments, const char *exempt, const char *folder,
+                  json_t *settings, struct error *error)
+{
+    struct words command = {.failed = options->failed}, frozen = {0};
+    WORDS_ADD(&command, manifest->program, manifest->workload, "--check", "--freeze", folder, "-o");
+    words_addf(&command, "output.%s", manifest->format);
+    words_add_all(&command, (const char *const *)options->items);
+    for (size_t i = 0; i < arguments->option_count; i++) {
+        const struct given_option *given = &arguments->options[i];
+        if (is_setting(given->spec, exempt))
+            words_addf(&command, "--%s%s%s", given->spec->name, given->spec->value ? "=" : "",
+                       given->value);
+    }
+    struct process_output output;
+    int status = workload_run_check(&command, &output, error);
+    json_t *answer = status == 0 ? json_loads(output.out, 0, NULL) : NULL;
+    for (size_t i = 0; word_at(answer, i); i++)
+        add_replaced(&frozen, word_at(answer, i), folder, PLACEHOLDER);
+    if (status == 0 && (!json_is_array(answer) || frozen.count != json_array_size(answer) ||
+                        words_append_to_json(&frozen, settings) < 0))
+        status = error_set(error, ERROR_UNAVAILABLE, "%s gave no usable list of settings: %.200s",
+                           manifest->program, output.out);
+    json_decref(answer);
+    process_output_free(&output);
+    words_free(&frozen);
+    words_free(&command);
+    return status;
+}
+
+int settings_freeze(struct manifest *manifest, const struct arguments *arguments,
+                    struct error *error)
+{
+    if (folder_make_temporary(&manifest->parameters, error) < 0)
+        return -1;
+    manifest->parameters_are_temporary = true;
+    return freeze(manifest, &(struct words){0}, arguments, NULL, manifest->parameters.text,
+                  manifest->settings, error);
+}
+
+int settings_keep_copies(struct manifest *manifest, const char *directory, struct error *error)
+{
+    struct path kept = record_path(directory, PARAMETER_FOLDER);
+    struct path_list names = {0};
+    int status = folder_list(manifest->parameters.text, &names, error);
+    for (size_t i = 0; status == 0 && i < names.count; i++) {
+        size_t size;
+        char *text = file_read(path_join(manifest->parameters.text, names.paths[i]).text,
+                               LARGEST_PARAMETER_FILE, &size, error);
+        status = text ? atomic_file_save(path_join(kept.text, names.paths[i]).text, text, size,
+                                         true, error)
+                      : -1;
+        free(text);
+    }
+    path_list_free(&names);
+    if (status < 0)
+        return -1;
+    folder_remove(manifest->parameters.text);
+    manifest->parameters = kept;
+    manifest->parameters_are_temporary = false;
+    return 0;
+}
+
+/* An option may be repeated. */
+static bool have_same_values(const json_t *a, const json_t *b, const char *name)
+{
+    for (size_t i = 0, k = 0;; i++, k++) {
+        while (word_at(a, i) && !value_in(word_at(a, i), name))
+            i++;
+        while (word_at(b, k) && !value_in(word_at(b, k), name))
+            k++;
+        if (!word_at(a, i) || !word_at(b, k))
+            return word_at(a, i) == word_at(b, k);
+        if (strcmp(word_at(a, i), word_at(b, k)) != 0)
+            return false;
+    }
+}
+
+int settings_compare(const struct manifest *manifest, const struct arguments *arguments,
+                     const char *exempt, const char **different, struct error *error)
+{
+    struct words given = {0}, others = {0};
+    for (size_t i = 0; i < arguments->option_count; i++)
+        if (is_setting(arguments->options[i].spec, exempt))
+            words_add(&given, arguments->options[i].spec->name);
+    if (given.count == 0)
+        return given.failed ? error_no_memory(error) : 0;
+
+    /* What is not given is as it was frozen. But a set-up file stands for other options, and the
+     * frozen ones would override it. */
+    bool has_setup = arguments_has(arguments, "setup");
+    if (!has_setup)
+        settings_add_words(&others, manifest, (const char *const *)given.items);
+    struct path folder;
+    json_t *settings = json_array();
+    int status = folder_make_temporary(&folder, error);
+    if (status == 0) {
+        status = freeze(manifest, &others, arguments, exempt, folder.text, settings, error);
+        folder_remove(folder.text);
+    }
+    for (const struct option_spec *spec = unpack_setting_options; !status && spec->name; spec++) {
+        bool counts = (arguments_has(arguments, spec->name) && is_setting(spec, exempt)) ||
+                      (has_setup && settings_value(settings, spec->name));
+        *different = spec->name;
+        status = counts && !have_same_values(settings, manifest->settings, spec->name);
+    }
+    json_decref(settings);
+    words_free(&others);
+    words_free(&given);
+    return status;
+}
