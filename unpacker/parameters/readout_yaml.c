@@ -227,11 +227,14 @@ static int read_component(struct document *document, const struct node *componen
 static int read_document(struct document *document, const struct node *const *top,
                          struct error *error)
 {
-    static const struct quantity asics_per_feb = {"numAsicsPerFeb", FEB_ASICS, FEB_ASICS};
     const struct tree *tree = &document->tree;
     int64_t asics;
-    if (tree_integer(tree, top[ASICS_PER_FEB], asics_per_feb, &asics, error) < 0 ||
-        check_length(tree, top[MODULES], "modules", MAX_MODULES, error) < 0 ||
+    if (tree_integer(tree, top[ASICS_PER_FEB], any_integer, &asics, error) < 0)
+        return -1;
+    if (asics != FEB_ASICS)
+        return file_error(tree->file, top[ASICS_PER_FEB]->line, error, "numAsicsPerFeb must be %d",
+                          FEB_ASICS);
+    if (check_length(tree, top[MODULES], "modules", MAX_MODULES, error) < 0 ||
         check_length(tree, top[COMPONENTS], "components", MAX_LINKS, error) < 0 ||
         readout_reserve(document->readout, top[MODULES]->count, top[COMPONENTS]->count, error) <
             0 ||

@@ -184,17 +184,29 @@ static int check_lines(const struct parameter_file *file, struct error *error)
     return 0;
 }
 
+/* libconfig lets an open comment or text swallow the rest of a file. A last setting shows that. */
+static int parse_to_the_end(config_t *config, const struct parameter_file *file,
+                            struct error *error)
+{
+    char *text = NULL;
+    if (asprintf(&text, "%send-of-file = true;", file->text) < 0)
+        return error_no_memory(error);
+    bool is_parsed = config_read_string(config, text);
+    free(text);
+    if (is_parsed && config_setting_remove(config_root_setting(config), "end-of-file"))
+        return 0;
+    unsigned line = (unsigned)config_error_line(config);
+    if (is_parsed || line > file->line_count)
+        return file_error_of_kind(file, file->line_count, error, ERROR_CONFIGURATION,
+                                  "cut off, or a bracket, text or comment is not closed");
+    file_error_of_kind(file, line, error, ERROR_CONFIGURATION, "%s", config_error_text(config));
+    return error_remedy(error, "settings look like  rules = \"production\"; time_offset = -970;");
+}
+
 int setup_file_parse(config_t *config, const struct parameter_file *file, struct error *error)
 {
-    if (check_lines(file, error) < 0)
+    if (check_lines(file, error) < 0 || parse_to_the_end(config, file, error) < 0)
         return -1;
-    if (!config_read_string(config, file->text)) {
-        unsigned line = (unsigned)config_error_line(config);
-        file_error_of_kind(file, line < file->line_count ? line : file->line_count, error,
-                           ERROR_CONFIGURATION, "%s", config_error_text(config));
-        return error_remedy(error,
-                            "settings look like  rules = \"production\"; time_offset = -970;");
-    }
     const config_setting_t *root = config_root_setting(config), *setting;
     if (config_setting_length(root) == 0)
         return file_error_of_kind(file, 1, error, ERROR_CONFIGURATION,

@@ -8,7 +8,6 @@
 #include <yaml.h>
 
 enum {
-    TAB_WIDTH = 8,
     LAST_TAB_STOP = 1024, /* beyond it a tab is one space, so that a file cannot swell */
 };
 
@@ -16,7 +15,7 @@ struct builder {
     struct tree *tree;
     yaml_parser_t parser;
     const char *unread;
-    size_t column;
+    size_t column, tab_width;
     FILE *scalars;
     size_t scalar_bytes;
     uint32_t count, capacity; /* of the nodes */
@@ -24,8 +23,21 @@ struct builder {
     json_t *anchors; /* name to node */
 };
 
-/* YAML forbids tabs as indentation, so they become spaces, as in an editor. Where its tabs were
- * narrower and mixed with spaces, a line lands too deep, which is an error and no other meaning.
+/* An editor that indents with tabs uses fewer spaces than make a tab. */
+static size_t tab_width_of(const char *text)
+{
+    size_t width = 2;
+    for (const char *line = text; *line; line = strchr(line, '\n') + 1) {
+        const char *spaces = line + strspn(line, "\t");
+        size_t count = strspn(spaces, " ");
+        while (!strchr("#\n", spaces[strspn(spaces, " \t")]) && width <= count && width < 8)
+            width *= 2;
+    }
+    return width;
+}
+
+/* YAML forbids tabs as indentation, so they become spaces. If tabs and spaces are mixed at random,
+ * a line lands at the wrong depth, for which none of our formats has another meaning.
  * All keys and values are ASCII, so the encoding of comments does not matter. */
 static int feed_parser(void *context, unsigned char *buffer, size_t size, size_t *filled)
 {
@@ -33,8 +45,8 @@ static int feed_parser(void *context, unsigned char *buffer, size_t size, size_t
     for (*filled = 0; *filled < size && *builder->unread; ++*filled) {
         unsigned char byte = (unsigned char)*builder->unread;
         builder->column = byte == '\n' ? 0 : builder->column + 1;
-        builder->unread +=
-            byte != '\t' || builder->column % TAB_WIDTH == 0 || builder->column > LAST_TAB_STOP;
+        builder->unread += byte != '\t' || builder->column % builder->tab_width == 0 ||
+                           builder->column > LAST_TAB_STOP;
         buffer[*filled] = byte == '\t' ? ' ' : byte == '\n' || isprint(byte) ? byte : '_';
     }
     return 1;
@@ -221,6 +233,7 @@ int tree_parse(struct tree *tree, struct parameter_file *file, struct error *err
     struct builder builder = {
         .tree = tree,
         .unread = file->text,
+        .tab_width = tab_width_of(file->text),
         .scalars = open_memstream(&tree->scalars, &size),
         .anchors = json_object(),
     };

@@ -1,0 +1,200 @@
+#!/usr/bin/env bats
+# Set-up files, the shipped ones among them, and the freezing of settings.
+
+load parameters_helpers
+
+backends reference
+
+parameters_in() {
+    export CBMROOT_PARAMETERS=$1
+}
+
+# frozen OPTION...: prints the settings on one line, without the folder and the checksums.
+frozen() {
+    local words
+    words=$(check --freeze frozen "$@") || return
+    jq --raw-output 'map(sub("=/.*/(?<name>[a-z-]+)-[0-9a-f]{16}"; "=\(.name)")) | join(" ")' <<<"$words"
+}
+
+write_setup() {
+    mkdir -p 'my beam/tables'
+    sts_par >'my beam/tables/sts.par'
+    echo '0 1' >'my beam/mask.par'
+    cat >'my beam/beam.cfg' <<'END'
+rules = "production";   # for all runs
+readout = "tables/sts.par";
+mask = "mask.par";
+time_offset = -100;
+compress = true;
+runs = (
+    { first = 10; last = 19; },
+    { first = 20; last = 29; time-offset = "-200"; mask = ""; compress = false; },
+    { first = 40; adc_cut = "0:1"; }
+);
+END
+    SETUP=(--setup 'my beam/beam.cfg')
+}
+
+# bad_setup PART TEXT
+bad_setup() {
+    printf '%b\n' "$2" >bad.cfg
+    fails 78 "$1" check --setup bad.cfg --run 1
+}
+
+@test "setup: paths count from the file, and the run in a name chooses the section" {
+    write_setup
+    archive 19_node8_0_0001.tsa 'timeslice; link 0x2001; microslice; hit 38 1 1 0; hit 38 2 1 0'
+    cp 19_node8_0_0001.tsa run20.tsa
+    unpack_all 19_node8_0_0001.tsa "${SETUP[@]}"
+    digis_are 0,100,0x10000012,2,1
+    unpack_all ./run20.tsa "${SETUP[@]}"
+    digis_are 0,200,0x10000012,1,1 0,200,0x10000012,2,1
+    unpack_all run20.tsa "${SETUP[@]}" --run 10
+    digis_are 0,100,0x10000012,2,1
+    warned 'beam.cfg:7: --run chooses this section, but by its name run20.tsa is run 20'
+    ln -s 'my beam/beam.cfg' link.cfg
+    quiet check --setup link.cfg --run 10
+}
+
+@test "setup: a section wins over the top of the file, and the command line over both" {
+    write_setup
+    local common='--readout=readout.par --rules=production'
+    prints "$common --mask=mask.par --time-offset=-100 --compress" frozen "${SETUP[@]}" --run 10
+    prints "$common --time-offset=-200" frozen "${SETUP[@]}" --run 29
+    prints "$common --mask=mask.par --adc-cut=0:1 --time-offset=-100 --compress" frozen "${SETUP[@]}" --run 99999
+    prints '--readout=mcbm2021 --rules=production --time-offset=5 --limit=1' \
+        frozen --time-offset 5 "${SETUP[@]}" --readout mcbm2021 --limit 1 --run 20
+    prints '--readout=readout.par --rules=plain --compress' frozen "${SETUP[@]}" --run 10 --rules plain
+    fails 0 'beam.cfg:3: mask is ignored, as --rules plain' check "${SETUP[@]}" --run 10 --rules plain
+    fails 64 '--time-offset needs' check "${SETUP[@]}" --run 10 --time-offset x
+}
+
+@test "setup: the run must be known, lie in a section, and be in the same one for all inputs" {
+    write_setup
+    fails 64 'no section for run 30, only for runs 10-19, 20-29, 40 and later' check "${SETUP[@]}" --run 30
+    fails 64 '9_a.tsa: my beam/beam.cfg has no section for run 9' check "${SETUP[@]}" 9_a.tsa
+    fails 64 '19_a.tsa and 20_a.tsa lie in different sections' check "${SETUP[@]}" 19_a.tsa 20_a.tsa
+    fails 64 'beam.tsa: the name tells no run' check "${SETUP[@]}" 10_a.tsa beam.tsa
+    fails 64 'choose one with --run' check "${SETUP[@]}"
+    fails 64 'needs --setup' check --readout mcbm2022 --run 2391
+    quiet check "${SETUP[@]}" 10_a.tsa 19_a.tsa
+    echo 'readout = "MCBM2022";' >simple.cfg
+    prints '--readout=mcbm2022 --rules=plain' frozen --setup simple.cfg beam.tsa
+}
+
+@test "setup: the ways of saving the file change nothing" {
+    printf '\xef\xbb\xbfreadout\t=\t"mcbm2022" \r\n\r\n/* 5 \xb5s */ skip : 0x10;\r\n// the end' >saved.cfg
+    prints '--readout=mcbm2022 --rules=plain --skip=16' frozen --setup saved.cfg
+}
+
+@test "setup: what is wrong in the file is named with its line" {
+    local start='readout = "mcbm2022"; rules = "production";\n'
+    bad_setup 'bad.cfg:2: cut off' "${start}runs = ( { first = 1;"
+    bad_setup 'bad.cfg:3: cut off' "${start}/* later\nskip = 1;"
+    bad_setup 'bad.cfg:2: syntax error' "${start}duplicates = time;"
+    bad_setup 'bad.cfg:2: cut off' "${start}mask = \"mask"
+    bad_setup 'bad.cfg:2: unknown setting offset' "${start}runs = ( { first = 7; offset = 1; } );"
+    bad_setup 'bad.cfg:2: threads belongs on the command line' "${start}threads = 4;"
+    bad_setup 'bad.cfg:2: compress must be true or false' "${start}compress = 1;"
+    bad_setup 'bad.cfg:2: time_offset must be a text in double quotes or a whole' "${start}time_offset = 1.5;"
+    bad_setup 'bad.cfg:2: a number beyond 32 bits' "${start}time_offset = 4294967297;"
+    bad_setup 'bad.cfg:2: adc-cut is given twice' "${start}adc_cut = \"1:1\"; adc-cut = \"1:2\";"
+    bad_setup 'bad.cfg:2: --adc-cut names FEB 30' "${start}adc_cut = \"30:1\";"
+    bad_setup 'bad.cfg:2: --trigger 1,2' "${start}trigger = \"1,2\";"
+    bad_setup 'bad.cfg:2: --duplicates is not used by --rules plain' 'readout = "mcbm2022";\nduplicates = "time";'
+    bad_setup 'bad.cfg:2: sections look like' "${start}runs = [1, 2];"
+    bad_setup 'bad.cfg:2: a section needs first' "${start}runs = ( { skip = 1; } );"
+    bad_setup 'bad.cfg:2: the section'"'"'s first run lies after' "${start}runs = ( { first = 2; last = 1; } );"
+    bad_setup 'bad.cfg:3: this section shares runs with the one in line 2' "${start}runs = ( { last = 5; },\n{ first = 5; } );"
+    bad_setup 'bad.cfg:2: a set-up file cannot include' "${start}@include \".\""
+    bad_setup 'bad.cfg:1: the file holds no settings' ''
+    bad_setup 'bad.cfg:1: a zero byte' 'r\0u\0'
+    fails 66 'absent.cfg: cannot open' check --setup absent.cfg
+    printf '%b' "${start}walk = \"absent.par\";" >missing.cfg
+    fails 66 "missing.cfg:2: $(pwd -P)/absent.par: cannot open" check --setup missing.cfg
+}
+
+@test "setup: production.cfg has the macro's settings for each range of runs" {
+    mkdir mcbm2021 mcbm2022
+    sts_par | sed 's/0x10000012/0x10008002/' >mcbm2021/mStsPar.par
+    sts_par >mcbm2022/mStsPar.par
+    echo '0 2' >mcbm2022/sts_mask_channels.par
+    walk_row 0x10000012 0 5 >mcbm2022/mStsAsicTimeWalk.par
+    archive in.tsa 'timeslice; link 0x2001; microslice; hit 38 1 1 8; hit 38 1 2 8; hit 38 2 2 8; hit 31 1 1 8'
+    local run offset setup=(--setup "$ROOT/setups/production.cfg")
+    parameters_in ''
+    fails 78 'export CBMROOT_PARAMETERS=FOLDER' check "${setup[@]}" --run 2391
+    parameters_in mcbm2022
+    for run in 1575 2059; do
+        unpack_all in.tsa "${setup[@]}" --run $run
+        digis_are 0,2221,0x10008002,1,1 0,2248,0x10008002,2,2
+    done
+    for run in 2060:2221 2159:2221 2160:1075 2349:1075 2350:970 2610:970; do
+        offset=${run#*:}
+        unpack_all in.tsa "${setup[@]}" --run "${run%:*}"
+        digis_are 0,$((offset + 30)),0x10000012,1,1
+    done
+    counted adc_cut=1 masked=1 duplicates=1
+    contains "$(frozen "${setup[@]}" --run 2391)" ' --adc-cut=1:1,2:1,3:1,4:1 '
+    fails 64 'no section for run 1574' check "${setup[@]}" --run 1574
+    fails 64 'no section for run 2611' check "${setup[@]}" --run 2611
+}
+
+@test "setup: cbmreco.cfg names CbmRoot's files for each range of runs" {
+    local first last readout mask walk run
+    while read -r first last readout mask walk; do
+        parameters_in "$PWD/from$first"
+        mkdir -p "from$first"/{mcbm2024_05,mcbm2025_02}
+        readout_yaml >"from$first/$readout"
+        echo '{}' >"from$first/$mask"
+        echo '{timeOffset: 0, WalkMap: {}}' >"from$first/$walk"
+        for run in "$first" "$last"; do
+            prints '--readout=readout.yaml --rules=cbmreco --mask=mask.yaml --walk=walk.yaml' \
+                frozen --setup "$ROOT/setups/cbmreco.cfg" --run "$run"
+        done
+    done <<'END'
+0 2723 StsReadout_mcbm2022.yaml StsChannelMaskSet_mcbm2022.yaml StsWalkMap_mcbm2022.yaml
+2724 2917 StsReadout_mcbm2024.yaml StsChannelMaskSet_mcbm2024.yaml StsWalkMap_mcbm2024.yaml
+2918 3399 StsReadout_mcbm2024.yaml StsChannelMaskSet_mcbm2024.yaml mcbm2024_05/StsWalkMap.yaml
+3400 9999 mcbm2025_02/StsReadout_mcbm2025.yaml mcbm2025_02/StsChannelMaskSet_mcbm2025.yaml mcbm2025_02/StsWalkMap_mcbm2025.yaml
+END
+}
+
+@test "freeze: the printed options give the same digis after the originals are gone" {
+    write_setup
+    archive 10_a.tsa 'timeslice; link 0x2001; microslice; hit 38 1 1 0; hit 38 2 1 0'
+    local words
+    mapfile -t words < <(check --freeze out/frozen "${SETUP[@]}" 10_a.tsa | jq --raw-output '.[]')
+    cmp out/frozen/readout-*.par 'my beam/tables/sts.par'
+    rm -r 'my beam'
+    mkdir elsewhere && cd elsewhere
+    unpack_all ../10_a.tsa "${words[@]}"
+    digis_are 0,100,0x10000012,2,1
+}
+
+@test "freeze: the same settings give the same words, and other settings other words" {
+    local words production=(check --freeze frozen --rules production --readout mcbm2022)
+    prints '["--readout=mcbm2022", "--rules=production"]' "${production[@]}" \
+        --duplicates off --time-offset -0 --adc-cut 1:0 --skip 0
+    [[ ! -e frozen ]]
+    echo '1 1' >a.par && cp a.par b.par && echo '1 2' >c.par
+    words=$("${production[@]}" --mask a.par --adc-cut 1:1,2:3 --time-offset 7 --duplicates time)
+    prints "$words" "${production[@]}" --duplicates TIME --time-offset=+07 --adc-cut '2:3, 1:1, 4:0' --mask b.par
+    # shellcheck disable=SC2046 # no word holds a space
+    prints "$words" check --freeze ./frozen/ $(jq --raw-output '.[]' <<<"$words")
+    [[ $("${production[@]}" --mask c.par --adc-cut 1:1,2:3 --time-offset 7 --duplicates time) != "$words" ]]
+    prints 2 wc -w <<<"$(names_in frozen)"
+}
+
+@test "freeze: it keeps the bytes of a pipe, mends a changed copy, and copies nothing after an error" {
+    local production=(check --rules production --readout mcbm2022)
+    echo 1 >odd.par
+    fails 65 'cut off' "${production[@]}" --freeze frozen --asic-offsets odd.par --mask odd.par
+    [[ ! -e frozen ]]
+    "${production[@]}" --freeze frozen --mask <(printf '1 1\r\n')
+    cmp frozen/mask-* <(printf '1 1\r\n')
+    printf '1 2\r\n' | tee frozen/mask-*
+    "${production[@]}" --freeze frozen --mask <(printf '1 1\r\n')
+    cmp frozen/mask-* <(printf '1 1\r\n')
+    fails 73 'odd.par/frozen' "${production[@]}" --freeze odd.par/frozen --mask <(echo 1 1)
+}
