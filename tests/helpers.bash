@@ -34,7 +34,7 @@ wait_until() {
 # prints TEXT COMMAND...: whether the command succeeds and prints exactly that.
 prints() {
     local printed
-    printed=$("${@:2}") && [[ $printed == "$1" ]] && return
+    printed=$("${@:2}") && [[ $printed == "$1" ]] && return 0
     printf 'expected: %s\n   found: %s\n' "$1" "$printed" >&2
     return 1
 }

@@ -17,7 +17,8 @@ client_options() {
         ${2:+"password=$2"}
 }
 
-# The folder gets its name when it is whole, so that an interrupted `up` can be run again.
+# The folder gets its name when it is whole, so that an interrupted `up` can be run again. Waiting
+# for a busy disk after each of its empty tables would take seconds.
 database_install() {
     local unfinished=$ALIAS/tmp/db
     rm -rf -- "$unfinished"
@@ -25,7 +26,8 @@ database_install() {
     database_server_options
     env -i PATH="$PATH:/usr/sbin" "$(find_program mariadb-install-db)" --no-defaults \
         --datadir="$unfinished" --skip-test-db --auth-root-authentication-method=socket \
-        --auth-root-socket-user="$(id -un)" "${SERVER_OPTIONS[@]}" >>"$DIR/log/db.out" 2>&1 ||
+        --auth-root-socket-user="$(id -un)" "${SERVER_OPTIONS[@]}" --loose-debug-no-sync \
+        --loose-innodb-flush-method=nosync >>"$DIR/log/db.out" 2>&1 ||
         service_fail db "could not be set up"
     mv -- "$unfinished" "$DIR/db"
 }

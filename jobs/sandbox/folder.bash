@@ -7,7 +7,8 @@ readonly LONGEST_PLAIN_PATH=60 # leaves room for /spool/node1/node1_JOB.STEP
 readonly LONGEST_PATH=400      # MariaDB's paths hold 512 bytes
 readonly FOLDER_MARK=.cbm-sandbox
 readonly SUBFOLDERS=(bin log run spool tmp)
-readonly OWN_FILES=(admin.cnf cbm.cfg cgroup.conf db env gres.conf my.cnf slurm.conf)
+readonly OWN_FILES=(admin.cnf cbm.cfg cbm-site.cfg cgroup.conf db env gres.conf hardware.cfg
+    init.log my.cnf plugstack.conf slurm.conf)
 
 byte_count() {
     local LC_ALL=C

@@ -6,6 +6,9 @@ SANDBOX_PARTS := $(patsubst jobs/sandbox/%,$(SANDBOX_FOLDER)/%,$(wildcard jobs/s
 
 PROGRAMS += $(BUILD)/bin/cbm-sandbox
 
+$(BUILD)/bin/cbm-sandbox: | $(addprefix $(BUILD)/,bin/cbm-prolog bin/cbm-epilog lib/spank_cbm.so \
+	lib/job_submit_cbm.so)
+
 $(BUILD)/bin/cbm-sandbox: jobs/sandbox/cbm-sandbox common/version.h $(SANDBOX_PARTS)
 	@mkdir -p $(@D)
 	@echo "GEN $@"

@@ -63,6 +63,7 @@ NodeName=node1 $node Port=$(($1 + 1)) Gres=gpu:2
 NodeName=node2 $node Port=$(($1 + 2))
 PartitionName=main Nodes=ALL Default=YES MaxTime=INFINITE State=UP
 END
+    printf '%s\n' "${PLUGIN_SETTINGS[@]}"
 }
 
 # is_replaced LINE SETTING...: Slurm complains about a key that is given twice.
@@ -96,7 +97,13 @@ slurm_configure() {
         default_settings "$(choose_ports)" | while read -r line; do
             is_replaced "$line" "$@" || printf '%s\n' "$line"
         done
-        printf '%s\n' "$@"
+        for line; do
+            # The inventory's licences stay.
+            if [[ ${line,,} == licenses=?* && $WITH_PLUGINS == yes ]]; then
+                line=${PLUGIN_SETTINGS[-1]},${line#*=}
+            fi
+            printf '%s\n' "$line"
+        done
     } >"$DIR/slurm.conf"
     printf 'NodeName=node1 Name=gpu File=%s\n' /dev/null /dev/zero >"$DIR/gres.conf"
     cgroup_settings >"$DIR/cgroup.conf"
@@ -121,10 +128,11 @@ slurm_ask() {
 }
 
 # launch_slurm_daemon SERVICE PROGRAM ARGUMENT...
+# The nodes share a machine, so the SPANK plugin must be told which one it serves.
 launch_slurm_daemon() {
     service_running "$1" ||
         service_launch "$1" SLURM_CONF="$ALIAS/slurm.conf" LD_PRELOAD="$ALIAS/run/localhost.so" \
-            "$(find_program "$2")" -D "${@:3}"
+            SLURMD_NODENAME="$1" "$(find_program "$2")" -D "${@:3}"
 }
 
 # await_port SERVICE TEXT_BEFORE_THE_PORT_IN_SLURM_CONF

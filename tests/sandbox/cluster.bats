@@ -82,7 +82,7 @@ setup() {
 
 @test "up again changes nothing, and refuses other options" {
     before=$(cat "$SANDBOX"/run/*.keeper "$SANDBOX/my.cnf")
-    cbm-sandbox up "$SANDBOX" --slurm-setting MinJobAge=77 --slurm-setting defmempercpu=500
+    cbm-sandbox up "$SANDBOX" --no-plugins --slurm-setting MinJobAge=77 --slurm-setting defmempercpu=500
     run -64 cbm-sandbox up "$SANDBOX" --no-slurm
     [[ $output == *"already up, with other options"* ]]
     prints "$before" cat "$SANDBOX"/run/*.keeper "$SANDBOX/my.cnf"

@@ -46,8 +46,8 @@ sandbox_is_down() {
     # A copy of the programs in which the unpacker fails.
     mkdir "$BATS_TEST_TMPDIR"/{bin,lib}
     ln -s "$(type -P false)" "$BATS_TEST_TMPDIR/bin/cbmunpack"
-    cp "$CBM_BIN"/{cbm-sandbox,cbmbatch} "$BATS_TEST_TMPDIR/bin"
-    cp -r "$CBM_BIN/../lib/cbm-sandbox" "$BATS_TEST_TMPDIR/lib"
+    cp "$CBM_BIN"/{cbm-sandbox,cbm-prolog,cbm-epilog,cbmbatch} "$BATS_TEST_TMPDIR/bin"
+    cp -r "$CBM_BIN"/../lib/{cbm-sandbox,*_cbm.so} "$BATS_TEST_TMPDIR/lib"
     CBM_BIN=$BATS_TEST_TMPDIR/bin run -1 "$DEMO" "$FOLDER"
     [[ ${lines[-1]} == '$ cbmunpack synth'* ]]
     sandbox_is_down

@@ -81,7 +81,7 @@ serves_jobs_and_sql() {
     PUBLIC=$(mktemp -d /tmp/cbm-test.XXXXXX)
     mkdir "$PUBLIC/lib"
     cp -r "$CBM_BIN" "$PUBLIC/bin"
-    cp -r "$CBM_BIN/../lib/cbm-sandbox" "$PUBLIC/lib"
+    cp -r "$CBM_BIN"/../lib/{cbm-sandbox,*_cbm.so} "$PUBLIC/lib"
     chown -R nobody: "$PUBLIC"
     cd "$PUBLIC"
     as_nobody() {
@@ -92,9 +92,10 @@ serves_jobs_and_sql() {
     as_nobody cbm-sandbox up sandbox
     processes=$(sandbox_processes sandbox | xargs)
     are_all_daemons "$processes"
-    as_nobody sh -c '. sandbox/env && sbatch -o out --wrap "id -un; cbmbatch status; echo \$?"'
+    as_nobody sh -c '. sandbox/env && sbatch --cbm-hardware=W0F0 -o out --wrap "id -un; cbmbatch status; echo \$?"'
     wait_until 30 prints 0 tail -n 1 out
     prints nobody head -n 1 out
+    prints W0F1 cat sandbox/init.log
     run -77 cbm-sandbox down sandbox
     [[ $output == *"belongs to nobody"* ]]
     as_nobody cbm-sandbox down sandbox
