@@ -60,7 +60,7 @@ END
     local edit name
     # shellcheck disable=SC2016 # sed's dollars
     for edit in '' 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/$/ \t/' 's/$/\n\t\n/' 's/  /\t/g; s/\([:,]\) /\1\t/g' \
-        's/^\(#.*\|---\)$/& # 5 \xb5s/' 'no last newline'; do
+        's/^\(#.*\|---\)$/& # 5 \xb5s/' '/^[^/]*[{]/s/ /\xc2\xa0/g' 'no last newline'; do
         rm -rf saved && mkdir saved
         for name in *.par *.yaml; do
             if [[ $edit == no* ]]; then head -c -1 "$name"; else sed "$edit" "$name"; fi >"saved/$name"

@@ -7,6 +7,8 @@
 #include <jansson.h>
 #include <yaml.h>
 
+#define NO_BREAK_SPACE "\xC2\xA0" /* comes with text from web pages */
+
 enum {
     LAST_TAB_STOP = 1024, /* beyond it a tab is one space, so that a file cannot swell */
 };
@@ -43,7 +45,9 @@ static int feed_parser(void *context, unsigned char *buffer, size_t size, size_t
 {
     struct builder *builder = context;
     for (*filled = 0; *filled < size && *builder->unread; ++*filled) {
-        unsigned char byte = (unsigned char)*builder->unread;
+        bool is_hard_space = strncmp(builder->unread, NO_BREAK_SPACE, 2) == 0;
+        builder->unread += is_hard_space;
+        unsigned char byte = is_hard_space ? ' ' : (unsigned char)*builder->unread;
         builder->column = byte == '\n' ? 0 : builder->column + 1;
         builder->unread += byte != '\t' || builder->column % builder->tab_width == 0 ||
                            builder->column > LAST_TAB_STOP;
