@@ -20,9 +20,12 @@ static const struct {
     const char *group, *name;
     int type;
 } known_settings[] = {
-    {NULL, "database", CONFIG_TYPE_GROUP},          {"database", "option_file", CONFIG_TYPE_STRING},
-    {"database", "name", CONFIG_TYPE_STRING},       {NULL, "slurm", CONFIG_TYPE_GROUP},
+    {NULL, "database", CONFIG_TYPE_GROUP},
+    {"database", "option_file", CONFIG_TYPE_STRING},
+    {"database", "name", CONFIG_TYPE_STRING},
+    {NULL, "slurm", CONFIG_TYPE_GROUP},
     {"slurm", "sbatch_options", CONFIG_TYPE_ARRAY},
+    {"slurm", "follow_up_options", CONFIG_TYPE_ARRAY},
 };
 
 static const char *const type_names[] = {
@@ -126,6 +129,16 @@ static int check_settings(const char *path, const config_setting_t *root, struct
     return 0;
 }
 
+static int take_list(struct path_list *list, const config_t *parsed, const char *name,
+                     struct error *error)
+{
+    const config_setting_t *texts = config_lookup(parsed, name);
+    for (int i = 0; texts && i < config_setting_length(texts); i++)
+        if (path_list_add(list, config_setting_get_string_elem(texts, i), error) < 0)
+            return -1;
+    return 0;
+}
+
 static int take_settings(struct configuration *configuration, const config_t *parsed,
                          const char *folder, struct error *error)
 {
@@ -149,12 +162,9 @@ static int take_settings(struct configuration *configuration, const config_t *pa
     if (length >= PATH_MAX)
         return error_set(error, ERROR_CONFIGURATION, "%s: database.option_file is too long", path);
 
-    const config_setting_t *options = config_lookup(parsed, "slurm.sbatch_options");
-    for (int i = 0; options && i < config_setting_length(options); i++)
-        if (path_list_add(&configuration->sbatch_options,
-                          config_setting_get_string_elem(options, i), error) < 0)
-            return -1;
-    return 0;
+    if (take_list(&configuration->sbatch_options, parsed, "slurm.sbatch_options", error) < 0)
+        return -1;
+    return take_list(&configuration->follow_up_options, parsed, "slurm.follow_up_options", error);
 }
 
 static int parse(struct configuration *configuration, const char *text, struct error *error)
@@ -197,4 +207,5 @@ int configuration_load(struct configuration *configuration, const char *path, st
 void configuration_free(struct configuration *configuration)
 {
     path_list_free(&configuration->sbatch_options);
+    path_list_free(&configuration->follow_up_options);
 }

@@ -11,7 +11,8 @@ struct configuration {
     char path[PATH_MAX];        /* absolute */
     char option_file[PATH_MAX]; /* absolute; holds the server's address, user and password */
     char database[65];
-    struct path_list sbatch_options; /* what the site demands of every job */
+    struct path_list sbatch_options;    /* what the site demands of every job */
+    struct path_list follow_up_options; /* on top of those, for the small job behind the arrays */
 };
 
 /* Reads `path`. If that is NULL, reads the file that CBM_CONFIG names, or else the first of

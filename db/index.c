@@ -174,6 +174,22 @@ int index_withdraw_attempts(struct database *database, int64_t dataset, int64_t 
         error);
 }
 
+#define EACH_CHANGE(table, column)                                                                 \
+    "INSERT INTO " table " SELECT * FROM " table " WHERE FALSE",                                   \
+        "UPDATE " table " SET " column " = " column " WHERE FALSE",                                \
+        "DELETE FROM " table " WHERE FALSE"
+
+int index_check_rights(struct database *database, struct error *error)
+{
+    static const char *const changes[] = {EACH_CHANGE("datasets", "name"),
+                                          EACH_CHANGE("archives", "size"),
+                                          EACH_CHANGE("attempts", "stage")};
+    for (size_t i = 0; i < sizeof changes / sizeof *changes; i++)
+        if (statement_run(database, changes[i], NULL, error) < 0)
+            return -1;
+    return 0;
+}
+
 int index_report_attempt(struct database *database, const char *manifest_id,
                          const struct attempt *attempt, struct error *error)
 {

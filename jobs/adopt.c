@@ -74,7 +74,7 @@ static int adopt(struct dataset *dataset, struct judge *judge, struct attempt *j
     struct tracked_attempt *tracked = dataset_attempt(dataset, job->position, job->number, error);
     if (!tracked)
         return -1;
-    *tracked = (struct tracked_attempt){*job, STAGE_QUEUED, true};
+    *tracked = (struct tracked_attempt){.attempt = *job, .on_disk = STAGE_QUEUED, .changed = true};
     archive->flaw = NULL;
     if (dataset->lock >= 0 && attempt_write(dataset->row.directory, job, &dataset->doubt) < 0)
         dataset->in_doubt = true;

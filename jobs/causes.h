@@ -17,6 +17,7 @@
 #define CAUSE_INPUT_CHANGED "input_changed"
 #define CAUSE_OUTPUT_MISSING "output_missing"
 #define CAUSE_OUTPUT_CHANGED "output_changed"
+#define CAUSE_OUTPUT_CORRUPT "output_corrupt"
 
 enum cause_kind {
     CAUSE_IN_THE_INPUT, /* the same input would fail again */
@@ -24,9 +25,17 @@ enum cause_kind {
     CAUSE_OTHER
 };
 
+/* What --retries does about it. */
+enum cause_retry {
+    RETRY_NEVER,
+    RETRY_ANYWHERE,
+    RETRY_ELSEWHERE /* it counts against the node */
+};
+
 struct cause {
     const char *name;
     enum cause_kind kind;
+    enum cause_retry retry;
     const char *meaning;
     const char *advice; /* lines; NAME stands for the dataset */
 };

@@ -52,7 +52,7 @@ static int may_follow(const char *directory, const struct manifest *manifest,
     int status =
         last->stage < STAGE_RESULT ? end_predecessor(directory, manifest, attempt, last, error) : 0;
     if (status == 0 && last->state == STATE_DONE &&
-        !attempt_flaw(directory, &manifest->archives[0], last))
+        !attempt_flaw(directory, &manifest->archives[0], last, attempt_is_corrupt(directory, last)))
         return decline(error, "it is done");
     return status;
 }

@@ -62,6 +62,23 @@ int dataset_open(struct dataset *dataset, const struct configuration *configurat
     return dataset_connect(dataset, error);
 }
 
+int dataset_open_folder(struct dataset *dataset, const struct configuration *configuration,
+                        const char *directory, struct error *error)
+{
+    *dataset = (struct dataset){
+        .configuration = configuration, .is_mine = true, .lock = -1, .row.id = UNKNOWN};
+    const struct manifest *manifest = &dataset->manifest;
+    if (manifest_load_one(&dataset->manifest, directory, 0, error) < 0)
+        return -1;
+    if (manifest->owner_uid != geteuid())
+        return error_set(error, ERROR_USAGE, "%s belongs to %s", directory, manifest->owner);
+    snprintf(dataset->owner, NAME_SIZE, "%s", manifest->owner);
+    snprintf(dataset->name, NAME_SIZE, "%s", manifest->name);
+    snprintf(dataset->row.directory, PATH_MAX, "%s", directory);
+    label_set(dataset->row.manifest_id, manifest->id);
+    return 0;
+}
+
 void dataset_release(struct dataset *dataset)
 {
     if (dataset->lock >= 0)
@@ -80,7 +97,8 @@ static void forget(struct dataset *dataset)
     }
     free(dataset->archives);
     dataset->archives = NULL;
-    dataset->count = 0;
+    dataset->count = dataset->planned = 0;
+    dataset->follow_up_job = 0;
     dataset->has_jobs = dataset->in_doubt = false;
     dataset->waiting_reason[0] = '\0';
     manifest_free(&dataset->manifest);
@@ -253,6 +271,18 @@ int dataset_save(struct dataset *dataset, bool checked, struct error *error)
     free(changes.archives);
     free(changes.attempts);
     return status;
+}
+
+struct reservation dataset_next_attempt(const struct dataset *dataset, size_t position)
+{
+    return (struct reservation){(int64_t)position,
+                                (int64_t)dataset->archives[position].attempt_count + 1};
+}
+
+bool archive_is_closed(const struct archive *archive)
+{
+    const struct attempt *latest = archive_latest(archive);
+    return !latest || latest->stage >= STAGE_RESULT;
 }
 
 const struct attempt *archive_latest(const struct archive *archive)

@@ -4,6 +4,7 @@
 
 #include "db/index.h"
 #include "jobs/record/manifest.h"
+#include "jobs/record/submission.h"
 
 enum {
     DATABASE_SECONDS = 60,
@@ -15,6 +16,7 @@ struct tracked_attempt {
     struct attempt attempt;
     enum stage on_disk; /* the latest stage that the record has */
     bool changed;       /* differs from its row */
+    bool corrupt;       /* its output has failed a verification */
 };
 
 struct archive {
@@ -44,7 +46,9 @@ struct dataset {
 
     bool has_jobs; /* Slurm still has some of its tasks, if only to clean up after them */
     char waiting_reason[LABEL_SIZE];
-    bool in_doubt; /* states may be out of date, for the reason in `doubt` */
+    int64_t follow_up_job; /* 0 if there is none */
+    size_t planned;        /* archives that the follow-up job is going to submit */
+    bool in_doubt;         /* states may be out of date, for the reason in `doubt` */
     struct error doubt;
 };
 
@@ -54,6 +58,10 @@ const char *user_name(void);
  * Call dataset_close after a failure too. */
 int dataset_open(struct dataset *dataset, const struct configuration *configuration,
                  const char *name, struct error *error);
+/* Opens the user's own dataset by its folder, without connecting or looking at the configuration.
+ */
+int dataset_open_folder(struct dataset *dataset, const struct configuration *configuration,
+                        const char *directory, struct error *error);
 int dataset_connect(struct dataset *dataset, struct error *error);
 /* Gives up the lock and the connection, and keeps what is in memory. */
 void dataset_release(struct dataset *dataset);
@@ -74,6 +82,10 @@ int dataset_save(struct dataset *dataset, bool checked, struct error *error);
 struct tracked_attempt *dataset_attempt(struct dataset *dataset, int64_t position, int64_t number,
                                         struct error *error);
 
+struct reservation dataset_next_attempt(const struct dataset *dataset, size_t position);
+
+/* An attempt whose end could not be recorded has no successor. */
+bool archive_is_closed(const struct archive *archive);
 /* NULL if it has had none. */
 const struct attempt *archive_latest(const struct archive *archive);
 enum state archive_state(const struct archive *archive);

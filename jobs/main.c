@@ -8,14 +8,17 @@ static const struct command *const commands[] = {
     &status_command,
     &rerun_command,
     &logs_command,
+    &verify_command,
     &exclude_command,
     &cancel_command,
     &remove_command,
     &import_command,
     &licenses_command,
     &migrate_command,
+    &doctor_command,
     &task_command,
     &task_ended_command,
+    &follow_up_command,
     NULL,
 };
 

@@ -1,8 +1,8 @@
 JOBS_SOURCES := $(filter-out jobs/main.c,$(wildcard jobs/*.c jobs/record/*.c jobs/commands/*.c))
 JOBS_ARCHIVE := $(BUILD)/lib/libcbmjobs.a
-JOBS_LIBS := $(call package_libraries,jansson) $(DB_LIBS)
+JOBS_LIBS := $(call package_libraries,jansson libxxhash) $(DB_LIBS)
 
-SOURCE_FLAGS += $(call package_flags,jansson)
+SOURCE_FLAGS += $(call package_flags,jansson libxxhash)
 PROGRAMS += $(BUILD)/bin/cbmbatch
 
 $(JOBS_ARCHIVE): $(call objects_of,$(JOBS_SOURCES))
@@ -12,3 +12,5 @@ $(BUILD)/bin/cbmbatch: $(call objects_of,jobs/main.c) $(JOBS_ARCHIVE) $(DB_ARCHI
 	@mkdir -p $(@D)
 	@echo "LD $@"
 	@$(LINK) -o $@ $^ $(JOBS_LIBS)
+
+include $(wildcard tests/batch/module.mk tests/batch-bench/module.mk)

@@ -102,6 +102,16 @@ int process_run_without(const char *const *prefixes, const struct words *command
     return status;
 }
 
+int process_run_attached(const struct words *command, struct error *error)
+{
+    if (command->failed)
+        return error_no_memory(error);
+    fflush(stdout);
+    int exit_code = run_into((const char *const[]){NULL}, command, 0, STDOUT_FILENO, STDERR_FILENO);
+    return exit_code < 0 ? error_errno(error, ERROR_UNAVAILABLE, "cannot run %s", command->items[0])
+                         : exit_code;
+}
+
 void process_output_free(struct process_output *output)
 {
     free(output->out);

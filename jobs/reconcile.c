@@ -2,7 +2,9 @@
 
 #include "common/text.h"
 #include "jobs/adopt.h"
+#include "jobs/follow_up.h"
 #include "jobs/record/attempt_file.h"
+#include "jobs/retry.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,11 +39,14 @@ static int take_name(struct dataset *dataset, const char *name, struct error *er
     int64_t position, number;
     const char *rest = attempt_parse_name(name, &position, &number);
     enum stage stage = rest ? attempt_parse_ending(rest) : STAGE_NONE;
-    if (stage == STAGE_NONE || (size_t)position >= dataset->count)
+    bool corrupt = rest && strcmp(rest, CORRUPTION_ENDING) == 0;
+    if ((stage == STAGE_NONE && !corrupt) || (size_t)position >= dataset->count)
         return 0;
     struct tracked_attempt *tracked = dataset_attempt(dataset, position, number, error);
     if (tracked && stage > tracked->on_disk)
         tracked->on_disk = stage;
+    if (tracked && corrupt)
+        tracked->corrupt = true;
     return tracked ? 0 : -1;
 }
 
@@ -152,9 +157,15 @@ static void find_flaws(struct dataset *dataset)
         const struct attempt *latest = archive_latest(archive);
         archive->flaw =
             latest && latest->state == STATE_DONE
-                ? attempt_flaw(dataset->row.directory, &dataset->manifest.archives[i], latest)
+                ? attempt_flaw(dataset->row.directory, &dataset->manifest.archives[i], latest,
+                               archive->attempts[archive->attempt_count - 1].corrupt)
                 : NULL;
     }
+}
+
+static bool is_partial(const char *name)
+{
+    return name[0] == '.' && text_ends_with(name, ".partial");
 }
 
 /* The attempt that a name starts with, if it has ended. */
@@ -168,13 +179,27 @@ static const struct attempt *ended_attempt(const struct dataset *dataset, const 
     return attempt->stage >= STAGE_RESULT ? attempt : NULL;
 }
 
-/* Removes what killed tasks have left half written. */
+/* For folders that are written only under the lock. */
+static void remove_partial_files(const char *folder)
+{
+    struct path_list names = {0};
+    struct error ignored;
+    folder_list(folder, &names, &ignored);
+    for (size_t i = 0; i < names.count; i++)
+        if (is_partial(names.paths[i]))
+            unlink(path_join(folder, names.paths[i]).text);
+    path_list_free(&names);
+}
+
+/* Removes what killed tasks and commands have left half written. */
 static void sweep(const struct dataset *dataset, const struct path_list *attempt_names)
 {
     const char *directory = dataset->row.directory;
+    remove_partial_files(record_path(directory, ".").text);
+    remove_partial_files(record_path(directory, "submissions").text);
     for (size_t i = 0; i < attempt_names->count; i++) {
         const char *name = attempt_names->paths[i];
-        if (name[0] == '.' && text_ends_with(name, ".partial") && ended_attempt(dataset, name + 1))
+        if (is_partial(name) && ended_attempt(dataset, name + 1))
             unlink(record_path(directory, "attempts/%s", name).text);
     }
     struct path_list names = {0};
@@ -199,6 +224,21 @@ static bool may_have_jobs(const struct dataset *dataset)
         used_slurm |= latest && !attempt_is_local(latest);
     }
     return unsettled && (used_slurm || !used_local);
+}
+
+/* A plan counts only while there is a job to follow it, or may be. */
+static void count_planned(struct dataset *dataset, struct judge *judge)
+{
+    const struct slurm_queue *queue = judge_queue(judge);
+    const struct slurm_task *job =
+        queue ? follow_up_find(queue, dataset->row.directory, FOLLOW_UP_RECONCILE) : NULL;
+    struct plan plan = {0};
+    struct error ignored;
+    if ((job || !queue) && plan_load(&plan, dataset->row.directory, &ignored) == 0)
+        dataset->planned = retry_count_due(dataset, plan.requests, plan.count);
+    plan_free(&plan);
+    dataset->follow_up_job = job ? job->job_id : 0;
+    judge->in_doubt |= !queue && dataset->planned > 0;
 }
 
 static bool has_open_attempts(const struct dataset *dataset)
@@ -233,9 +273,12 @@ static int reconcile(struct dataset *dataset, enum reconcile_depth depth, struct
             judge_one(dataset, &archive->attempts[k], judge);
     }
     find_flaws(dataset);
-    if (depth == RECONCILE_QUEUE && may_have_jobs(dataset) && judge_queue(judge) &&
-        adopt_waiting_tasks(dataset, judge, submissions->items, submissions->count, error) < 0)
-        return -1;
+    if (depth == RECONCILE_QUEUE && may_have_jobs(dataset)) {
+        if (judge_queue(judge) &&
+            adopt_waiting_tasks(dataset, judge, submissions->items, submissions->count, error) < 0)
+            return -1;
+        count_planned(dataset, judge);
+    }
     if (judge->in_doubt) {
         dataset->in_doubt = true;
         dataset->doubt = judge->doubt;

@@ -2,6 +2,7 @@
 
 #include "jobs/causes.h"
 #include "jobs/process.h"
+#include "jobs/sbatch_options.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -21,7 +22,6 @@
 enum {
     QUEUE_FIELDS = 10,
     QUERY_SECONDS = 60,
-    SUBMIT_SECONDS = 150, /* sbatch retries for about two minutes while the queue is full */
     JOBS_PER_SCANCEL = 2000
 };
 
@@ -47,27 +47,13 @@ static const struct {
     {"PREEMPTED", JOB_ENDED, CAUSE_PREEMPTED},
 };
 
-static const struct {
-    const char *name, *variable;
-    char letter;
-    const char *instead;
-} refused_options[] = {
-    {"array", NULL, 'a', "cbmbatch sets the array; choose archives with --only PATTERN"},
-    {"wait", "SBATCH_WAIT", 'W', "give --wait to cbmbatch itself, before the two dashes"},
-    {"test-only", NULL, 0, "give --dry-run to cbmbatch itself, before the two dashes"},
-    {"wrap", NULL, 0, "cbmbatch supplies the script"},
-    {"quiet", NULL, 'Q', "it would hide the job's id"},
-    {"clusters", "SBATCH_CLUSTERS", 'M', "leave it out, and run cbmbatch on that cluster"},
-    {"cluster", "SLURM_CLUSTERS", 0, "leave it out, and run cbmbatch on that cluster"},
-};
-
 /* A user's default filters, such as SQUEUE_PARTITION, would hide jobs that are alive. And a job
  * that is submitted from inside another must inherit neither its plugin options nor what describes
  * it and its resources. */
 static const char *const unwanted_variables[] = {"SQUEUE_",
                                                  "SCANCEL_",
                                                  "SINFO_",
-                                                 "_SLURM_SPANK_OPTION_spank_cbm_",
+
                                                  "_SLURM_SPANK_OPTION_cbm_",
                                                  "SLURM_SPANK_",
                                                  "SLURM_RESTART_COUNT=",
@@ -112,6 +98,14 @@ static char *ask(struct words *command, struct error *error)
     process_output_free(&output);
     words_free(command);
     return text;
+}
+
+int slurm_try(const struct words *command, struct error *error)
+{
+    struct process_output output;
+    int status = run(command, QUERY_SECONDS, &output, error);
+    process_output_free(&output);
+    return status;
 }
 
 static bool parse_number(const char *text, int64_t *number)
@@ -239,6 +233,12 @@ static void lower_to(size_t *limit, const char *setting)
         *limit = value;
 }
 
+static bool setting_has(const char *text, const char *key, const char *part)
+{
+    const char *value = setting_of(text, key);
+    return value && memmem(value, strcspn(value, "\n"), part, strlen(part));
+}
+
 int slurm_cluster_read(struct slurm_cluster *cluster, struct error *error)
 {
     struct words command = {0};
@@ -256,6 +256,12 @@ int slurm_cluster_read(struct slurm_cluster *cluster, struct error *error)
     lower_to(&cluster->most_jobs, setting_of(text, "\nMaxJobCount "));
     const char *age = setting_of(text, "\nMinJobAge ");
     cluster->memory_seconds = age ? strtoul(age, NULL, 10) : 0;
+    cluster->has_submit_plugin = setting_has(text, "\nJobSubmitPlugins ", "cbm");
+    /* Since release 24.11 there can be several, with an index. */
+    cluster->has_prolog =
+        setting_has(text, "\nProlog ", "/") || setting_has(text, "\nProlog[", "/");
+    cluster->has_epilog =
+        setting_has(text, "\nEpilog ", "/") || setting_has(text, "\nEpilog[", "/");
     free(text);
     return status;
 }
@@ -287,61 +293,105 @@ bool slurm_has_job_options(void)
     return listed;
 }
 
-uint64_t slurm_most_cpus(void)
+static bool is_listed(const char *name, const char *names)
 {
+    for (size_t length = strlen(name); names; names = strchr(names, ',')) {
+        names += *names == ',';
+        if (strncmp(names, name, length) == 0 && strchr(",", names[length]))
+            return true;
+    }
+    return false;
+}
+
+static void raise_to(uint64_t *most, const char *text)
+{
+    uint64_t number = strtoull(text, NULL, 10);
+    *most = number > *most ? number : *most;
+}
+
+static void take_node(struct slurm_partition *partition, char *line, const char *names,
+                      bool only_with_gpus)
+{
+    enum {
+        NAME,
+        TIME,
+        CPUS,
+        MEMORY,
+        STATE,
+        NODE,
+        GRES,
+        FIELDS
+    };
+    char *fields[FIELDS];
+    for (size_t i = 0; i < FIELDS; i++)
+        if (!(fields[i] = strsep(&line, " ")))
+            return;
+    char *star = strchr(fields[NAME], '*');
+    if (star)
+        *star = '\0';
+    if (!(names ? is_listed(fields[NAME], names) : star != NULL) ||
+        (only_with_gpus && !strstr(fields[GRES], "gpu")))
+        return;
+    uint64_t minutes = sbatch_parse_minutes(fields[TIME]);
+    if (minutes > 0 && (partition->minutes == 0 || minutes < partition->minutes))
+        partition->minutes = minutes;
+    raise_to(&partition->cpus, fields[CPUS]);
+    raise_to(&partition->megabytes, fields[MEMORY]);
+    fields[STATE][strcspn(fields[STATE], "~#%+-")] = '\0'; /* a star, for no answer, stays */
+    if (is_listed(fields[STATE], "idle,mix,alloc,comp,plnd"))
+        words_add(&partition->nodes, fields[NODE]);
+}
+
+struct slurm_partition slurm_partition_read(const char *names, bool only_with_gpus)
+{
+    struct slurm_partition partition = {0};
     struct words command = {0};
-    WORDS_ADD(&command, "sinfo", "--noheader", "--exact", "--format=%c");
+    WORDS_ADD(&command, "sinfo", "--noheader", "--all", "--Node", "--format=%P %l %c %m %t %N %G");
     struct error ignored;
     char *text = ask(&command, &ignored), *rest = text;
-    uint64_t most = 0;
-    for (const char *line; (line = strsep(&rest, "\n"));) {
-        uint64_t cpus = strtoull(line, NULL, 10);
-        most = cpus > most ? cpus : most;
-    }
+    for (char *line; (line = strsep(&rest, "\n"));)
+        take_node(&partition, line, names, only_with_gpus);
     free(text);
-    return most;
+    return partition;
 }
 
-static bool is_option(const char *word, const char *name, char letter)
+enum slurm_refusal slurm_refusal_of(const struct error *error)
 {
-    if (word[0] != '-' || word[1] != '-')
-        return word[0] == '-' && letter && word[1] == letter;
-    size_t length = strcspn(word + 2, "=");
-    /* sbatch takes abbreviations. */
-    return length >= 2 && strncmp(word + 2, name, length) == 0;
+    /* Slurm names the limit on a line of its own, and then says the same for every limit. */
+    const char *text = error->message;
+    bool names_another = strstr(text, "error: QOS") || strstr(text, "error: Assoc");
+    if (error->kind == ERROR_TOO_LARGE || strstr(text, "SubmitJob") ||
+        (strstr(text, "job submit limit") && !names_another))
+        return REFUSAL_LIMIT;
+    static const char *const passing[] = {"Unable to contact", "timed out",    "temporarily",
+                                          "Zero Bytes",        "standby mode", "Connection re",
+                                          "database"};
+    for (size_t i = 0; i < sizeof passing / sizeof *passing; i++)
+        if (strstr(text, passing[i]))
+            return REFUSAL_PASSING;
+    return error->kind == ERROR_UNAVAILABLE ? REFUSAL_FINAL : REFUSAL_PASSING;
 }
 
-int slurm_check_options(const struct words *options, struct error *error)
+int slurm_reschedule(int64_t job_id, const struct words *after_jobs, int seconds,
+                     struct error *error)
 {
-    for (size_t i = 0; i < sizeof refused_options / sizeof *refused_options; i++) {
-        const char *variable = refused_options[i].variable;
-        const char *found = variable && getenv(variable) ? variable : NULL;
-        for (size_t k = 0; k < options->count; k++)
-            if (is_option(options->items[k], refused_options[i].name, refused_options[i].letter))
-                found = options->items[k];
-        if (found) {
-            error_set(error, ERROR_USAGE, "%s cannot be passed to sbatch", found);
-            return error_remedy(error, "%s", refused_options[i].instead);
-        }
-    }
-    /* sbatch would take a word that is no option's value for the script. */
-    for (size_t k = 0; k < options->count; k++) {
-        const char *word = options->items[k], *before = k ? options->items[k - 1] : "";
-        bool is_value = before[0] == '-' && !strchr(before, '=');
-        if (strcmp(word, "--") == 0 || (word[0] != '-' && !is_value))
-            return error_set(error, ERROR_USAGE, "'%s' follows -- but is no option of sbatch",
-                             word);
-        if (!text_is_utf8(word))
-            return error_set(error, ERROR_USAGE, "'%s' is not valid UTF-8", word);
-    }
-    return 0;
+    struct words command = {0};
+    WORDS_ADD(&command, "scontrol", "update");
+    words_addf(&command, "JobId=%lld", (long long)job_id);
+    words_addf(&command, "StartTime=now+%d", seconds);
+    words_add_joined(&command,
+                     after_jobs->count ? "Dependency=afterany:" : "Dependency=", after_jobs, ':');
+    int status = slurm_try(&command, error);
+    words_free(&command);
+    return status;
 }
 
-int slurm_submit(const struct words *command, int64_t *job_id, char **remarks, struct error *error)
+int slurm_submit(const struct words *command, unsigned seconds, int64_t *job_id, char **remarks,
+                 struct error *error)
 {
     struct process_output output;
     *remarks = NULL;
-    int status = run(command, SUBMIT_SECONDS, &output, error);
+    int status = run(command, seconds, &output, error);
     if (status == 0) {
         /* A site's wrapper may print lines of its own first. */
         char *line = strrchr(output.out, '\n');
@@ -353,6 +403,15 @@ int slurm_submit(const struct words *command, int64_t *job_id, char **remarks, s
         output.err = NULL;
     }
     process_output_free(&output);
+    return status;
+}
+
+int slurm_cancel_job(int64_t job_id, struct error *error)
+{
+    struct words job = {0};
+    words_addf(&job, "%lld", (long long)job_id);
+    int status = slurm_cancel(&job, error);
+    words_free(&job);
     return status;
 }
 

@@ -43,6 +43,7 @@ struct slurm_cluster {
     size_t largest_array;  /* 0 if arrays are switched off */
     size_t most_jobs;      /* of all users together */
     size_t memory_seconds; /* a job that has ended stays in the queue at least that long */
+    bool has_submit_plugin, has_prolog, has_epilog; /* the suite's plugin; any prolog and epilog */
 };
 int slurm_cluster_read(struct slurm_cluster *cluster, struct error *error);
 
@@ -52,17 +53,34 @@ size_t slurm_room(const struct slurm_cluster *cluster, size_t wanted);
 /* Whether sbatch has the suite's plugin. */
 bool slurm_has_job_options(void);
 
-/* The CPU count of the largest node, or 0 if that is not known. */
-uint64_t slurm_most_cpus(void);
-
-/* Refuses options and variables with which sbatch would not submit the array that it is asked to,
- * or to a cluster where it would not be found again. */
-int slurm_check_options(const struct words *options, struct error *error);
+/* The most that a job can get. What is unknown or unlimited is 0. */
+struct slurm_partition {
+    uint64_t cpus, megabytes, minutes;
+    struct words nodes; /* those that take jobs; for the caller to free */
+};
+/* `names` has commas between them; NULL is the default partition. */
+struct slurm_partition slurm_partition_read(const char *names, bool only_with_gpus);
 
 /* Runs an sbatch command. `*remarks` is what else it printed, for the caller to free. */
-int slurm_submit(const struct words *command, int64_t *job_id, char **remarks, struct error *error);
+int slurm_submit(const struct words *command, unsigned seconds, int64_t *job_id, char **remarks,
+                 struct error *error);
+
+/* Runs a command of which only the success matters. */
+int slurm_try(const struct words *command, struct error *error);
+
+enum slurm_refusal {
+    REFUSAL_LIMIT,   /* fewer jobs may be taken; also ERROR_TOO_LARGE */
+    REFUSAL_PASSING, /* the same may be taken later */
+    REFUSAL_FINAL
+};
+enum slurm_refusal slurm_refusal_of(const struct error *error);
+
+/* Lets a waiting job start when those jobs have ended, and not before `seconds` from now. */
+int slurm_reschedule(int64_t job_id, const struct words *after_jobs, int seconds,
+                     struct error *error);
 
 /* Takes words such as "12" and "12_3". Jobs that have ended are no error. */
 int slurm_cancel(const struct words *jobs, struct error *error);
+int slurm_cancel_job(int64_t job_id, struct error *error);
 
 #endif

@@ -31,11 +31,11 @@ static const struct {
 
 /* In a file pattern "%%" is a percent sign. But a backslash anywhere switches all replacing off,
  * so in such a folder the tasks have to share one log. */
-void slurm_log_add_options(struct words *command, const char *directory, const char *name)
+void slurm_add_output_option(struct words *command, const char *folder, const char *name)
 {
-    bool literal = strchr(directory, '\\');
+    bool literal = strchr(folder, '\\');
     char escaped[2 * PATH_MAX], *out = escaped;
-    for (const char *next = directory; *next; next++) {
+    for (const char *next = folder; *next; next++) {
         if (*next == (literal ? '\\' : '%'))
             *out++ = *next;
         *out++ = *next;
@@ -43,7 +43,7 @@ void slurm_log_add_options(struct words *command, const char *directory, const c
     *out = '\0';
     if (!name)
         name = literal ? SHARED_LOG : "slurm-%A_%a.log";
-    words_addf(command, "--output=%s/" RECORD_FOLDER "/logs/%s", escaped, name);
+    words_addf(command, "--output=%s/%s", escaped, name);
     words_add(command, "--open-mode=append");
 }
 

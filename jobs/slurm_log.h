@@ -7,8 +7,9 @@
 #include "jobs/record/folder.h"
 #include "jobs/words.h"
 
-/* Adds sbatch's options for the logs: of an array if `name` is NULL, else for that one file. */
-void slurm_log_add_options(struct words *command, const char *directory, const char *name);
+/* Adds sbatch's options for logs in that folder: of an array if `name` is NULL, else for that one
+ * file. */
+void slurm_add_output_option(struct words *command, const char *folder, const char *name);
 
 struct path slurm_log_path(const char *directory, const struct attempt *attempt);
 

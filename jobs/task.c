@@ -3,7 +3,9 @@
 #include "common/clock.h"
 #include "common/text.h"
 #include "db/index.h"
+#include "jobs/arrival.h"
 #include "jobs/causes.h"
+#include "jobs/checksum.h"
 #include "jobs/claim.h"
 #include "jobs/process.h"
 #include "jobs/record/attempt_file.h"
@@ -117,18 +119,39 @@ static int run_child(struct task *task, const struct words *command, struct erro
     return supervise(task, child);
 }
 
+/* Whatever the workload has found holds only for an input that is complete. */
+static void confirm_input(struct task *task, const char *path, const struct stat *before)
+{
+    double deadline = clock_seconds() + arrival_seconds_left(before), left;
+    while (!task->stopped && (left = deadline - clock_seconds()) > 0) {
+        struct timespec pause = {(time_t)left, (long)(1e9 * (left - (double)(time_t)left))};
+        int received = sigtimedwait(&task->signals, NULL, &pause);
+        task->stopped |= received > 0 && received != SIGCHLD;
+    }
+    struct stat after;
+    if (clock_seconds() < deadline)
+        attempt_set_outcome(task->attempt, CAUSE_INTERRUPTED,
+                            "stopped while making sure that the input is complete");
+    else if (stat(path, &after) == 0 && !attempt_has_read(task->attempt, &after))
+        attempt_set_outcome(task->attempt, CAUSE_INPUT_CHANGED, "it changed while it was read");
+}
+
 /* Gives the attempt its outcome, or fails before the workload could have one. */
 static int run_workload(struct task *task, json_t *options, struct error *error)
 {
     struct attempt *attempt = task->attempt;
     const struct manifest_archive *archive = &task->manifest.archives[0];
-    struct stat before, after, written;
+    struct stat before, written;
     if (stat(archive->path, &before) != 0)
         return error_errno(error, errno == ENOENT ? ERROR_MISSING_INPUT : ERROR_READ, "%s",
                            archive->path);
     attempt->input_size = before.st_size;
     attempt->input_changed_ns = file_changed_ns(&before);
     attempt->input_modified_ns = file_modified_ns(&before);
+    if (arrival_has_writer(archive->path)) {
+        attempt_set_outcome(attempt, CAUSE_INPUT_CHANGED, "it is still being written");
+        return 0;
+    }
 
     struct path work = attempt_work_folder(task->directory, attempt);
     struct path output = path_join(work.text, archive->output);
@@ -144,18 +167,14 @@ static int run_workload(struct task *task, json_t *options, struct error *error)
     workload_take_result(attempt, exit_code, &scratch);
     scratch_clear(&scratch);
 
-    bool input_counts =
-        attempt->state == STATE_DONE || cause_find(attempt->cause)->kind == CAUSE_IN_THE_INPUT;
-    if (input_counts && stat(archive->path, &after) == 0 &&
-        (after.st_size != before.st_size || after.st_mtim.tv_sec != before.st_mtim.tv_sec ||
-         after.st_mtim.tv_nsec != before.st_mtim.tv_nsec))
-        attempt_set_outcome(attempt, CAUSE_INPUT_CHANGED, "it changed while it was read");
+    if (attempt->state == STATE_DONE || cause_find(attempt->cause)->kind == CAUSE_IN_THE_INPUT)
+        confirm_input(task, archive->path, &before);
     if (attempt->state != STATE_DONE)
         return 0;
     if (stat(output.text, &written) != 0)
         return error_errno(error, ERROR_WRITE, "%s", output.text);
     attempt->output_bytes = written.st_size;
-    return 0;
+    return checksum_file(output.text, task->manifest.format, attempt->output_checksum, error);
 }
 
 /* Returns 0, 1 if the attempt was ended from outside, or -1. */

@@ -36,6 +36,41 @@ void words_add_all(struct words *words, const char *const *list)
         words_add(words, *list);
 }
 
+void words_add_paths(struct words *words, const struct path_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        words_add(words, list->paths[i]);
+}
+
+void words_add_joined(struct words *words, const char *start, const struct words *parts,
+                      char separator)
+{
+    size_t size = start ? strlen(start) + 1 : 0;
+    for (size_t i = 0; i < parts->count; i++)
+        size += strlen(parts->items[i]) + 1;
+    char *word = start && !parts->failed ? malloc(size) : NULL;
+    if (!word) {
+        words->failed = true;
+        return;
+    }
+    char *out = stpcpy(word, start);
+    for (size_t i = 0; i < parts->count; i++) {
+        if (i > 0)
+            *out++ = separator;
+        out = stpcpy(out, parts->items[i]);
+    }
+    words_add(words, word);
+    free(word);
+}
+
+bool words_has(const struct words *words, const char *word)
+{
+    for (size_t i = 0; i < words->count; i++)
+        if (strcmp(words->items[i], word) == 0)
+            return true;
+    return false;
+}
+
 void words_add_json(struct words *words, const json_t *array)
 {
     for (size_t i = 0; json_is_string(json_array_get(array, i)); i++)

@@ -3,6 +3,7 @@
 #define CBM_JOBS_WORDS_H
 
 #include "common/error.h"
+#include "common/path_list.h"
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -20,6 +21,11 @@ void words_add(struct words *words, const char *word);
 void words_add_all(struct words *words, const char *const *list);
 void words_addf(struct words *words, const char *format, ...) PRINTF_LIKE(2);
 #define WORDS_ADD(words, ...) words_add_all(words, (const char *const[]){__VA_ARGS__, NULL})
+void words_add_paths(struct words *words, const struct path_list *list);
+/* Adds one word: `start`, and the parts with that separator between them. */
+void words_add_joined(struct words *words, const char *start, const struct words *parts,
+                      char separator);
+bool words_has(const struct words *words, const char *word);
 /* Adds the strings of a JSON array. */
 void words_add_json(struct words *words, const json_t *array);
 /* Fails for want of memory, or if a word is not valid UTF-8. */

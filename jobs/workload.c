@@ -191,6 +191,28 @@ double workload_estimate(const struct manifest *manifest, struct size_sample sam
     return limited < whole ? limited : whole;
 }
 
+bool workload_is_slow(const struct manifest *manifest, const json_t *options)
+{
+    const char *backend = workload_backend(manifest, options);
+    return strcmp(manifest->format, "csv") == 0 ||
+           (backend && strcasecmp(backend, "reference") == 0);
+}
+
+int workload_verify(const struct manifest *manifest, const char *path, struct error *error)
+{
+    struct words command = {0};
+    WORDS_ADD(&command, manifest->program, "verify", path);
+    struct process_output output;
+    int status = process_run(&command, 0, &output, error);
+    if (status == 0 && output.exit_code != 0) {
+        error_set(error, ERROR_DAMAGED, "%s", *output.err ? output.err : path);
+        status = output.exit_code == EX_DATAERR ? 1 : -1;
+    }
+    process_output_free(&output);
+    words_free(&command);
+    return status;
+}
+
 static void take_bare_exit(struct attempt *attempt, int exit_code)
 {
     char message[128];

@@ -39,6 +39,12 @@ struct size_sample {
 struct size_sample workload_sample(const struct manifest *manifest, const char *path);
 double workload_estimate(const struct manifest *manifest, struct size_sample sample, int64_t size);
 
+/* Whether format or backend take several times as long as the usual ones. */
+bool workload_is_slow(const struct manifest *manifest, const json_t *options);
+
+/* Lets the program read an output. Returns 0, 1 with the fault in `error`, or -1. */
+int workload_verify(const struct manifest *manifest, const char *path, struct error *error);
+
 /* Fills in counters and outcome from the program's exit code and the files it has left. */
 void workload_take_result(struct attempt *attempt, int exit_code, const struct scratch *scratch);
 

@@ -10,7 +10,7 @@
 
 extern const struct command add_command, submit_command, rerun_command, status_command,
     logs_command, exclude_command, cancel_command, remove_command, import_command, migrate_command,
-    task_command, task_ended_command;
+    task_command, task_ended_command, follow_up_command, verify_command, doctor_command;
 extern const struct command licenses_command;
 
 enum access {
@@ -32,12 +32,15 @@ int refuse_words_after(const struct arguments *arguments, size_t allowed, struct
 int lock_dataset(struct dataset *dataset, const char *directory, struct error *error);
 /* Takes the lock, keeps it, and reconciles. */
 int lock_and_reconcile(struct dataset *dataset, enum reconcile_depth depth, struct error *error);
+/* For work under way: connects if need be, and does with the record alone if that fails. */
+int reconcile_despite_database(struct dataset *dataset, enum reconcile_depth depth,
+                               struct error *error);
 /* Reconciles as far as the user may, and gives up lock and connection. */
 int look_at(struct dataset *dataset, struct error *error);
 void say_doubt(const struct dataset *dataset);
 
-/* Looks at the dataset until it has no more tasks, also while the database is down. `show` is
- * called after each look. */
+/* Looks at the dataset until it has no more tasks and none are planned, also while the database is
+ * down. `show` is called after each look. */
 int follow(struct dataset *dataset, double shortest_pause,
            void (*show)(const struct dataset *, void *context), void *context, struct error *error);
 

@@ -81,6 +81,34 @@ int lock_and_reconcile(struct dataset *dataset, enum reconcile_depth depth, stru
     return -1;
 }
 
+/* The database may have lost the dataset, or have another one of its name. */
+static int reconnect(struct dataset *dataset, struct error *error)
+{
+    const struct dataset_row known = dataset->row;
+    int status = dataset_connect(dataset, error);
+    if (status == 0 &&
+        (dataset->row.id == UNKNOWN || strcmp(dataset->row.manifest_id, known.manifest_id) != 0 ||
+         strcmp(dataset->row.directory, known.directory) != 0))
+        status = error_set(error, ERROR_MISSING_INPUT, "it does not know %s", known.directory);
+    if (status < 0)
+        dataset->row = known;
+    return status;
+}
+
+int reconcile_despite_database(struct dataset *dataset, enum reconcile_depth depth,
+                               struct error *error)
+{
+    if (reconnect(dataset, error) == 0 && dataset_reconcile(dataset, depth, error) == 0)
+        return 0;
+    const struct error reason = *error;
+    database_close(dataset->database);
+    dataset->database = NULL;
+    if (dataset_reconcile(dataset, depth, error) < 0)
+        return -1;
+    program_say("going on without the database: %s", reason.message);
+    return 0;
+}
+
 int look_at(struct dataset *dataset, struct error *error)
 {
     /* A folder that cannot be written can still be looked at. */
@@ -129,7 +157,7 @@ int follow(struct dataset *dataset, double shortest_pause,
             say_doubt(dataset);
         in_doubt = dataset->in_doubt;
         struct overview overview = overview_of(dataset);
-        if (overview.active == 0 && !dataset->has_jobs)
+        if (overview.active == 0 && !dataset->has_jobs && dataset->planned == 0)
             return 0;
 
         /* A long run, or a slow look, asks less often: the controller serves everyone. */

@@ -20,8 +20,7 @@ static int run_migrate(const struct arguments *arguments, struct error *error)
 
 static int rebuild(struct dataset *dataset, const char *directory, struct error *error)
 {
-    if (lock_dataset(dataset, directory, error) < 0 ||
-        manifest_load(&dataset->manifest, directory, error) < 0)
+    if (lock_dataset(dataset, directory, error) < 0)
         return -1;
     if (dataset->row.id != UNKNOWN) {
         if (strcmp(dataset->row.manifest_id, dataset->manifest.id) != 0) {
@@ -45,22 +44,16 @@ static int run_import(const struct arguments *arguments, struct error *error)
     if (arguments->word_count != 1)
         return error_set(error, ERROR_USAGE, "import needs one output folder");
     struct path directory;
-    struct manifest manifest = {0};
     struct configuration configuration = {0};
     struct dataset dataset = {.lock = -1};
     int status = -1;
     if (output_folder_resolve(arguments->words[0], &directory, error) == 0 &&
-        manifest_load_one(&manifest, directory.text, 0, error) == 0) {
-        if (strcmp(manifest.owner, user_name()) != 0)
-            error_set(error, ERROR_USAGE, "%s belongs to %s, who alone can import it",
-                      directory.text, manifest.owner);
-        else if (configuration_load(&configuration, NULL, error) == 0 &&
-                 dataset_open(&dataset, &configuration, manifest.name, error) == 0)
-            status = rebuild(&dataset, directory.text, error);
-    }
+        dataset_open_folder(&dataset, &configuration, directory.text, error) == 0 &&
+        configuration_load(&configuration, NULL, error) == 0 &&
+        dataset_connect(&dataset, error) == 0)
+        status = rebuild(&dataset, directory.text, error);
     dataset_close(&dataset);
     configuration_free(&configuration);
-    manifest_free(&manifest);
     return status;
 }
 

@@ -129,7 +129,10 @@ void report_text(FILE *out, const struct dataset *dataset)
         fprintf(out, "  time left   about %s\n", text_duration(overview.seconds_left).text);
     if (dataset->waiting_reason[0])
         fprintf(out, "  waiting     %s, says Slurm\n", dataset->waiting_reason);
-    if (overview.counts[STATE_PENDING] > 0 && dataset->is_mine)
+    if (dataset->planned > 0 && dataset->follow_up_job > 0)
+        fprintf(out, "  planned     %s, which job %lld will submit\n",
+                text_count(dataset->planned).text, (long long)dataset->follow_up_job);
+    else if (overview.counts[STATE_PENDING] > 0 && dataset->is_mine)
         print_advice(out, "start the pending ones: cbmbatch submit NAME", typed_name(dataset).text);
     if (overview.truncated > 0)
         print_truncated(out, dataset, overview.truncated);
@@ -175,11 +178,12 @@ json_t *report_json(const struct dataset *dataset, bool with_archives, bool only
         if (!only_failed || has_failed(&dataset->archives[i]))
             whole &= json_array_append_new(archives, archive_to_json(dataset, i)) == 0;
     json_t *report = json_pack(
-        "{ss ss ss sb so sI so so so*}", "dataset", dataset->name, "owner", dataset->owner,
+        "{ss ss ss sb so sI sI so so so*}", "dataset", dataset->name, "owner", dataset->owner,
         "directory", dataset->row.directory, "up_to_date", !dataset->in_doubt, "states", counts,
-        "digis", (json_int_t)overview.digis, "bytes_per_second",
-        real_or_null(overview.bytes_per_second, overview.bytes_per_second > 0), "seconds_left",
-        real_or_null(overview.seconds_left, overview.seconds_left >= 0), "archives", archives);
+        "planned", (json_int_t)dataset->planned, "digis", (json_int_t)overview.digis,
+        "bytes_per_second", real_or_null(overview.bytes_per_second, overview.bytes_per_second > 0),
+        "seconds_left", real_or_null(overview.seconds_left, overview.seconds_left >= 0), "archives",
+        archives);
     if (whole)
         return report;
     json_decref(report);

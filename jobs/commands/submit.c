@@ -7,7 +7,7 @@
 #include "jobs/causes.h"
 #include "jobs/overview.h"
 #include "jobs/record/attempt_file.h"
-#include "jobs/slurm.h"
+#include "jobs/sbatch_options.h"
 #include "jobs/workload.h"
 
 #include <stdlib.h>
@@ -15,6 +15,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sysexits.h>
+#include <unistd.h>
 
 enum {
     SAMPLE_TRIES = 3
@@ -23,6 +24,9 @@ enum {
 static const struct option_spec submit_options[] = {
     {"cpus", "N", "CPUs for each task; the default is 4", 0},
     {"gpus", "N", "GPUs for each task", 0},
+    {"retries", "N", "try an archive up to N more times after a passing fault", 0},
+    {"max-running", "N", "run at most N tasks at a time", 0},
+    {"after-ok", "COMMAND", "run this shell command as a job once all is done or excluded", 0},
     {"wait", NULL, "return when all tasks have ended; exit 0 only if all is done or excluded", 0},
     {"local", NULL, "run the tasks here, one after the other, without Slurm", 0},
     {"dry-run", NULL, "show what would be submitted", 0},
@@ -36,37 +40,58 @@ static const struct option_spec rerun_options[] = {
     {0},
 };
 
+struct launch {
+    bool local, dry_run;
+    struct request request;
+};
+
+static int read_sbatch_options(struct request *request, const struct dataset *dataset,
+                               const struct arguments *arguments, struct error *error)
+{
+    struct words options = {0};
+    words_add_paths(&options, &dataset->configuration->sbatch_options);
+    for (size_t i = arguments->words_before_dashes; i < arguments->word_count; i++)
+        words_add(&options, arguments->words[i]);
+    int status = sbatch_check_options(&options, error);
+    if (status == 0 && words_append_to_json(&options, request->sbatch_options) < 0)
+        status = error_no_memory(error);
+    words_free(&options);
+    return status;
+}
+
 static int read_options(struct launch *launch, const struct dataset *dataset,
                         const struct arguments *arguments, struct error *error)
 {
+    struct request *request = &launch->request;
     launch->local = arguments_has(arguments, "local");
     launch->dry_run = arguments_has(arguments, "dry-run");
-    launch->options = json_object();
-    if (arguments_number(arguments, "cpus", 1, 1024, &launch->cpus, error) < 0 ||
-        arguments_number(arguments, "gpus", 0, 64, &launch->gpus, error) < 0 ||
-        workload_take_options(launch->options, arguments, unpack_execution_options, error) < 0)
+    request->options = json_object();
+    request->sbatch_options = json_array();
+    if (arguments_number(arguments, "cpus", 1, 1024, &request->cpus, error) < 0 ||
+        arguments_number(arguments, "gpus", 0, 64, &request->gpus, error) < 0 ||
+        arguments_number(arguments, "retries", 0, 100, &request->retries, error) < 0 ||
+        arguments_number(arguments, "max-running", 1, MOST_ARCHIVES, &request->max_running, error) <
+            0 ||
+        workload_take_options(request->options, arguments, unpack_execution_options, error) < 0)
         return -1;
+    const char *command = arguments_value(arguments, "after-ok");
+    struct path folder;
+    if (command &&
+        (!text_is_utf8(command) || !getcwd(folder.text, PATH_MAX) || !text_is_utf8(folder.text)))
+        return error_set(
+            error, ERROR_USAGE,
+            "--after-ok: the command and the current folder's path must be valid UTF-8");
     if (arguments->words_before_dashes == 0)
         return error_set(error, ERROR_USAGE, "the dataset's name must come before --");
     if (launch->local &&
-        (launch->gpus > 0 || arguments->word_count > arguments->words_before_dashes))
+        (request->gpus > 0 || arguments->word_count > arguments->words_before_dashes))
         return error_set(error, ERROR_USAGE, "--local takes neither --gpus nor options of sbatch");
-    if (launch->local)
-        return 0;
-
-    const struct path_list *site = &dataset->configuration->sbatch_options;
-    for (size_t i = 0; i < site->count; i++)
-        words_add(&launch->sbatch_options, site->paths[i]);
-    for (size_t i = arguments->words_before_dashes; i < arguments->word_count; i++)
-        words_add(&launch->sbatch_options, arguments->words[i]);
-    if (launch->sbatch_options.failed)
-        return error_no_memory(error);
-    return slurm_check_options(&launch->sbatch_options, error);
+    return launch->local ? 0 : read_sbatch_options(request, dataset, arguments, error);
 }
 
-static bool wants_cuda(const struct dataset *dataset, const struct launch *launch)
+static bool wants_cuda(const struct dataset *dataset, const struct request *request)
 {
-    const char *backend = workload_backend(&dataset->manifest, launch->options);
+    const char *backend = workload_backend(&dataset->manifest, request->options);
     return backend && strcasecmp(backend, "cuda") == 0;
 }
 
@@ -83,20 +108,21 @@ static double free_space(const char *directory)
     return -1;
 }
 
-static void say_estimate(const struct dataset *dataset, const struct launch *launch)
+static void say_estimate(const struct dataset *dataset, const struct request *request)
 {
     const struct manifest *manifest = &dataset->manifest;
     struct size_sample sample = {-1, -1};
-    size_t tries = launch->count < SAMPLE_TRIES ? launch->count : SAMPLE_TRIES;
+    size_t tries = request->count < SAMPLE_TRIES ? request->count : SAMPLE_TRIES;
     for (size_t i = 0; i < tries && sample.output_per_input_byte <= 0; i++)
         sample = workload_sample(
-            manifest, manifest->archives[launch->positions[i * launch->count / tries]].path);
+            manifest,
+            manifest->archives[request->archives[i * request->count / tries].position].path);
     double needed = 0, available = free_space(dataset->row.directory);
     if (sample.output_per_input_byte < 0 || available < 0)
         return;
-    for (size_t i = 0; i < launch->count; i++) {
+    for (size_t i = 0; i < request->count; i++) {
         struct stat input;
-        if (stat(manifest->archives[launch->positions[i]].path, &input) == 0)
+        if (stat(manifest->archives[request->archives[i].position].path, &input) == 0)
             needed += workload_estimate(manifest, sample, input.st_size);
     }
     if (needed > available)
@@ -133,41 +159,62 @@ static int wait_for_end(struct dataset *dataset, struct error *error)
     return status;
 }
 
-static int start(struct dataset *dataset, struct launch *launch, const struct arguments *arguments,
-                 struct error *error)
+static int set_after_ok(struct plan *plan, const char *command, struct error *error)
 {
-    if (launch->count > 0) {
-        if (!arguments_has(arguments, "gpus") && wants_cuda(dataset, launch))
-            launch->gpus = 1;
-        say_estimate(dataset, launch);
-        if (launch->local && launch_locally(dataset, launch, error) < 0)
-            return -1;
-    }
-    if (launch->count > 0 && !launch->local) {
-        int status = launch_on_slurm(dataset, launch, error);
+    struct path folder;
+    json_decref(plan->after_ok);
+    plan->after_ok =
+        json_pack("{ss ss sO}", "command", command, "directory", getcwd(folder.text, PATH_MAX),
+                  "sbatch_options", plan->sbatch_options);
+    return plan->after_ok ? 0 : error_no_memory(error);
+}
+
+/* Returns -1, 0, or the exit code of a command that --after-ok has run here. */
+static int follow_request(struct dataset *dataset, struct launch *launch, const char *after_ok,
+                          struct error *error)
+{
+    bool has_work = launch->request.count > 0;
+    struct plan plan;
+    int status = 0;
+    if (plan_load(&plan, dataset->row.directory, error) < 0 ||
+        plan_add(&plan, &launch->request, error) < 0 ||
+        (after_ok && set_after_ok(&plan, after_ok, error) < 0)) {
+        status = -1;
+    } else if (launch->local) {
+        status = launch_locally(dataset, &plan, launch->dry_run, error);
+    } else if (has_work || plan.after_ok) {
+        status = launch_on_slurm(dataset, &plan, launch->dry_run ? LAUNCH_DRY_RUN : LAUNCH_NEWEST,
+                                 error);
         /* The jobs are on their way whether or not the database hears of them now. */
         struct error later;
         if (!launch->dry_run && dataset_reconcile(dataset, RECONCILE_FILES, &later) < 0)
             program_say("the next status will catch up: %s", later.message);
-        if (status < 0)
-            return -1;
     }
+    plan_free(&plan);
+    return status;
+}
+
+static int start(struct dataset *dataset, struct launch *launch, const struct arguments *arguments,
+                 struct error *error)
+{
+    if (!arguments_has(arguments, "gpus") && wants_cuda(dataset, &launch->request))
+        launch->request.gpus = 1;
+    say_estimate(dataset, &launch->request);
+    int status = follow_request(dataset, launch, arguments_value(arguments, "after-ok"), error);
     dataset_release(dataset);
     bool wait = launch->local || arguments_has(arguments, "wait");
-    return wait && !launch->dry_run ? wait_for_end(dataset, error) : 0;
+    return status == 0 && wait && !launch->dry_run ? wait_for_end(dataset, error) : status;
 }
 
 static int make_room(struct launch *launch, const struct dataset *dataset, struct error *error)
 {
-    launch->positions = calloc(dataset->count + 1, sizeof *launch->positions);
-    return launch->positions ? 0 : error_no_memory(error);
+    launch->request.archives = calloc(dataset->count + 1, sizeof *launch->request.archives);
+    return launch->request.archives ? 0 : error_no_memory(error);
 }
 
-/* An attempt whose end could not be recorded has no successor. */
-static bool is_closed(const struct archive *archive)
+static void pick(struct launch *launch, const struct dataset *dataset, size_t position)
 {
-    const struct attempt *latest = archive_latest(archive);
-    return !latest || latest->stage >= STAGE_RESULT;
+    launch->request.archives[launch->request.count++] = dataset_next_attempt(dataset, position);
 }
 
 static int choose_new(struct dataset *dataset, struct launch *launch,
@@ -180,8 +227,8 @@ static int choose_new(struct dataset *dataset, struct launch *launch,
     for (size_t i = 0; i < dataset->count; i++) {
         enum state state = archive_state(&dataset->archives[i]);
         if ((state == STATE_PENDING || state == STATE_CANCELLED) &&
-            is_closed(&dataset->archives[i]))
-            launch->positions[launch->count++] = i;
+            archive_is_closed(&dataset->archives[i]))
+            pick(launch, dataset, i);
     }
     size_t failed = overview_of(dataset).counts[STATE_FAILED];
     if (failed > 0)
@@ -208,8 +255,8 @@ static int pick_again(struct dataset *dataset, struct launch *launch,
     bool force = arguments_has(arguments, "force"), named = arguments_has(arguments, "only");
     size_t hopeless = 0, settled = 0;
     for (size_t i = 0; i < dataset->count; i++) {
-        const struct archive *archive = &dataset->archives[i];
-        if (!selected[i] || !is_closed(archive))
+        struct archive *archive = &dataset->archives[i];
+        if (!selected[i] || !archive_is_closed(archive))
             continue;
         if (state_is_settled(archive_state(archive)) && !(force && named)) {
             settled++;
@@ -220,7 +267,8 @@ static int pick_again(struct dataset *dataset, struct launch *launch,
             if (archive->excluded && !launch->dry_run &&
                 exclusion_set(dataset->row.directory, (int64_t)i, false, error) < 0)
                 return -1;
-            launch->positions[launch->count++] = i;
+            archive->excluded = false;
+            pick(launch, dataset, i);
         }
     }
     if (hopeless > 0)
@@ -228,7 +276,7 @@ static int pick_again(struct dataset *dataset, struct launch *launch,
                     "status %s' says what helps, and --force tries anyway",
                     dataset->name, text_count(hopeless).text, text_plural(hopeless),
                     typed_name(dataset).text);
-    if (settled > 0 && launch->count == 0 && (named || force))
+    if (settled > 0 && launch->request.count == 0 && (named || force))
         program_say(
             "what is done or excluded runs again only with both --only PATTERN and --force");
     return 0;
@@ -242,7 +290,7 @@ static int choose_again(struct dataset *dataset, struct launch *launch,
         return error_remedy(error, "choose archives with --only 'PATTERN', in quotes");
     }
     if (arguments_has(arguments, "allow-truncated") &&
-        json_object_set_new(launch->options, "allow-truncated", json_true()) < 0)
+        json_object_set_new(launch->request.options, "allow-truncated", json_true()) < 0)
         return error_no_memory(error);
     char *warnings = NULL;
     bool *selected = NULL;
@@ -251,8 +299,8 @@ static int choose_again(struct dataset *dataset, struct launch *launch,
             0 &&
         renew_paths(dataset, !launch->dry_run, error) == 0 &&
         refuse_other_settings(dataset, arguments, "allow-truncated", error) == 0 &&
-        workload_check(&dataset->manifest, launch->options, dataset->count, &warnings, error) ==
-            0 &&
+        workload_check(&dataset->manifest, launch->request.options, dataset->count, &warnings,
+                       error) == 0 &&
         make_room(launch, dataset, error) == 0 &&
         (selected = select_archives(dataset, arguments, false, error)))
         status = pick_again(dataset, launch, arguments, selected, error);
@@ -271,16 +319,14 @@ static int choose_and_start(struct dataset *dataset, const struct arguments *arg
     if (status == 0 && (status = choose(dataset, &launch, arguments, error)) == 0) {
         say_doubt(dataset);
         size_t active = overview_of(dataset).active;
-        if (launch.count == 0 && active > 0)
+        if (launch.request.count == 0 && active > 0)
             program_say("%s: nothing to submit; %s queued or running", dataset->name,
                         text_count(active).text);
-        else if (launch.count == 0)
+        else if (launch.request.count == 0)
             program_say("%s: nothing to submit", dataset->name);
         status = start(dataset, &launch, arguments, error);
     }
-    json_decref(launch.options);
-    words_free(&launch.sbatch_options);
-    free(launch.positions);
+    request_free(&launch.request);
     return status;
 }
 

@@ -2,6 +2,7 @@
 #include "jobs/commands/commands.h"
 
 #include "jobs/causes.h"
+#include "jobs/follow_up.h"
 #include "jobs/inputs.h"
 #include "jobs/judge.h"
 #include "jobs/record/submission.h"
@@ -41,6 +42,11 @@ static int run_as_job(const char *directory, const struct submission *submission
     attempt.restart_count = number_in("SLURM_RESTART_COUNT", 0);
     label_set(attempt.cluster, getenv("SLURM_CLUSTER_NAME"));
     label_set(attempt.node, getenv("SLURMD_NODENAME"));
+
+    if (!submission && attempt.restart_count == 0 &&
+        index == number_in("SLURM_ARRAY_TASK_MIN", 0) &&
+        follow_up_plain_array(directory, job, error) < 0)
+        program_say("warning: no job will reconcile after this array: %s", error->message);
 
     /* Not every cluster confines a job to the CPUs that it was given. */
     const char *cpus = getenv("SLURM_CPUS_PER_TASK");

@@ -6,6 +6,7 @@
 #include "jobs/judge.h"
 #include "jobs/overview.h"
 #include "jobs/record/attempt_file.h"
+#include "jobs/record/plan.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -112,6 +113,8 @@ static int tell_slurm(struct dataset *dataset, const bool *selected, bool whole_
         }
         last_job = attempt->job_id;
     }
+    if (whole_jobs && dataset->follow_up_job > 0)
+        words_addf(&jobs, "%lld", (long long)dataset->follow_up_job);
     if (status == 0)
         status = slurm_cancel(&jobs, error);
     words_free(&jobs);
@@ -146,9 +149,30 @@ static int cancel_open_attempts(struct dataset *dataset, const struct arguments 
     return 0;
 }
 
+/* Otherwise the follow-up job would submit them. */
+static int cancel_plan(const struct dataset *dataset, const bool *selected, bool whole,
+                       struct error *error)
+{
+    struct plan plan;
+    int status = plan_load(&plan, dataset->row.directory, error);
+    if (status == 0 && (plan.count > 0 || plan.after_ok)) {
+        plan_drop(&plan, selected, dataset->count);
+        if (whole) {
+            json_decref(plan.after_ok);
+            plan.after_ok = NULL;
+        }
+        status = plan_save(&plan, dataset->row.directory, error);
+    }
+    plan_free(&plan);
+    /* No job follows a damaged plan. */
+    return status < 0 && error->kind != ERROR_DAMAGED ? -1 : 0;
+}
+
 static int cancel_selected(struct dataset *dataset, const struct arguments *arguments,
                            const bool *selected, struct error *error)
 {
+    if (cancel_plan(dataset, selected, !arguments_has(arguments, "only"), error) < 0)
+        return -1;
     /* Of several jobs from plain sbatch that wait for one archive, one at a time has an attempt. */
     size_t cancelled = 0;
     for (int round = 0; round < MOST_CANCEL_ROUNDS; round++) {
@@ -183,10 +207,10 @@ static int forget(struct dataset *dataset, const struct arguments *arguments, st
     /* A dataset whose folder is gone or damaged must be removable too. */
     lock_dataset(dataset, dataset->row.directory, error);
     bool readable = dataset_reconcile(dataset, RECONCILE_QUEUE, error) == 0;
-    size_t active = readable ? overview_of(dataset).active : 0;
+    size_t active = readable ? overview_of(dataset).active + dataset->planned : 0;
     if (active > 0) {
-        error_set(error, ERROR_TRY_AGAIN, "%s still has %s queued or running", dataset->name,
-                  text_count(active).text);
+        error_set(error, ERROR_TRY_AGAIN, "%s still has %s queued, running or planned",
+                  dataset->name, text_count(active).text);
         return error_remedy(error, "stop them first: cbmbatch cancel %s", typed_name(dataset).text);
     }
     if (index_remove_dataset(dataset->database, dataset->row.id, error) < 0)
@@ -216,7 +240,7 @@ const struct command exclude_command = {
 const struct command cancel_command = {
     .name = "cancel",
     .usage = "NAME [--only PATTERN] [--force]",
-    .summary = "Stop the queued and running tasks",
+    .summary = "Stop the queued and running tasks, and the retries",
     .examples = "  cbmbatch cancel run2391\n",
     .options = {cancel_options},
     .run = run_cancel,

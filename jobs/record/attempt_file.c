@@ -249,8 +249,16 @@ int attempt_publish(const char *directory, const struct attempt *attempt, const 
                        : status;
 }
 
+bool attempt_has_read(const struct attempt *attempt, const struct stat *input)
+{
+    /* A copy or a tape that keeps the time may drop its fraction. */
+    int64_t modified = file_modified_ns(input), read = attempt->input_modified_ns;
+    return input->st_size == attempt->input_size &&
+           (modified == read || modified == read - read % 1000000000);
+}
+
 const char *attempt_flaw(const char *directory, const struct manifest_archive *archive,
-                         const struct attempt *attempt)
+                         const struct attempt *attempt, bool corrupt)
 {
     /* A file system that does not answer says nothing about the files. */
     struct stat file;
@@ -258,8 +266,10 @@ const char *attempt_flaw(const char *directory, const struct manifest_archive *a
         return errno == ENOENT ? CAUSE_OUTPUT_MISSING : NULL;
     if (file.st_size != attempt->output_bytes)
         return CAUSE_OUTPUT_CHANGED;
+    if (corrupt)
+        return CAUSE_OUTPUT_CORRUPT;
     /* An input may go to tape once it is unpacked. */
-    if (stat(archive->path, &file) == 0 && file.st_size != attempt->input_size)
+    if (stat(archive->path, &file) == 0 && !attempt_has_read(attempt, &file))
         return CAUSE_INPUT_CHANGED;
     return NULL;
 }
@@ -274,15 +284,36 @@ bool exclusion_exists(const char *directory, int64_t position)
     return access(exclusion_of(directory, position).text, F_OK) == 0;
 }
 
+static int set_mark(const char *path, bool wanted, struct error *error)
+{
+    if (wanted) {
+        json_t *mark = json_pack("{si so}", "format_version", RECORD_FORMAT_VERSION, "marked_at",
+                                 time_to_json(time_now()));
+        return record_write_once(path, mark, false, error) < 0 ? -1 : 0;
+    }
+    if (access(path, F_OK) == 0 && unlink(path) != 0)
+        return error_errno(error, ERROR_WRITE, "%s: cannot remove", path);
+    return 0;
+}
+
 int exclusion_set(const char *directory, int64_t position, bool excluded, struct error *error)
 {
-    struct path path = exclusion_of(directory, position);
-    if (excluded) {
-        json_t *mark = json_pack("{si so}", "format_version", RECORD_FORMAT_VERSION, "excluded_at",
-                                 time_to_json(time_now()));
-        return record_write_once(path.text, mark, false, error) < 0 ? -1 : 0;
-    }
-    if (unlink(path.text) != 0 && errno != ENOENT)
-        return error_errno(error, ERROR_WRITE, "%s: cannot remove", path.text);
-    return 0;
+    return set_mark(exclusion_of(directory, position).text, excluded, error);
+}
+
+static struct path corruption_of(const char *directory, const struct attempt *attempt)
+{
+    return record_path(directory, "attempts/" NAME_FORMAT CORRUPTION_ENDING, attempt->position,
+                       attempt->number);
+}
+
+bool attempt_is_corrupt(const char *directory, const struct attempt *attempt)
+{
+    return access(corruption_of(directory, attempt).text, F_OK) == 0;
+}
+
+int attempt_set_corrupt(const char *directory, const struct attempt *attempt, bool corrupt,
+                        struct error *error)
+{
+    return set_mark(corruption_of(directory, attempt).text, corrupt, error);
 }

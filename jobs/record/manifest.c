@@ -148,7 +148,9 @@ static int save_lines(const struct manifest *manifest, const char *directory, st
 int manifest_save(const struct manifest *manifest, const char *directory, struct error *error)
 {
     const char *const launcher[] = {manifest->cbmbatch, "task", NULL};
-    if (record_save_script(record_path(directory, "task.sh").text, launcher, error) < 0)
+    const char *const follow_up[] = {manifest->cbmbatch, "follow-up", NULL};
+    if (record_save_script(record_path(directory, "task.sh").text, launcher, error) < 0 ||
+        record_save_script(record_path(directory, FOLLOW_UP_SCRIPT).text, follow_up, error) < 0)
         return -1;
     return save_lines(manifest, directory, error);
 }

@@ -5,6 +5,8 @@
 
 #include "jobs/record/folder.h"
 
+#define FOLLOW_UP_SCRIPT "follow-up.sh"
+
 enum {
     MOST_ARCHIVES = 200000
 };
@@ -44,7 +46,7 @@ int manifest_load(struct manifest *manifest, const char *directory, struct error
 int manifest_load_one(struct manifest *manifest, const char *directory, int64_t position,
                       struct error *error);
 
-/* Also writes task.sh, through which jobs/unpack.sbatch finds cbmbatch. Needs the lock. */
+/* Also writes the scripts through which jobs find cbmbatch. Needs the lock. */
 int manifest_save(const struct manifest *manifest, const char *directory, struct error *error);
 void manifest_free(struct manifest *manifest);
 

@@ -22,6 +22,35 @@ struct path submission_script(const char *directory, const char *id)
     return record_path(directory, "submissions/%s.sbatch", id);
 }
 
+struct reservation *reservations_from_json(const json_t *pairs, size_t *count)
+{
+    struct reservation *list = calloc(json_array_size(pairs) + 1, sizeof *list);
+    for (*count = 0; list && *count < json_array_size(pairs); ++*count) {
+        const json_t *pair = json_array_get(pairs, *count);
+        list[*count] = (struct reservation){number_from_json(json_array_get(pair, 0)),
+                                            number_from_json(json_array_get(pair, 1))};
+        if (list[*count].position < 0 || list[*count].number < 1) {
+            free(list);
+            *count = 0;
+            return NULL;
+        }
+    }
+    return list;
+}
+
+json_t *reservations_to_json(const struct reservation *list, size_t count)
+{
+    json_t *pairs = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_t *pair = json_pack("[II]", (json_int_t)list[i].position, (json_int_t)list[i].number);
+        if (json_array_append_new(pairs, pair) < 0) {
+            json_decref(pairs);
+            return NULL;
+        }
+    }
+    return pairs;
+}
+
 int submission_start(struct submission *submission, size_t count, struct error *error)
 {
     *submission = (struct submission){.job_id = UNKNOWN,
@@ -39,25 +68,15 @@ int submission_start(struct submission *submission, size_t count, struct error *
 static int take_fields(struct submission *submission, const json_t *object, const char *path,
                        struct error *error)
 {
-    const json_t *tasks = json_object_get(object, "tasks");
     submission->local = json_is_true(json_object_get(object, "local"));
     label_set(submission->cluster, json_string_value(json_object_get(object, "cluster")));
     submission->job_id = number_from_json(json_object_get(object, "job_id"));
     submission->queued_at = time_from_json(json_object_get(object, "queued_at"));
     submission->options = json_incref(json_object_get(object, "options"));
     submission->sbatch_options = json_incref(json_object_get(object, "sbatch_options"));
-    submission->count = json_array_size(tasks);
-    if (!(submission->tasks = calloc(submission->count + 1, sizeof *submission->tasks)))
-        return error_no_memory(error);
-
+    submission->tasks =
+        reservations_from_json(json_object_get(object, "tasks"), &submission->count);
     bool whole = json_is_object(submission->options) && submission->count > 0;
-    for (size_t i = 0; whole && i < submission->count; i++) {
-        const json_t *pair = json_array_get(tasks, i);
-        struct reservation *task = &submission->tasks[i];
-        task->position = number_from_json(json_array_get(pair, 0));
-        task->number = number_from_json(json_array_get(pair, 1));
-        whole = task->position >= 0 && task->number >= 1;
-    }
     return whole ? 0 : error_set(error, ERROR_DAMAGED, "%s: damaged: bad options or tasks", path);
 }
 
@@ -75,15 +94,7 @@ int submission_load(struct submission *submission, const char *directory, const 
 
 int submission_save(const struct submission *submission, const char *directory, struct error *error)
 {
-    json_t *tasks = json_array();
-    for (size_t i = 0; i < submission->count; i++) {
-        const struct reservation *task = &submission->tasks[i];
-        if (json_array_append_new(
-                tasks, json_pack("[II]", (json_int_t)task->position, (json_int_t)task->number))) {
-            json_decref(tasks);
-            return error_no_memory(error);
-        }
-    }
+    json_t *tasks = reservations_to_json(submission->tasks, submission->count);
     json_t *object =
         json_pack("{si sb ss? so so sO sO? so}", "format_version", RECORD_FORMAT_VERSION, "local",
                   submission->local, "cluster", submission->cluster[0] ? submission->cluster : NULL,

@@ -12,6 +12,10 @@ struct reservation {
     int64_t position, number;
 };
 
+/* A list of [position, number]. These give NULL for bad pairs, and for want of memory. */
+struct reservation *reservations_from_json(const json_t *pairs, size_t *count);
+json_t *reservations_to_json(const struct reservation *list, size_t count);
+
 struct submission {
     char id[LABEL_SIZE];
     bool local;

@@ -17,6 +17,8 @@ batch_setup_file() {
     for seed in 0 1 2; do
         make_archive "$BATS_FILE_TMPDIR/archives/a$seed.tsa" $((seed + 1))
     done >"$BATS_FILE_TMPDIR/digis"
+    # A task waits until a new file has stayed as it is for a moment.
+    touch -d yesterday "$BATS_FILE_TMPDIR"/archives/*
 
     # A cbmbatch whose cbmunpack can be held up: while ARCHIVE.gate exists, it waits before it
     # becomes the real one. It leaves its own and its parent's process id in ARCHIVE.pids.
@@ -41,7 +43,7 @@ batch_setup() {
     NAME=set$BATS_TEST_NUMBER
     SCRIPT=$BATS_TEST_DIRNAME/../../jobs/unpack.sbatch
     cd -P "$BATS_TEST_TMPDIR" || return
-    cp -r "$BATS_FILE_TMPDIR/archives" in
+    cp -rp "$BATS_FILE_TMPDIR/archives" in
     mapfile -t DIGIS <"$BATS_FILE_TMPDIR/digis"
 }
 

@@ -1,0 +1,18 @@
+/* The checksum by which `cbmbatch verify` knows an output again. */
+#ifndef CBM_JOBS_CHECKSUM_H
+#define CBM_JOBS_CHECKSUM_H
+
+#include "common/error.h"
+#include "db/attempt.h"
+
+#include <stdbool.h>
+
+/* A large HDF5 file has checksums of its own, so only its two ends are read, which tell it from
+ * other files. The workload verifies the rest. */
+bool checksum_covers_all(const char *format, int64_t size);
+
+/* XXH3 with 64 bits, in hexadecimal. */
+int checksum_file(const char *path, const char *format, char checksum[LABEL_SIZE],
+                  struct error *error);
+
+#endif

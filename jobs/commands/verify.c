@@ -1,0 +1,125 @@
+/* cbmbatch verify. */
+#include "jobs/commands/commands.h"
+
+#include "common/progress.h"
+#include "common/text.h"
+#include "jobs/causes.h"
+#include "jobs/checksum.h"
+#include "jobs/record/attempt_file.h"
+#include "jobs/workload.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sysexits.h>
+
+static const struct option_spec verify_options[] = {
+    {"only", "PATTERN", "only archives with such a file name or path; may be repeated", 0},
+    {0},
+};
+
+struct tally {
+    size_t checked, unchecked;
+    uint64_t bytes;
+};
+
+/* Returns 0, 1 if it is not the file that the attempt made, or -1. */
+static int check_output(const struct manifest *manifest, const char *path,
+                        const struct attempt *attempt, struct error *error)
+{
+    char checksum[LABEL_SIZE];
+    if (checksum_file(path, manifest->format, checksum, error) < 0)
+        return -1;
+    if (strcmp(checksum, attempt->output_checksum) != 0) {
+        error_set(error, ERROR_DAMAGED, "%s: its checksum is %s, and was %s", path, checksum,
+                  attempt->output_checksum);
+        return 1;
+    }
+    return checksum_covers_all(manifest->format, attempt->output_bytes)
+               ? 0
+               : workload_verify(manifest, path, error);
+}
+
+/* An output that was found corrupt is looked at again, since it may have been restored. */
+static bool needs_reading(const struct archive *archive)
+{
+    return archive_state(archive) == STATE_DONE ||
+           (archive->flaw && strcmp(archive->flaw, CAUSE_OUTPUT_CORRUPT) == 0);
+}
+
+static void check_outputs(const struct dataset *dataset, const bool *selected, struct tally *tally)
+{
+    const char *directory = dataset->row.directory;
+    struct progress progress;
+    progress_start(&progress);
+    for (size_t i = 0; i < dataset->count; i++) {
+        if (!selected[i] || !needs_reading(&dataset->archives[i]))
+            continue;
+        const struct attempt *attempt = archive_latest(&dataset->archives[i]);
+        struct path output = path_join(directory, dataset->manifest.archives[i].output);
+        struct error error;
+        int found = check_output(&dataset->manifest, output.text, attempt, &error);
+        if (found != 0) {
+            progress_clear(&progress);
+            program_say("%s", error.message);
+        }
+        if (found >= 0 && attempt_set_corrupt(directory, attempt, found > 0, &error) < 0) {
+            program_say("%s", error.message);
+            found = -1;
+        }
+        ++*(found < 0 ? &tally->unchecked : &tally->checked);
+        tally->bytes += (uint64_t)attempt->output_bytes;
+        progress_update(&progress, (double)(i + 1) / (double)dataset->count, tally->bytes);
+    }
+    progress_clear(&progress);
+}
+
+static int report(const struct dataset *dataset, const bool *selected, const struct tally *tally)
+{
+    size_t flawed = 0;
+    for (size_t i = 0; i < dataset->count; i++)
+        flawed += selected[i] && dataset->archives[i].flaw && !dataset->archives[i].excluded;
+    report_text(stdout, dataset);
+    program_say("%s: read %s output%s; %s no longer count%s as done", dataset->name,
+                text_count(tally->checked).text, text_plural(tally->checked),
+                flawed ? text_count(flawed).text : "none", flawed > 1 ? "" : "s");
+    if (tally->unchecked > 0)
+        program_say("%s: %s could not be checked", dataset->name,
+                    text_count(tally->unchecked).text);
+    return flawed > 0 ? EX_DATAERR : tally->unchecked > 0 ? EX_IOERR : 0;
+}
+
+/* Reading can take hours, so it holds no lock. A mark concerns one attempt, and spares a later one.
+ */
+static int verify(struct dataset *dataset, const struct arguments *arguments, struct error *error)
+{
+    bool *selected = NULL;
+    if (look_at(dataset, error) < 0 ||
+        !(selected = select_archives(dataset, arguments, false, error)))
+        return -1;
+    struct tally tally = {0};
+    check_outputs(dataset, selected, &tally);
+    free(selected);
+    if (dataset_connect(dataset, error) < 0 || look_at(dataset, error) < 0 ||
+        !(selected = select_archives(dataset, arguments, false, error)))
+        return -1;
+    int exit_code = report(dataset, selected, &tally);
+    free(selected);
+    return exit_code;
+}
+
+static int run_verify(const struct arguments *arguments, struct error *error)
+{
+    if (refuse_words_after(arguments, 1, error) < 0)
+        return -1;
+    return with_dataset(arguments, ACCESS_CHANGE, verify, error);
+}
+
+const struct command verify_command = {
+    .name = "verify",
+    .usage = "NAME [--only PATTERN]",
+    .summary = "Read all outputs, and make those rerunnable that are corrupt, missing or outdated",
+    .details = "It exits with 65 if an archive that was done no longer counts.\n",
+    .examples = "  cbmbatch verify run2391 || cbmbatch rerun run2391\n",
+    .options = {verify_options},
+    .run = run_verify,
+};

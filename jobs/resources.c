@@ -1,0 +1,96 @@
+#include "jobs/resources.h"
+
+#include "jobs/sbatch_options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    DEFAULT_CPUS = 4,
+    BASE_MINUTES = 10,
+    BYTES_PER_MINUTE = 600000000,
+    SLOW_BYTES_PER_MINUTE = 200000000,
+    BASE_MEGABYTES = 1024,
+    GPU_MEGABYTES = 2048,
+    /* Memory goes with the size of a timeslice, which is at most that of its archive. */
+    MEGABYTES_PER_ARCHIVE_MEGABYTE = 4,
+    MOST_MEGABYTES_FOR_DATA = 3072,
+    SMALLEST_REAL_MEGABYTES = 256, /* a node whose memory is not configured has 1 */
+    MOST_DOUBLINGS = 10
+};
+
+static uint64_t at_most(uint64_t number, uint64_t limit)
+{
+    return limit > 0 && limit < number ? limit : number;
+}
+
+struct needs resources_estimate(int64_t archive_size, bool slow, bool gpu)
+{
+    uint64_t size = archive_size > 0 ? (uint64_t)archive_size : 0;
+    return (struct needs){
+        .minutes = BASE_MINUTES + size / (slow ? SLOW_BYTES_PER_MINUTE : BYTES_PER_MINUTE),
+        .megabytes =
+            BASE_MEGABYTES + (uint64_t)gpu * GPU_MEGABYTES +
+            at_most((size >> 20) * MEGABYTES_PER_ARCHIVE_MEGABYTE, MOST_MEGABYTES_FOR_DATA)};
+}
+
+uint64_t resources_default_cpus(const struct slurm_partition *partition)
+{
+    return at_most(DEFAULT_CPUS, partition->cpus);
+}
+
+const char *resources_memory_option(const struct words *options)
+{
+    static const char *const names[] = {"mem", "mem-per-cpu", "mem-per-gpu", NULL};
+    const char *const *name = names;
+    while (*name && !sbatch_option_value(options, *name))
+        name++;
+    return *name;
+}
+
+static void add_amount(struct words *command, const char *name, uint64_t amount, unsigned doublings,
+                       uint64_t limit)
+{
+    if (amount > 0)
+        words_addf(
+            command, "--%s=%llu", name,
+            (unsigned long long)at_most(amount << at_most(doublings, MOST_DOUBLINGS), limit));
+}
+
+void resources_add_options(struct words *command, const struct words *options,
+                           const struct slurm_partition *partition, struct needs needs)
+{
+    const char *time = sbatch_option_value(options, "time");
+    if (!time || needs.time_doublings > 0)
+        add_amount(command, "time", time ? sbatch_parse_minutes(time) : needs.minutes,
+                   needs.time_doublings, partition->minutes);
+
+    const char *memory = resources_memory_option(options);
+    if (memory && needs.memory_doublings > 0)
+        add_amount(command, memory, sbatch_parse_megabytes(sbatch_option_value(options, memory)),
+                   needs.memory_doublings, partition->megabytes);
+    if (!memory && partition->megabytes >= SMALLEST_REAL_MEGABYTES)
+        add_amount(command, "mem", at_most(needs.megabytes, partition->megabytes / 2),
+                   needs.memory_doublings, partition->megabytes);
+}
+
+void resources_avoid_nodes(struct words *command, const struct words *options,
+                           const struct slurm_partition *partition, const struct words *nodes)
+{
+    struct words avoided = {0};
+    bool one_is_left = false;
+    const char *given = sbatch_option_value(options, "exclude");
+    for (size_t i = 0; i < partition->nodes.count; i++) {
+        const char *node = partition->nodes.items[i];
+        if (words_has(nodes, node))
+            words_add(&avoided, node);
+        else
+            one_is_left |= !given || !strstr(given, node);
+    }
+    if (one_is_left && avoided.count > 0 && !sbatch_option_value(options, "nodelist")) {
+        if (given && *given)
+            words_add(&avoided, given);
+        words_add_joined(command, "--exclude=", &avoided, ',');
+    }
+    words_free(&avoided);
+}

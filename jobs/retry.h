@@ -1,0 +1,24 @@
+/* What a request still wants for its archives, given their attempts so far. */
+#ifndef CBM_JOBS_RETRY_H
+#define CBM_JOBS_RETRY_H
+
+#include "jobs/dataset.h"
+#include "jobs/record/plan.h"
+#include "jobs/words.h"
+
+/* Whether the archive is to be started now: for the first time, or after a passing fault. */
+bool retry_is_due(const struct dataset *dataset, const struct request *request,
+                  const struct reservation *entry);
+size_t retry_count_due(const struct dataset *dataset, const struct request *requests, size_t count);
+
+/* Takes the archives out of the plan that it will never start again. */
+void retry_prune(struct plan *plan, const struct dataset *dataset);
+
+/* How many of the archive's attempts, from number `first` on, ended with that cause. */
+unsigned retry_count_cause(const struct archive *archive, int64_t first, const char *cause);
+
+/* Adds the nodes on which the request's tasks have failed twice since the last success there. */
+void retry_failing_nodes(const struct dataset *dataset, const struct request *request,
+                         struct words *nodes);
+
+#endif

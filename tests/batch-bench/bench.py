@@ -1,0 +1,148 @@
+#!/usr/bin/env python3
+"""Times cbmbatch on large datasets, against real Slurm and MariaDB in a sandbox.
+
+Only some tasks really run. The other results are copies of one of theirs, and cost a status as much.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+SLURM_COMMANDS = ("squeue", "scontrol", "sinfo", "sacct", "sbatch", "scancel")
+TIMED_TASKS = 40
+REPEATS = 5
+YESTERDAY = time.time() - 86400
+
+
+class Bench:
+    def __init__(self, programs: Path, folder: Path, size: int) -> None:
+        self.folder, self.size = folder, size
+        self.record = folder / "out/cbmbatch"
+        self.environment = {"PATH": f"{programs}:{os.environ['PATH']}", "HOME": str(folder)}
+        self.figures: dict[str, str] = {}
+
+    def run(self, *words: object, **variables: str) -> str:
+        done = subprocess.run([str(word) for word in words], env=self.environment | variables,
+                              cwd=self.folder, capture_output=True, check=False)
+        if done.returncode:
+            sys.exit(f"{words}: exit code {done.returncode}: {done.stderr.decode()}")
+        return done.stdout.decode()
+
+    def seconds(self, *words: object, **variables: str) -> float:
+        start = time.perf_counter()
+        self.run(*words, **variables)
+        return time.perf_counter() - start
+
+    def prepare(self) -> None:
+        self.run("cbm-sandbox", "up", "sandbox", "--no-plugins",
+                 "--slurm-setting", f"MaxJobCount={2 * self.size + 100}")
+        listed = self.run("sh", "-c", ". sandbox/env && env -0")
+        self.environment = dict(line.split("=", 1) for line in listed.split("\0") if line)
+        self.run("cbmunpack", "synth", "-o", "one.tsa", "--timeslices=1")
+        for name in ("in", "counting"):
+            (self.folder / name).mkdir()
+        for position in range(self.size):
+            path = self.archive(position)
+            if position < TIMED_TASKS:
+                shutil.copy(self.folder / "one.tsa", path)
+            else:
+                make_sparse(path, self.archive(0).stat().st_size)
+            os.utime(path, (YESTERDAY, YESTERDAY))
+        for command in SLURM_COMMANDS:
+            real = shutil.which(command, path=self.environment["PATH"]) or command
+            wrapper = self.folder / "counting" / command
+            wrapper.write_text(f'#!/bin/sh\necho >>calls\nexec {shlex.quote(real)} "$@"\n')
+            wrapper.chmod(0o755)
+
+    def archive(self, position: int) -> Path:
+        return self.folder / "in" / f"2391_node8_0_{position:06}.tsa"
+
+    def time_status(self, state: str) -> None:
+        for label, options in (("status", []), ("status --json", ["--json"])):
+            median = statistics.median(
+                self.seconds("cbmbatch", "status", "run", *options) for _ in range(REPEATS))
+            self.figures[f"`{label}`, all {state}"] = f"{median:.2f} s"
+        calls = self.folder / "calls"
+        calls.write_text("")
+        status = json.loads(self.run("cbmbatch", "status", "run", "--json",
+                                     PATH=f"{self.folder}/counting:{self.environment['PATH']}"))
+        if status["states"][state] != self.size:
+            sys.exit(f"not all are {state}: {status['states']}")
+        self.figures[f"Slurm calls of that, all {state}"] = str(len(calls.read_text()))
+
+    def time_tasks(self) -> None:
+        """Runs the first tasks of the held array as Slurm would, each beside its workload alone."""
+        for path in self.record.glob("submissions/*.json"):
+            submission = json.loads(path.read_text())
+            if submission["tasks"][0][0] == 0:
+                break
+        differences = []
+        for index in range(TIMED_TASKS):
+            task = self.seconds("sh", path.with_suffix(".sbatch"), SLURM_ARRAY_TASK_ID=str(index),
+                                SLURM_ARRAY_JOB_ID=str(submission["job_id"]), SLURM_CPUS_PER_TASK="1")
+            alone = self.seconds("cbmunpack", "unpack", self.archive(index), "--readout=mcbm2022",
+                                 "--threads=1", "-o", "alone.h5")
+            differences.append(task - alone)
+        self.figures["A task, less `cbmunpack` alone"] = f"{statistics.median(differences) * 1e3:.0f} ms"
+
+    def copy_results(self) -> None:
+        result = json.loads((self.record / "attempts/0.1.result").read_text())
+        for position in range(TIMED_TASKS, self.size):
+            make_sparse(self.folder / "out" / f"{self.archive(position).stem}.h5", result["output_bytes"])
+            (self.record / f"attempts/{position}.1.start").touch()
+            (self.record / f"attempts/{position}.1.result").write_text(
+                json.dumps(result | {"position": position}))
+
+    def time_once(self, label: str, *words: str) -> None:
+        self.figures[label] = f"{self.seconds('cbmbatch', *words):.2f} s"
+
+    def measure(self) -> None:
+        self.prepare()
+        self.time_once("`add`", "add", "run", "in", "--output=out", "--readout=mcbm2022")
+        self.time_status("pending")
+        self.time_once("`submit`", "submit", "run", "--", "--hold")
+        self.time_status("queued")
+        self.time_tasks()
+        self.copy_results()
+        self.time_once("`status` that takes in all results at once", "status", "run")
+        self.time_status("done")
+
+
+def make_sparse(path: Path, size: int) -> None:
+    with path.open("wb") as file:
+        file.truncate(size)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--programs", type=Path, default=Path("build/bin"))
+    parser.add_argument("--sizes", default="2000,20000", help=f"each at least {TIMED_TASKS}")
+    options = parser.parse_args()
+
+    load, benches = os.getloadavg()[0], []
+    for size in map(int, options.sizes.split(",")):
+        with tempfile.TemporaryDirectory(prefix="cbm-bench.") as folder:
+            benches.append(Bench(options.programs.resolve(), Path(folder).resolve(), size))
+            try:
+                benches[-1].measure()
+            finally:
+                benches[-1].run("cbm-sandbox", "down", "sandbox")
+    print(f"cbmbatch on {os.cpu_count()} CPUs, with a load of {load:.1f} at the start\n")
+    print("| Archives |", " | ".join(f"{bench.size:,}" for bench in benches), "|")
+    print("|---" * (len(benches) + 1) + "|")
+    for label in benches[0].figures:
+        print(f"| {label} |", " | ".join(bench.figures[label] for bench in benches), "|")
+
+
+if __name__ == "__main__":
+    main()
