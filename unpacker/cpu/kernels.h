@@ -37,10 +37,11 @@ struct kernels {
     /* Writes the positions of the TS_MSB words among `count` words. Returns how many there are. */
     size_t (*find_epochs)(const uint8_t *words, size_t count, uint32_t *positions);
 
-    /* Lists the hits that pass the ADC cut, and counts the other words. A key is the channel within
-     * the link above the `compared` bits of the tag, and a payload the word's offset. */
+    /* Lists the hits that pass the ADC cut, and counts the other words. A key is `epoch_bits` and
+     * the `compared` bits of the tag. A payload is the channel within the link in its upper half,
+     * and the word's offset in its lower. */
     size_t (*list_hits)(const uint8_t *words, size_t count, const struct link_table *channels,
-                        uint32_t compared, struct hit *hits, uint64_t *counts);
+                        uint32_t epoch_bits, uint32_t compared, struct hit *hits, uint64_t *counts);
 
     /* Returns the ends of the streams. Counts the digis, and under the plain rules every word. */
     struct hit_streams (*decode)(const struct window *window, const struct rule_tables *tables,

@@ -77,13 +77,13 @@ TARGET static size_t count_unrouted(const uint8_t *words, size_t count,
 }
 
 TARGET static size_t list_hits(const uint8_t *words, size_t count,
-                               const struct link_table *channels, uint32_t compared,
-                               struct hit *hits, uint64_t *counts)
+                               const struct link_table *channels, uint32_t epoch_bits,
+                               uint32_t compared, struct hit *hits, uint64_t *counts)
 {
     static const uint32_t offsets[] = {0, 4, 8, 12, 16, 20, 24, 28, 32, 36, 40, 44, 48, 52, 56, 60};
     size_t kept_count = 0, hit_count = 0;
-    vector any_unrouted = {0};
-    for (uint32_t i = 0; i < count; i += LANES) {
+    vector any_unrouted = {0}, offset = load(offsets);
+    for (size_t i = 0; i < count; i += LANES, offset += 4 * LANES) {
         vector word = load(words + 4 * i), route = route_of(channels, word);
         vector adc = word >> WORD_ADC_SHIFT & (ADC_VALUES - 1);
         vector channel =
@@ -91,8 +91,8 @@ TARGET static size_t list_hits(const uint8_t *words, size_t count,
         unsigned is_hit = first_lanes(count - i) & ~signs(no_hit(word));
         unsigned kept = is_hit & signs(~route & ((route & (ADC_VALUES - 1)) - adc));
         store_hits(hits + kept_count, kept,
-                   channel << TAG_BITS | ((clock_of(word) * ADC_VALUES | adc) & compared),
-                   load(offsets) + 4 * i);
+                   epoch_bits | ((clock_of(word) * ADC_VALUES | adc) & compared),
+                   channel << 16 | offset);
         kept_count += lanes_in(kept);
         hit_count += lanes_in(is_hit);
         any_unrouted |= route & ~no_hit(word);

@@ -2,8 +2,11 @@
 
 enum {
     WORDS_AT_ONCE = 1024,
-    NOT_SEEN = 1 << TAG_BITS, /* no tag has this bit */
+    SHORT_TAG_EPOCHS = 1 << (31 - TAG_BITS),
 };
+
+/* No short tag has this bit. */
+#define NOT_SEEN UINT32_C(0x80000000)
 
 struct open_channel {
     uint64_t offset; /* of its first hit */
@@ -17,14 +20,19 @@ static void drop_word(uint8_t *word, enum counter reason, uint64_t *counts)
     counts[reason]++;
 }
 
+static uint64_t long_tag(const struct screen *screen, uint32_t tag)
+{
+    return tag_of(screen->first_epoch, 0) + tag;
+}
+
 void screen_end(struct screen *screen)
 {
     struct open_questions *questions = screen->questions;
     struct open_channel *channels = questions->channels.data;
-    uint64_t *last_tags = screen->last_tags.data;
+    uint32_t *last_tags = screen->last_tags.data;
     for (; questions->channels_closed < questions->channel_count; questions->channels_closed++) {
         struct open_channel *open = &channels[questions->channels_closed];
-        open->last_tag = last_tags[open->channel];
+        open->last_tag = long_tag(screen, last_tags[open->channel]);
         last_tags[open->channel] = NOT_SEEN;
     }
 }
@@ -32,46 +40,47 @@ void screen_end(struct screen *screen)
 static int make_room(struct screen *screen, size_t hit_count, struct error *error)
 {
     if (!screen->last_tags.data) {
-        if (buffer_reserve(&screen->last_tags, LINK_CHANNELS * sizeof(uint64_t), error) < 0)
+        if (buffer_reserve(&screen->last_tags, LINK_CHANNELS * sizeof(uint32_t), error) < 0)
             return -1;
         for (size_t i = 0; i < LINK_CHANNELS; i++)
-            ((uint64_t *)screen->last_tags.data)[i] = NOT_SEEN;
+            ((uint32_t *)screen->last_tags.data)[i] = NOT_SEEN;
     }
     size_t most = screen->questions->channel_count + hit_count;
     return buffer_reserve(&screen->questions->channels, most * sizeof(struct open_channel), error);
 }
 
-static void drop_masked(const struct link_corrections *link, const struct hit *hits, size_t count,
-                        uint8_t *words, uint64_t *counts)
+static void drop_masked(const bool *masked, const struct hit *hits, size_t count, uint8_t *words,
+                        uint64_t *counts)
 {
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
-        if (__builtin_expect(channel_is_masked(link, hits[i].key >> TAG_BITS), 0))
-            drop_word(words + hits[i].payload, COUNT_MASKED, counts);
+        if (__builtin_expect(masked[hits[i].payload >> 16], 0))
+            drop_word(words + (uint16_t)hits[i].payload, COUNT_MASKED, counts);
 }
 
 /* A masked channel stays unseen, so the common case needs no look at the mask. */
-static void drop_masked_and_repeated(struct screen *screen, const struct hit *hits, size_t count,
-                                     uint8_t *words, int64_t epoch, uint64_t *counts)
+static void drop_masked_and_repeated(struct screen *screen, const bool *masked,
+                                     const struct hit *hits, size_t count, uint8_t *words,
+                                     uint64_t *counts)
 {
-    const struct link_corrections *link = &screen->tables->corrections[screen->link];
     struct open_questions *questions = screen->questions;
-    uint64_t *last_tags = screen->last_tags.data;
+    uint32_t *last_tags = screen->last_tags.data;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        uint32_t channel = hits[i].key >> TAG_BITS;
-        uint64_t tag = tag_of(epoch, hits[i].key % (1 << TAG_BITS)), last = last_tags[channel];
+        uint32_t channel = hits[i].payload >> 16, tag = hits[i].key, last = last_tags[channel];
         last_tags[channel] = tag;
-        if (__builtin_expect(last != tag && last != NOT_SEEN, 1))
+        if (__builtin_expect((int32_t)(last ^ tag) > 0, 1))
             continue;
-        uint8_t *word = words + hits[i].payload;
+        uint8_t *word = words + (uint16_t)hits[i].payload;
         if (last == tag) {
             drop_word(word, COUNT_DUPLICATES, counts);
-        } else if (channel_is_masked(link, channel)) {
+        } else if (masked[channel]) {
             last_tags[channel] = NOT_SEEN;
             drop_word(word, COUNT_MASKED, counts);
         } else {
             ((struct open_channel *)questions->channels.data)[questions->channel_count++] =
-                (struct open_channel){(uint64_t)(word - screen->raw), tag, 0, screen->link,
-                                      channel};
+                (struct open_channel){(uint64_t)(word - screen->raw), long_tag(screen, tag), 0,
+                                      screen->link, channel};
         }
     }
 }
@@ -95,21 +104,26 @@ int screen_run(struct screen *screen, const struct run *run, int64_t epoch, uint
 {
     const struct link_corrections *link = &screen->tables->corrections[run->link];
     uint32_t compared = screen->tables->timing.compared;
-    if (run->link != screen->link)
+    const bool *masked = screen->tables->masked + link->first_channel;
+    if (run->link != screen->link || epoch < screen->first_epoch ||
+        epoch >= screen->first_epoch + SHORT_TAG_EPOCHS) {
         screen_end(screen);
-    screen->link = run->link;
+        screen->link = run->link;
+        screen->first_epoch = epoch - SHORT_TAG_EPOCHS / 4;
+    }
+    uint32_t epoch_bits = (uint32_t)tag_of(epoch - screen->first_epoch, 0);
     for (size_t done = 0; done < run->count; done += WORDS_AT_ONCE) {
         struct hit hits[WORDS_AT_ONCE + BUFFER_SLACK / sizeof(struct hit)];
         uint8_t *words = screen->raw + run->offset + 4 * done;
         size_t now = run->count - done < WORDS_AT_ONCE ? run->count - done : WORDS_AT_ONCE;
-        size_t count =
-            screen->kernels->list_hits(words, now, &link->channels, compared, hits, counts);
+        size_t count = screen->kernels->list_hits(words, now, &link->channels, epoch_bits, compared,
+                                                  hits, counts);
         if (compared) {
             if (make_room(screen, count, error) < 0)
                 return -1;
-            drop_masked_and_repeated(screen, hits, count, words, epoch, counts);
+            drop_masked_and_repeated(screen, masked, hits, count, words, counts);
         } else if (link->has_masks) {
-            drop_masked(link, hits, count, words, counts);
+            drop_masked(masked, hits, count, words, counts);
         }
     }
     return note_if_doubtful(screen, run, epoch, error);

@@ -27,8 +27,9 @@ struct screen {
     const struct rule_tables *tables;
     uint8_t *raw;
     struct open_questions *questions;
-    struct buffer last_tags; /* by channel of the current link */
+    struct buffer last_tags; /* by channel of the current link; short ones, to fit the cache */
     uint32_t link;
+    int64_t first_epoch; /* that a short tag can have */
 };
 
 /* Set the first four members before, and call screen_end after the last run. */

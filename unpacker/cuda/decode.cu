@@ -13,7 +13,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS) find_marks(decode_job job)
     const segment segment = job.segments[blockIdx.x];
     if (!segment.is_continued)
         return;
-    segment_marks &marks = job.marks[blockIdx.x];
+    segment_marks &marks = job.marks[segment.position];
     epoch_state carried = {};
     for (uint32_t start = 0; start < segment_slots(&segment); start += TILE_WORDS) {
         tile tile;
@@ -35,7 +35,8 @@ __global__ void __launch_bounds__(BLOCK_THREADS) find_marks(decode_job job)
 __device__ epoch_state state_before(const decode_job &job, const segment &segment, uint32_t mark)
 {
     epoch_state state = {mark, 0};
-    for (uint32_t earlier = blockIdx.x - segment.number; earlier < blockIdx.x; earlier++) {
+    for (uint32_t earlier = segment.position - segment.number; earlier < segment.position;
+         earlier++) {
         const segment_marks &marks = job.marks[earlier];
         if (marks.last != 0)
             state = {marks.last, state.wraps + marks.wraps + (marks.first < state.mark)};

@@ -49,9 +49,11 @@ static cudaError_t start_device(struct device *device, const struct rule_tables 
     CUDA_TRY(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
     CUDA_TRY(device_probe());
     CUDA_TRY(upload(&device->tables, tables->links, tables->link_count * sizeof *tables->links));
-    if (tables->corrections)
+    if (tables->corrections) {
         CUDA_TRY(upload(&device->corrections, tables->corrections,
                         tables->link_count * sizeof *tables->corrections));
+        CUDA_TRY(upload(&device->masked, tables->masked, tables->channel_count));
+    }
     /* The copy may still be under way, and our streams do not wait for it. */
     CUDA_TRY(cudaStreamSynchronize(NULL));
     size_t total_bytes = 0;
@@ -139,6 +141,7 @@ void devices_free(struct devices *devices)
     for (int i = 0; i < MAX_DEVICES && devices->list[i].tables.data; i++) {
         cudaFree(devices->list[i].tables.data);
         cudaFree(devices->list[i].corrections.data);
+        cudaFree(devices->list[i].masked.data);
     }
     rule_tables_free(&devices->tables);
 }

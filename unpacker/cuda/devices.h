@@ -11,7 +11,7 @@ struct device {
     int position;                 /* in the list */
     struct device_report *report; /* its number and name */
     size_t free_bytes;            /* at the start */
-    struct device_buffer tables, corrections;
+    struct device_buffer tables, corrections, masked;
 };
 
 struct devices {

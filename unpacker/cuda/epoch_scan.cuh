@@ -5,7 +5,7 @@
 #include "unpacker/cuda/kernels.h"
 
 constexpr unsigned WARP = 32, WHOLE_WARP = 0xFFFFFFFF;
-constexpr unsigned BLOCK_WARPS = 8, BLOCK_THREADS = BLOCK_WARPS * WARP;
+constexpr unsigned BLOCK_WARPS = 16, BLOCK_THREADS = BLOCK_WARPS * WARP;
 
 /* A warp takes a stretch of the tile in rounds, and in a round each thread takes four neighbouring
  * words. So every load and store is 16 bytes wide and coalesced. */
@@ -32,10 +32,8 @@ __device__ inline bool is_mark(uint32_t word)
 
 __device__ inline void advance(epoch_state &state, uint32_t word)
 {
-    if (is_mark(word)) {
-        state.wraps += word < state.mark;
-        state.mark = word;
-    }
+    state.wraps += is_mark(word) & (word < state.mark);
+    state.mark = is_mark(word) ? word : state.mark;
 }
 
 __device__ inline uint32_t slot_in_tile(unsigned round)

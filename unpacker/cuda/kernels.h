@@ -55,6 +55,7 @@ enum {
 struct segment {
     uint64_t content;   /* of the microslice, in the raw bytes */
     int64_t epoch_zero; /* the start of its cycle, in epochs since the timeslice's origin */
+    uint32_t position;  /* among all segments, in input order */
     uint32_t number;    /* within the microslice */
     uint32_t words;     /* after the first two of the microslice */
     uint32_t first_slot;
@@ -91,6 +92,7 @@ struct decode_job {
     struct counters *links; /* added to */
 
     const struct link_corrections *corrections; /* NULL under the plain rules */
+    const bool *masked;
     struct timing timing;
     /* For the duplicate rule, by slot: the channel as a time, the slot as a payload, and the tag.
      */

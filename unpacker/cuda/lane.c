@@ -75,6 +75,7 @@ static cudaError_t decode_and_sort(struct lane *lane, const struct segment_list 
         .slots = hits_in(&buffers[LANE_SLOTS], segments),
         .links = buffers[LANE_COUNTERS].data,
         .corrections = lane->device->corrections.data,
+        .masked = lane->device->masked.data,
         .timing = lane->tables->timing,
         .tags = buffers[LANE_TAGS].data,
     };

@@ -1,5 +1,7 @@
 #include "unpacker/cuda/segments.h"
 
+#include <stdlib.h>
+
 static int add_microslice(struct segment_list *list, const struct microslice *microslice,
                           uint64_t origin, struct error *error)
 {
@@ -13,6 +15,7 @@ static int add_microslice(struct segment_list *list, const struct microslice *mi
     do {
         segment.words = words < SEGMENT_WORDS ? words : SEGMENT_WORDS;
         segment.first_slot = list->slots;
+        segment.position = list->count;
         words -= segment.words;
         segment.is_continued = words > 0;
         ((struct segment *)list->storage.data)[list->count++] = segment;
@@ -21,6 +24,12 @@ static int add_microslice(struct segment_list *list, const struct microslice *mi
         segment.number++;
     } while (words > 0);
     return 0;
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    const struct segment *a = left, *b = right;
+    return (a->words < b->words) - (a->words > b->words);
 }
 
 int segments_make(struct segment_list *list, const struct timeslice *slice, struct counters *links,
@@ -33,5 +42,8 @@ int segments_make(struct segment_list *list, const struct timeslice *slice, stru
             add_microslice(list, microslice, slice->start / EPOCH_NS, error) < 0)
             return -1;
     }
+    /* Blocks start in this order, and short ones at the end leave the device idle least. */
+    if (list->count > 0)
+        qsort(list->storage.data, list->count, sizeof(struct segment), longest_first);
     return 0;
 }

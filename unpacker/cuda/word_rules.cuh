@@ -47,15 +47,15 @@ __device__ inline fate_sum<false> decode_plain(uint32_t word, uint32_t route, in
 {
     uint32_t time = static_cast<uint32_t>(epoch) * EPOCH_NS + clock_to_ns(word_clock(word));
     /* An epoch of -1 gives a time with the top bit set, like one that is too late. */
-    bool is_digi = word_is_hit(word) && static_cast<int32_t>(route | time) >= 0;
-    slot.time = is_digi ? time : NO_DIGI;
+    uint32_t bad_time = epoch < 0 ? one<false>(TOO_EARLY) : one<false>(TOO_LATE);
     slot.payload = route ^ (word >> WORD_ADC_SHIFT & PAYLOAD_FROM_WORD);
-    return is_digi                       ? one<false>(DIGI)
-           : !word_is_hit(word)          ? one<false>(OTHER_WORD)
-           : route == ROUTE_OUT_OF_RANGE ? one<false>(OUT_OF_RANGE)
-           : route == ROUTE_UNCONNECTED  ? one<false>(NOT_CONNECTED)
-           : epoch < 0                   ? one<false>(TOO_EARLY)
-                                         : one<false>(TOO_LATE);
+    /* From the last rule to the first, as selections: branches would split the warp. */
+    uint32_t fate = static_cast<int32_t>(time) >= 0 ? one<false>(DIGI) : bad_time;
+    fate = route == ROUTE_UNCONNECTED ? one<false>(NOT_CONNECTED) : fate;
+    fate = route == ROUTE_OUT_OF_RANGE ? one<false>(OUT_OF_RANGE) : fate;
+    fate = word_is_hit(word) ? fate : one<false>(OTHER_WORD);
+    slot.time = fate == one<false>(DIGI) ? time : NO_DIGI;
+    return fate;
 }
 
 __device__ inline fate decode_corrected(uint32_t word, uint32_t route, int64_t epoch,
@@ -72,7 +72,7 @@ __device__ inline fate decode_corrected(uint32_t word, uint32_t route, int64_t e
         corrections.channels.route[word_elink(word)] >> PAYLOAD_CHANNEL_SHIFT | word_channel(word);
     if (step < 0)
         return BELOW_CUT;
-    if (channel_is_masked(&corrections, channel))
+    if (job.masked[corrections.first_channel + channel])
         return MASKED;
     slot.channel = link * LINK_CHANNELS + channel;
     int64_t time = corrected_time(&job.timing, epoch, word_clock(word),

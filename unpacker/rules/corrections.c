@@ -32,7 +32,7 @@ static uint32_t cut_of(const struct unpack_settings *settings, const struct cabl
 
 /* Numbers the link's connected FEBs from 0. Returns how many channels they have. */
 static uint32_t number_channels(struct link_corrections *corrections, struct link_table *routes,
-                                const struct unpack_settings *settings,
+                                bool *masks, const struct unpack_settings *settings,
                                 const struct cabling_link *link)
 {
     int32_t febs[ELINK_VALUES];
@@ -53,7 +53,7 @@ static uint32_t number_channels(struct link_corrections *corrections, struct lin
             first << PAYLOAD_CHANNEL_SHIFT | cut_of(settings, elink);
         for (uint32_t i = 0; i < ASIC_CHANNELS; i++) {
             bool masked = settings->calibration->febs[elink->feb].masked[on_feb + i];
-            corrections->masked[(first + i) / 64] |= (uint64_t)masked << i % 64;
+            masks[first + i] = masked;
             corrections->has_masks |= masked;
         }
         if (settings->rules == RULES_PRODUCTION && elink->pulser) {
@@ -140,7 +140,8 @@ static void make_corrections(struct rule_tables *tables, const struct unpack_set
         struct link_corrections *corrections = &tables->corrections[i];
         corrections->first_channel = (uint32_t)tables->channel_count;
         tables->channel_count +=
-            number_channels(corrections, &tables->links[i], settings, &links[i]);
+            number_channels(corrections, &tables->links[i], tables->masked + tables->channel_count,
+                            settings, &links[i]);
         fill_shifts(corrections, settings, &links[i], &lowest, &highest);
     }
     tables->timing = timing_of(settings, lowest, highest);
@@ -161,7 +162,9 @@ int rule_tables_make(struct rule_tables *tables, const struct unpack_settings *s
         return 0;
     tables->corrections =
         aligned_alloc(alignof(struct link_corrections), count * sizeof *tables->corrections);
-    if (!tables->corrections) {
+    /* Room for the most that the links can have; what they do not have is never touched. */
+    tables->masked = calloc(count, LINK_CHANNELS);
+    if (!tables->corrections || !tables->masked) {
         rule_tables_free(tables);
         return error_no_memory(error);
     }
@@ -173,5 +176,6 @@ void rule_tables_free(struct rule_tables *tables)
 {
     free(tables->links);
     free(tables->corrections);
+    free(tables->masked);
     *tables = (struct rule_tables){0};
 }

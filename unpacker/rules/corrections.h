@@ -20,7 +20,7 @@ struct link_corrections {
     /* Here a route is the number of the ASIC's first channel within the link, in the place of the
      * payload's channel, and the ADC cut in the place of the ADC. */
     struct link_table channels;
-    uint64_t masked[LINK_CHANNELS / 64];
+
     uint32_t first_channel; /* of this link, among those of all links */
 
     /* By correction_index. A shift is added to the time, in ns. A step is the same in eighths of a
@@ -49,6 +49,7 @@ struct timing {
 struct rule_tables {
     struct link_table *links;
     struct link_corrections *corrections; /* by link; NULL under the plain rules */
+    bool *masked;                         /* by channel, counted through all links */
     size_t link_count, channel_count;
     struct timing timing;
 };
@@ -73,16 +74,10 @@ void rule_tables_free(struct rule_tables *tables);
 
 static_assert(PAYLOAD_P_SIDE == 1 << WORD_CHANNEL_SHIFT, "so `word & side` is set if odd and p");
 
-HOST_DEVICE static inline bool channel_is_masked(const struct link_corrections *link,
-                                                 uint32_t channel)
-{
-    return link->masked[channel / 64] >> channel % 64 & 1;
-}
-
 /* What a channel remembers of its last hit. `low` is the clock times ADC_VALUES plus the ADC. */
 HOST_DEVICE static inline uint64_t tag_of(int64_t epoch, uint32_t low)
 {
-    return (uint64_t)epoch << (TAG_BITS + 1) | low;
+    return (uint64_t)epoch << TAG_BITS | low;
 }
 
 /* The time as CbmRoot computes it: negative if too early, and TIME_LIMIT or more if too late. */
