@@ -17,6 +17,7 @@ import machine
 from design_section import designs
 from gpu_sections import auto, events, node, scaling
 from report import Report
+from rule_section import rules
 from runner import BenchError, Runner
 from sections import Bench, compress, memory, shapes, simd, threads, whole
 
@@ -24,7 +25,7 @@ GPU_SECTIONS = (designs, events, node, auto, scaling)
 # Memory comes last, because its long archive can push the others out of the page cache.
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     section.__name__: section
-    for section in (whole, simd, threads, compress, shapes, *GPU_SECTIONS, memory)
+    for section in (whole, simd, rules, threads, compress, shapes, *GPU_SECTIONS, memory)
 }
 GPU_NAMES = [section.__name__ for section in GPU_SECTIONS]
 
@@ -68,6 +69,14 @@ def parse_arguments() -> argparse.Namespace:
         "without it, the reference backend is the yardstick",
     )
     add("--archive", type=existing_file, metavar="FILE", help="instead of run2456's shape")
+    add(
+        "--parameters",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="holds CbmRoot's parameter files of mCBM 2022; may be repeated",
+    )
     add("--readout", default="mcbm2021", metavar="CABLING", help="default: %(default)s")
     add("--sections", type=section_names, metavar="A,B", help="default: all")
     add("--timeslices", type=positive, metavar="N", help="scales synthetic archives (default: 7)")
@@ -98,7 +107,9 @@ def measure(arguments: argparse.Namespace, folder: Path) -> None:
     runs = arguments.runs or (1 if arguments.quick else 3)
     timeslices = arguments.timeslices or (1 if arguments.quick else 7)
     runner = Runner(arguments.cbmunpack, arguments.baseline, arguments.readout, folder, runs)
-    bench = Bench(runner, Report(), arguments.archive, timeslices, arguments.quick)
+    bench = Bench(
+        runner, Report(), arguments.archive, arguments.parameters, timeslices, arguments.quick
+    )
     chosen = arguments.sections or set(SECTIONS) - ({"memory"} if arguments.quick else set())
     introduce(bench)
     bench.report.start_timings()

@@ -1,5 +1,7 @@
 include tests/bench/run.mk
 
+PARAMETERS ?= $(wildcard ../shared/public/cbmroot-*)
+
 # The designs that ours is compared with. They are no part of the product.
 BENCH_PROGRAMS := $(BUILD)/tests/bench/cpu_designs $(if $(NVCC),$(BUILD)/tests/bench/gpu_designs)
 

@@ -138,6 +138,11 @@ class Runner:
             raise BenchError(f"{path} holds no digis")
         return Archive(path, found["digis"], found["bytes"], found["timeslices"])
 
+    def count(self, archive: Archive, options: Sequence[str]) -> int:
+        """The digis that scalar code finds with these options."""
+        _, found = self._call(["unpack", str(archive.path), *SCALAR, *options], self.cores)
+        return int(found["digis"])
+
     def first(self, archive: Archive, timeslices: int) -> Archive:
         """The start of an archive, which runs select with --limit."""
         if timeslices >= archive.timeslices:
@@ -220,6 +225,6 @@ class Runner:
 
     def _call(self, words: Sequence[str], cpus: Sequence[int]) -> tuple[Process, dict[str, Any]]:
         summary = self.folder / "summary.json"
-        command = [str(self.cbmunpack), *words, "--readout", self.readout]
-        process = execute([*command, "--summary", str(summary)], cpus)
+        readout = [] if "--readout" in words else ["--readout", self.readout]
+        process = execute([self.cbmunpack, *words, *readout, "--summary", summary], cpus)
         return process, json.loads(summary.read_text())

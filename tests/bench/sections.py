@@ -41,6 +41,7 @@ class Bench:
     runner: Runner
     report: Report
     ready_archive: Path | None
+    parameters: list[Path]
     timeslices: int
     quick: bool
 
