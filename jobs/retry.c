@@ -2,10 +2,13 @@
 
 #include "jobs/causes.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
-    FAILURES_OF_A_BAD_NODE = 2
+    FAILURES_OF_A_BAD_NODE = 2,
+    FIRST_COPY_SECONDS = 5,
+    LONG_COPY_SECONDS = 1000 /* beyond this the wait no longer grows */
 };
 
 enum prospect {
@@ -50,6 +53,27 @@ size_t retry_count_due(const struct dataset *dataset, const struct request *requ
     return due;
 }
 
+int retry_leave_to_plan(struct request *request, const struct plan *plan, struct error *error)
+{
+    int64_t *first_try = calloc(MOST_ARCHIVES, sizeof *first_try);
+    if (!first_try)
+        return error_no_memory(error);
+    for (size_t i = 0; i < plan->count; i++) {
+        for (size_t k = 0; k < plan->requests[i].count; k++) {
+            const struct reservation *entry = &plan->requests[i].archives[k];
+            if ((uint64_t)entry->position < MOST_ARCHIVES)
+                first_try[entry->position] = entry->number;
+        }
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < request->count; i++)
+        if (first_try[request->archives[i].position] != request->archives[i].number)
+            request->archives[kept++] = request->archives[i];
+    request->count = kept;
+    free(first_try);
+    return 0;
+}
+
 void retry_prune(struct plan *plan, const struct dataset *dataset)
 {
     for (size_t i = 0; i < plan->count; i++) {
@@ -68,6 +92,14 @@ unsigned retry_count_cause(const struct archive *archive, int64_t first, const c
     for (size_t k = (size_t)first - 1; k < archive->attempt_count; k++)
         count += strcmp(archive->attempts[k].attempt.cause, cause) == 0;
     return count;
+}
+
+unsigned retry_seconds_for_copy(unsigned changes)
+{
+    unsigned seconds = changes > 0 ? FIRST_COPY_SECONDS : 0;
+    for (; changes > 1 && seconds < LONG_COPY_SECONDS; changes--)
+        seconds *= 4;
+    return seconds;
 }
 
 static json_int_t number_of(const json_t *by_node, const char *node)

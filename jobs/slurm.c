@@ -53,7 +53,6 @@ static const struct {
 static const char *const unwanted_variables[] = {"SQUEUE_",
                                                  "SCANCEL_",
                                                  "SINFO_",
-
                                                  "_SLURM_SPANK_OPTION_cbm_",
                                                  "SLURM_SPANK_",
                                                  "SLURM_RESTART_COUNT=",

@@ -14,10 +14,7 @@
 #include <string.h>
 
 enum {
-    SUBMIT_SECONDS = 150, /* sbatch retries for about two minutes while the queue is full */
-    FIRST_COPY_SECONDS =
-        5, /* a retry waits that long for an input to be complete, then 4 times as long */
-    MOST_COPY_STEPS = 5
+    SUBMIT_SECONDS = 150 /* sbatch retries for about two minutes while the queue is full */
 };
 
 /* Archives with the same past share arrays. */
@@ -147,11 +144,8 @@ static void make_command(struct words *command, const struct round *round,
                           needs_of(dataset, request, candidates, submission->count));
     resources_avoid_nodes(command, &terms->options, &terms->partition, &terms->failing_nodes);
     add_turn(command, round, terms);
-    unsigned changes = candidates->past.changes;
-    if (changes > 0)
-        words_addf(command, "--begin=now+%d",
-                   FIRST_COPY_SECONDS
-                       << 2 * (changes > MOST_COPY_STEPS ? MOST_COPY_STEPS : changes - 1));
+    if (candidates->past.changes > 0)
+        words_addf(command, "--begin=now+%u", retry_seconds_for_copy(candidates->past.changes));
     words_add(command, submission_script(dataset->row.directory, submission->id).text);
 }
 

@@ -3,6 +3,7 @@
 
 #include "common/progress.h"
 #include "common/text.h"
+#include "jobs/causes.h"
 #include "jobs/retry.h"
 #include "jobs/task.h"
 
@@ -57,6 +58,39 @@ static int run_those_due(struct dataset *dataset, const struct request *request,
     return status;
 }
 
+static unsigned seconds_for_copies(const struct dataset *dataset, const struct request *request)
+{
+    unsigned most = 0;
+    for (size_t i = 0; i < request->count; i++) {
+        const struct reservation *entry = &request->archives[i];
+        unsigned changes = retry_count_cause(&dataset->archives[entry->position], entry->number,
+                                             CAUSE_INPUT_CHANGED);
+        if (changes > most && retry_is_due(dataset, request, entry))
+            most = changes;
+    }
+    return retry_seconds_for_copy(most);
+}
+
+static int look_again(struct dataset *dataset, struct error *error)
+{
+    if (lock_dataset(dataset, dataset->row.directory, error) < 0)
+        return -1;
+    return reconcile_despite_database(dataset, RECONCILE_ATTEMPTS, error);
+}
+
+static int wait_for_copies(struct dataset *dataset, const struct request *request,
+                           struct error *error)
+{
+    unsigned seconds = seconds_for_copies(dataset, request);
+    if (seconds == 0)
+        return 0;
+    program_say("%s: waiting %s for inputs that are still being written", dataset->name,
+                text_duration(seconds).text);
+    dataset_release(dataset);
+    sleep(seconds);
+    return look_again(dataset, error);
+}
+
 static int run_request(struct dataset *dataset, const struct request *request, struct error *error)
 {
     if (request->cpus) {
@@ -70,8 +104,7 @@ static int run_request(struct dataset *dataset, const struct request *request, s
         int status = run_those_due(dataset, request, count, error);
         if (status != 0)
             return status;
-        if (lock_dataset(dataset, dataset->row.directory, error) < 0 ||
-            reconcile_despite_database(dataset, RECONCILE_ATTEMPTS, error) < 0)
+        if (look_again(dataset, error) < 0 || wait_for_copies(dataset, request, error) < 0)
             return -1;
     }
     return 0;

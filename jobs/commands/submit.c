@@ -7,6 +7,7 @@
 #include "jobs/causes.h"
 #include "jobs/overview.h"
 #include "jobs/record/attempt_file.h"
+#include "jobs/retry.h"
 #include "jobs/sbatch_options.h"
 #include "jobs/workload.h"
 
@@ -35,6 +36,7 @@ static const struct option_spec submit_options[] = {
 
 static const struct option_spec rerun_options[] = {
     {"only", "PATTERN", "only archives with such a file name or path; may be repeated", 0},
+    {"cause", "CAUSE", "only archives with that cause, such as time_limit; may be repeated", 0},
     {"force", NULL, "also damaged archives that are unchanged; with --only, also done and excluded",
      0},
     {0},
@@ -43,6 +45,7 @@ static const struct option_spec rerun_options[] = {
 struct launch {
     bool local, dry_run;
     struct request request;
+    struct plan plan;
 };
 
 static int read_sbatch_options(struct request *request, const struct dataset *dataset,
@@ -174,24 +177,46 @@ static int follow_request(struct dataset *dataset, struct launch *launch, const 
                           struct error *error)
 {
     bool has_work = launch->request.count > 0;
-    struct plan plan;
-    int status = 0;
-    if (plan_load(&plan, dataset->row.directory, error) < 0 ||
-        plan_add(&plan, &launch->request, error) < 0 ||
-        (after_ok && set_after_ok(&plan, after_ok, error) < 0)) {
-        status = -1;
-    } else if (launch->local) {
-        status = launch_locally(dataset, &plan, launch->dry_run, error);
-    } else if (has_work || plan.after_ok) {
-        status = launch_on_slurm(dataset, &plan, launch->dry_run ? LAUNCH_DRY_RUN : LAUNCH_NEWEST,
-                                 error);
-        /* The jobs are on their way whether or not the database hears of them now. */
-        struct error later;
-        if (!launch->dry_run && dataset_reconcile(dataset, RECONCILE_FILES, &later) < 0)
-            program_say("the next status will catch up: %s", later.message);
-    }
-    plan_free(&plan);
+    struct plan *plan = &launch->plan;
+    if (plan_add(plan, &launch->request, error) < 0 ||
+        (after_ok && set_after_ok(plan, after_ok, error) < 0))
+        return -1;
+    if (launch->local)
+        return launch_locally(dataset, plan, launch->dry_run, error);
+    if (!has_work && !after_ok && (!plan->after_ok || dataset->follow_up_job > 0))
+        return 0;
+    int status =
+        launch_on_slurm(dataset, plan, launch->dry_run ? LAUNCH_DRY_RUN : LAUNCH_NEWEST, error);
+    /* The jobs are on their way whether or not the database hears of them now. */
+    struct error later;
+    if (!launch->dry_run && dataset_reconcile(dataset, RECONCILE_FILES, &later) < 0)
+        program_say("the next status will catch up: %s", later.message);
     return status;
+}
+
+/* What a follow-up job has yet to submit keeps the options that it was given. What a cancelled one
+ * has left must not start just because there will be a new one. */
+static int respect_plan(const struct dataset *dataset, struct launch *launch,
+                        const struct arguments *arguments, struct error *error)
+{
+    if (plan_load(&launch->plan, dataset->row.directory, error) < 0)
+        return -1;
+    if (launch->local || dataset->in_doubt)
+        return 0;
+    if (dataset->follow_up_job == 0) {
+        plan_drop(&launch->plan, NULL, 0);
+        return 0;
+    }
+    if (arguments_has(arguments, "only"))
+        return 0;
+    size_t picked = launch->request.count;
+    if (retry_leave_to_plan(&launch->request, &launch->plan, error) < 0)
+        return -1;
+    if (launch->request.count < picked)
+        program_say("%s: leaving %s to job %lld, which submits them when there is room",
+                    dataset->name, text_count(picked - launch->request.count).text,
+                    (long long)dataset->follow_up_job);
+    return 0;
 }
 
 static int start(struct dataset *dataset, struct launch *launch, const struct arguments *arguments,
@@ -249,6 +274,38 @@ static bool would_fail_again(const struct dataset *dataset, size_t position, boo
            file_changed_ns(&input) == latest->input_changed_ns;
 }
 
+/* A cause that neither the table nor an archive has is a typing error. */
+static int narrow_to_causes(const struct dataset *dataset, const struct arguments *arguments,
+                            bool *selected, struct error *error)
+{
+    struct words wanted = {0};
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < arguments->option_count; i++) {
+        const char *name = arguments->options[i].value;
+        if (strcmp(arguments->options[i].spec->name, "cause") != 0)
+            continue;
+        bool known = cause_find(name)->name;
+        for (size_t k = 0; !known && k < dataset->count; k++) {
+            const char *cause = archive_cause(&dataset->archives[k]);
+            known = cause && strcmp(cause, name) == 0;
+        }
+        words_add(&wanted, name);
+        if (!known) {
+            error_set(error, ERROR_USAGE, "--cause: there is no cause '%s'", name);
+            status = error_remedy(error, "'cbmbatch status %s' names those of its archives",
+                                  typed_name(dataset).text);
+        }
+    }
+    if (wanted.failed)
+        status = error_no_memory(error);
+    for (size_t i = 0; status == 0 && wanted.count > 0 && i < dataset->count; i++) {
+        const char *cause = archive_cause(&dataset->archives[i]);
+        selected[i] &= cause && words_has(&wanted, cause);
+    }
+    words_free(&wanted);
+    return status;
+}
+
 static int pick_again(struct dataset *dataset, struct launch *launch,
                       const struct arguments *arguments, const bool *selected, struct error *error)
 {
@@ -302,7 +359,8 @@ static int choose_again(struct dataset *dataset, struct launch *launch,
         workload_check(&dataset->manifest, launch->request.options, dataset->count, &warnings,
                        error) == 0 &&
         make_room(launch, dataset, error) == 0 &&
-        (selected = select_archives(dataset, arguments, false, error)))
+        (selected = select_archives(dataset, arguments, false, error)) &&
+        narrow_to_causes(dataset, arguments, selected, error) == 0)
         status = pick_again(dataset, launch, arguments, selected, error);
     free(selected);
     free(warnings);
@@ -316,7 +374,8 @@ static int choose_and_start(struct dataset *dataset, const struct arguments *arg
 {
     struct launch launch = {0};
     int status = read_options(&launch, dataset, arguments, error);
-    if (status == 0 && (status = choose(dataset, &launch, arguments, error)) == 0) {
+    if (status == 0 && (status = choose(dataset, &launch, arguments, error)) == 0 &&
+        (status = respect_plan(dataset, &launch, arguments, error)) == 0) {
         say_doubt(dataset);
         size_t active = overview_of(dataset).active;
         if (launch.request.count == 0 && active > 0)
@@ -327,6 +386,7 @@ static int choose_and_start(struct dataset *dataset, const struct arguments *arg
         status = start(dataset, &launch, arguments, error);
     }
     request_free(&launch.request);
+    plan_free(&launch.plan);
     return status;
 }
 
@@ -363,12 +423,12 @@ const struct command submit_command = {
 
 const struct command rerun_command = {
     .name = "rerun",
-    .usage = "NAME [--only PATTERN] [--force] [--allow-truncated] [OPTIONS] [-- SBATCH OPTIONS]",
+    .usage = "NAME [--only PATTERN] [--cause CAUSE] [--force] [OPTIONS] [-- SBATCH OPTIONS]",
     .summary = "Start what is neither done, excluded nor in the queue",
     .details = "The settings are frozen; only --allow-truncated may be added.\n",
     .examples = "  cbmbatch rerun run2391\n"
                 "  cbmbatch rerun run2391 --only '*_0007.tsa' --allow-truncated\n"
-                "  cbmbatch rerun run2391 -- --time=120\n",
+                "  cbmbatch rerun run2391 --cause time_limit -- --time=120\n",
     .options = {rerun_options, submit_options, add_options, unpack_setting_options,
                 unpack_execution_options},
     .run = run_rerun,

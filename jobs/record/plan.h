@@ -34,7 +34,7 @@ void plan_free(struct plan *plan);
 
 /* Takes over the request, and takes its archives away from the others. */
 int plan_add(struct plan *plan, struct request *request, struct error *error);
-/* `dropped` has a flag for each of `count` positions. */
+/* `dropped` has a flag for each of `count` positions. Those beyond are dropped too. */
 void plan_drop(struct plan *plan, const bool *dropped, size_t count);
 
 void request_free(struct request *request);

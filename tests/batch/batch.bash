@@ -21,7 +21,8 @@ batch_setup_file() {
     touch -d yesterday "$BATS_FILE_TMPDIR"/archives/*
 
     # A cbmbatch whose cbmunpack can be held up: while ARCHIVE.gate exists, it waits before it
-    # becomes the real one. It leaves its own and its parent's process id in ARCHIVE.pids.
+    # becomes the real one. It leaves its own and its parent's process id in ARCHIVE.pids, and
+    # obeys ARCHIVE.hook.
     export GATED=$BATS_FILE_TMPDIR/gated/cbmbatch
     install -D "$CBM_BIN/cbmbatch" "$GATED"
     ln -s "$CBM_BIN/cbmunpack" "${GATED%/*}/real"
@@ -30,7 +31,8 @@ batch_setup_file() {
 archive=${!#}
 if [[ " $* " == *' -o /'* ]]; then
     echo "$$ $PPID" >>"$archive.pids"
-    while [[ -e $archive.gate ]]; do sleep 0.05; done
+    while [[ -e $archive.gate ]]; do sleep 0.1; done
+    [[ ! -e $archive.hook ]] || source "$archive.hook"
 fi
 exec "${0%/*}/real" "$@"
 END
@@ -51,8 +53,60 @@ batch_setup() {
 batch_teardown() {
     rm -f "$BATS_TEST_TMPDIR"/in/*.gate
     grep -q ^ClusterName "$SANDBOX/slurm.conf" || return 0
-    scancel --user="$(id -u)"
-    wait_until 20 queue_is_empty
+    wait_until 20 cancel_all
+}
+
+# A follow-up job may submit more in its last moment.
+cancel_all() {
+    queue_is_empty || ! scancel --user="$(id -u)"
+}
+
+# Whether the dataset's tasks have ended, and then also the jobs behind them.
+tasks_have_ended() {
+    prints '' squeue --noheader --name="$NAME"
+}
+
+jobs_have_ended() {
+    prints '' squeue --noheader --name="$NAME,$NAME.follow-up,$NAME.after-ok"
+}
+
+# So that nothing but the next command can find out what has happened.
+cancel_follow_up() {
+    scancel --name="$NAME.follow-up"
+}
+
+# hook ARCHIVE: the standard input is run before each try at that archive, with its number in $try.
+hook() {
+    {
+        # shellcheck disable=SC2016 # for the workload to expand
+        echo 'try=$(wc -l <"$archive.pids")'
+        cat
+    } >"$1.hook"
+}
+
+# Puts an sbatch into bin/ that runs the standard input for each array. $PPID is cbmbatch there.
+wrap_sbatch() {
+    mkdir bin
+    # shellcheck disable=SC2016 # for the wrapper to expand
+    printf '#!/bin/bash\nreal=%q\n[[ $* == *--array=* ]] || exec "$real" "$@"\n%s\n' \
+        "$(command -v sbatch)" "$(cat)" >bin/sbatch
+    chmod +x bin/sbatch
+}
+
+# Submits in/a0.tsa with these options, and holds its task.
+submit_and_hold() {
+    touch in/a0.tsa.gate
+    add in/a0.tsa
+    cbmbatch submit "$NAME" "$@"
+    started in/a0.tsa
+    wait_until 20 prints running view state
+}
+
+# job_field POSITION NUMBER FORMAT: what squeue says of the job of that attempt.
+job_field() {
+    local job
+    job=$(jq -r '"\(.job_id)_\(.task_id)"' "out/cbmbatch/attempts/$1.$2.start")
+    squeue --noheader --states=all --jobs="$job" --format="$3"
 }
 
 # add [INPUT...]: makes the dataset, with the cbmunpack that can be held up.

@@ -1,30 +1,22 @@
-# Whatever goes wrong, the status stays true.
-# shellcheck disable=SC2154 # bats sets stderr
+# However a task ends, the status says so, and why. There are no plugins and no accounting.
+# shellcheck disable=SC2016 # hooks expand their own text
 
 load batch
 
-setup_file() { batch_setup_file --slurm-setting MessageTimeout=2; }
+setup_file() {
+    batch_setup_file --no-plugins --slurm-setting MinJobAge=10 --slurm-setting MaxArraySize=2 \
+        --slurm-setting JobAcctGatherType=jobacct_gather/linux \
+        --slurm-setting JobAcctGatherParams=OverMemoryKill --slurm-setting JobAcctGatherFrequency=1 \
+        --slurm-setting PreemptType=preempt/partition_prio --slurm-setting PreemptMode=CANCEL \
+        --slurm-setting 'PartitionName=urgent Nodes=ALL PriorityTier=2 PreemptMode=OFF'
+}
 teardown_file() { sandbox_down; }
 setup() { batch_setup; }
-
-teardown() {
-    cbm-sandbox start "$SANDBOX" db
-    cbm-sandbox start "$SANDBOX" controller
-    batch_teardown
-}
-
-# Submits in/a0.tsa with these options, and holds its task.
-submit_and_hold() {
-    touch in/a0.tsa.gate
-    add in/a0.tsa
-    cbmbatch submit "$NAME" "$@"
-    started in/a0.tsa
-    wait_until 20 prints running view state
-}
+teardown() { batch_teardown; }
 
 rerun_succeeds() {
     rm -f in/a0.tsa.gate
-    cbmbatch rerun "$NAME" --wait
+    cbmbatch rerun "$NAME" --local
     prints "${DIGIS[0]}" view digis
     nothing_partial_in out
 }
@@ -39,28 +31,22 @@ rerun_succeeds() {
     rerun_succeeds
 }
 
-@test "a task that is killed outright is failed, and takes its workload with it" {
+@test "a task that is killed outright is failed in the view, although nobody calls status" {
     submit_and_hold
     touch out/cbmbatch/work/0.1/.a0.h5.01234567.partial
     kill -KILL "$TASK"
-    wait_until 20 queue_is_empty
+    wait_until 20 prints failed view state
+    prints killed view cause
     is_gone "$WORKLOAD"
-    prints killed column cause
-    prints failed view state
     nothing_partial_in out
     rerun_succeeds
 }
 
-@test "a job that Slurm no longer knows has ended" {
-    submit_and_hold
-    kill -KILL "$TASK"
-    wait_until 20 queue_is_empty
-    # A controller that has lost its state knows as little as one after MinJobAge.
-    cbm-sandbox stop "$SANDBOX" controller
-    rm "$SANDBOX"/spool/controller/job_state*
-    cbm-sandbox start "$SANDBOX" controller
-    prints lost column cause
-    rerun_succeeds
+@test "so is one from plain sbatch" {
+    add in/a0.tsa
+    hook in/a0.tsa <<<'kill -KILL $PPID'
+    sbatch --array=0 "$SCRIPT" out
+    wait_until 20 prints killed view cause
 }
 
 @test "a job that ends before its task can start is failed" {
@@ -75,28 +61,42 @@ rerun_succeeds() {
     rerun_succeeds
 }
 
-@test "scancel is told apart from other ends" {
-    submit_and_hold
+@test "after scancel a task stops by itself, and has recorded how far it came" {
+    # The workload gets all but the end of its archive, through a pipe that stays open.
+    mkfifo pipe
+    hook in/a0.tsa <<END
+exec 5<>"$PWD/pipe"
+head -c -1000 "\$archive" >&5 &
+set -- "\${@:1:\$#-1}" "$PWD/pipe"
+END
+    submit_and_hold --retries 1
+    rm in/a0.tsa.gate
+    wait_until 20 test -s out/cbmbatch/work/0.1/progress.json
     scancel "$(last_job)"
-    wait_until 20 prints cancelled column state
+    wait_until 20 jobs_have_ended
     prints cancelled view state
+    prints 1 view attempts
+    # The workload's own exit code: nothing had to be killed.
+    prints 'interrupted 75 true' jq -r '"\(.cause) \(.exit_code) \(.timeslices > 0 and .bytes > 0)"' \
+        out/cbmbatch/attempts/0.1.result
+    [[ $(history timeslices) == [12] && ! -e out/a0.h5 ]]
+    nothing_partial_in out
 }
 
-@test "so is that of a single waiting task, of which Slurm keeps no record" {
-    add
-    cbmbatch submit "$NAME" -- --hold
-    scancel "$(last_job)_1"
-    prints 'queued cancelled queued' column state
+@test "a task that runs out of memory is tried again with twice as much" {
+    add in/a0.tsa
+    hook in/a0.tsa <<'END'
+((try > 1)) || exec python3 -c 'import signal; hog = b"x" * (80 << 20); signal.pause()'
+END
+    cbmbatch submit "$NAME" --retries 1 --wait -- --mem=60
+    prints 'out_of_memory NULL' history cause
+    prints 120M job_field 0 2 %m
 }
 
-@test "so is the time limit" {
-    submit_and_hold -- --time=1
-    scontrol update job="$(last_job)" EndTime=now+1seconds
-    # The controller looks at time limits every 30 s.
-    wait_until 70 queue_is_empty
-    prints time_limit column cause
-    run -0 cbmbatch status "$NAME"
-    [[ $output == *"cbmbatch rerun $NAME -- --time="* ]]
+@test "preemption is told apart" {
+    submit_and_hold -- --nodelist=node1
+    sbatch --partition=urgent --nodelist=node1 --exclusive --output=/dev/null --wrap=true
+    wait_until 40 prints preempted column cause
 }
 
 @test "so is the failure of a node" {
@@ -122,123 +122,4 @@ rerun_succeeds() {
     prints 'requeued NULL' history cause
     prints "$job $job" history job_id
     prints "${DIGIS[0]}" view digis
-}
-
-@test "an unreachable controller changes no state" {
-    submit_and_hold
-    cbm-sandbox stop "$SANDBOX" controller
-    checked=$(view checked_at)
-    run -0 --separate-stderr cbmbatch status "$NAME" --json
-    [[ $stderr == *'may be out of date'*'Unable to contact'* ]]
-    prints 'running false' jq -r '"\(.archives[0].state) \(.up_to_date)"' <<<"$output"
-    prints "$checked" view checked_at
-    run -69 cbmbatch cancel "$NAME"
-    prints running view state
-
-    rm in/a0.tsa.gate
-    wait_until 20 prints 'done' view state
-    prints 1 view attempts
-}
-
-@test "tasks finish without the database, and the next status takes their results in" {
-    add
-    cbmbatch submit "$NAME" -- --hold --export=NONE
-    job=$(last_job)
-    cbm-sandbox stop "$SANDBOX" db
-    run -69 cbmbatch status "$NAME"
-    scontrol release "$job"
-    wait_until 20 queue_is_empty
-    prints COMPLETED sort -u < <(job_state "$job")
-    cbm-sandbox start "$SANDBOX" db
-    prints 'queued queued queued' view state
-    prints "${DIGIS[*]}" column digis
-    prints "${DIGIS[*]}" view digis
-}
-
-@test "--wait outlasts the database" {
-    touch in/a0.tsa.gate
-    add in/a0.tsa
-    cbmbatch submit "$NAME" --wait >log 2>&1 3>&- &
-    started in/a0.tsa
-    wait_until 20 prints running view state
-    cbm-sandbox stop "$SANDBOX" db
-    wait_until 20 grep -q 'result files alone' log
-    rm in/a0.tsa.gate
-    wait $!
-    grep -q '1 done' log
-}
-
-@test "several submits at once start each archive once" {
-    local submits=() submit
-    for _ in 1 2 3 4; do
-        "$GATED" submit "$NAME" in --output out --readout mcbm2022 --wait 3>&- &
-        submits+=($!)
-    done
-    for submit in "${submits[@]}"; do wait "$submit"; done
-    prints '1 1 1' view attempts
-    prints 3 wc -l < <(cat in/*.pids)
-}
-
-@test "plain sbatch does not run beside a submitted task" {
-    submit_and_hold
-    sbatch --wait --output=second.out --array=0 "$SCRIPT" out
-    grep -q 'another task is working on it' second.out
-    prints 1 wc -l <in/a0.tsa.pids
-    prints running column state
-}
-
-# Puts an sbatch into bin/ that runs this shell text. $PPID is cbmbatch there.
-wrap_sbatch() {
-    mkdir bin
-    printf '#!/bin/bash\nreal=%q\n%s\n' "$(command -v sbatch)" "$1" >bin/sbatch
-    chmod +x bin/sbatch
-}
-
-# shellcheck disable=SC2016 # for the wrapper to expand
-@test "a submit that is killed while sbatch runs leaves a job that is found again" {
-    add
-    wrap_sbatch 'kill -KILL $PPID; sleep 0.5; exec "$real" "$@"'
-    PATH=$PWD/bin:$PATH run -137 cbmbatch submit "$NAME" -- --hold
-    run -0 cbmbatch submit "$NAME"
-    [[ $output == *'nothing to submit; 3 queued'* ]]
-    scontrol release "$(last_job)"
-    cbmbatch submit "$NAME" --wait
-    prints '1 1 1' view attempts
-}
-
-# shellcheck disable=SC2016 # for the wrapper to expand
-@test "a submit that is killed before sbatch runs leaves nothing" {
-    add
-    wrap_sbatch 'kill -KILL $PPID'
-    PATH=$PWD/bin:$PATH run -137 cbmbatch submit "$NAME"
-    prints 'pending pending pending' column state
-    cbmbatch submit "$NAME" --wait
-    prints '1 1 1' view attempts
-}
-
-# shellcheck disable=SC2016 # for the wrapper to expand
-@test "a job that was accepted although sbatch failed does nothing" {
-    add
-    wrap_sbatch '"$real" "$@" >job; echo "Socket timed out" >&2; exit 1'
-    PATH=$PWD/bin:$PATH run -69 cbmbatch submit "$NAME" -- --hold
-    scontrol release "$(<job)"
-    wait_until 20 queue_is_empty
-    grep -q withdrawn out/cbmbatch/logs/slurm-*_0.log
-    prints 'pending pending pending' column state
-}
-
-@test "the number of Slurm calls per status does not depend on the archives" {
-    for copy in {3..59}; do touch "in/a$copy.tsa"; done
-    add
-    cbmbatch submit "$NAME" -- --hold
-    scancel "$(last_job)"
-    mkdir bin
-    for program in squeue scontrol sacct sinfo; do
-        printf '#!/bin/bash\necho %s >>calls\nexec %q "$@"\n' $program "$(command -v $program)" \
-            >bin/$program
-    done
-    chmod +x bin/*
-    PATH=$PWD/bin:$PATH run -0 cbmbatch status "$NAME"
-    [[ $output == *'60 cancelled'* ]]
-    prints 'squeue scontrol' paste -sd ' ' calls
 }

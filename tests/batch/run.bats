@@ -3,7 +3,7 @@
 
 load batch
 
-setup_file() { batch_setup_file --slurm-setting MaxArraySize=4 --slurm-setting MaxJobCount=150; }
+setup_file() { batch_setup_file; }
 teardown_file() { sandbox_down; }
 setup() { batch_setup; }
 teardown() { batch_teardown; }
@@ -74,19 +74,35 @@ teardown() { batch_teardown; }
 @test "options reach Slurm, and a queued task shows why it waits" {
     add
     cbmbatch submit "$NAME" --gpus 1 -- --hold --time 7 --job-name=mine
-    prints "mine 4 7:00" squeue --noheader --format='%j %c %l'
-    [[ $(squeue --noheader --format=%b) == *gpu:1 ]]
+    prints '4 7:00' squeue --noheader --name=mine --format='%c %l'
+    [[ $(squeue --noheader --name=mine --format=%b) == *gpu*1 ]]
+    # The small job behind the array takes none of that.
+    prints '1 10:00 N/A' squeue --noheader --name="$NAME.follow-up" --format='%c %l %b'
     prints 'queued queued queued' view state
     SQUEUE_PARTITION=none SQUEUE_NAMES=other run -0 cbmbatch status "$NAME"
     [[ $output == *'3 queued'*JobHeldUser* || $output == *'3 queued'*JobHeldAdmin* ]]
 }
 
+@test "time and memory follow from the archives' sizes unless they are given" {
+    cp in/a0.tsa big.tsa
+    truncate -s 12000000000 big.tsa
+    add in/a1.tsa
+    run -0 cbmbatch submit "$NAME" --dry-run
+    [[ $output == *' --time=10 --mem=1024 '* ]]
+    run -0 cbmbatch submit "$NAME" big.tsa --dry-run
+    [[ $output == *' --time=30 --mem=4096 '* ]]
+    run -0 cbmbatch submit "$NAME" big.tsa --dry-run -- -t 5 --mem-per-cpu=100
+    [[ $output == *' -t 5 --mem-per-cpu=100 '* && $output != *--time=* && $output != *--mem=* ]]
+}
+
 @test "the configuration's options reach Slurm too, before the user's" {
     cp "$CBM_CONFIG" site.cfg
-    echo 'slurm = { sbatch_options = ["--hold", "--comment=site", "--time=5"]; };' >>site.cfg
+    echo 'slurm = { sbatch_options = ["--hold", "--comment=site", "--time=5"];
+                    follow_up_options = ["--time=3"]; };' >>site.cfg
     add
     CBM_CONFIG=site.cfg cbmbatch submit "$NAME" -- --time=9
-    prints 'site 9:00' squeue --noheader --format='%k %l'
+    prints 'site 9:00' squeue --noheader --name="$NAME" --format='%k %l'
+    prints 'site 3:00' squeue --noheader --name="$NAME.follow-up" --format='%k %l'
 }
 
 @test "what sbatch refuses costs no attempt" {
@@ -114,13 +130,6 @@ teardown() { batch_teardown; }
     queue_is_empty
 }
 
-@test "a dataset beyond MaxArraySize becomes several arrays" {
-    for copy in {3..8}; do cp in/a2.tsa "in/a$copy.tsa"; done
-    cbmbatch submit "$NAME" in --output out --readout mcbm2022 --cpus 1 --wait
-    prints '0 1 2 3 0 1 2 3 0' history task_id
-    prints $((DIGIS[0] + DIGIS[1] + 7 * DIGIS[2])) jq .digis <(cbmbatch status "$NAME" --json)
-}
-
 @test "a user's text stays text in SQL, in the shell and in Slurm's file patterns" {
     # shellcheck disable=SC2016 # nothing is to be expanded
     local odd=' $(touch x) `y` "q'\'' %j %n *;é😀' hostile="a'); DROP TABLE datasets; -- é" folder
@@ -139,6 +148,7 @@ teardown() { batch_teardown; }
         sbatch --array=0 "$SCRIPT" "$folder"
         wait_until 20 queue_is_empty
         [[ -s $output ]]
+        grep -q '1 done' "$folder/cbmbatch/logs/follow-up.log"
         cbmbatch remove "$hostile"
     done
     [[ ! -e x ]]
@@ -190,14 +200,9 @@ teardown() { batch_teardown; }
     prints 'running done' paste -sd ' ' < <(jq -r '.archives[0].state' watched | uniq)
 }
 
-# Last, because Slurm remembers its jobs for minutes.
-@test "what exceeds MaxJobCount stays pending, and the rest is submitted" {
-    touch in/a{3..159}.tsa
+@test "scancel of a single waiting task is noticed, although Slurm keeps no record of it" {
     add
-    run -75 cbmbatch submit "$NAME" -- --hold
-    queued=$(squeue --noheader --array | wc -l)
-    ((queued > 50))
-    [[ $output == *MaxJobCount*"$((160 - queued)) did not fit"* ]]
-    prints "$((160 - queued)) $queued" jq -r '.states | "\(.pending) \(.queued)"' \
-        <(cbmbatch status "$NAME" --json)
+    cbmbatch submit "$NAME" -- --hold
+    scancel "$(last_job)_1"
+    prints 'queued cancelled queued' column state
 }

@@ -1,0 +1,123 @@
+# Outputs and inputs that change after their task, or during it. Tasks run locally.
+# shellcheck disable=SC2016 # hooks expand their own text
+
+load batch
+
+setup_file() { batch_setup_file --no-slurm; }
+teardown_file() { sandbox_down; }
+setup() { batch_setup; }
+teardown() { batch_teardown; }
+
+# flip_byte FILE OFFSET: keeps the size.
+flip_byte() {
+    local old
+    old=$(od -An -tu1 -j "$2" -N 1 "$1")
+    printf '%b' "\\0$(printf %o $((old ^ 1)))" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
+}
+
+@test "verify makes corrupt and missing outputs and changed inputs rerunnable" {
+    cbmbatch submit "$NAME" in --output out --readout mcbm2022 --local
+    run -0 cbmbatch verify "$NAME"
+    [[ $output == *'read 3 outputs'* ]]
+
+    flip_byte out/a0.h5 500000
+    rm out/a1.h5
+    flip_byte in/a2.tsa 700000
+    touch -d '1 hour ago' in/a2.tsa
+    run -65 cbmbatch verify "$NAME"
+    [[ $output == *'a0.h5: its checksum'*'3 no longer count'* ]]
+    prints 'output_corrupt output_missing input_changed' view cause
+    prints 'NULL NULL NULL' view digis
+    cbmbatch import out
+    prints 'failed failed failed' view state
+
+    cp -p "$BATS_FILE_TMPDIR/archives/a2.tsa" in
+    cbmbatch rerun "$NAME" --local
+    prints '2 2 1' view attempts
+    prints "${DIGIS[*]}" view digis
+    cbmbatch verify "$NAME"
+}
+
+@test "a corrupt output counts again once it is restored" {
+    cbmbatch submit "$NAME" in/a0.tsa in/a1.tsa --output out --readout mcbm2022 --format csv --local
+    flip_byte out/a1.csv 1000
+    cbmbatch verify "$NAME" --only a0.tsa
+    run -65 cbmbatch verify "$NAME"
+    flip_byte out/a1.csv 1000
+    cbmbatch verify "$NAME"
+    prints 'done done' view state
+}
+
+@test "a flipped bit is also found in the middle of a large HDF5 file" {
+    cbmunpack synth -o large.tsa --size 24M --no-sync
+    touch -d yesterday large.tsa
+    cbmbatch submit "$NAME" large.tsa --output out --readout mcbm2022 --local --no-sync
+    size=$(stat -c %s out/large.h5)
+    # The task's own checksum covers 8 MiB at either end.
+    ((size > 20 << 20))
+    cbmbatch verify "$NAME"
+    flip_byte out/large.h5 $((size / 2))
+    run -65 cbmbatch verify "$NAME"
+    prints output_corrupt view cause
+}
+
+@test "an input that is open for writing is not taken for a whole one" {
+    [[ $(stat -f -c %T .) =~ ^(ext|xfs|btrfs|tmpfs|overlay) ]] || skip 'no leases on this file system'
+    add in/a0.tsa
+    exec 5>>in/a0.tsa
+    run -75 cbmbatch submit "$NAME" --local 5>&-
+    [[ $output == *'a0.tsa: it is still being written'* ]]
+    exec 5>&-
+    cbmbatch rerun "$NAME" --local
+}
+
+@test "nor is one that grows just after it was read, and a retry waits for the rest" {
+    # Its first two timeslices are a whole archive in themselves.
+    mv in/a0.tsa whole
+    cbmunpack synth -o in/a0.tsa --timeslices 2 --seed 1
+    hook in/a0.tsa <<END
+if ((try == 1)); then
+    "\${0%/*}/real" "\$@" && cp "$PWD/whole" "\$archive"
+    exit
+fi
+END
+    add in/a0.tsa
+    run -0 cbmbatch submit "$NAME" --local --retries 1
+    [[ $output == *'waiting 5'*'for inputs that are still being written'* ]]
+    prints 'input_changed NULL' history cause
+    prints "${DIGIS[0]}" view digis
+}
+
+@test "rerun --cause picks only those" {
+    hook in/a0.tsa <<<'((try > 1)) || kill -SEGV $$'
+    add
+    mv in/a1.tsa away
+    run -75 cbmbatch submit "$NAME" --local
+    mv away in/a1.tsa
+    run -64 cbmbatch rerun "$NAME" --local --cause crash
+    [[ $output == *"no cause 'crash'"* ]]
+    run -75 cbmbatch rerun "$NAME" --local --cause missing_input --cause time_limit
+    prints 'crashed NULL NULL' view cause
+    prints '1 2 1' view attempts
+}
+
+@test "--after-ok runs here after a local run, and gives its exit code" {
+    add in/a0.tsa
+    run -3 cbmbatch submit "$NAME" --local --after-ok 'ls "$CBM_DATASET_DIR"/*.h5 >after; exit 3'
+    prints "$PWD/out/a0.h5" cat after
+}
+
+@test "import rebuilds a database that was lost" {
+    hook in/a0.tsa <<<'((try > 1)) || kill -SEGV $$'
+    add
+    cbmbatch submit "$NAME" --local --retries 1
+    everything="SELECT position, number, state, cause, node, started_at, digis, summary
+                FROM attempts JOIN datasets ON id = dataset_id WHERE name = '$NAME'"
+    before=$(sql "$everything")
+    mariadb --defaults-file="$SANDBOX/admin.cnf" -e 'DROP DATABASE cbm; CREATE DATABASE cbm'
+    cbmbatch migrate
+    cbmbatch import out
+    prints "$before" sql "$everything"
+    prints "${DIGIS[*]}" view digis
+    prints '2 1 1' view attempts
+}
