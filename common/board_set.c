@@ -25,10 +25,10 @@ bool license_next(const char **list, struct license *license)
 
 unsigned long license_count(const char *list, const char *name)
 {
-    unsigned long sum = 0;
+    uint32_t sum = 0; /* wraps around as in Slurm */
     for (struct license license; license_next(&list, &license);)
         if (strcasecmp(license.name, name) == 0)
-            sum += license.count;
+            sum += (uint32_t)license.count;
     return sum;
 }
 

@@ -96,8 +96,14 @@ static bool resolve(const char *file, const char *node, const char *given, char 
     int folder = given[0] == '/' ? 0 : (int)(strrchr(file, '/') + 1 - file);
     const char *mark = strstr(given, "%n");
     int before = (int)(mark ? (size_t)(mark - given) : strlen(given));
-    return snprintf(result, PATH_MAX, "%.*s%.*s%s%s", folder, file, before, given, mark ? node : "",
-                    mark ? mark + 2 : "") < PATH_MAX - NAME_MAX;
+    int length = snprintf(result, PATH_MAX, "%.*s%.*s%s%s", folder, file, before, given,
+                          mark ? node : "", mark ? mark + 2 : "");
+    if (length >= PATH_MAX - NAME_MAX)
+        return false;
+    /* With a slash at its end, a link is followed in spite of O_NOFOLLOW. */
+    while (length > 1 && result[length - 1] == '/')
+        result[--length] = '\0';
+    return true;
 }
 
 static int take(struct site *site, const struct given *given, const char *node, struct error *error)

@@ -38,10 +38,15 @@ void slurm_xfree(void **pointer);
 void *slurm_xrecalloc(void **pointer, size_t count, size_t size, bool clear, bool may_fail,
                       const char *file, int line, const char *function);
 
-/* Only inside slurmctld, whose record of a job has no public layout. */
-struct job_record;
+/* Only inside slurmctld. */
 extern slurm_conf_t slurm_conf;
-job_desc_msg_t *copy_job_record_to_job_desc(struct job_record *job) __attribute__((weak));
-void slurm_free_job_desc_msg(job_desc_msg_t *description);
+
+/* The start of slurmctld's record of a job, which has no public header. It is the same from 22.05
+ * to 25.05; see src/common/job_record.h in Slurm's source. */
+struct job_record_start {
+    uint32_t magic;
+    char *account, *admin_comment;
+};
+#define JOB_RECORD_MAGIC 0xf0b7392cU
 
 #endif

@@ -1,4 +1,5 @@
-/* The marks are one file, STATE_FOLDER/used, with the boards' names and commas.
+/* The marks are one file, STATE_FOLDER/used, with the boards' names and commas, or
+ * EVERY_BOARD.
  *
  * It is forced to disk only without the database: with it, every marked board is DIRTY there before
  * the file changes, so that a crash can lose nothing. */
@@ -13,6 +14,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+
+#define EVERY_BOARD "*"
 
 enum {
     CLOCK_TOLERANCE_MS = 60000
@@ -44,9 +47,10 @@ static void read_marks(const struct node *node, struct board_set *marks)
     if (file) {
         char *text = NULL;
         size_t size = 0;
-        if (getline(&text, &size, file) > 0)
+        bool has_text = getline(&text, &size, file) > 0;
+        if (has_text)
             board_set_add_licenses(marks, &node->inventory, text);
-        unknown = ferror(file);
+        unknown = ferror(file) || (has_text && strcmp(text, EVERY_BOARD) == 0);
         free(text);
         fclose(file);
     }
@@ -149,4 +153,15 @@ void board_state_set_clean(struct node *node, const struct board_set *boards)
         node_remark(node, "%s", error.message);
     else
         write_database(node, boards, milliseconds_now());
+}
+
+void board_state_forget(struct node *node)
+{
+    struct error error;
+    if (lock_take(node, LOCK_MARKS, 0, &error) < 0 ||
+        atomic_file_save(marks_path(node).text, EVERY_BOARD, strlen(EVERY_BOARD), true, &error) < 0)
+        node_remark(node, "%s", error.message);
+    else
+        node_remark(node, "the job may use any board, so all count as DIRTY");
+    lock_release(node, LOCK_MARKS, 0);
 }

@@ -13,4 +13,7 @@ void board_state_read(struct node *node, struct board_set *clean);
 int board_state_set_dirty(struct node *node, const struct board_set *boards, struct error *error);
 void board_state_set_clean(struct node *node, const struct board_set *boards);
 
+/* Marks all boards of the node, for a job whose boards cannot be known. Needs no inventory. */
+void board_state_forget(struct node *node);
+
 #endif

@@ -20,8 +20,8 @@ static void print_help(const struct hook *hook, FILE *out)
     fprintf(out,
             "usage: %s [--check NODE]\n\n%s\n"
             "slurmd runs it without arguments; docs/admin.md has the lines for slurm.conf.\n\n"
-            "  --check NODE   read the settings and the inventory, and ask the database and the\n"
-            "                 node's GPUs; changes nothing\n\n"
+            "  --check NODE   read the settings and the inventory, look for the site's programs,\n"
+            "                 and ask the database and the node's GPUs; changes nothing\n\n"
             "Example:\n  %s --check node1\n",
             hook->name, hook->summary, hook->name);
 }
@@ -52,6 +52,24 @@ static int check_gpus(const struct node *node, unsigned count, struct error *err
     return 0;
 }
 
+static int check_programs(const struct site *site, struct error *error)
+{
+    const struct {
+        const char *setting, *path, *without;
+    } programs[] = {
+        {"cbmbatch", site->cbmbatch, "the epilog closes no attempts"},
+        {"boards.init_program", site->init_program, "boards are never initialised"},
+        {"gpus.reset_program", site->reset_program, "GPUs are not reset"},
+    };
+    for (size_t i = 0; i < sizeof programs / sizeof *programs; i++)
+        if (!*programs[i].path)
+            printf("%s is not set: %s\n", programs[i].setting, programs[i].without);
+        else if (access(programs[i].path, X_OK) != 0)
+            return error_errno(error, ERROR_CONFIGURATION, "%s: %s: cannot run %s", site->path,
+                               programs[i].setting, programs[i].path);
+    return 0;
+}
+
 static int check(struct node *node, const char *name, struct error *error)
 {
     *node = (struct node){.name = name, .locks = -1};
@@ -61,7 +79,7 @@ static int check(struct node *node, const char *name, struct error *error)
     if (!self)
         return error_set(error, ERROR_CONFIGURATION, "%s: no node %s", node->site.inventory, name);
     printf("%s and %s are valid\n", node->site.path, node->site.inventory);
-    if (check_gpus(node, (unsigned)self->gpus, error) < 0)
+    if (check_programs(&node->site, error) < 0 || check_gpus(node, (unsigned)self->gpus, error) < 0)
         return -1;
     if (!node_database(node) && node->remarks[0])
         return error_set(error, ERROR_UNAVAILABLE, "%s", node->remarks);
@@ -120,6 +138,7 @@ static int run_for_job(const struct hook *hook, struct hook_run *run, const char
     } else {
         int known = job_record_load(&run->record, run->job_id, node_name, &error);
         run->has_record = known > 0;
+        run->slurm_is_silent = known < 0;
         if (known > 0)
             run->uid = run->record.uid;
         else

@@ -11,7 +11,7 @@ struct hook_run {
     struct node node;
     uint32_t job_id;
     struct job_record record;
-    bool has_record;
+    bool has_record, slurm_is_silent;
 
     /* For the log. A job that is not ours gets a line only if there is a remark. */
     bool is_ours;

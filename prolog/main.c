@@ -1,5 +1,6 @@
 /* cbm-prolog. A job that cannot have its hardware gets a note with the reason, which its steps show
  * before they fail. The prolog itself fails only if a GPU is broken. */
+#include "node/board_state.h"
 #include "node/cleanup.h"
 #include "node/firewall.h"
 #include "node/gpus.h"
@@ -76,16 +77,19 @@ static int prepare_hardware(struct preparation *job, struct error *error)
 }
 
 /* Harmless when it is done again. The note must be written, so that it can be undone. */
-static int furnish(const struct preparation *job, struct error *error)
+static int furnish(struct preparation *job, bool again, struct error *error)
 {
     const struct node *node = &job->run->node;
     const struct job_record *record = &job->run->record;
-    if (record->has_options &&
-        job_folder_make(&node->site, record->id, record->uid, record->gid, error) < 0)
-        return -1;
-    if (!job->note.firewall)
-        return 0;
-    return firewall_reserve(record->id, record->uid, &job->boards, &node->inventory, error);
+    int status = record->has_options
+                     ? job_folder_make(&node->site, record->id, record->uid, record->gid, error)
+                     : 0;
+    if (status == 0 && job->note.firewall)
+        status = firewall_reserve(record->id, record->uid, &job->boards, &node->inventory, error);
+    /* There are no rules then. An epilog that failed to remove them would keep the boards held. */
+    if (status < 0 && !again)
+        job->note.firewall = false;
+    return status;
 }
 
 static void refuse(struct preparation *job, const struct error *reason)
@@ -137,6 +141,10 @@ static void prepare(struct preparation *job)
     struct error error;
     int status = find_boards(job, &error);
     run->is_ours = run->record.has_options || job->has_boards;
+    if (!run->is_ours && status < 0) {
+        node_remark(&run->node, "%s", error.message);
+        board_state_forget(&run->node);
+    }
     if (!run->is_ours)
         return;
     if (lock_take(&run->node, LOCK_JOB, run->job_id, &error) < 0)
@@ -150,12 +158,15 @@ static void prepare(struct preparation *job)
     if (status < 0 ||
         (!again && (prepare_hardware(job, &error) < 0 ||
                     job_note_write(&run->node.site, &job->note, &error) < 0)) ||
-        furnish(job, &error) < 0)
+        furnish(job, again, &error) < 0)
         refuse(job, &error);
 }
 
 static bool run_prolog(struct hook_run *run)
 {
+    /* Without a note, a job with our options does not run. One with plain --licenses does. */
+    if (run->slurm_is_silent)
+        board_state_forget(&run->node);
     if (!run->has_record || !run->record.runs_here)
         return true;
     /* Waits for an epilog that is sweeping this user's segments. */

@@ -2,12 +2,15 @@
 
 #include "spank-plugin/resources.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Slurm puts this before a job-control variable, at the latest when it starts the prolog. */
 #define CONTROL_PREFIX "SPANK_"
 #define COMMENT_PREFIX "cbm-dataset="
+/* In the AdminComment, before the licences that the job must keep. */
+#define KEPT_PREFIX "cbm-licenses="
 
 struct request allocation_read_request(const job_desc_msg_t *job)
 {
@@ -98,44 +101,58 @@ static int add_variables(job_desc_msg_t *job, const struct plan *plan,
     return status;
 }
 
+/* Users cannot change the AdminComment, so the prolog and job_modify can rely on it. */
+static int add_marks(job_desc_msg_t *job, const struct plan *plan, const char *kept,
+                     struct error *error)
+{
+    const char *other = job->admin_comment;
+    return job_text_set(&job->admin_comment, error, JOB_RECORD_MARK "%s " KEPT_PREFIX "%s%s%s",
+                        plan->init ? plan->init : "default", kept, other ? " " : "",
+                        other ? other : "");
+}
+
 int allocation_apply(job_desc_msg_t *job, const struct request *request,
                      const struct inventory *inventory, struct error *error)
 {
     struct plan plan;
+    const char *own_licenses = "";
     if (plan_make(&plan, request, inventory, error) < 0)
         return -1;
     board_set_add_licenses(&plan.boards, inventory, job->licenses);
     if (resources_add_gpus(job, &plan, error) < 0 ||
-        resources_add_licenses(job, &plan, inventory, error) < 0 ||
+        resources_add_licenses(job, &plan, inventory, &own_licenses, error) < 0 ||
         resources_add_nodes(job, &plan, inventory, error) < 0 ||
         add_dataset(job, request, error) < 0 || add_variables(job, &plan, inventory, error) < 0)
         return -1;
-    const char *before = job->admin_comment;
-    return job_text_set(&job->admin_comment, error, "%s%s" JOB_RECORD_MARK "%s",
-                        before ? before : "", before ? " " : "", plan.init ? plan.init : "default");
+    return add_marks(job, &plan, own_licenses, error);
 }
 
-int allocation_check_change(const job_desc_msg_t *job, const job_desc_msg_t *change,
-                            const struct inventory *inventory, struct error *error)
+static int refuse_change(const char *what, struct error *error)
 {
-    struct request request = allocation_read_request(job);
-    if (!request_has_options(&request))
-        return 0;
-    struct board_set held = {0}, wanted = {0};
-    board_set_add_licenses(&held, inventory, job->licenses);
-    board_set_add_licenses(&wanted, inventory, change->licenses);
-    unsigned long gpus = license_count(job->licenses, GPU_LICENSE);
-    if (change->licenses &&
-        (inventory->node_count == 0 || memcmp(&held, &wanted, sizeof held) != 0 ||
-         license_count(change->licenses, GPU_LICENSE) != gpus ||
-         license_count(change->licenses, SLOT_LICENSE) !=
-             license_count(job->licenses, SLOT_LICENSE)))
-        error_set(error, ERROR_USAGE, "the job must keep the licences of its --cbm options");
-    else if (change->req_nodes && board_set_count(&held, inventory) > 0)
-        error_set(error, ERROR_USAGE, "the job must keep the nodes of its boards");
-    else if (change->tres_per_node && gpus > 0)
-        error_set(error, ERROR_USAGE, "the job must keep the GPUs that it has licences for");
-    else
-        return 0;
+    error_set(error, ERROR_USAGE, "the job must keep the %s of its --cbm options", what);
     return error_remedy(error, "cancel it, and submit a new one");
+}
+
+int allocation_check_change(const char *admin_comment, const job_desc_msg_t *change,
+                            struct error *error)
+{
+    const char *mark = admin_comment ? strstr(admin_comment, KEPT_PREFIX) : NULL;
+    if (!mark)
+        return 0;
+    char kept[LONGEST_LICENSE_LIST + 1];
+    mark += strlen(KEPT_PREFIX);
+    snprintf(kept, sizeof kept, "%.*s", (int)strcspn(mark, " "), mark);
+    bool too_long = change->licenses && strlen(change->licenses) > LONGEST_LICENSE_LIST;
+    const char *rest = kept;
+    for (struct license license; license_next(&rest, &license);) {
+        bool is_gpu = strcmp(license.name, GPU_LICENSE) == 0;
+        if (too_long ||
+            (change->licenses && license_count(change->licenses, license.name) != license.count))
+            return refuse_change("licences", error);
+        if (is_gpu && (change->tres_per_node || change->tres_per_job))
+            return refuse_change("GPUs", error);
+        if (!is_gpu && strcmp(license.name, SLOT_LICENSE) != 0 && change->req_nodes)
+            return refuse_change("nodes", error);
+    }
+    return 0;
 }

@@ -12,8 +12,9 @@ struct request allocation_read_request(const job_desc_msg_t *job);
 int allocation_apply(job_desc_msg_t *job, const struct request *request,
                      const struct inventory *inventory, struct error *error);
 
-/* Refuses a change that would part a job with our options from its licences, GPUs or boards. */
-int allocation_check_change(const job_desc_msg_t *job, const job_desc_msg_t *change,
-                            const struct inventory *inventory, struct error *error);
+/* Refuses a change that would part a job with our options from its licences, GPUs or boards.
+ * `admin_comment` is the job's, and may be NULL. */
+int allocation_check_change(const char *admin_comment, const job_desc_msg_t *change,
+                            struct error *error);
 
 #endif

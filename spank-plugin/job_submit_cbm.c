@@ -12,7 +12,7 @@ const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 int init(void);
 int fini(void);
 int job_submit(job_desc_msg_t *job, uint32_t submitter, char **message);
-int job_modify(job_desc_msg_t *change, struct job_record *record, uint32_t submitter,
+int job_modify(job_desc_msg_t *change, const struct job_record_start *job, uint32_t submitter,
                char **message);
 
 static void complain(const char *problem)
@@ -57,22 +57,14 @@ int job_submit(job_desc_msg_t *job, uint32_t submitter, char **message)
     return ESLURM_INVALID_TRES;
 }
 
-int job_modify(job_desc_msg_t *change, struct job_record *record, uint32_t submitter,
+int job_modify(job_desc_msg_t *change, const struct job_record_start *job, uint32_t submitter,
                char **message)
 {
-    if (!change->licenses && !change->req_nodes && !change->tres_per_node)
-        return SLURM_SUCCESS;
-    /* A release that cannot tell whose job it is lets no job's licences be changed. */
-    job_desc_msg_t *job = copy_job_record_to_job_desc ? copy_job_record_to_job_desc(record) : NULL;
-    if (!job)
+    /* In a release with another record, any job may be ours. */
+    if (job->magic != JOB_RECORD_MAGIC)
         return change->licenses ? ESLURM_ACCESS_DENIED : SLURM_SUCCESS;
-    const struct inventory *inventory;
     struct error error;
-    inventory_watch_hold(&inventory, &error);
-    int status = allocation_check_change(job, change, inventory, &error);
-    inventory_watch_release();
-    slurm_free_job_desc_msg(job);
-    if (status == 0)
+    if (allocation_check_change(job->admin_comment, change, &error) == 0)
         return SLURM_SUCCESS;
     if (JOB_MODIFY_HAS_MESSAGE)
         tell_user(message, &error);

@@ -85,18 +85,22 @@ static unsigned long larger(unsigned long a, unsigned long b)
     return a > b ? a : b;
 }
 
-/* Boards go without a count, so that the most fit into Slurm's limit. */
-static void print_licenses(FILE *out, const char *given, const struct plan *plan,
-                           const struct inventory *inventory)
+static void print_other_licenses(FILE *out, const char *given, const struct inventory *inventory)
 {
-    unsigned long slots =
-        larger(license_count(given, SLOT_LICENSE), plan->request.fields[OPTION_DATASET] != NULL);
-    unsigned long gpus = larger(license_count(given, GPU_LICENSE), plan->gpus);
     for (struct license license; license_next(&given, &license);)
         if (!inventory_find_board(inventory, license.name) &&
             strcasecmp(license.name, SLOT_LICENSE) != 0 &&
             strcasecmp(license.name, GPU_LICENSE) != 0)
             fprintf(out, ",%.*s", license.length, license.text);
+}
+
+/* Boards go without a count, so that the most fit into Slurm's limit. */
+static void print_own_licenses(FILE *out, const char *given, const struct plan *plan,
+                               const struct inventory *inventory)
+{
+    unsigned long slots =
+        larger(license_count(given, SLOT_LICENSE), plan->request.fields[OPTION_DATASET] != NULL);
+    unsigned long gpus = larger(license_count(given, GPU_LICENSE), plan->gpus);
     if (slots)
         fprintf(out, "," SLOT_LICENSE ":%lu", slots);
     if (gpus)
@@ -107,14 +111,16 @@ static void print_licenses(FILE *out, const char *given, const struct plan *plan
 }
 
 int resources_add_licenses(job_desc_msg_t *job, const struct plan *plan,
-                           const struct inventory *inventory, struct error *error)
+                           const struct inventory *inventory, const char **own, struct error *error)
 {
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     if (!out)
         return error_no_memory(error);
-    print_licenses(out, job->licenses, plan, inventory);
+    print_other_licenses(out, job->licenses, inventory);
+    size_t others = (size_t)ftell(out);
+    print_own_licenses(out, job->licenses, plan, inventory);
     int status = fclose(out) == 0 ? 0 : error_no_memory(error);
     if (status == 0 && size > LONGEST_LICENSE_LIST + 1) {
         error_set(error, ERROR_USAGE, "the job's licences need %zu bytes, but Slurm allows %d",
@@ -122,6 +128,8 @@ int resources_add_licenses(job_desc_msg_t *job, const struct plan *plan,
         status = error_remedy(error, "ask for fewer boards");
     } else if (status == 0 && size > 0) {
         status = job_text_set(&job->licenses, error, "%s", text + 1);
+        if (status == 0 && size > others)
+            *own = job->licenses + others;
     }
     free(text);
     return status;

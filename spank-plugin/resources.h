@@ -10,8 +10,10 @@ int job_text_set(char **text, struct error *error, const char *format, ...) PRIN
 
 /* Raises the plan's count to that of Slurm's own options. */
 int resources_add_gpus(job_desc_msg_t *job, struct plan *plan, struct error *error);
+/* If any of the licences are ours, `*own` becomes that end of the job's list. */
 int resources_add_licenses(job_desc_msg_t *job, const struct plan *plan,
-                           const struct inventory *inventory, struct error *error);
+                           const struct inventory *inventory, const char **own,
+                           struct error *error);
 int resources_add_nodes(job_desc_msg_t *job, const struct plan *plan,
                         const struct inventory *inventory, struct error *error);
 
