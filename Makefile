@@ -39,9 +39,10 @@ LIBRARIES :=
 COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(WARNINGS) $(SANITIZER_FLAGS) -fPIC $(CFLAGS)
 LINK = $(CC) $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
-include common/module.mk
+include common/module.mk common/compute/module.mk
 include jobs/sandbox/module.mk
-include $(wildcard unpacker/module.mk db/module.mk jobs/module.mk tests/module.mk)
+include $(wildcard unpacker/module.mk db/module.mk jobs/module.mk)
+include $(wildcard jobs/workloads/*/module.mk tests/module.mk)
 include $(wildcard tests/bench/module.mk tests/gpu/module.mk bundle/module.mk)
 include spank-plugin/module.mk node/module.mk $(wildcard tests/prolog-bench/module.mk)
 include scripts/module.mk

@@ -52,10 +52,12 @@ static void print_option(const struct option_spec *spec)
     printf("  %-24s %s\n", form, spec->help);
 }
 
-static void print_help(const struct command *command, const struct option_spec *const *tables)
+/* `call` is what a user types to reach the command. */
+static void print_help(const struct command *command, const char *call,
+                       const struct option_spec *const *tables)
 {
-    printf("usage: %s %s %s\n\n%s.\n%s\nOptions:\n", program_name, command->name, command->usage,
-           command->summary, command->details ? command->details : "");
+    printf("usage: %s %s\n\n%s.\n%s\nOptions:\n", call, command->usage, command->summary,
+           command->details ? command->details : "");
     for (; *tables; tables++)
         for (const struct option_spec *spec = *tables; spec->name; spec++)
             print_option(spec);
@@ -63,7 +65,8 @@ static void print_help(const struct command *command, const struct option_spec *
         printf("\nExamples:\n%s", command->examples);
 }
 
-static int run_command(const struct command *command, int count, char **argv, struct error *error)
+static int run_command(const struct command *command, const char *call, int count, char **argv,
+                       struct error *error)
 {
     const struct option_spec *tables[COMMAND_MAX_TABLES + 2] = {0};
     size_t used = 0;
@@ -74,13 +77,19 @@ static int run_command(const struct command *command, int count, char **argv, st
     struct arguments arguments;
     int status = arguments_parse(&arguments, tables, count, argv, error);
     if (status == 0 && arguments_has(&arguments, "help"))
-        print_help(command, tables);
+        print_help(command, call, tables);
     else if (status == 0)
         status = command->run(&arguments, error);
     arguments_free(&arguments);
     if (status < 0 && error->kind == ERROR_USAGE && !error->remedy[0])
-        error_remedy(error, "see '%s %s --help'", program_name, command->name);
+        error_remedy(error, "see '%s --help'", call);
     return status;
+}
+
+static int print_version(void)
+{
+    printf("%s %s\n", program_name, CBM_VERSION);
+    return 0;
 }
 
 static int dispatch(const struct program *program, int argc, char **argv, struct error *error)
@@ -94,23 +103,37 @@ static int dispatch(const struct program *program, int argc, char **argv, struct
         print_overview(program, stdout);
         return 0;
     }
-    if (strcmp(word, "--version") == 0) {
-        printf("%s %s\n", program->name, CBM_VERSION);
-        return 0;
-    }
+    if (strcmp(word, "--version") == 0)
+        return print_version();
+    char call[96];
+    snprintf(call, sizeof call, "%s %s", program->name, word);
     for (const struct command *const *command = program->commands; *command; command++)
         if (strcmp(word, (*command)->name) == 0)
-            return run_command(*command, argc - 2, argv + 2, error);
+            return run_command(*command, call, argc - 2, argv + 2, error);
     error_set(error, ERROR_USAGE, "unknown command '%s'", word);
     return error_remedy(error, "see '%s --help'", program->name);
+}
+
+static int exit_code_of(int status, struct error *error)
+{
+    if (status == 0 && (fflush(stdout) != 0 || ferror(stdout)))
+        status = error_errno(error, ERROR_WRITE, "cannot write to standard output");
+    return status < 0 ? program_report(error) : status;
 }
 
 int program_main(const struct program *program, int argc, char **argv)
 {
     program_name = program->name;
     struct error error = {0};
-    int status = dispatch(program, argc, argv, &error);
-    if (status == 0 && (fflush(stdout) != 0 || ferror(stdout)))
-        status = error_errno(&error, ERROR_WRITE, "cannot write to standard output");
-    return status < 0 ? program_report(&error) : status;
+    return exit_code_of(dispatch(program, argc, argv, &error), &error);
+}
+
+int program_main_of_command(const struct command *command, int argc, char **argv)
+{
+    program_name = command->name;
+    struct error error = {0};
+    int status = argc == 2 && strcmp(argv[1], "--version") == 0
+                     ? print_version()
+                     : run_command(command, command->name, argc - 1, argv + 1, &error);
+    return exit_code_of(status, &error);
 }

@@ -29,6 +29,8 @@ struct program {
 
 /* Returns the exit code. Standard output that could not be written is a failure. */
 int program_main(const struct program *program, int argc, char **argv);
+/* The same for a program that has no subcommands, and takes its name from `command`. */
+int program_main_of_command(const struct command *command, int argc, char **argv);
 
 /* These write to standard error, after the program's name. */
 void program_say(const char *format, ...) PRINTF_LIKE(1);

@@ -35,8 +35,10 @@ void progress_update(struct progress *progress, double fraction, uint64_t bytes)
     char bar[BAR_WIDTH + 1] = "", line[160];
     for (int i = 0; i < BAR_WIDTH; i++)
         bar[i] = i < fraction * BAR_WIDTH ? '#' : '.';
-    snprintf(line, sizeof line, "[%s] %3d %%  %s/s  %s left", bar, (int)(100 * fraction),
-             text_bytes((double)bytes / elapsed).text,
+    double rate = (double)bytes / elapsed;
+    snprintf(line, sizeof line, "[%s] %3d %%  %s%s%s/s  %s left", bar, (int)(100 * fraction),
+             (progress->unit ? text_count((uint64_t)rate) : text_bytes(rate)).text,
+             progress->unit ? " " : "", progress->unit ? progress->unit : "",
              text_duration(elapsed * (1 - fraction) / fraction).text);
     fprintf(stderr, "\r%.*s\033[K", usable_columns(), line);
     progress->visible = true;

@@ -8,6 +8,7 @@
 struct progress {
     bool enabled, visible;
     double start, last_drawn;
+    const char *unit; /* set it after progress_start to count such things in place of bytes */
 };
 
 void progress_start(struct progress *progress);

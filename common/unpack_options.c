@@ -1,5 +1,7 @@
 #include "common/unpack_options.h"
 
+#include "common/compute/execution.h"
+
 const struct option_spec unpack_setting_options[] = {
     {"setup", "FILE", "take these settings from a file; options given here win over it", 0},
     {"run", "N", "the section of the set-up; default: the number in the inputs' names", 0},
@@ -22,10 +24,7 @@ const struct option_spec unpack_setting_options[] = {
 };
 
 const struct option_spec unpack_execution_options[] = {
-    {"backend", "BACKEND", "auto (the default), reference, cpu or cuda; all give the same digis",
-     0},
-    {"simd", "LEVEL", "auto (the default), avx512, avx2 or none", 0},
-    {"threads", "N", "default: OMP_NUM_THREADS, else the CPUs that the process may use", 0},
+    EXECUTION_OPTIONS("; all give the same digis"),
     {"devices", "LIST", "the GPUs to use, such as 0,2; default: all that are visible", 0},
     {"no-sync", NULL, "do not wait until the output is on disk; for scratch output", 0},
     {0},

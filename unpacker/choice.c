@@ -4,7 +4,6 @@
 #include "unpacker/source/inputs.h"
 
 #include <math.h>
-#include <omp.h>
 
 /* Measured on an H100 with Xeon cores; docs/performance.md has the figures. Rates are in bytes of
  * STS input per second. */
@@ -45,28 +44,22 @@ static struct backend *create_cuda_if_it_pays(const struct unpack_settings *sett
 static struct backend *create_cpu_backend(const struct unpack_settings *settings,
                                           struct unpack_report *report, struct error *error)
 {
-    enum simd_level level = settings->simd;
-    if (level == SIMD_AUTO) {
-        for (level = SIMD_AVX512; !simd_is_available(level);)
-            level++;
-    } else if (!simd_is_available(level)) {
-        error_set(error, ERROR_UNAVAILABLE, "--simd %s: this processor does not have it",
-                  simd_names[level]);
+    struct execution execution = {.backend = BACKEND_CPU, .simd = settings->simd};
+    if (execution_settle(&execution, error) < 0) {
         error_remedy(error, "leave the option out: every level gives the same digis");
         return NULL;
     }
     report->backend = BACKEND_CPU;
-    report->simd = level;
-    return cpu_backend_create(settings, level, error);
+    report->simd = execution.simd;
+    return cpu_backend_create(settings, execution.simd, error);
 }
 
 struct backend *choose_backend(const struct unpack_settings *settings, const struct sink *sink,
                                struct unpack_report *report, struct error *error)
 {
-    int threads = settings->threads ? settings->threads : omp_get_max_threads();
     report->backend = settings->backend;
     report->simd = SIMD_NONE;
-    report->threads = threads < MAX_THREADS ? threads : MAX_THREADS;
+    report->threads = execution_threads(settings->threads);
     if (settings->backend == BACKEND_REFERENCE) {
         report->threads = 1;
         return reference_backend_create(settings, error);

@@ -1,16 +1,9 @@
-/* Values that Jansson does not take as they come. */
+/* The counters as JSON. */
 #ifndef CBM_UNPACKER_JSON_H
 #define CBM_UNPACKER_JSON_H
 
+#include "common/compute/json.h"
 #include "unpacker/rules/counters.h"
-
-#include <jansson.h>
-
-/* File names need not be UTF-8. In one that is not, each byte outside ASCII becomes '?'. */
-json_t *json_from_text(const char *text);
-
-/* From 2^63 up the number is rounded. */
-json_t *json_from_unsigned(uint64_t number);
 
 void json_add_counters(json_t *object, const struct counters *counters);
 

@@ -1,8 +1,8 @@
 include unpacker/cuda/module.mk
 
-UNPACKER_PACKAGES := hdf5 libzstd libdeflate libxxhash jansson yaml-0.1 libconfig
+UNPACKER_PACKAGES := hdf5 libzstd libdeflate libxxhash yaml-0.1 libconfig
 SOURCE_FLAGS += $(call package_flags,$(UNPACKER_PACKAGES))
-UNPACKER_LIBS := $(call package_libraries,$(UNPACKER_PACKAGES)) $(CUDA_LIBS) -fopenmp -lm
+UNPACKER_LIBS := $(call package_libraries,$(UNPACKER_PACKAGES)) $(COMPUTE_LIBS)
 
 UNPACKER_CLI_SOURCES := $(wildcard unpacker/cli/*.c)
 UNPACKER_SOURCES := $(filter-out $(UNPACKER_CLI_SOURCES) $(LEFT_OUT_SOURCES), \
@@ -12,7 +12,7 @@ UNPACKER_ARCHIVE := $(BUILD)/lib/libcbmunpack.a
 $(UNPACKER_ARCHIVE): $(call objects_of,$(UNPACKER_SOURCES)) $(CUDA_OBJECTS)
 
 $(BUILD)/bin/cbmunpack: $(call objects_of,$(UNPACKER_CLI_SOURCES)) $(UNPACKER_ARCHIVE) \
-		$(COMMON_ARCHIVE)
+		$(COMPUTE_ARCHIVE) $(COMMON_ARCHIVE)
 	@mkdir -p $(@D)
 	@echo "LD $@"
 	@$(LINK) $^ $(UNPACKER_LIBS) -o $@

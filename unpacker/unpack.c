@@ -6,8 +6,6 @@
 #include <stdlib.h>
 
 const char *const rules_names[] = {"plain", "production", "cbmreco", NULL};
-const char *const backend_names[] = {"auto", "reference", "cpu", "cuda", NULL};
-const char *const simd_names[] = {"auto", "avx512", "avx2", "none", NULL};
 const char *const stage_names[] = {"read", "decode", "sort", "trigger", "write", NULL};
 
 int unpack_run(const struct unpack_settings *settings, struct sink *sink,

@@ -2,6 +2,8 @@
 #ifndef CBM_UNPACKER_UNPACK_H
 #define CBM_UNPACKER_UNPACK_H
 
+#include "common/compute/execution.h"
+#include "common/compute/gpu.h"
 #include "unpacker/digis.h"
 #include "unpacker/rules/calibration.h"
 #include "unpacker/rules/counters.h"
@@ -14,18 +16,6 @@ enum rules {
     RULES_PRODUCTION,
     RULES_CBMRECO
 };
-enum backend_kind {
-    BACKEND_AUTO,
-    BACKEND_REFERENCE,
-    BACKEND_CPU,
-    BACKEND_CUDA
-};
-enum simd_level {
-    SIMD_AUTO,
-    SIMD_AVX512,
-    SIMD_AVX2,
-    SIMD_NONE
-};
 enum stage {
     STAGE_READ,
     STAGE_DECODE,
@@ -36,11 +26,9 @@ enum stage {
 };
 
 /* Indexed by the enumerations above; each ends with NULL. */
-extern const char *const rules_names[], *const backend_names[], *const simd_names[],
-                                                                    *const stage_names[];
+extern const char *const rules_names[], *const stage_names[];
 
 enum {
-    MAX_THREADS = 1024,
     MAX_DEVICES = 16,
 };
 
@@ -83,8 +71,7 @@ struct unpack_settings {
 };
 
 struct device_report {
-    int number;
-    char name[256];
+    struct gpu gpu;
     uint64_t timeslices;
 };
 
@@ -118,8 +105,5 @@ struct sink {
 int unpack_run(const struct unpack_settings *settings, struct sink *sink,
                struct unpack_report *report, struct error *error);
 void unpack_report_free(struct unpack_report *report);
-
-/* Whether this processor can run that level. */
-bool simd_is_available(enum simd_level level);
 
 #endif

@@ -6,7 +6,8 @@ PARAMETERS ?= $(wildcard ../shared/public/cbmroot-*)
 BENCH_PROGRAMS := $(BUILD)/tests/bench/cpu_designs $(if $(NVCC),$(BUILD)/tests/bench/gpu_designs)
 
 $(BUILD)/tests/bench/%_designs: $(BUILD)/obj/tests/bench/designs/%_designs.o \
-		$(call objects_of,tests/bench/designs/sample.c) $(UNPACKER_ARCHIVE) $(COMMON_ARCHIVE)
+		$(call objects_of,tests/bench/designs/sample.c) $(UNPACKER_ARCHIVE) \
+		$(COMPUTE_ARCHIVE) $(COMMON_ARCHIVE)
 	@mkdir -p $(@D)
 	@echo "LD $@"
 	@$(LINK) -o $@ $^ $(UNPACKER_LIBS)

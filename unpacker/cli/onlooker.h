@@ -2,13 +2,12 @@
 #ifndef CBM_UNPACKER_ONLOOKER_H
 #define CBM_UNPACKER_ONLOOKER_H
 
-#include "common/progress.h"
+#include "common/compute/progress_file.h"
 #include "unpacker/unpack.h"
 
 struct onlooker {
     struct progress bar;
-    const char *path; /* of the file, or NULL */
-    double last_saved;
+    struct progress_file file;
     uint64_t timeslices_saved;
 };
 

@@ -41,18 +41,15 @@ static int parse_devices(struct unpack_settings *settings, const char *list, str
 static int parse_settings(struct unpack_settings *settings, const struct arguments *arguments,
                           struct error *error)
 {
-    int backend = BACKEND_AUTO, simd = SIMD_AUTO;
-    uint64_t threads = 0;
-    if (arguments_choice(arguments, "backend", backend_names, &backend, error) < 0 ||
-        arguments_choice(arguments, "simd", simd_names, &simd, error) < 0 ||
-        arguments_number(arguments, "threads", 1, MAX_THREADS, &threads, error) < 0 ||
+    struct execution execution;
+    if (execution_parse(&execution, arguments, error) < 0 ||
         parse_devices(settings, arguments_value(arguments, "devices"), error) < 0 ||
         arguments_number(arguments, "skip", 0, INT64_MAX, &settings->skip, error) < 0 ||
         arguments_number(arguments, "limit", 0, INT64_MAX, &settings->limit, error) < 0)
         return -1;
-    settings->backend = (enum backend_kind)backend;
-    settings->simd = (enum simd_level)simd;
-    settings->threads = (int)threads;
+    settings->backend = execution.backend;
+    settings->simd = execution.simd;
+    settings->threads = execution.threads;
     settings->has_limit = arguments_has(arguments, "limit");
     settings->allow_truncated = arguments_has(arguments, "allow-truncated");
     settings->events_only = arguments_has(arguments, "events-only");

@@ -2,6 +2,7 @@
 #ifndef CBM_UNPACKER_SUMMARY_H
 #define CBM_UNPACKER_SUMMARY_H
 
+#include "common/compute/summary.h"
 #include "unpacker/unpack.h"
 
 struct outcome {
@@ -12,8 +13,6 @@ struct outcome {
     const struct error *failure; /* NULL after a success */
 };
 
-/* Whether a summary can be written there. "-" is standard output. */
-int summary_check(const char *path, struct error *error);
 int summary_save(const char *path, const struct outcome *outcome, bool sync, struct error *error);
 
 void summary_tell(const struct outcome *outcome);

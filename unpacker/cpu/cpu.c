@@ -26,19 +26,6 @@ struct scratch {
     struct screen screen;
 };
 
-bool simd_is_available(enum simd_level level)
-{
-#ifdef __x86_64__
-    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
-    if (level == SIMD_AVX2)
-        return avx2;
-    if (level == SIMD_AVX512)
-        return avx2 && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
-               __builtin_cpu_supports("avx512vl");
-#endif
-    return level == SIMD_AUTO || level == SIMD_NONE;
-}
-
 static const struct kernels *const kernels_by_level[] = {
 #ifdef __x86_64__
     [SIMD_AVX512] = &kernels_avx512,

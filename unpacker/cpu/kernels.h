@@ -2,6 +2,7 @@
 #ifndef CBM_UNPACKER_KERNELS_H
 #define CBM_UNPACKER_KERNELS_H
 
+#include "common/compute/execution.h"
 #include "unpacker/digis.h"
 #include "unpacker/rules/corrections.h"
 

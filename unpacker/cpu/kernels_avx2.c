@@ -5,7 +5,7 @@
 #include <immintrin.h>
 
 #define KERNELS kernels_avx2
-#define TARGET __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#define TARGET SIMD_TARGET_AVX2
 #define LANES 8
 
 typedef uint32_t vector __attribute__((vector_size(4 * LANES)));

@@ -5,7 +5,7 @@
 #include <immintrin.h>
 
 #define KERNELS kernels_avx512
-#define TARGET __attribute__((target("avx512f,avx512dq,avx512bw,avx512vl,bmi,bmi2,popcnt")))
+#define TARGET SIMD_TARGET_AVX512
 #define LANES 16
 
 typedef uint32_t vector __attribute__((vector_size(4 * LANES)));

@@ -5,8 +5,7 @@ struct backend *cuda_backend_create(const struct unpack_settings *settings,
 {
     (void)settings;
     (void)report;
-    error_set(error, ERROR_UNAVAILABLE, "--backend cuda: this cbmunpack was built without nvcc");
-    error_remedy(error, "build it where nvcc is on the PATH, or use --backend cpu");
+    gpu_count(error);
     return NULL;
 }
 

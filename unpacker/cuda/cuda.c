@@ -55,7 +55,7 @@ static struct pooled_lane *take_lane(struct cuda *cuda, const struct device *dev
 
 static int make_current(const struct device *device, struct error *error)
 {
-    return device_check(device, cudaSetDevice(device->report->number), error);
+    return device_check(device, cudaSetDevice(device->report->gpu.number), error);
 }
 
 static int prepare_lane(struct cuda *cuda, struct workpiece *piece, struct error *error)

@@ -3,7 +3,6 @@
 #include "common/clock.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 cudaError_t device_reserve(struct device_buffer *buffer, size_t size)
@@ -21,15 +20,12 @@ cudaError_t device_reserve(struct device_buffer *buffer, size_t size)
 
 int device_check(const struct device *device, cudaError_t status, struct error *error)
 {
-    if (status == cudaSuccess)
-        return 0;
-    error_set(error, ERROR_UNAVAILABLE, "GPU %d (%s): %s", device->report->number,
-              device->report->name, cudaGetErrorString(status));
+    int result = gpu_check(&device->report->gpu, status, error);
     if (status == cudaErrorMemoryAllocation)
         return error_remedy(
             error, "a GPU needs 16 times a timeslice's STS data, 40 times with --duplicates; "
                    "free its memory, or use --backend cpu");
-    return error_remedy(error, "use another GPU, or --backend cpu");
+    return result;
 }
 
 static cudaError_t upload(struct device_buffer *buffer, const void *data, size_t size)
@@ -40,11 +36,6 @@ static cudaError_t upload(struct device_buffer *buffer, const void *data, size_t
 
 static cudaError_t start_device(struct device *device, const struct rule_tables *tables)
 {
-    int number = device->report->number;
-    struct cudaDeviceProp properties;
-    CUDA_TRY(cudaGetDeviceProperties(&properties, number));
-    snprintf(device->report->name, sizeof device->report->name, "%s", properties.name);
-    CUDA_TRY(cudaSetDevice(number));
     /* A thread that waits for the device leaves its core to those that read. */
     CUDA_TRY(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
     CUDA_TRY(device_probe());
@@ -60,22 +51,10 @@ static cudaError_t start_device(struct device *device, const struct rule_tables 
     return cudaMemGetInfo(&device->free_bytes, &total_bytes);
 }
 
-static int count_visible(struct error *error)
-{
-    int visible = 0, driver = 0;
-    cudaError_t status = cudaGetDeviceCount(&visible);
-    if (status == cudaSuccess && visible > 0)
-        return visible;
-    bool has_driver = cudaDriverGetVersion(&driver) == cudaSuccess && driver > 0;
-    error_set(error, ERROR_UNAVAILABLE, "--backend cuda: %s",
-              has_driver ? cudaGetErrorString(status) : "this machine has no NVIDIA driver");
-    return error_remedy(error, "in a Slurm job ask for a GPU; or use --backend cpu");
-}
-
 static int start_all(struct devices *devices, struct error *error)
 {
     const struct unpack_settings *settings = devices->settings;
-    int visible = count_visible(error);
+    int visible = gpu_count(error);
     if (visible < 0)
         return -1;
     int count = settings->device_count ? settings->device_count : visible;
@@ -89,9 +68,9 @@ static int start_all(struct devices *devices, struct error *error)
                              visible - 1);
         device->position = i;
         device->report = &devices->report->devices[i];
-        device->report->number = number;
-
-        if (device_check(device, start_device(device, &devices->tables), error) < 0)
+        device->report->gpu.number = number;
+        if (gpu_open(&device->report->gpu, error) < 0 ||
+            device_check(device, start_device(device, &devices->tables), error) < 0)
             return -1;
     }
     devices->count = count;

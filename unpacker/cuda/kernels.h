@@ -3,7 +3,7 @@
 #ifndef CBM_UNPACKER_CUDA_KERNELS_H
 #define CBM_UNPACKER_CUDA_KERNELS_H
 
-#include <cuda_runtime_api.h>
+#include "common/compute/cuda_call.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -12,14 +12,6 @@ extern "C" {
 #include "unpacker/digis.h"
 #include "unpacker/rules/corrections.h"
 #include "unpacker/trigger/trigger.h"
-
-/* Leaves a function that returns cudaError_t with the error of a call. */
-#define CUDA_TRY(call)                                                                             \
-    do {                                                                                           \
-        cudaError_t cuda_try_status = (call);                                                      \
-        if (cuda_try_status != cudaSuccess)                                                        \
-            return cuda_try_status;                                                                \
-    } while (0)
 
 /* Starts as {0}. It grows when a larger timeslice comes, and then loses its contents. */
 struct device_buffer {

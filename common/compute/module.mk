@@ -1,0 +1,40 @@
+# What the programs that compute share. It brings OpenMP, Jansson and CUDA, so it is an archive of
+# its own, which the plugins do not link.
+
+# CUDA is built where nvcc is found; `make NVCC=` leaves it out. Its runtime is linked statically
+# and loads the driver only when asked, so the programs start on any machine.
+NVCC ?= $(if $(SANITIZE),,$(shell command -v nvcc))
+
+# LEFT_OUT_SOURCES are the C files that this build neither compiles nor lints.
+ifeq ($(NVCC),)
+LEFT_OUT_SOURCES := common/compute/gpu.c
+else
+LEFT_OUT_SOURCES := common/compute/gpu_absent.c
+CUDA_ROOT := $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)
+
+# Turing, Ampere (whose code Ada runs too) and Hopper, as far as the toolkit knows them. Newer
+# cards compile the PTX of the last.
+CUDA_ARCHITECTURES ?= $(filter 75 80 90,$(subst compute_,,$(shell $(NVCC) --list-gpu-arch)))
+NVCC_FLAGS := -std=c++17 -O2 -I. --extended-lambda -Xcompiler -fPIC,-Wall,-Wextra \
+	$(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) -Xfatbin -compress-all \
+	$(foreach number,$(CUDA_ARCHITECTURES),-gencode arch=compute_$(number),code=sm_$(number)) \
+	-gencode arch=compute_$(lastword $(CUDA_ARCHITECTURES)),code=compute_$(lastword $(CUDA_ARCHITECTURES))
+
+SOURCE_FLAGS += $(if $(filter /usr,$(CUDA_ROOT)),,-isystem $(CUDA_ROOT)/include)
+CUDA_LIBS := -L$(CUDA_ROOT)/lib64 -L$(CUDA_ROOT)/lib -lcudart_static -lstdc++ -ldl -lrt
+
+$(BUILD)/obj/%.o: %.cu
+	@mkdir -p $(@D)
+	@echo "NVCC $<"
+	@$(NVCC) $(NVCC_FLAGS) -MMD -MP -c $< -o $@
+endif
+
+# The objects of the .cu files in a folder; none without nvcc.
+cuda_objects_in = $(if $(NVCC),$(patsubst %.cu,$(BUILD)/obj/%.o,$(wildcard $(1)/*.cu)))
+
+COMPUTE_ARCHIVE := $(BUILD)/lib/libcbmcompute.a
+COMPUTE_LIBS := $(call package_libraries,jansson) $(CUDA_LIBS) -fopenmp -lm
+SOURCE_FLAGS += $(call package_flags,jansson)
+
+$(COMPUTE_ARCHIVE): $(call objects_of,$(filter-out $(LEFT_OUT_SOURCES), \
+	$(wildcard common/compute/*.c)))

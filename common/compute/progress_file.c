@@ -1,0 +1,31 @@
+#include "common/compute/progress_file.h"
+
+#include "common/atomic_file.h"
+#include "common/clock.h"
+#include "common/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const double SECONDS_BETWEEN_SAVES = 0.5;
+
+bool progress_file_is_due(const struct progress_file *file)
+{
+    return file->path && clock_seconds() - file->last_saved >= SECONDS_BETWEEN_SAVES;
+}
+
+void progress_file_save(struct progress_file *file, double fraction, json_t *counts,
+                        struct progress *bar)
+{
+    json_object_set_new(counts, "fraction", json_real(fraction));
+    char *text = json_dumps(counts, JSON_REAL_PRECISION(4));
+    struct error error;
+    if (text && atomic_file_save(file->path, text, strlen(text), false, &error) < 0) {
+        progress_clear(bar);
+        program_say("warning: %s", error.message);
+        file->path = NULL;
+    }
+    free(text);
+    json_decref(counts);
+    file->last_saved = clock_seconds();
+}

@@ -1,0 +1,97 @@
+#include "common/compute/summary.h"
+
+#include "common/atomic_file.h"
+#include "common/version.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+enum {
+    SUMMARY_FORMAT_VERSION = 1
+};
+
+static void add_failure(json_t *summary, const struct error *failure)
+{
+    json_object_set_new(summary, "error", json_from_text(failure->message));
+    if (failure->remedy[0])
+        json_object_set_new(summary, "remedy", json_from_text(failure->remedy));
+    json_object_set_new(summary, "cause", json_string(error_kind_name(failure->kind)));
+    json_object_set_new(summary, "exit_code", json_integer(error_exit_code(failure->kind)));
+}
+
+json_t *summary_create(const struct summary_basics *basics)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    // clang-format off
+    json_t *summary = json_pack("{si ss ss ss ss si s{sf} sI}",
+        "format_version", SUMMARY_FORMAT_VERSION,
+        "program", basics->program,
+        "version", CBM_VERSION,
+        "backend", backend_names[basics->execution.backend],
+        "simd", simd_names[basics->execution.simd],
+        "threads", basics->execution.threads,
+        "seconds", "total", basics->seconds,
+        "peak_memory_bytes", (json_int_t)usage.ru_maxrss * 1024);
+    // clang-format on
+    if (basics->device && *basics->device)
+        json_object_set_new(summary, "device", json_from_text(basics->device));
+    if (basics->failure)
+        add_failure(summary, basics->failure);
+    return summary;
+}
+
+static bool is_standard_output(const char *path)
+{
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+/* Such as a pipe or /dev/null, which cannot be replaced like a file. */
+static bool is_stream(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode));
+}
+
+int summary_check(const char *path, struct error *error)
+{
+    struct atomic_file file = {0};
+    if (!is_standard_output(path) && !is_stream(path) && atomic_file_open(&file, path, error) < 0)
+        return -1;
+    atomic_file_discard(&file);
+    return 0;
+}
+
+static int save_text(const char *path, const char *text, bool sync, struct error *error)
+{
+    if (is_standard_output(path)) {
+        fputs(text, stdout);
+        return 0;
+    }
+    if (!is_stream(path))
+        return atomic_file_save(path, text, strlen(text), sync, error);
+    FILE *stream = fopen(path, "we");
+    if (stream)
+        fputs(text, stream);
+    return stream && fclose(stream) == 0
+               ? 0
+               : error_errno(error, ERROR_WRITE, "%s: cannot write", path);
+}
+
+int summary_write(const char *path, json_t *summary, int digits, bool sync, struct error *error)
+{
+    char *object = json_dumps(summary, JSON_INDENT(2) | JSON_REAL_PRECISION((size_t)digits));
+    char *text = NULL;
+    int status = -1;
+    if (object && asprintf(&text, "%s\n", object) >= 0) {
+        status = save_text(path, text, sync, error);
+        free(text);
+    } else {
+        error_no_memory(error);
+    }
+    free(object);
+    json_decref(summary);
+    return status;
+}

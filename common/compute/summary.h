@@ -1,0 +1,26 @@
+/* The JSON object that a program writes when it has ended, also after a failure. */
+#ifndef CBM_COMMON_COMPUTE_SUMMARY_H
+#define CBM_COMMON_COMPUTE_SUMMARY_H
+
+#include "common/compute/execution.h"
+#include "common/compute/json.h"
+
+/* What every summary says. */
+struct summary_basics {
+    const char *program;
+    struct execution execution; /* what ran */
+    const char *device;         /* the GPU's name; NULL or "" without one */
+    double seconds;
+    const struct error *failure; /* NULL after a success */
+};
+
+/* The program adds its own keys, and the times of its stages to the object under "seconds". */
+json_t *summary_create(const struct summary_basics *basics);
+
+/* Whether a summary can be written there. "-" is standard output. */
+int summary_check(const char *path, struct error *error);
+
+/* Frees `summary`. Numbers with a fraction keep `digits` digits; 17 read back exactly. */
+int summary_write(const char *path, json_t *summary, int digits, bool sync, struct error *error);
+
+#endif
