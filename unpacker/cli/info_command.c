@@ -29,7 +29,8 @@ static int describe_digi_file(const char *path, json_t *info, struct error *erro
         "digis", (json_int_t)counters.of[COUNT_DIGIS],
         "modules", (json_int_t)reader->module_count));
     // clang-format on
-    json_object_update(info, reader->description);
+    json_object_update(info, reader->header);
+    json_object_update(info, reader->description ? reader->description : reader->settings);
     digi_reader_close(reader);
     return status;
 }

@@ -22,10 +22,9 @@ static int verify_digi_file(const char *path, struct error *error)
     int status = reader ? digi_reader_count(reader, &counters, error) : -1;
     uint64_t digis = counters.of[COUNT_DIGIS], timeslices = counters.of[COUNT_TIMESLICES];
     if (status == 0)
-        printf("%s: %s, %s digi%s in %s timeslice%s\n", path,
-               reader->description ? "whole" : "whole lines (CSV has no end mark)",
-               text_count(digis).text, text_plural(digis), text_count(timeslices).text,
-               text_plural(timeslices));
+        printf("%s: whole%s%s, %s digi%s in %s timeslice%s\n", path, reader->caveat ? " " : "",
+               reader->caveat ? reader->caveat : "", text_count(digis).text, text_plural(digis),
+               text_count(timeslices).text, text_plural(timeslices));
     digi_reader_close(reader);
     return status;
 }
@@ -53,7 +52,8 @@ const struct command verify_command = {
     .summary = "Tell whether archives and digi files are whole",
     .details =
         "An archive's structure is checked, and every byte of an HDF5 file's columns against\n"
-        "their checksums. All files are tried; the exit code is that of the first fault.\n",
+        "their checksums. An .rra file has a checksum only if we wrote it with --compress.\n"
+        "All files are tried; the exit code is that of the first fault.\n",
     .examples = "  cbmunpack verify run2391/*.tsa\n"
                 "  cbmunpack verify digis/*.h5\n",
     .run = run,

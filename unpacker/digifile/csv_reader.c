@@ -68,6 +68,7 @@ static int start(struct digi_reader *base, struct error *error)
 {
     struct csv_reader *reader = (struct csv_reader *)base;
     char line[128];
+    base->caveat = "lines (CSV has no end mark)";
     reader->file = fopen(base->path, "re");
     if (!reader->file)
         return error_errno(error, ERROR_MISSING_INPUT, "cannot open");

@@ -8,51 +8,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The settings `adc_cut` and `duplicates` share their names with counters. */
-static void add_parameters(json_t *values, json_t *parameters)
-{
-    const char *name = NULL;
-    json_t *value = NULL;
-    json_object_foreach (parameters, name, value) {
-        char key[256];
-        const char *suffix = "";
-        for (int i = 0; i < COUNTER_KINDS; i++)
-            if (strcmp(name, counter_specs[i].name) == 0)
-                suffix = "_setting";
-        snprintf(key, sizeof key, "%s%s", name, suffix);
-        json_object_set(values, key, value);
-    }
-}
-
-static int write_attributes(hid_t file, const struct writer_options *options,
+static int write_attributes(hid_t file, const struct digi_writer *writer,
                             const struct unpack_report *report)
 {
-    const struct unpack_settings *settings = options->settings;
-    json_t *inputs = json_array();
-    for (size_t i = 0; i < settings->input_count; i++)
-        json_array_append_new(inputs, json_from_text(settings->inputs[i]));
     // clang-format off
-    json_t *values = json_pack("{ss si ss ss so ss so sb sb sI sb}",
+    json_t *values = json_pack("{ss si ss ss sb}",
         "format", HDF5_FORMAT_NAME,
         "format_version", HDF5_FORMAT_VERSION,
         "program", "cbmunpack",
         "version", CBM_VERSION,
-        "input", inputs,
-        "rules", rules_names[settings->rules],
-        "readout", json_from_text(settings->cabling->name),
-        "compress", options->compress,
-        "allow_truncated", settings->allow_truncated,
-        "skip", (json_int_t)settings->skip,
-        "truncated", report->truncated);
+        "compress", writer->options.compress);
     // clang-format on
-    if (settings->has_limit)
-        json_object_set_new(values, "limit", json_from_unsigned(settings->limit));
-    if (settings->trigger.threshold)
-        json_object_update_new(values, json_pack("{ss sb}", "trigger",
-                                                 trigger_format(&settings->trigger).text,
-                                                 "events_only", settings->events_only));
-    add_parameters(values, settings->parameters);
-    json_add_counters(values, &report->total);
+    json_object_update_missing(values, writer->description);
+    if (!writer->options.description) {
+        json_object_set_new(values, "truncated", json_boolean(report->truncated));
+        json_add_counters(values, &report->total);
+    }
     int status = values ? attributes_write(file, values) : -1;
     json_decref(values);
     return status;
@@ -106,13 +77,12 @@ static int write_links(hid_t file, const struct cabling *cabling, const struct c
     return status;
 }
 
-int metadata_write(hid_t file, const struct writer_options *options,
-                   const struct unpack_report *report)
+int metadata_write(hid_t file, const struct digi_writer *writer, const struct unpack_report *report)
 {
-    const struct cabling *cabling = options->settings->cabling;
+    const struct cabling *cabling = writer->options.settings->cabling;
     if (column_save(file, MODULE_ADDRESSES, ITEM_U32, cabling->addresses, cabling->module_count) <
             0 ||
         write_cabling(file, cabling) < 0 || write_links(file, cabling, report->links) < 0)
         return -1;
-    return write_attributes(file, options, report);
+    return write_attributes(file, writer, report);
 }

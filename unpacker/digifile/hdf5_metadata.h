@@ -7,7 +7,7 @@
 #include <hdf5.h>
 
 /* Fails as the functions of a column do. */
-int metadata_write(hid_t file, const struct writer_options *options,
+int metadata_write(hid_t file, const struct digi_writer *writer,
                    const struct unpack_report *report);
 
 #endif

@@ -1,4 +1,5 @@
 #include "common/text.h"
+#include "unpacker/digifile/description.h"
 #include "unpacker/digifile/hdf5_attributes.h"
 #include "unpacker/digifile/hdf5_column.h"
 #include "unpacker/digifile/hdf5_layout.h"
@@ -54,10 +55,11 @@ static int read_description(struct hdf5_reader *reader, struct error *error)
     reader->base.description = attributes_read(file);
     if (version == 0 || !json_is_object(reader->base.description))
         return unreadable("an attribute of /", error);
-    const char *rules = json_string_value(json_object_get(reader->base.description, "rules"));
-    reader->base.has_pulser = reader->file.has_pulser = rules && strcmp(rules, "production") == 0;
+    reader->base.settings = description_settings(reader->base.description);
+    reader->base.has_pulser = reader->file.has_pulser =
+        description_has_pulser(reader->base.description);
     reader->base.has_events = reader->file.has_events =
-        json_object_get(reader->base.description, "trigger") != NULL;
+        description_has_events(reader->base.description);
     return 0;
 }
 

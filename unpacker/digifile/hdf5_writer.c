@@ -1,4 +1,5 @@
 /* The sink for HDF5 digi files. Only its `write` step uses HDF5, one thread at a time. */
+#include "unpacker/digifile/description.h"
 #include "unpacker/digifile/hdf5_chunks.h"
 #include "unpacker/digifile/hdf5_metadata.h"
 #include "unpacker/source/inputs.h"
@@ -136,9 +137,10 @@ static int write_batch(struct sink *sink, const struct batch *batch, struct erro
 }
 
 /* The last chunk takes its full size in the file, so a small input gets small chunks. */
-static size_t choose_chunk_rows(const struct unpack_settings *settings)
+static size_t choose_chunk_rows(const struct writer_options *options)
 {
-    uint64_t words = inputs_total_bytes(settings) / 4;
+    uint64_t words =
+        options->description ? options->expected_digis : inputs_total_bytes(options->settings) / 4;
     size_t rows = MIN_CHUNK_ROWS;
     while (rows < MAX_CHUNK_ROWS && rows < words / 16)
         rows *= 2;
@@ -162,7 +164,7 @@ static hid_t create_file(const char *path)
 static int create_groups(struct hdf5_writer *writer, struct error *error)
 {
     const struct writer_options *options = &writer->base.options;
-    size_t rows = choose_chunk_rows(options->settings);
+    size_t rows = choose_chunk_rows(options);
     const size_t stream_rows[STREAM_KINDS] = {rows, rows / 8 > MIN_CHUNK_ROWS ? rows / 8
                                                                               : MIN_CHUNK_ROWS};
     for (enum group_kind kind = 0; kind < GROUP_KINDS; kind++) {
@@ -193,8 +195,8 @@ static int start(struct digi_writer *base, struct error *error)
     hdf5_enter();
     file->id = create_file(base->file.partial_path);
     file->module_count = options->settings->cabling->module_count;
-    file->has_pulser = options->settings->rules == RULES_PRODUCTION;
-    file->has_events = options->settings->trigger.threshold > 0;
+    file->has_pulser = description_has_pulser(base->description);
+    file->has_events = description_has_events(base->description);
     return file->id < 0 ? cannot_write(writer, error) : create_groups(writer, error);
 }
 
@@ -220,7 +222,7 @@ static int finish(struct digi_writer *base, const struct unpack_report *report, 
     for (int kind = 0; kind < GROUP_KINDS; kind++)
         if (group_finish(&writer->file.groups[kind]) < 0)
             return cannot_write(writer, error);
-    if (metadata_write(writer->file.id, &base->options, report) < 0)
+    if (metadata_write(writer->file.id, base, report) < 0)
         return cannot_write(writer, error);
     return hdf5_file_close(&writer->file) < 0 ? cannot_write(writer, error) : 0;
 }

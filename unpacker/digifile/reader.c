@@ -3,6 +3,7 @@
 #include "unpacker/source/file_kind.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,8 +21,15 @@ static const struct reader_format *format_of(const char *path, struct error *err
     const struct file_signature *signature = file_signature_at(path);
     if (signature->kind == FILE_HDF5)
         return &hdf5_reader_format;
+    if (signature->kind == FILE_RRA)
+        return &rra_reader_format;
     if (signature->kind == FILE_CSV)
         return &csv_reader_format;
+    if (status.st_size == 0 || (signature->kind == FILE_ARCHIVE && status.st_size < TYPED_BYTES)) {
+        error_set(error, ERROR_TRUNCATED, "%s: cut off in the header, at byte %d", path,
+                  (int)status.st_size);
+        return NULL;
+    }
     error_set(error, ERROR_FOREIGN, "%s: not a digi file%s%s", path,
               signature->description ? ", but " : "",
               signature->description ? signature->description : "");
@@ -55,12 +63,26 @@ int digi_reader_next(struct digi_reader *reader, struct batch *batch, struct err
     return status < 0 ? error_prefix(error, "%s", reader->path) : status;
 }
 
+int digi_reader_show_modules(struct digi_reader *reader, const struct module_table *modules,
+                             struct error *error)
+{
+    size_t known = reader->module_count;
+    if (buffer_reserve(&reader->addresses, modules->count * sizeof(uint32_t), error) < 0)
+        return -1;
+    memcpy((uint32_t *)reader->addresses.data + known, modules->addresses + known,
+           (modules->count - known) * sizeof(uint32_t));
+    reader->module_count = modules->count;
+    return 0;
+}
+
 void digi_reader_close(struct digi_reader *reader)
 {
     if (!reader)
         return;
     reader->format->release(reader);
     json_decref(reader->description);
+    json_decref(reader->settings);
+    json_decref(reader->header);
     buffer_free(&reader->addresses);
     free(reader);
 }

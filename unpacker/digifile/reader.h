@@ -2,18 +2,25 @@
 #ifndef CBM_UNPACKER_READER_H
 #define CBM_UNPACKER_READER_H
 
+#include "unpacker/digifile/module_table.h"
 #include "unpacker/digis.h"
 #include "unpacker/json.h"
 
 struct digi_reader {
     const char *path;
     const struct reader_format *format;
-    json_t *description;     /* settings and counters; NULL if the format has none */
+    json_t *description;     /* see description.h; NULL if the format has none */
+    json_t *settings;        /* as description_settings gives them; NULL if they are not known */
+    json_t *header;          /* what else it says of itself; may be NULL */
+    const char *caveat;      /* what alone is known to be whole, if damage can stay unseen */
     struct buffer addresses; /* uint32_t, by module; it covers the batches read so far */
     size_t module_count;
-    bool has_pulser;  /* it was made with the production rules */
-    bool has_events;  /* it was made with a trigger */
-    bool skips_digis; /* the caller may set this first, if it needs no main stream */
+    bool has_pulser; /* it was made with the production rules */
+    bool has_events; /* it was made with a trigger */
+
+    /* The caller may set these before the first batch. */
+    bool skips_digis;     /* it needs no main stream */
+    bool takes_any_order; /* a falling time is neither damage nor a new timeslice */
 };
 
 /* Returns NULL on failure. `path` must outlive the reader. */
@@ -38,6 +45,10 @@ struct reader_format {
     void (*release)(struct digi_reader *reader); /* also after a failed start */
 };
 
-extern const struct reader_format hdf5_reader_format, csv_reader_format;
+extern const struct reader_format hdf5_reader_format, rra_reader_format, csv_reader_format;
+
+/* Brings `addresses` up to date, for a format that has no list of its modules. */
+int digi_reader_show_modules(struct digi_reader *reader, const struct module_table *modules,
+                             struct error *error);
 
 #endif

@@ -1,6 +1,7 @@
 #include "unpacker/digifile/writer.h"
 
 #include "common/text.h"
+#include "unpacker/digifile/description.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -13,7 +14,8 @@ enum {
 static const struct {
     const char *ending;
     const struct digi_format *format;
-} endings[] = {{".h5", &hdf5_format}, {".hdf5", &hdf5_format}, {".csv", &csv_format}};
+} endings[] = {
+    {".h5", &hdf5_format}, {".hdf5", &hdf5_format}, {".rra", &rra_format}, {".csv", &csv_format}};
 
 static const struct digi_format *format_of(const struct writer_options *options,
                                            struct error *error)
@@ -27,7 +29,7 @@ static const struct digi_format *format_of(const struct writer_options *options,
                   endings[i].ending);
         return NULL;
     }
-    error_set(error, ERROR_USAGE, "%s: the name of an output must end in .h5 or .csv",
+    error_set(error, ERROR_USAGE, "%s: the name of an output must end in .h5, .rra or .csv",
               options->path);
     return NULL;
 }
@@ -43,11 +45,16 @@ struct digi_writer *digi_writer_open(const struct writer_options *options, struc
     if (!format)
         return NULL;
     struct digi_writer *writer = calloc(1, format->writer_size);
-    if (!writer) {
+    json_t *description = options->description ? json_incref(options->description)
+                                               : description_of_run(options->settings);
+    if (!writer || !description) {
+        free(writer);
+        json_decref(description);
         error_no_memory(error);
         return NULL;
     }
-    *writer = (struct digi_writer){.options = *options, .format = format};
+    *writer =
+        (struct digi_writer){.options = *options, .description = description, .format = format};
     atomic_file_sweep(options->path);
     if (atomic_file_open(&writer->file, options->path, error) == 0 &&
         format->start(writer, error) == 0)
@@ -87,5 +94,6 @@ void digi_writer_close(struct digi_writer *writer)
     if (writer->format->release)
         writer->format->release(writer);
     atomic_file_discard(&writer->file);
+    json_decref(writer->description);
     free(writer);
 }

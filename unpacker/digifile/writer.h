@@ -4,6 +4,7 @@
 #define CBM_UNPACKER_WRITER_H
 
 #include "common/atomic_file.h"
+#include "unpacker/json.h"
 #include "unpacker/unpack.h"
 
 struct writer_options {
@@ -11,11 +12,16 @@ struct writer_options {
     bool compress;
     bool sync;
     const struct unpack_settings *settings; /* of the run; they must outlive the writer */
+    /* For digis that come from other files. Of the settings only cabling and threads are then
+     * used, and of the report only the links. */
+    json_t *description;
+    uint64_t expected_digis;
 };
 
 struct digi_writer {
     struct sink sink; /* for unpack_run */
     struct writer_options options;
+    json_t *description; /* see description.h */
     struct atomic_file file;
     uint64_t unflushed_bytes;
     const struct digi_format *format;
@@ -45,7 +51,7 @@ struct digi_format {
     void (*release)(struct digi_writer *writer); /* also after a failed start */
 };
 
-extern const struct digi_format hdf5_format, csv_format;
+extern const struct digi_format hdf5_format, rra_format, csv_format;
 
 /* A format calls this after it has written, so that the disk can work meanwhile. */
 void digi_writer_wrote(struct digi_writer *writer, uint64_t bytes);

@@ -20,12 +20,27 @@ static const struct file_signature signatures[] = {
     {FILE_OTHER, NULL, STARTS_WITH("")},
 };
 
+static const struct file_signature rra_signature = {FILE_RRA, "an .rra file",
+                                                    STARTS_WITH(BOOST_SIGNATURE)};
+
+/* The first version of the archive descriptor had no type. */
+static bool holds_results(const char *start, size_t size)
+{
+    uint32_t version_and_type[2];
+    if (size < TYPED_BYTES)
+        return false;
+    memcpy(version_and_type, start + TYPED_BYTES - sizeof version_and_type,
+           sizeof version_and_type);
+    return version_and_type[0] >= 1 && version_and_type[1] == ARCHIVE_RESULTS;
+}
+
 const struct file_signature *file_signature_of(const void *start, size_t size)
 {
     const struct file_signature *signature = signatures;
     while (size < signature->size || memcmp(start, signature->bytes, signature->size) != 0)
         signature++;
-    return signature;
+    return signature->kind == FILE_ARCHIVE && holds_results(start, size) ? &rra_signature
+                                                                         : signature;
 }
 
 const struct file_signature *file_signature_at(const char *path)
@@ -43,5 +58,5 @@ const struct file_signature *file_signature_at(const char *path)
 bool file_holds_digis(const char *path)
 {
     enum file_kind kind = file_signature_at(path)->kind;
-    return kind == FILE_HDF5 || kind == FILE_CSV;
+    return kind == FILE_HDF5 || kind == FILE_RRA || kind == FILE_CSV;
 }

@@ -7,9 +7,14 @@
 
 #define CSV_HEADER "timeslice,time,address,channel,adc"
 
+enum {
+    TYPED_BYTES = 49 /* of a Boost archive tell an .rra file from the others */
+};
+
 enum file_kind {
     FILE_ARCHIVE,
     FILE_HDF5,
+    FILE_RRA,
     FILE_CSV,
     FILE_OTHER
 };
