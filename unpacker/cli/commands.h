@@ -5,6 +5,6 @@
 #include "common/program.h"
 
 extern const struct command unpack_command, dump_command, info_command, verify_command,
-    synth_command;
+    diff_command, merge_command, synth_command;
 
 #endif

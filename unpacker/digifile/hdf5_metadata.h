@@ -2,6 +2,7 @@
 #ifndef CBM_UNPACKER_HDF5_METADATA_H
 #define CBM_UNPACKER_HDF5_METADATA_H
 
+#include "unpacker/digifile/link_tables.h"
 #include "unpacker/digifile/writer.h"
 
 #include <hdf5.h>
@@ -9,5 +10,8 @@
 /* Fails as the functions of a column do. */
 int metadata_write(hid_t file, const struct digi_writer *writer,
                    const struct unpack_report *report);
+
+/* Does not compare the checksums. Free the tables after a failure too. */
+int metadata_read_links(hid_t file, size_t module_count, struct link_tables *tables);
 
 #endif

@@ -3,13 +3,14 @@
 #include "unpacker/digifile/hdf5_attributes.h"
 #include "unpacker/digifile/hdf5_column.h"
 #include "unpacker/digifile/hdf5_layout.h"
+#include "unpacker/digifile/hdf5_metadata.h"
 #include "unpacker/digifile/reader.h"
 #include "unpacker/rules/cabling.h"
 
 #include <string.h>
 
 enum {
-    CHUNK_CACHE_BYTES = 2 * MAX_CHUNK_ROWS * sizeof(uint32_t)
+    CHUNK_CACHE_BYTES = MAX_CHUNK_ROWS * sizeof(uint32_t)
 };
 
 struct hdf5_reader {
@@ -248,11 +249,19 @@ static int next(struct digi_reader *base, struct batch *batch, struct error *err
     return 1;
 }
 
+static int links(struct digi_reader *base, struct link_tables *tables, struct error *error)
+{
+    hdf5_enter();
+    if (metadata_read_links(((struct hdf5_reader *)base)->file.id, base->module_count, tables) < 0)
+        return unreadable("/cabling or /links", error);
+    return 0;
+}
+
 static void release(struct digi_reader *base)
 {
     struct hdf5_reader *reader = (struct hdf5_reader *)base;
     hdf5_file_close(&reader->file);
 }
 
-const struct reader_format hdf5_reader_format = {"hdf5", sizeof(struct hdf5_reader), start, next,
-                                                 release};
+const struct reader_format hdf5_reader_format = {
+    "hdf5", sizeof(struct hdf5_reader), start, next, release, links};

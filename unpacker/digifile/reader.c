@@ -35,6 +35,8 @@ static const struct reader_format *format_of(const char *path, struct error *err
               signature->description ? signature->description : "");
     if (signature->kind == FILE_ARCHIVE)
         error_remedy(error, "'cbmunpack unpack' makes a digi file of it");
+    if (!signature->description)
+        error_remedy(error, "if it is CSV, give it the header " CSV_HEADER);
     return NULL;
 }
 
@@ -61,6 +63,12 @@ int digi_reader_next(struct digi_reader *reader, struct batch *batch, struct err
     batch->pulser.count = batch->events.count = 0;
     int status = reader->format->next(reader, batch, error);
     return status < 0 ? error_prefix(error, "%s", reader->path) : status;
+}
+
+int digi_reader_links(struct digi_reader *reader, struct link_tables *tables, struct error *error)
+{
+    int status = reader->format->links(reader, tables, error);
+    return status < 0 ? error_prefix(error, "%s", reader->path) : 0;
 }
 
 int digi_reader_show_modules(struct digi_reader *reader, const struct module_table *modules,

@@ -2,6 +2,7 @@
 #ifndef CBM_UNPACKER_READER_H
 #define CBM_UNPACKER_READER_H
 
+#include "unpacker/digifile/link_tables.h"
 #include "unpacker/digifile/module_table.h"
 #include "unpacker/digis.h"
 #include "unpacker/json.h"
@@ -32,6 +33,9 @@ int digi_reader_next(struct digi_reader *reader, struct batch *batch, struct err
 /* Reads to the end, and counts digis and timeslices. */
 int digi_reader_count(struct digi_reader *reader, struct counters *counters, struct error *error);
 
+/* Only for a reader with a description. Free the tables after a failure too. */
+int digi_reader_links(struct digi_reader *reader, struct link_tables *tables, struct error *error);
+
 /* Takes NULL. */
 void digi_reader_close(struct digi_reader *reader);
 
@@ -43,6 +47,7 @@ struct reader_format {
     int (*start)(struct digi_reader *reader, struct error *error);
     int (*next)(struct digi_reader *reader, struct batch *batch, struct error *error);
     void (*release)(struct digi_reader *reader); /* also after a failed start */
+    int (*links)(struct digi_reader *reader, struct link_tables *tables, struct error *error);
 };
 
 extern const struct reader_format hdf5_reader_format, rra_reader_format, csv_reader_format;

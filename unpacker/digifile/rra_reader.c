@@ -9,9 +9,11 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
-    PIECE_DIGIS = 1 << 14 /* read at once; they stay in the cache */
+    PIECE_DIGIS = 1 << 14, /* read at once; they stay in the cache */
+    ZSTD_CHECKSUM_BIT = 1 << 2,
 };
 
 struct rra_reader {
@@ -43,7 +45,7 @@ static int name_place(const struct rra_reader *reader, const char *section, stru
     return error_remedy(error, "copy the file again, or unpack its archive again");
 }
 
-/* Gives a text of the header as a member of `facts`. */
+/* Gives a text of the header as a member of the reader's `header`. */
 static int read_name(struct rra_reader *reader, const char *key, struct error *error)
 {
     char name[MAX_NAME_BYTES + 1] = "";
@@ -99,6 +101,11 @@ static int read_start(struct rra_reader *reader, struct error *error)
     /* Even a file without records has a frame. */
     if (stream->position == stream->size)
         return error_set(error, ERROR_TRUNCATED, "cut off");
+    uint8_t frame[5] = {0}; /* zstd's magic number, and the first flags */
+    bool has_checksum =
+        pread(stream->descriptor, frame, sizeof frame, (off_t)stream->position) > 0 &&
+        (frame[4] & ZSTD_CHECKSUM_BIT);
+    reader->base.caveat = has_checksum ? NULL : "records (the file has no checksum)";
     return stream_start_zstd(stream, error);
 }
 
@@ -108,10 +115,8 @@ static int start(struct digi_reader *base, struct error *error)
     /* To the stream, "-" would be standard input. */
     if (stream_open(&reader->stream, strcmp(base->path, "-") ? base->path : "./-", NULL, error) < 0)
         return -1;
-    if (read_start(reader, error) < 0)
-        return name_place(reader, "the header", error);
-    base->caveat = reader->stream.zstd ? NULL : "records (.rra has no checksum and no end mark)";
-    return 0;
+    base->caveat = "records (the file has no checksum and no end mark)";
+    return read_start(reader, error) < 0 ? name_place(reader, "the header", error) : 0;
 }
 
 static int skip_items(struct stream *stream, uint64_t count, size_t size, struct error *error)
@@ -259,5 +264,5 @@ static void release(struct digi_reader *base)
     stream_close(&((struct rra_reader *)base)->stream);
 }
 
-const struct reader_format rra_reader_format = {"rra", sizeof(struct rra_reader), start, next,
-                                                release};
+const struct reader_format rra_reader_format = {
+    "rra", sizeof(struct rra_reader), start, next, release, NULL};

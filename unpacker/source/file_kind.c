@@ -16,6 +16,8 @@ static const struct file_signature signatures[] = {
     {FILE_OTHER, "a file compressed with gzip", STARTS_WITH("\x1f\x8b")},
     {FILE_OTHER, "a file compressed with zstd", STARTS_WITH("\x28\xb5\x2f\xfd")},
     {FILE_OTHER, "a file compressed with xz", STARTS_WITH("\3757zXZ")},
+    {FILE_OTHER, "a text in UTF-16; save it as UTF-8", STARTS_WITH("\xff\xfe")},
+    {FILE_OTHER, "a text in UTF-16; save it as UTF-8", STARTS_WITH("\xfe\xff")},
     {FILE_OTHER, "a file that starts with zeros", STARTS_WITH("\0\0\0\0\0\0\0\0")},
     {FILE_OTHER, NULL, STARTS_WITH("")},
 };
@@ -43,16 +45,30 @@ const struct file_signature *file_signature_of(const void *start, size_t size)
                                                                          : signature;
 }
 
+/* Whether a line has the words of the header, however another program has written them. */
+static bool names_csv_columns(char *text)
+{
+    char *rest = NULL;
+    for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest))
+        if (strcasestr(line, "timeslice") && strcasestr(line, "address") &&
+            strcasestr(line, "channel") && strcasestr(line, "adc"))
+            return true;
+    return false;
+}
+
 const struct file_signature *file_signature_at(const char *path)
 {
     struct stat status;
     FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
     if (!file)
         return file_signature_of("", 0);
-    char start[64];
-    size_t size = fread(start, 1, sizeof start, file);
+    char start[CSV_HEADER_WITHIN + 1] = "";
+    size_t size = fread(start, 1, CSV_HEADER_WITHIN, file);
     fclose(file);
-    return file_signature_of(start, size);
+    const struct file_signature *signature = file_signature_of(start, size);
+    if (signature->kind == FILE_OTHER && names_csv_columns(start))
+        return file_signature_of(CSV_HEADER, strlen(CSV_HEADER));
+    return signature;
 }
 
 bool file_holds_digis(const char *path)

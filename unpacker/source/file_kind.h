@@ -8,7 +8,8 @@
 #define CSV_HEADER "timeslice,time,address,channel,adc"
 
 enum {
-    TYPED_BYTES = 49 /* of a Boost archive tell an .rra file from the others */
+    TYPED_BYTES = 49,         /* of a Boost archive tell an .rra file from the others */
+    CSV_HEADER_WITHIN = 4096, /* bytes; a title may stand above it */
 };
 
 enum file_kind {

@@ -1,0 +1,101 @@
+#include "common/interruption.h"
+#include "common/progress.h"
+#include "common/text.h"
+#include "unpacker/cli/commands.h"
+#include "unpacker/cli/request.h"
+#include "unpacker/merge/merge.h"
+#include "unpacker/source/file_kind.h"
+
+#include <sys/stat.h>
+
+static const struct option_spec options[] = {
+    {"output", "FILE", "the digi file, OUT.h5, OUT.rra or OUT.csv", 'o'},
+    {"compress", NULL, "compress an .h5 or .rra output", 0},
+    {"no-repeats", NULL, "fail if a timeslice index occurs twice; without it, warn and keep both",
+     0},
+    {"no-sync", NULL, "do not wait until the output is on disk", 0},
+    {0},
+};
+
+/* Running "merge *.h5 -o all.h5" twice must not double the digis. */
+static int protect_data(const char *output, const struct path_list *inputs, struct error *error)
+{
+    struct stat target, input;
+    if (stat(output, &target) != 0)
+        return 0;
+    if (file_signature_at(output)->kind == FILE_ARCHIVE)
+        return error_set(error, ERROR_USAGE, "%s: the output would replace an archive", output);
+    for (size_t i = 0; i < inputs->count; i++)
+        if (stat(inputs->paths[i], &input) == 0 && input.st_dev == target.st_dev &&
+            input.st_ino == target.st_ino)
+            return error_set(error, ERROR_USAGE, "%s: the output is also an input", output);
+    return 0;
+}
+
+static void say_warning(void *bar, const char *message)
+{
+    progress_clear(bar);
+    program_say("warning: %s", message);
+}
+
+static void show_progress(void *bar, double fraction, uint64_t digis)
+{
+    progress_update(bar, fraction, 8 * digis);
+}
+
+static int merge(const struct arguments *arguments, const struct path_list *inputs,
+                 struct error *error)
+{
+    struct progress bar;
+    struct merge_report report;
+    const struct merge_options request = {
+        .inputs = (const char *const *)inputs->paths,
+        .input_count = inputs->count,
+        .output = arguments_value(arguments, "output"),
+        .compress = arguments_has(arguments, "compress"),
+        .sync = !arguments_has(arguments, "no-sync"),
+        .refuses_repeats = arguments_has(arguments, "no-repeats"),
+        .stop = interruption_watch(),
+        .on_warning = say_warning,
+        .on_progress = show_progress,
+        .context = &bar,
+    };
+    if (protect_data(request.output, inputs, error) < 0)
+        return -1;
+    progress_start(&bar);
+    int status = merge_files(&request, &report, error);
+    progress_clear(&bar);
+    if (status == 0)
+        program_say("wrote %s (%s): %s digi%s in %s timeslice%s from %s file%s", request.output,
+                    text_bytes((double)report.output_bytes).text, text_count(report.digis).text,
+                    text_plural(report.digis), text_count(report.timeslices).text,
+                    text_plural(report.timeslices), text_count(inputs->count).text,
+                    text_plural(inputs->count));
+    return status;
+}
+
+static int run(const struct arguments *arguments, struct error *error)
+{
+    if (arguments->word_count == 0)
+        return error_set(error, ERROR_USAGE, "name at least one digi file");
+    if (!arguments_has(arguments, "output"))
+        return error_set(error, ERROR_USAGE, "name the output with -o");
+    struct path_list inputs = {0};
+    int status =
+        add_input_paths(&inputs, arguments, error) < 0 ? -1 : merge(arguments, &inputs, error);
+    path_list_free(&inputs);
+    return status;
+}
+
+const struct command merge_command = {
+    .name = "merge",
+    .usage = "FILE... -o OUT.h5|OUT.rra|OUT.csv [OPTIONS]",
+    .summary = "Join digi files by timeslice index, or convert one",
+    .details =
+        "Files made with different rules, options or parameter files are refused, with exit\n"
+        "code 65. From HDF5 to HDF5, pulser stream, events and counters are kept.\n",
+    .examples = "  cbmunpack merge digis/*.h5 -o run2391.h5 --compress\n"
+                "  cbmunpack merge digis.h5 -o digis.rra\n",
+    .options = {options},
+    .run = run,
+};

@@ -1,0 +1,34 @@
+/* Joins digi files in the order of their timeslice indices, into a file of any format. */
+#ifndef CBM_UNPACKER_MERGE_H
+#define CBM_UNPACKER_MERGE_H
+
+#include "common/error.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct merge_options {
+    const char *const *inputs; /* at least one */
+    size_t input_count;
+    const char *output;
+    bool compress, sync;
+    bool refuses_repeats; /* of a timeslice index; else they are kept, with a warning */
+
+    /* These may be NULL. */
+    const atomic_bool *stop;
+    void (*on_warning)(void *context, const char *message);
+    void (*on_progress)(void *context, double fraction, uint64_t digis);
+    void *context;
+};
+
+struct merge_report {
+    uint64_t timeslices, digis, output_bytes;
+};
+
+/* The output appears only if all inputs are whole and were made with the same settings. */
+int merge_files(const struct merge_options *options, struct merge_report *report,
+                struct error *error);
+
+#endif
