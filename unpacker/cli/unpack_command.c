@@ -6,12 +6,14 @@
 #include "unpacker/cli/freeze.h"
 #include "unpacker/cli/onlooker.h"
 #include "unpacker/cli/summary.h"
+#include "unpacker/report/recorder.h"
 #include "unpacker/source/file_kind.h"
 
 static const struct option_spec file_options[] = {
     {"output", "FILE", "the digi file, OUT.h5 or OUT.csv; without it, only count", 'o'},
     {"summary", "FILE", "write counters and times as JSON, also after a failure; - prints them", 0},
     {"progress", "FILE", "keep the counters so far in this JSON file while running", 0},
+    {"histograms", "FILE", "also write the histograms that 'cbmunpack report' plots", 0},
     {"check", NULL, "only check the options; read no archive", 0},
     {"freeze", "FOLDER", "with --check: copy the parameter files there, and print the settings", 0},
     {0},
@@ -20,15 +22,19 @@ static const struct option_spec file_options[] = {
 /* A slip such as "--summary *.tsa" must not cost raw data. */
 static int protect_data(const struct arguments *arguments, struct error *error)
 {
+    static const char *const names[] = {"output", "summary", "progress", "histograms", NULL};
     const char *output = arguments_value(arguments, "output");
     if (output && file_signature_at(output)->kind == FILE_ARCHIVE)
         return error_set(error, ERROR_USAGE, "%s: the output would replace an archive", output);
-    for (const char *const *name = (const char *[]){"summary", "progress", NULL}; *name; name++) {
+    for (const char *const *name = names + 1; *name; name++) {
         const char *path = arguments_value(arguments, *name);
         if (!path)
             continue;
-        if (output && strcmp(output, path) == 0)
-            return error_set(error, ERROR_USAGE, "%s: output and %s need a name each", path, *name);
+        for (const char *const *other = names; other < name; other++)
+            if (arguments_has(arguments, *other) &&
+                strcmp(arguments_value(arguments, *other), path) == 0)
+                return error_set(error, ERROR_USAGE, "%s: %s and %s need a name each", path, *other,
+                                 *name);
         const struct file_signature *replaced = file_signature_at(path);
         if (replaced->kind != FILE_OTHER)
             return error_set(error, ERROR_USAGE, "%s: the %s would replace %s", path, *name,
@@ -37,23 +43,33 @@ static int protect_data(const struct arguments *arguments, struct error *error)
     return 0;
 }
 
-static int unpack(struct request *request, const char *progress_path, struct outcome *outcome,
-                  struct error *error)
+static int unpack(struct request *request, const struct arguments *arguments,
+                  struct outcome *outcome, struct error *error)
 {
     struct digi_writer *writer = NULL;
     if (request->output.path && !(writer = digi_writer_open(&request->output, error)))
         return -1;
+    struct sink *sink = writer ? &writer->sink : NULL;
+    const char *histograms = arguments_value(arguments, "histograms");
+    struct recorder *recorder = NULL;
+    if (histograms && !(recorder = recorder_open(histograms, &request->settings, &sink, error))) {
+        digi_writer_close(writer);
+        return -1;
+    }
     struct onlooker onlooker;
     struct unpack_settings settings = request->settings;
-    onlooker_start(&onlooker, progress_path, &settings);
+    onlooker_start(&onlooker, arguments_value(arguments, "progress"), &settings);
     settings.stop = interruption_watch();
-    int status = unpack_run(&settings, writer ? &writer->sink : NULL, &outcome->report, error);
+    int status = unpack_run(&settings, sink, &outcome->report, error);
+    if (status == 0 && recorder)
+        status = recorder_commit(recorder, &outcome->report, request->output.sync, error);
     if (status == 0 && writer) {
         double last = clock_seconds();
         status = digi_writer_commit(writer, &outcome->report, &outcome->output_bytes, error);
         outcome->report.seconds[STAGE_WRITE] += clock_lap(&last);
     }
     progress_clear(&onlooker.bar);
+    recorder_close(recorder);
     digi_writer_close(writer);
     return status;
 }
@@ -73,7 +89,7 @@ static int run(const struct arguments *arguments, struct error *error)
     struct request request = {0};
     int status = request_parse(&request, arguments, error);
     if (status == 0 && !only_check)
-        status = unpack(&request, arguments_value(arguments, "progress"), &outcome, error);
+        status = unpack(&request, arguments, &outcome, error);
     if (status == 0 && arguments_has(arguments, "freeze"))
         status = freeze_settings(&request, arguments, error);
     outcome.seconds = clock_seconds() - start;
