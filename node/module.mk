@@ -16,3 +16,18 @@ $(HOOKS): $(NODE_ARCHIVE) $(DB_ARCHIVE) $(COMMON_ARCHIVE)
 	@mkdir -p $(@D)
 	@echo "LD $@"
 	@$(LINK) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(NODE_LIBS)
+
+NVML_CHECK := $(BUILD)/tests/plugins/nvml_check
+
+$(NVML_CHECK): $(call objects_of,tests/plugins/nvml_check.c) $(NODE_ARCHIVE) $(DB_ARCHIVE) \
+		$(COMMON_ARCHIVE)
+	@mkdir -p $(@D)
+	@echo "LD $@"
+	@$(LINK) -o $@ $^ $(DB_LIBS)
+
+.PHONY: test-nvml
+
+test-nvml: $(NVML_CHECK) ## Try the prolog's read-only GPU checks on an idle GPU; needs no Slurm
+	@$<
+
+test-programs: $(NVML_CHECK)

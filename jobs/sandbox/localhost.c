@@ -2,7 +2,10 @@
  *
  * Slurm has no setting for its listening address: it takes either all addresses or, with
  * NoInAddrAny, that of the machine's name, which is often not 127.0.0.1 and may be public. */
+#include <dlfcn.h>
 #include <errno.h>
+#include <netdb.h>
+#include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -16,4 +19,16 @@ int gethostname(char *name, size_t size)
     }
     memcpy(name, loopback, sizeof loopback);
     return 0;
+}
+
+/* With EnableIPv6, which a machine without a network needs, localhost could become ::1. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+int getaddrinfo(const char *host, const char *service, const struct addrinfo *hints,
+                struct addrinfo **result)
+{
+    __typeof__(getaddrinfo) *next;
+    void *address = dlsym(RTLD_NEXT, "getaddrinfo");
+    memcpy(&next, &address, sizeof next);
+    bool is_either = host && strcmp(host, "localhost") == 0 && hints && !hints->ai_family;
+    return next(is_either ? "127.0.0.1" : host, service, hints, result);
 }

@@ -29,6 +29,11 @@ choose_ports() {
     echo $port
 }
 
+# On a machine without a network, glibc resolves even 127.0.0.1 only if asked for either family.
+offline_parameter() {
+    getent ahostsv4 127.0.0.1 >/dev/null || echo ,EnableIPv6
+}
+
 # default_settings FIRST_PORT
 default_settings() {
     local user node='NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=8 RealMemory=65536'
@@ -37,7 +42,7 @@ default_settings() {
 ClusterName=sandbox
 SlurmctldHost=localhost(127.0.0.1)
 SlurmctldPort=$1
-CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
+CommunicationParameters=NoInAddrAny,NoCtldInAddrAny$(offline_parameter)
 SlurmUser=$user
 SlurmdUser=$user
 AuthType=auth/munge
