@@ -1,5 +1,6 @@
 #include "jobs/resources.h"
 
+#include "common/name_range.h"
 #include "jobs/sbatch_options.h"
 
 #include <stdlib.h>
@@ -16,7 +17,8 @@ enum {
     MEGABYTES_PER_ARCHIVE_MEGABYTE = 4,
     MOST_MEGABYTES_FOR_DATA = 3072,
     SMALLEST_REAL_MEGABYTES = 256, /* a node whose memory is not configured has 1 */
-    MOST_DOUBLINGS = 10
+    MOST_DOUBLINGS = 10,
+    MOST_NODES = 100000
 };
 
 static uint64_t at_most(uint64_t number, uint64_t limit)
@@ -74,23 +76,39 @@ void resources_add_options(struct words *command, const struct words *options,
                    needs.memory_doublings, partition->megabytes);
 }
 
+static bool is_among(const struct path_list *names, const char *name)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (strcmp(names->paths[i], name) == 0)
+            return true;
+    return false;
+}
+
 void resources_avoid_nodes(struct words *command, const struct words *options,
                            const struct slurm_partition *partition, const struct words *nodes)
 {
-    struct words avoided = {0};
-    bool one_is_left = false;
+    if (nodes->count == 0 || sbatch_option_value(options, "nodelist"))
+        return;
     const char *given = sbatch_option_value(options, "exclude");
-    for (size_t i = 0; i < partition->nodes.count; i++) {
+    bool has_given = given && *given, one_is_left = false;
+    struct path_list excluded = {0};
+    struct words avoided = {0};
+    struct error ignored;
+    /* With a slash it names a file, to which nothing can be added. */
+    bool readable = !has_given || (!strchr(given, '/') &&
+                                   name_range_expand(given, MOST_NODES, &excluded, &ignored) == 0);
+    for (size_t i = 0; readable && i < partition->nodes.count; i++) {
         const char *node = partition->nodes.items[i];
         if (words_has(nodes, node))
             words_add(&avoided, node);
         else
-            one_is_left |= !given || !strstr(given, node);
+            one_is_left = one_is_left || !is_among(&excluded, node);
     }
-    if (one_is_left && avoided.count > 0 && !sbatch_option_value(options, "nodelist")) {
-        if (given && *given)
+    if (one_is_left && avoided.count > 0) {
+        if (has_given)
             words_add(&avoided, given);
         words_add_joined(command, "--exclude=", &avoided, ',');
     }
     words_free(&avoided);
+    path_list_free(&excluded);
 }

@@ -1,5 +1,5 @@
 # Datasets, their record and the database, with tasks that run locally.
-# shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2154,SC2030,SC2031 # bats sets stderr; each test has a NAME of its own
 
 load batch
 
@@ -14,6 +14,15 @@ teardown() { batch_teardown; }
     prints $((DIGIS[1] + 1)) wc -l <out/a1.csv
     run -0 cbmbatch status
     [[ $output == *"$NAME "*'3 done'* ]]
+}
+
+@test "--format rra gives files with the same digis, which verify knows again" {
+    cbmbatch add "$NAME" in/a0.tsa --output out --readout mcbm2022 --format rra
+    cbmbatch submit "$NAME" --local
+    prints "$PWD/out/a0.rra" view output
+    prints "${DIGIS[0]}" view digis
+    prints "${DIGIS[0]}" digis_in out/a0.rra
+    cbmbatch verify "$NAME"
 }
 
 @test "bad settings and inputs fail at once, and leave nothing" {
@@ -45,6 +54,28 @@ teardown() { batch_teardown; }
     ln -s in/a2.tsa link.tsa
     cbmbatch add "$NAME" in link.tsa ./in/../in/a0.tsa
     prints "$PWD/in/a2.tsa $PWD/in/a0.tsa $PWD/in/a1.tsa" view path
+}
+
+@test "parameter files are frozen with the dataset" {
+    local data=$BATS_TEST_DIRNAME/../data
+    cp -r "$data/params" .
+    settings=(--readout mcbm2022 --rules production --mask params/mask.par
+        --asic-offsets params/asic_offsets.par)
+    cbmunpack unpack "$data/duplicates.tsa" "${settings[@]}" -o expected.csv
+    cbmbatch add "$NAME" "$data/duplicates.tsa" --output out --format csv "${settings[@]}"
+    cbmbatch add "$NAME" "$data/duplicates.tsa" "${settings[@]}"
+
+    sed -i 's/^[-0-9]*/100/' params/asic_offsets.par
+    cbmunpack unpack "$data/duplicates.tsa" "${settings[@]}" -o other.csv
+    run -1 cmp expected.csv other.csv
+    run -64 cbmbatch add "$NAME" in "${settings[@]}"
+    [[ $output == *frozen*--asic-offsets* ]]
+
+    rm -r params
+    mv out moved
+    cbmbatch import moved
+    cbmbatch submit "$NAME" --local
+    cmp expected.csv moved/duplicates.csv
 }
 
 @test "a run number that contradicts the cabling is warned of" {

@@ -44,10 +44,11 @@ has_problem() {
     [[ $output == *'ok       slurm'* ]]
 
     sed "s|^socket.*|socket=$BATS_TEST_TMPDIR/none|" "$SANDBOX/my.cnf" >away.cnf
+    chmod 644 away.cnf
     echo 'database = { option_file = "away.cnf"; };' >away.cfg
     CBM_CONFIG=away.cfg run -69 cbmbatch doctor
     has_problem database connect 'check that the server'
-    [[ $output == *'away.cnf is open to everyone'*chmod* || $(umask) == *7 ]]
+    [[ $output == *'away.cnf is open to everyone'*chmod* ]]
 
     sql 'INSERT INTO schema_migrations VALUES (999, NOW())'
     run cbmbatch doctor

@@ -32,6 +32,9 @@ MOST_RERUNS = 6
 SECONDS_TO_SETTLE = 600
 SUBMIT_OPTIONS = ["--cpus=2", "--retries=2"]
 
+# A job whose launch a stopped controller has lost runs, for Slurm, until its time limit.
+SHORT_JOBS = 'slurm = { sbatch_options = ["--time=1"]; follow_up_options = ["--time=1"]; };\n'
+
 # Without the pause a task would be over before any fault could hit it.
 SLOW_WORKLOAD = """#!/bin/sh
 case " $* " in *" --progress "*) sleep 0.4 ;; esac
@@ -80,6 +83,8 @@ class Storm:
         plugins = [] if self.outcome.seed % 2 else ["--no-plugins"]
         self.run("cbm-sandbox", "up", self.sandbox, *plugins,
                  *(word for setting in settings for word in ("--slurm-setting", setting)))
+        with (self.sandbox / "cbm.cfg").open("a") as configuration:
+            configuration.write(SHORT_JOBS)
         listed = self.run("sh", "-c", '. "$0" && env -0', self.sandbox / "env").stdout
         self.environment = dict(line.split("=", 1) for line in listed.split("\0") if line)
 
@@ -115,8 +120,9 @@ class Storm:
 
     def wait_for_work(self) -> None:
         deadline = time.monotonic() + 8
-        while not self.own_processes("task") and time.monotonic() < deadline:
-            time.sleep(0.1)
+        while (not self.own_processes("task") and time.monotonic() < deadline
+               and len(list(self.out.glob("*.h5"))) < self.archives):
+            time.sleep(0.2)
 
     # Each fault gets a number from 0 to 1, and says whether it has hit anything.
 
@@ -152,6 +158,9 @@ class Storm:
     def interrupt(self, service: str, chance: float) -> bool:
         self.run("cbm-sandbox", "stop", self.sandbox, service)
         time.sleep(0.3 + chance)
+        if service.startswith("node"):
+            # The controller would take minutes to find that out.
+            self.run("scontrol", "update", f"node={service}", "state=down", "reason=storm")
         if chance > 0.5:
             self.look()
         self.run("cbm-sandbox", "start", self.sandbox, service)
