@@ -158,3 +158,15 @@ for name, value in h5py.File(sys.argv[1]).attrs.items():
     h5py_python -c 'import h5py; h5py.File("later.h5", "r+").attrs.modify("format_version", 999)'
     fails 65 999 cbmunpack dump later.h5
 }
+
+@test "the samples of each format version still open" {
+    cd "$DATA/samples"
+    cbmunpack verify v1*
+    for file in v1*; do
+        cbmunpack dump "$file" | cmp - v1.csv
+    done
+    cbmunpack dump v1.h5 --pulser | cmp - pulser.csv
+    cbmunpack dump v1.h5 --events | cmp - events.csv
+    fails 0 "is repeated" cbmunpack merge v1.h5 v1.rra v1.digis_only.h5 -o "$BATS_TEST_TMPDIR/a.csv"
+    cbmunpack merge v1.h5 -o "$BATS_TEST_TMPDIR/a.h5"
+}

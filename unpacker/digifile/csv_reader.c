@@ -213,7 +213,8 @@ static int parse_row(struct csv_reader *reader, struct span line, struct error *
 {
     struct span cells[MOST_COLUMNS];
     int count = split(line, reader->separator, cells);
-    if (count == 0 || *line.start == '#')
+    /* Without the space it may be a spreadsheet's #VALUE!. */
+    if (count == 0 || (line.start[0] == '#' && line.start[1] == ' '))
         return 0;
     if (count > reader->column_count)
         return error_set(error, ERROR_DAMAGED, "it has %d columns, and the header has %d", count,

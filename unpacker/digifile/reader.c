@@ -25,7 +25,11 @@ static const struct reader_format *format_of(const char *path, struct error *err
         return &rra_reader_format;
     if (signature->kind == FILE_CSV)
         return &csv_reader_format;
-    if (status.st_size == 0 || (signature->kind == FILE_ARCHIVE && status.st_size < TYPED_BYTES)) {
+    if (status.st_size == 0) {
+        error_set(error, ERROR_TRUNCATED, "%s: the file is empty", path);
+        return NULL;
+    }
+    if (signature->kind == FILE_ARCHIVE && status.st_size < TYPED_BYTES) {
         error_set(error, ERROR_TRUNCATED, "%s: cut off in the header, at byte %d", path,
                   (int)status.st_size);
         return NULL;

@@ -46,29 +46,31 @@ static int add_links(struct joint_description *joint, struct digi_reader *reader
 
 /* Where parts differ, the first one's path of a parameter file stands for all, as the checksums
  * agree. One cut-off part marks the whole. Anything else, such as a --skip, is left out. */
-static void keep_shared(json_t *shared, const json_t *description)
+static json_t *find_shared(json_t *earlier, const json_t *description)
 {
+    json_t *shared = json_object(), *value = NULL;
     const char *key = NULL;
-    json_t *value = NULL;
-    void *next = NULL;
-    json_object_foreach_safe(shared, next, key, value)
-    {
+    json_object_foreach (earlier, key, value) {
         const json_t *other = json_object_get(description, key);
-        bool is_path =
-            strcmp(key, "readout") == 0 || (text_ends_with(key, "_file") && other != NULL);
-        if (json_is_boolean(value) && json_is_true(other))
-            json_object_set_new(shared, key, json_true());
-        else if (!json_is_boolean(value) && !is_path && !json_equal(value, other))
-            json_object_del(shared, key);
+        bool is_path = strcmp(key, "readout") == 0 ||
+                       (text_ends_with(key, "_file") && strcmp(key, "setup_file") != 0);
+        if (json_is_boolean(value))
+            json_object_set_new(shared, key,
+                                json_boolean(json_is_true(value) || json_is_true(other)));
+        else if (is_path || json_equal(value, other))
+            json_object_set(shared, key, value);
     }
+    return shared;
 }
 
 static int add_full_part(struct joint_description *joint, struct digi_reader *reader,
                          struct error *error)
 {
-    if (!joint->shared && !(joint->shared = json_deep_copy(reader->description)))
+    json_t *earlier = joint->shared;
+    joint->shared = find_shared(earlier ? earlier : reader->description, reader->description);
+    json_decref(earlier);
+    if (!joint->shared)
         return error_no_memory(error);
-    keep_shared(joint->shared, reader->description);
     size_t i = 0;
     json_t *input = NULL;
     json_array_foreach (json_object_get(reader->description, "input"), i, input)

@@ -169,9 +169,8 @@ static int copy_batches(struct merger *merger, struct error *error)
     const struct merge_report *report = merger->report;
     struct sink *sink = &merger->writer->sink;
     /* Only slow encodings of large batches are worth the threads. */
-    bool is_slow = sink->seconds_per_digi * (double)merger->timeline.digis >
-                       1e-3 * (double)merger->timeline.count &&
-                   sink->seconds_per_digi > 10e-9;
+    bool is_slow = sink->seconds_per_digi > 10e-9 &&
+                   merger->timeline.digis > merger->timeline.count * (BATCH_DIGIS / 4);
     int most = is_slow ? omp_get_max_threads() : 1;
     most = most < MOST_BATCHES ? most : MOST_BATCHES;
     bool lacks_start = false;

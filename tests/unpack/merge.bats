@@ -1,0 +1,156 @@
+#!/usr/bin/env bats
+# cbmunpack merge. tests/unit/unpacker/merge_test.c tries many orders of timeslices.
+
+load unpack_helpers
+
+# What fills every part of an HDF5 file.
+unpack_fully() {
+    unpack "$ARCHIVE" --rules production --mask "$DATA/params/mask.par" \
+        --trigger 10,3,0,-30,30 "$@"
+}
+
+merge() {
+    cbmunpack merge --no-sync "$@"
+}
+
+# Each timeslice N of the archive is in $PART.N.h5.
+setup_file() {
+    export ARCHIVE=$BATS_FILE_TMPDIR/a.tsa WHOLE=$BATS_FILE_TMPDIR/whole.h5
+    export PART=$BATS_FILE_TMPDIR/part
+    synth "$ARCHIVE"
+    unpack_fully -o "$WHOLE"
+    for number in 0 1 2 3; do
+        unpack_fully --skip $number --limit 1 -o "$PART.$number.h5"
+    done
+}
+
+# described FILE: all that parts and whole should have in common.
+described() {
+    cbmunpack info "$1" --json | jq --sort-keys 'del(.path, .merged_from, .skip, .limit, .compress)'
+}
+
+@test "interleaved shares give the whole file, with pulser, events, settings and counters" {
+    merge "$PART".{2,0}.h5 -o even.h5 --compress
+    merge "$PART".{1,3}.h5 -o odd.h5
+    run -0 merge odd.h5 even.h5 -o all.h5 --no-repeats
+    [[ $output != *warning* ]]
+    for option in '' --pulser --events; do
+        cbmunpack dump "$WHOLE" $option >expected
+        (($(wc -l <expected) > 10))
+        cbmunpack dump all.h5 $option | cmp - expected
+    done
+    diff <(described all.h5) <(described "$WHOLE")
+    cbmunpack info all.h5 --json >info.json
+    prints 'production 16 ["odd.h5","even.h5"] null' json info.json \
+        '"\(.rules) \(.mask_checksum | length) \(.merged_from) \(.skip)"'
+}
+
+@test "every dataset of the merged file equals that of the whole one" {
+    need_h5py
+    merge "$PART".{3,1,0,2}.h5 -o all.h5
+    h5py_python -c 'import h5py, sys
+def datasets(path):
+    file = h5py.File(path)
+    return {data.name: (data.dtype, data[:].tolist()) for group in file.values() for data in group.values()}
+whole = datasets(sys.argv[1])
+assert {"/links/digis", "/cabling/feb", "/events/first", "/pulser/time"} < set(whole)
+assert datasets("all.h5") == whole' "$WHOLE"
+}
+
+@test "it converts between all formats, and says what is left out" {
+    fails 0 "the pulser stream of $WHOLE is left out" merge "$WHOLE" -o a.rra --compress
+    contains "$output" "the events of"
+    merge a.rra -o b.h5
+    merge b.h5 -o c.csv
+    fails 0 "no start times" merge c.csv -o d.rra
+    merge d.rra -o e.h5 --compress
+    cbmunpack dump "$WHOLE" >expected
+    for file in a.rra b.h5 c.csv d.rra e.h5; do
+        cbmunpack dump $file | cmp - expected
+    done
+    cbmunpack diff "$WHOLE" b.h5
+    prints "$(described "$WHOLE" | jq -c '[.rules, .mask_checksum, .digis, null, true]')" \
+        jq -c '[.rules, .mask_checksum, .digis, .masked, .digis_only]' <(described b.h5)
+    prints null jq .rules <(described e.h5)
+    fails 64 "no list of events" cbmunpack dump b.h5 --events
+}
+
+@test "formats can be mixed, with a warning where settings cannot be compared" {
+    merge "$PART.1.h5" -o 1.rra
+    merge "$PART.2.h5" -o 2.csv
+    fails 0 "2.csv does not record its settings" merge 2.csv 1.rra "$PART".{3,0}.h5 -o all.h5
+    contains "$output" "counters are left out"
+    cbmunpack diff all.h5 "$WHOLE"
+}
+
+@test "files made with different settings are refused, in HDF5 and .rra" {
+    sed 1d "$DATA/params/mask.par" >other.par
+    while read -r name options; do
+        for format in h5 rra; do
+            # shellcheck disable=SC2086 # several words
+            unpack_fully --skip 1 --limit 1 $options -o other.$format
+            fails 65 "other.$format: made with other settings than $PART.0.h5: $name is" \
+                merge "$PART.0.h5" other.$format -o all.h5
+        done
+    done <<END
+mask_checksum --mask other.par
+walk_checksum --walk $DATA/params/walk.par
+readout --readout mcbm2021
+time_offset --time-offset 1
+adc_cut_setting --adc-cut 1:1
+duplicates_setting --duplicates adc
+trigger --trigger 10,4,0,-30,30
+events_only --events-only
+END
+    unpack "$ARCHIVE" -o plain.h5
+    fails 65 'rules is "plain" here, "production" there' merge "$WHOLE" plain.h5 -o all.h5
+    [[ ! -e all.h5 ]]
+}
+
+@test "a parameter file may have had another path, and one cut-off input marks the whole" {
+    cp "$DATA/params/mask.par" copy.par
+    head -c -100 "$ARCHIVE" >cut.tsa
+    ARCHIVE=cut.tsa unpack_fully --skip 2 --mask copy.par --allow-truncated -o cut.h5
+    merge "$PART.0.h5" cut.h5 -o all.h5
+    prints "[true,2,[\"$ARCHIVE\",\"cut.tsa\"]]" jq -c '[.truncated, .timeslices, .input]' \
+        <(described all.h5)
+}
+
+@test "repeated timeslices are named and kept, or refused" {
+    fails 0 "timeslice 2 is repeated: in $WHOLE, again in $PART.2.h5" \
+        merge "$WHOLE" "$PART.2.h5" -o all.h5
+    prints 5 jq .timeslices <(described all.h5)
+    fails 65 "timeslice 2 is repeated" merge "$WHOLE" "$PART.2.h5" -o none.h5 --no-repeats
+    prints all.h5 names_in .
+}
+
+@test "a thousand interleaved files need few descriptors" {
+    awk 'BEGIN { for (i = 0; i < 3000; i++) {
+        file = sprintf("part%04d.csv", i % 1000)
+        if (i < 1000) print "timeslice,time,address,channel,adc" >file
+        row = sprintf("%d,%d,0x1000%03x2,%d,1", i, i, i % 300, i % 2048)
+        print row >>file; close(file); print row >"rows" } }'
+    (ulimit -n 16 && merge 'part%n.csv' -o all.h5)
+    cbmunpack dump all.h5 | tail -n +2 | cmp - rows
+    prints '' find . -name '.?*'
+}
+
+@test "a damaged input leaves an older output as it was" {
+    need_h5py
+    cp "$PART.1.h5" bad.h5
+    flip_byte bad.h5 "$(h5py_python "$BATS_TEST_DIRNAME/read_digis.py" bad.h5 --positions | head -1)"
+    echo old >all.csv
+    fails 65 "bad.h5: damaged" merge "$PART.0.h5" bad.h5 "$PART.2.h5" -o all.csv
+    prints old cat all.csv
+    prints "all.csv bad.h5" names_in .
+}
+
+@test "the output replaces neither an input nor an archive" {
+    cp "$PART.0.h5" a.h5
+    cp "$DATA/link.msa" raw.h5
+    fails 64 "also an input" merge a.h5 "$PART.1.h5" -o ./a.h5
+    fails 64 "would replace an archive" merge a.h5 -o raw.h5
+    fails 64 "with -o" merge a.h5
+    fails 64 ".h5, .rra or .csv" merge a.h5 -o a.root
+    fails 66 absent.h5 merge a.h5 absent.h5 -o b.h5
+}
