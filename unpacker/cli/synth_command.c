@@ -4,6 +4,8 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
+#include "unpacker/json.h"
+#include "unpacker/parameters/parameters.h"
 #include "unpacker/source/file_kind.h"
 #include "unpacker/synth/synth.h"
 
@@ -18,6 +20,7 @@
 #define DEFAULT_READOUT "mcbm2022"
 
 static const uint64_t MOST_TIMESLICES = 1000000000;
+static const uint64_t USUAL_COLLISION_DIGIS = 250;
 static const double LARGEST_SIZE = 1e15;
 
 static const struct option_spec options[] = {
@@ -26,7 +29,11 @@ static const struct option_spec options[] = {
     {"timeslices", "N", "how many timeslices to write (default: 4 if small, else 1)", 0},
     {"size", "BYTES", "or how large a file, before compression: 300k, 500M, 4.8G", 0},
     {"seed", "S", "another seed gives other hits (default: 1)", 0},
-    {"readout", "NAME", "the cabling: mcbm2021 or " DEFAULT_READOUT " (default)", 0},
+    {"readout", "CABLING", "mcbm2021, " DEFAULT_READOUT " (default) or a file", 0},
+    {"dead-asic", "ADDRESS:ASIC", "this ASIC, 0 to 15, sends nothing; takes a list", 0},
+    {"noisy-channel", "ADDRESS:CHANNEL", "this channel gets 100 times the usual hits; likewise", 0},
+    {"collisions", "N", "exactly so many in each timeslice, in place of random ones", 0},
+    {"collision-digis", "N", "the digis of each of those, within 7 ns (default: 250)", 0},
     {"compress", NULL, "compress the archive with zstd, as flesnet can", 0},
     {"summary", "FILE.json", "write the true counters to this file", 0},
     {"no-sync", NULL, "do not wait until the archive is on disk", 0},
@@ -84,13 +91,56 @@ static int parse_request(const struct arguments *arguments, struct synth_request
                             error);
 }
 
+static int parse_plants(const struct arguments *arguments, const struct synth_request *request,
+                        struct plants *plants, struct error *error)
+{
+    static const char *const names[FAULT_KINDS] = {"dead-asic", "noisy-channel"};
+    for (size_t i = 0; i < arguments->option_count; i++) {
+        const struct given_option *option = &arguments->options[i];
+        for (enum fault_kind kind = 0; kind < FAULT_KINDS; kind++)
+            if (strcmp(option->spec->name, names[kind]) == 0 &&
+                plants_add_faults(plants, kind, option->value, request->cabling, error) < 0)
+                return error_prefix(error, "--%s", names[kind]);
+    }
+    uint64_t collisions = 0, digis = USUAL_COLLISION_DIGIS;
+    plants->has_collisions = arguments_has(arguments, "collisions");
+    if (!plants->has_collisions && arguments_has(arguments, "collision-digis"))
+        return error_set(error, ERROR_USAGE, "--collision-digis needs --collisions");
+    if (arguments_number(arguments, "collisions", 0, most_collisions(request->shape), &collisions,
+                         error) < 0 ||
+        arguments_number(arguments, "collision-digis", 1, MAX_COLLISION_DIGIS, &digis, error) < 0)
+        return -1;
+    plants->collisions = (uint32_t)collisions;
+    plants->collision_digis = (uint32_t)digis;
+    return 0;
+}
+
+static void add_plants(json_t *summary, const struct plants *plants,
+                       const struct synth_truth *truth)
+{
+    json_t *lists[FAULT_KINDS] = {json_array(), json_array()};
+    for (const struct planted_fault *fault = plants->faults;
+         fault < plants->faults + plants->fault_count; fault++)
+        json_array_append_new(
+            lists[fault->kind],
+            json_pack("{so si}", "address", json_sprintf("0x%08" PRIx32, fault->address),
+                      fault->kind == FAULT_DEAD_ASIC ? "asic" : "channel", (int)fault->number));
+    json_object_set_new(summary, "dead_asics", lists[FAULT_DEAD_ASIC]);
+    json_object_set_new(summary, "noisy_channels", lists[FAULT_NOISY_CHANNEL]);
+    if (plants->has_collisions)
+        json_object_update_new(summary,
+                               json_pack("{sI si}", "collisions", (json_int_t)truth->collisions,
+                                         "collision_digis", (int)plants->collision_digis));
+}
+
 static int write_summary(struct atomic_file *file, const struct synth_request *request,
                          const struct synth_truth *truth, struct error *error)
 {
     json_t *summary =
-        json_pack("{sI sI sI sI ss}", "timeslices", (json_int_t)truth->timeslices, "digis",
+        json_pack("{sI sI sI sI so}", "timeslices", (json_int_t)truth->timeslices, "digis",
                   (json_int_t)truth->digis, "microslices", (json_int_t)truth->microslices, "bytes",
-                  (json_int_t)truth->bytes, "readout", request->cabling->name);
+                  (json_int_t)truth->bytes, "readout", json_from_text(request->cabling->name));
+    add_plants(summary, request->plants, truth);
     char *text = json_dumps(summary, JSON_INDENT(2));
     json_decref(summary);
     if (!text)
@@ -135,25 +185,36 @@ static int generate(struct synth_request request, struct atomic_file *summary, s
     return 0;
 }
 
+static int generate_with_summary(const struct synth_request *request, const char *path,
+                                 struct error *error)
+{
+    /* Opened first, so that a bad name fails before the long part. */
+    struct atomic_file summary = {0};
+    int result = path ? open_summary(&summary, path, request->path, error) : 0;
+    if (result == 0)
+        result = generate(*request, path ? &summary : NULL, error);
+    atomic_file_discard(&summary);
+    return result;
+}
+
 static int run(const struct arguments *arguments, struct error *error)
 {
     struct synth_request request;
-    struct cabling cabling;
-    const char *readout = arguments_value(arguments, "readout");
-    if (parse_request(arguments, &request, error) < 0 ||
-        cabling_load(&cabling, readout ? readout : DEFAULT_READOUT, error) < 0)
+    if (parse_request(arguments, &request, error) < 0)
         return -1;
-    request.cabling = &cabling;
+    struct parameters parameters = {0};
+    struct plants plants = {0};
+    request.cabling = &parameters.cabling;
+    request.plants = &plants;
     request.stop = interruption_watch();
-
-    /* Opened first, so that a bad name fails before the long part. */
-    struct atomic_file summary = {0};
-    const char *summary_path = arguments_value(arguments, "summary");
-    int result = summary_path ? open_summary(&summary, summary_path, request.path, error) : 0;
+    int result = arguments_has(arguments, "readout")
+                     ? parameters_load(&parameters, arguments, (struct warning_sink){0}, error)
+                     : cabling_load(&parameters.cabling, DEFAULT_READOUT, error);
     if (result == 0)
-        result = generate(request, summary_path ? &summary : NULL, error);
-    atomic_file_discard(&summary);
-    cabling_free(&cabling);
+        result = parse_plants(arguments, &request, &plants, error);
+    if (result == 0)
+        result = generate_with_summary(&request, arguments_value(arguments, "summary"), error);
+    parameters_free(&parameters);
     return result;
 }
 
@@ -169,8 +230,10 @@ const struct command synth_command = {
                "  run2391       47 MB   95 MB  the density of mCBM run 2391\n"
                "  sparse       1.2 MB  2.6 MB  one hit in two epochs on each link\n"
                "  dense-epoch   21 MB   23 MB  sparse, and five million hits in one epoch\n",
-    .examples = "  cbmunpack synth -o test.tsa\n"
-                "  cbmunpack synth -o big.tsa --shape run2456 --size 2G --summary big.json\n",
+    .examples =
+        "  cbmunpack synth -o test.tsa\n"
+        "  cbmunpack synth -o big.tsa --shape run2456 --size 2G --summary big.json\n"
+        "  cbmunpack synth -o bad.tsa --dead-asic 0x10008002:3,0x10018412:12 --collisions 20\n",
     .options = {options},
     .run = run,
 };

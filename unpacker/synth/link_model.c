@@ -4,6 +4,9 @@ enum {
     /* A link merges the queues of its ASICs, so a hit can overtake earlier ones. */
     REORDER_CLOCKS = 128,
     COLLISION_CLOCKS = 3,
+    /* Planted collisions keep this far from the ends of their epoch, and so from each other. */
+    COLLISION_MARGIN_CLOCKS = 128,
+    NOISY_FACTOR = 100, /* times the link's mean channel */
     EPOCHS_PER_STATUS_WORD = 40,
     END_OF_MICROSLICE = 0,
 };
@@ -30,10 +33,15 @@ static void fill_choices(uint8_t *choices, const uint16_t *weights, uint32_t cou
 }
 
 void link_model_init(struct link_model *model, const struct synth_shape *shape,
-                     const struct cabling *cabling, size_t position, uint64_t seed)
+                     const struct plants *plants, const struct cabling *cabling, size_t position,
+                     uint64_t seed)
 {
+    uint64_t live = plants_live_elinks(plants, cabling, position);
     *model = (struct link_model){
         .shape = shape,
+        .plants = plants,
+        .position = position,
+        .live_asics = (uint32_t)__builtin_popcountll(live),
         .beam = random_branch((struct random){seed}, 0),
         .own = random_branch((struct random){seed}, 1 + position),
         .load_percent = LOAD_PERCENT[position % (sizeof LOAD_PERCENT / sizeof *LOAD_PERCENT)],
@@ -42,9 +50,12 @@ void link_model_init(struct link_model *model, const struct synth_shape *shape,
     uint16_t weights[ELINK_VALUES] = {0};
     for (uint32_t elink = 0; elink < link->elink_count; elink++) {
         uint32_t spread = random_below(&model->own, 12);
-        if (link->elinks[elink].module != UNCONNECTED)
+        if (live >> elink & 1)
             weights[elink] = (uint16_t)(link->elinks[elink].pulser ? 6 : 12 + spread * spread);
     }
+    for (size_t i = 0; i < plants->fault_count; i++)
+        model->noisy_channels +=
+            plants->faults[i].kind == FAULT_NOISY_CHANNEL && plants->faults[i].link == position;
     fill_choices(model->elinks, weights, ELINK_VALUES);
     fill_choices(model->adcs, ADC_WEIGHTS, ADC_VALUES);
 }
@@ -82,10 +93,14 @@ static void put_noise(struct word_stream *stream, uint32_t count, uint32_t first
     }
 }
 
-static void put_collision(struct word_stream *stream, uint32_t count, uint32_t clock)
+/* With `digis_only` no hit is a dummy. */
+static void put_collision(struct word_stream *stream, uint32_t count, uint32_t clock,
+                          bool digis_only)
 {
     for (uint32_t i = 0; i < count; i++) {
         uint64_t bits = random_bits(&stream->random);
+        while (digis_only && stream->model->adcs[bits % LINK_MODEL_CHOICES] == 0)
+            bits = random_bits(&stream->random);
         put_hit(stream, bits, clock + (uint32_t)(bits >> 32) % COLLISION_CLOCKS);
     }
 }
@@ -105,23 +120,78 @@ static uint32_t draw_noise_count(struct word_stream *stream)
     return (hundredths + random_below(&stream->random, 100)) / 100;
 }
 
+/* In hundredths of a hit: all that the link sends in a mean epoch, but for its noisy channels. */
+static uint32_t mean_hits(const struct link_model *model)
+{
+    const struct synth_shape *shape = model->shape;
+    uint64_t in_timeslice =
+        (uint64_t)model->plants->collisions * model->collision_digis + shape->dense_epoch_hits;
+    return mean_noise(model) + shape->collisions_per_100_epochs * shape->hits_per_collision +
+           (uint32_t)(100 * in_timeslice / shape->core_microslices / shape->microslice_epochs);
+}
+
+/* The hits of a noisy channel in one epoch. `rounding` is below the link's number of channels. */
+static uint32_t noisy_hits(const struct link_model *model, uint32_t rounding)
+{
+    return (mean_hits(model) * NOISY_FACTOR / 100 + rounding) / (model->live_asics * ASIC_CHANNELS);
+}
+
+static void put_noisy_channels(struct word_stream *stream)
+{
+    const struct link_model *model = stream->model;
+    for (size_t i = 0; i < model->plants->fault_count; i++) {
+        const struct planted_fault *fault = &model->plants->faults[i];
+        if (fault->kind != FAULT_NOISY_CHANNEL || fault->link != model->position)
+            continue;
+        uint32_t count =
+            noisy_hits(model, random_below(&stream->random, model->live_asics * ASIC_CHANNELS));
+        for (stream->digis += count; count > 0; count--) {
+            uint32_t adc = 1 + random_below(&stream->random, 3);
+            *stream->next++ = word_make_hit(fault->elink, fault->asic_channel, adc,
+                                            random_below(&stream->random, EPOCH_CLOCKS));
+        }
+    }
+}
+
+/* Whether that epoch has one, and if so at which clock and with how many hits on this link. */
+static bool draw_collision(const struct link_model *model, uint64_t epoch, uint32_t *clock,
+                           uint32_t *size)
+{
+    const struct synth_shape *shape = model->shape;
+    struct random beam = random_branch(model->beam, epoch);
+    if (model->plants->has_collisions) {
+        uint32_t within = (uint32_t)((epoch - SYNTH_START / EPOCH_NS) %
+                                     (shape->core_microslices * shape->microslice_epochs));
+        *clock = COLLISION_MARGIN_CLOCKS +
+                 random_below(&beam, EPOCH_CLOCKS - 2 * COLLISION_MARGIN_CLOCKS);
+        *size = model->collision_digis;
+        return plants_collisions_before(model->plants, shape, within + 1) >
+               plants_collisions_before(model->plants, shape, within);
+    }
+    if (random_below(&beam, 100) >= shape->collisions_per_100_epochs)
+        return false;
+    *clock = random_below(&beam, EPOCH_CLOCKS - COLLISION_CLOCKS + 1);
+    *size = shape->hits_per_collision / 2 + random_below(&beam, shape->hits_per_collision + 1);
+    return true;
+}
+
 static void put_epoch(struct word_stream *stream, uint64_t epoch, uint32_t extra_hits)
 {
-    const struct synth_shape *shape = stream->model->shape;
+    const struct link_model *model = stream->model;
     *stream->next++ = word_make(WORD_TS_MSB, (uint32_t)epoch);
-    uint32_t noise = draw_noise_count(stream) + extra_hits;
-    struct random beam = random_branch(stream->model->beam, epoch);
-    if (random_below(&beam, 100) < shape->collisions_per_100_epochs) {
-        uint32_t clock = random_below(&beam, EPOCH_CLOCKS - COLLISION_CLOCKS + 1);
-        uint32_t size = shape->hits_per_collision / 2;
-        size += random_below(&beam, shape->hits_per_collision + 1);
+    if (model->live_asics == 0)
+        return;
+    uint32_t noise = draw_noise_count(stream) + extra_hits, clock = 0, size = 0;
+    if (draw_collision(model, epoch, &clock, &size)) {
         uint32_t noise_before = (uint32_t)((uint64_t)noise * clock / EPOCH_CLOCKS);
         put_noise(stream, noise_before, 0, clock);
-        put_collision(stream, size, clock);
+        put_collision(stream, size, clock, model->plants->has_collisions);
         put_noise(stream, noise - noise_before, clock, EPOCH_CLOCKS);
     } else {
         put_noise(stream, noise, 0, EPOCH_CLOCKS);
     }
+    if (model->noisy_channels > 0)
+        put_noisy_channels(stream);
     if (random_below(&stream->random, EPOCHS_PER_STATUS_WORD) == 0)
         *stream->next++ = word_make(WORD_STATUS, (uint32_t)random_bits(&stream->random));
 }
@@ -136,6 +206,10 @@ size_t link_model_capacity(const struct link_model *model, uint64_t number)
 {
     const struct synth_shape *shape = model->shape;
     size_t noise = mean_noise(model) * 6 / 500 + 1, collision = shape->hits_per_collision * 3 / 2;
+    if (model->plants->has_collisions)
+        collision = model->collision_digis;
+    if (model->noisy_channels > 0)
+        noise += (size_t)model->noisy_channels * (noisy_hits(model, 0) + 1);
     /* Besides hits: TS_MSB and status in each epoch, EPOCH and the end in each microslice. */
     return shape->microslice_epochs * (noise + collision + 2) + dense_hits(shape, number) + 2;
 }

@@ -3,6 +3,7 @@
 #define CBM_UNPACKER_SYNTH_LINK_MODEL_H
 
 #include "unpacker/rules/cabling.h"
+#include "unpacker/synth/plants.h"
 #include "unpacker/synth/random.h"
 #include "unpacker/synth/shape.h"
 
@@ -15,16 +16,21 @@ enum {
 
 struct link_model {
     const struct synth_shape *shape;
-    struct random beam; /* the same for all links */
+    const struct plants *plants;
+    size_t position;
+    uint32_t live_asics, noisy_channels;
+    uint32_t collision_digis; /* its share of a planted collision, which the caller sets */
+    struct random beam;       /* the same for all links */
     struct random own;
     uint32_t load_percent; /* this link's share of the shape's rates */
     /* A hit takes a random entry of each; values are repeated according to their weight. */
     uint8_t elinks[LINK_MODEL_CHOICES], adcs[LINK_MODEL_CHOICES];
 };
 
-/* `position` is that of the link in `cabling`. The link must have a connected e-link. */
+/* `position` is that of the link in `cabling`. */
 void link_model_init(struct link_model *model, const struct synth_shape *shape,
-                     const struct cabling *cabling, size_t position, uint64_t seed);
+                     const struct plants *plants, const struct cabling *cabling, size_t position,
+                     uint64_t seed);
 
 /* The most words that microslice `number` can have. */
 size_t link_model_capacity(const struct link_model *model, uint64_t number);

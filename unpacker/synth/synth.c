@@ -28,6 +28,7 @@ struct generator {
     struct source *sources; /* one for each component */
     struct component_draft *components;
     size_t component_count;
+    size_t live_links, live_links_prepared;
     uint8_t *filler; /* the contents of other systems */
     struct archive_writer *writer;
 };
@@ -36,7 +37,12 @@ static int prepare_link(struct generator *generator, size_t component, size_t po
 {
     const struct synth_request *request = generator->request;
     struct source *source = &generator->sources[component];
-    link_model_init(&source->model, request->shape, request->cabling, position, request->seed);
+    link_model_init(&source->model, request->shape, request->plants, request->cabling, position,
+                    request->seed);
+    if (source->model.live_asics > 0) {
+        size_t digis = request->plants->collision_digis + generator->live_links_prepared++;
+        source->model.collision_digis = (uint32_t)(digis / generator->live_links);
+    }
     size_t capacity = 0;
     for (uint64_t i = 0; i <= request->shape->core_microslices; i++)
         capacity += link_model_capacity(&source->model, i);
@@ -71,6 +77,9 @@ static int prepare(struct generator *generator)
     if (!generator->sources || !generator->components)
         return -1;
     generator->component_count = count;
+    for (size_t i = 0; i < links; i++)
+        generator->live_links +=
+            plants_live_elinks(generator->request->plants, generator->request->cabling, i) != 0;
     for (size_t i = 0; i < count; i++) {
         size_t links_before = i * links / count;
         if ((i + 1) * links / count == links_before) {
@@ -138,6 +147,11 @@ static int add_timeslice(struct generator *generator, struct error *error)
     do
         size += add_microslices(generator, ++core);
     while (core < request->shape->core_microslices && (!request->size || size < request->size));
+    /* In a short last timeslice, the overlap is the microslice after the last of the core. */
+    uint32_t microslices = core < request->shape->core_microslices ? core + 1 : core;
+    if (generator->live_links > 0)
+        generator->truth.collisions += plants_collisions_before(
+            request->plants, request->shape, microslices * request->shape->microslice_epochs);
     const struct timeslice_draft timeslice = {
         .index = generator->truth.timeslices++,
         .core_microslices = core,

@@ -5,7 +5,7 @@
 
 #include "common/error.h"
 #include "unpacker/rules/cabling.h"
-#include "unpacker/synth/shape.h"
+#include "unpacker/synth/plants.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -15,6 +15,7 @@ struct synth_request {
     const char *path;
     const struct cabling *cabling;
     const struct synth_shape *shape;
+    const struct plants *plants;
     uint64_t seed;
     uint64_t timeslices;
     /* If not 0 it replaces `timeslices`: the archive ends with the microslices that take it past
@@ -30,6 +31,7 @@ struct synth_request {
 /* What unpacking with the plain rules must count. No hit is dropped. */
 struct synth_truth {
     uint64_t timeslices, digis, microslices, bytes;
+    uint64_t collisions; /* the planted ones */
 };
 
 int synth_write(const struct synth_request *request, struct synth_truth *truth,

@@ -13,6 +13,7 @@
 #include <cmocka.h>
 
 static struct cabling cabling;
+static const struct plants no_plants;
 static struct error error;
 static char folder[] = "/tmp/cbm-synth-test-XXXXXX", path[64];
 
@@ -42,7 +43,7 @@ struct sample {
 static struct sample sample_of(enum synth_shape_id shape, size_t link, uint64_t number)
 {
     struct link_model model;
-    link_model_init(&model, &synth_shapes[shape], &cabling, link, 1);
+    link_model_init(&model, &synth_shapes[shape], &no_plants, &cabling, link, 1);
     size_t capacity = link_model_capacity(&model, number);
     struct sample sample = {.words = malloc(capacity * sizeof *sample.words)};
     assert_non_null(sample.words);
@@ -131,7 +132,7 @@ static void the_overlap_is_repeated_by_the_next_timeslice(void **state)
 {
     (void)state;
     const struct synth_shape *shape = &synth_shapes[SHAPE_SMALL];
-    const struct synth_request request = {path, &cabling, shape, .timeslices = 2};
+    const struct synth_request request = {path, &cabling, shape, &no_plants, .timeslices = 2};
     struct synth_truth truth;
     assert_int_equal(synth_write(&request, &truth, &error), 0);
 
