@@ -75,7 +75,9 @@ int step_prepare(spank_t spank, const struct request *request, struct error *err
     if (status > 0 && note.refusal) {
         status = error_set(error, ERROR_UNAVAILABLE, "%s", note.refusal);
     } else if (status > 0) {
-        status = check_boards(request->fields[OPTION_HARDWARE], &note, error);
+        /* srun gives each component of a heterogeneous job the options of all. */
+        bool is_own = !has_variable(spank, "SLURM_HET_SIZE");
+        status = check_boards(is_own ? request->fields[OPTION_HARDWARE] : NULL, &note, error);
         if (status == 0)
             status = set_variables(spank, &note, error);
     } else if (!has_options(spank, request)) {

@@ -129,6 +129,12 @@ END
     [[ $output == *"does not hold W0F6"* ]]
 }
 
+@test "the components of a heterogeneous job get their own boards" {
+    refused 'two components of the job ask for W0F1' --cbm-hardware=W0F1 : --ntasks=1
+    id=$(waiting --ntasks=1 : --cbm-hardware=W0F1 : --cbm-hardware=W0F2)
+    prints '(null) W0F1 W0F2' echo "$(for i in 0 1 2; do licenses_of "$id+$i"; done | xargs)"
+}
+
 @test "a job cannot shed its licences, but others can be changed" {
     id=$(waiting --cbm-gpus=1 --cbm-hardware=W0F1,W0F2 --array=0-1)
     for target in "$id" "${id}_0"; do
