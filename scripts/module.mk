@@ -3,7 +3,7 @@
 SOURCE_FOLDERS := $(wildcard common unpacker db jobs spank-plugin node prolog epilog tests \
 	bundle scripts .ci)
 C_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.[ch]'))
-CUDA_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.cu' -o -name '*.cuh'))
+CUDA_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.cu' -o -name '*.cuh' -o -name '*.cpp'))
 BATS_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.bats'))
 SHELL_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.bash' -o -name '*.sbatch'; \
 	grep -rlIzP '\A.!/(usr/)?bin/(env )?(ba)?sh' $(SOURCE_FOLDERS)))

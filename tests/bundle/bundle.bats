@@ -43,7 +43,7 @@ foreign_libraries() {
     for program in "${programs[@]}"; do
         LD_LIBRARY_PATH=$folders foreign_libraries "$program" >foreign.txt
         grep -x libc.so.6 foreign.txt
-        run -1 grep -vE '^lib(c|m|dl|rt|pthread|resolv)\.so' foreign.txt
+        run -1 grep -vE '^lib(c|m|mvec|dl|rt|pthread|resolv)\.so' foreign.txt
     done
     contains "$(ldd "$MOVED/bin/cbmunpack")" "=> $MOVED/bin/../lib/libhdf5"
 }

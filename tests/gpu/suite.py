@@ -21,6 +21,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import agreement
+import rotation
 import sanitizer
 import usage
 from harness import FILL_MEMORY, Archives, Failure, Skip, Test, Workplace, holding_gpu
@@ -72,6 +73,7 @@ def run_all(tests: Sequence[Test], no_gpu: str | None, folder: Path) -> Iterator
 def selected_tests() -> list[Test]:
     only = os.environ.get("ONLY", "")
     tests = [*agreement.tests(), *sanitizer.tests(), *usage.tests()]
+    tests += rotation.tests()
     return [test for test in tests if re.search(only, SUITE) or re.search(only, test.name)]
 
 

@@ -1,0 +1,23 @@
+/* C++'s from_chars and to_chars, which are several times as fast as strtod and printf. */
+#ifndef CBM_ROTATE_NUMBER_TEXT_H
+#define CBM_ROTATE_NUMBER_TEXT_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    LONGEST_NUMBER = 24 /* -2.2250738585072014e-308 */
+};
+
+/* Returns the end of the number at `text`, or NULL if none is there or it is out of range. */
+const char *number_read(const char *text, const char *end, double *number);
+
+/* Writes the shortest text that reads back exactly, and returns its end. */
+char *number_write(char *text, double number);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

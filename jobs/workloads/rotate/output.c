@@ -1,0 +1,103 @@
+#include "jobs/workloads/rotate/output.h"
+
+#include "common/text.h"
+#include "jobs/workloads/rotate/number_text.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int open_stream(struct output *output, const char *path, struct error *error)
+{
+    int descriptor = path ? open(path, O_WRONLY | O_CLOEXEC) : dup(STDOUT_FILENO);
+    if (descriptor < 0)
+        return error_errno(error, ERROR_CANNOT_CREATE, "%s: cannot open", output->name);
+    output->is_stream = true;
+    output->file = (struct atomic_file){.path = strdup(output->name), .descriptor = descriptor};
+    return output->file.path ? 0 : error_no_memory(error);
+}
+
+int output_open(struct output *output, const char *path, struct error *error)
+{
+    *output = (struct output){.name = path ? path : "standard output"};
+    if (path && hdf5_is_name(path))
+        return atomic_file_open(&output->file, path, error);
+    output->separator = path && text_ends_with(path, ".csv") ? ',' : ' ';
+    struct stat status;
+    if (!path ||
+        (stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode))))
+        return open_stream(output, path, error);
+    return atomic_file_open(&output->file, path, error);
+}
+
+int output_encode(const struct output *output, const struct rows *rows, struct encoded *encoded,
+                  struct error *error)
+{
+    encoded->size = 0;
+    if (!output->separator || rows->count == 0)
+        return 0;
+    const size_t columns = rows_output_columns(rows);
+    const size_t longest = rows->count * columns * (LONGEST_NUMBER + 1);
+    if (encoded->capacity < longest) {
+        free(encoded->text);
+        encoded->text = malloc(longest);
+        encoded->capacity = encoded->text ? longest : 0;
+        if (!encoded->text)
+            return error_no_memory(error);
+    }
+    const double *values = rows_output(rows);
+    char *next = encoded->text;
+    for (size_t row = 0; row < rows->count; row++) {
+        for (size_t column = 0; column < columns; column++) {
+            /* Adding zero turns -0 into 0. */
+            next = number_write(next, values[column * rows->stride + row] + 0.0);
+            *next++ = output->separator;
+        }
+        next[-1] = '\n';
+    }
+    encoded->size = (size_t)(next - encoded->text);
+    return 0;
+}
+
+int output_write(struct output *output, const struct rows *rows, const struct encoded *encoded,
+                 struct error *error)
+{
+    if (output->separator) {
+        output->bytes += encoded->size;
+        return atomic_file_write(&output->file, encoded->text, encoded->size, error);
+    }
+    struct hdf5_table *table = &output->table;
+    const struct form *form = rows->operation == MAKE_MATRICES ? &form_matrix : &form_position;
+    /* A block is then a whole chunk, which HDF5 writes without a copy. */
+    if ((!table->form &&
+         hdf5_table_create(table, output->file.partial_path, form, rows->count, error) < 0) ||
+        hdf5_table_append(table, rows->count, rows_output(rows), rows->stride, error) < 0)
+        return error_prefix(error, "%s", output->name);
+    return 0;
+}
+
+int output_commit(struct output *output, bool sync, struct error *error)
+{
+    if (output->is_stream)
+        return 0;
+    if (hdf5_table_close(&output->table, error) < 0)
+        return error_prefix(error, "%s", output->name);
+    struct stat status;
+    if (fstat(output->file.descriptor, &status) == 0)
+        output->bytes = (uint64_t)status.st_size;
+    return atomic_file_commit(&output->file, sync, error);
+}
+
+void output_close(struct output *output)
+{
+    struct error ignored;
+    hdf5_table_close(&output->table, &ignored);
+    atomic_file_discard(&output->file);
+    if (output->is_stream) {
+        close(output->file.descriptor);
+        free(output->file.path);
+    }
+    *output = (struct output){0};
+}
