@@ -1,0 +1,50 @@
+/* A backend: it holds the particles in its own form, and moves them. */
+#ifndef CBM_MD_ENGINE_H
+#define CBM_MD_ENGINE_H
+
+#include "common/compute/execution.h"
+#include "common/compute/gpu.h"
+#include "jobs/workloads/md/state.h"
+
+struct engine {
+    /* Takes at least one step. The result does not depend on how a run is cut into calls. After a
+     * failure the engine can only be destroyed. */
+    int (*advance)(struct engine *engine, uint32_t steps, struct error *error);
+    /* `state` was created for the same number of particles. */
+    int (*save)(struct engine *engine, struct state *state, struct error *error);
+    void (*destroy)(struct engine *engine);
+
+    struct model model;
+    uint64_t step;
+    struct readings readings; /* at that step */
+    uint64_t list_builds;
+};
+
+/* Where a run takes place. */
+struct placement {
+    struct execution execution;
+    struct gpu gpu; /* without a name unless it is used */
+};
+
+/* Chooses a backend for `steps` steps, replaces the defaults in `placement` by what will run, and
+ * computes the forces. The cutoff is at most half the box, and no particles overlap. */
+struct engine *engine_create(const struct model *model, const struct state *state, uint64_t steps,
+                             struct placement *placement, struct error *error);
+
+/* Whether the GPU, with its start, takes less time than the CPU's threads. */
+bool gpu_pays(const struct model *model, uint64_t steps, int threads);
+
+/* For the backends. */
+
+struct engine *reference_engine_create(const struct model *model, const struct state *state,
+                                       struct error *error);
+/* Lowers the number of threads to those that it has work for. */
+struct engine *cpu_engine_create(const struct model *model, const struct state *state,
+                                 struct execution *execution, struct error *error);
+struct engine *cuda_engine_create(const struct model *model, const struct state *state,
+                                  struct gpu *gpu, struct error *error);
+
+/* Says that a particle was too fast in that step, and gives -1. */
+int engine_blew_up(const struct model *model, uint64_t step, struct error *error);
+
+#endif

@@ -1,0 +1,24 @@
+/* A file from which a run goes on as if it had never stopped. docs/lj-md.md gives its layout. */
+#ifndef CBM_MD_FILES_CHECKPOINT_H
+#define CBM_MD_FILES_CHECKPOINT_H
+
+#include "jobs/workloads/md/files/thermo.h"
+#include "jobs/workloads/md/files/trajectory.h"
+#include "jobs/workloads/md/settings.h"
+
+/* What a run has produced so far. */
+struct record {
+    struct state state;
+    struct thermo thermo;
+    struct trajectory_mark trajectory;
+};
+
+int checkpoint_save(const char *path, const struct recipe *recipe, const struct record *record,
+                    bool sync, struct error *error);
+
+/* Returns 1, or 0 if the file is missing or empty. Refuses the checkpoint of another recipe. The
+ * record's state was created for this one. */
+int checkpoint_load(const char *path, const struct recipe *recipe, struct record *record,
+                    struct error *error);
+
+#endif

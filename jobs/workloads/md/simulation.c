@@ -1,0 +1,231 @@
+#include "jobs/workloads/md/simulation.h"
+
+#include "common/atomic_file.h"
+#include "common/clock.h"
+#include "common/text.h"
+#include "jobs/workloads/md/files/configuration.h"
+#include "jobs/workloads/md/start.h"
+
+#include <xxhash.h>
+
+/* The engine is left alone for about this long, which bounds the answer to a signal. */
+static const double SECONDS_PER_STRETCH = 0.1;
+enum {
+    LONGEST_STRETCH = 1 << 20
+};
+
+static int read_start(struct simulation *simulation, struct error *error)
+{
+    const char *path = simulation->settings.start;
+    struct recipe *recipe = &simulation->settings.recipe;
+    struct state *state = &simulation->record.state;
+    if (configuration_read(path, state, &simulation->has_velocities, error) < 0)
+        return -1;
+    if (state->count < 2)
+        return error_set(error, ERROR_DAMAGED, "%s: a run needs at least 2 particles", path);
+    if (recipe->particles && recipe->particles != state->count)
+        return error_set(error, ERROR_USAGE, "%s has %s particles, not %s", path,
+                         text_count(state->count).text, text_count(recipe->particles).text);
+    size_t size = state->count * sizeof(struct triple);
+    uint64_t digest = XXH3_64bits(&state->box, sizeof state->box);
+    digest = XXH3_64bits_withSeed(state->positions, size, digest);
+    recipe->start_digest = XXH3_64bits_withSeed(state->velocities, size, digest);
+    recipe->particles = state->count;
+    return 0;
+}
+
+static int make_box(struct simulation *simulation, struct error *error)
+{
+    const struct recipe *recipe = &simulation->settings.recipe;
+    double side = cbrt((double)recipe->particles / recipe->density);
+    return state_create(&simulation->record.state, (uint32_t)recipe->particles,
+                        (struct triple){{side, side, side}}, error);
+}
+
+int simulation_prepare(struct simulation *simulation, struct error *error)
+{
+    if ((simulation->settings.start ? read_start : make_box)(simulation, error) < 0)
+        return -1;
+    return recipe_make_model(&simulation->settings.recipe, &simulation->record.state,
+                             &simulation->model, error);
+}
+
+/* A long run must not find out at its end. */
+static int check_writable(const char *path, struct error *error)
+{
+    struct atomic_file file = {0};
+    if (!path)
+        return 0;
+    atomic_file_sweep(path);
+    int status = atomic_file_open(&file, path, error);
+    atomic_file_discard(&file);
+    return status;
+}
+
+static int make_first_state(struct simulation *simulation, struct error *error)
+{
+    const struct recipe *recipe = &simulation->settings.recipe;
+    struct state *state = &simulation->record.state;
+    if (!simulation->settings.start && start_place_particles(state, recipe->seed, error) < 0)
+        return -1;
+    if (!simulation->has_velocities)
+        start_draw_velocities(state, recipe->temperature, recipe->seed);
+    for (uint32_t i = 0; i < state->count; i++)
+        if (is_too_fast(&simulation->model, length_squared(state->velocities[i])))
+            return engine_blew_up(&simulation->model, 0, error);
+    state->heat.kinetic = state_kinetic_energy(state);
+    return 0;
+}
+
+static int fetch_state(struct simulation *simulation, struct error *error)
+{
+    struct state *state = &simulation->record.state;
+    return state->step == simulation->step
+               ? 0
+               : simulation->engine->save(simulation->engine, state, error);
+}
+
+static bool is_multiple(uint64_t step, uint64_t interval)
+{
+    return interval > 0 && step % interval == 0;
+}
+
+/* Adds the row and the frame that are due. With `those_not_due` it adds the others: they end the
+ * files, but are in no checkpoint, because a longer run would not have them. */
+static int take_down(struct simulation *simulation, bool those_not_due, struct error *error)
+{
+    const struct recipe *recipe = &simulation->settings.recipe;
+    uint64_t step = simulation->step;
+    struct thermo_row row = {step, simulation->engine->readings};
+    if (is_multiple(step, recipe->thermo_every) != those_not_due &&
+        thermo_add(&simulation->record.thermo, row, error) < 0)
+        return -1;
+    if (!simulation->trajectory || is_multiple(step, recipe->trajectory_every) == those_not_due)
+        return 0;
+    return fetch_state(simulation, error) < 0
+               ? -1
+               : trajectory_add(simulation->trajectory, &simulation->record.state,
+                                (double)step * recipe->dt, error);
+}
+
+static int save_checkpoint(struct simulation *simulation, struct error *error)
+{
+    const struct settings *settings = &simulation->settings;
+    struct record *record = &simulation->record;
+    if (!settings->checkpoint)
+        return 0;
+    if (fetch_state(simulation, error) < 0 ||
+        (simulation->trajectory &&
+         trajectory_mark(simulation->trajectory, simulation->sync, &record->trajectory, error) < 0))
+        return -1;
+    return checkpoint_save(settings->checkpoint, &settings->recipe, record, simulation->sync,
+                           error);
+}
+
+static int begin(struct simulation *simulation, struct error *error)
+{
+    const struct settings *settings = &simulation->settings;
+    struct record *record = &simulation->record;
+    if (check_writable(settings->thermo, error) < 0 ||
+        check_writable(settings->checkpoint, error) < 0)
+        return -1;
+    int resumed = settings->checkpoint
+                      ? checkpoint_load(settings->checkpoint, &settings->recipe, record, error)
+                      : 0;
+    if (resumed < 0 || (!resumed && make_first_state(simulation, error) < 0))
+        return -1;
+    if (record->state.step > settings->steps) {
+        error_set(error, ERROR_CONFIGURATION, "%s: the checkpoint is at step %s, beyond the last",
+                  settings->checkpoint, text_count(record->state.step).text);
+        return error_remedy(error, "raise steps, or remove the checkpoint to start anew");
+    }
+    simulation->step = simulation->first_step = record->state.step;
+    const struct trajectory_mark *mark = settings->checkpoint ? &record->trajectory : NULL;
+    if (settings->trajectory &&
+        !(simulation->trajectory = trajectory_open(settings->trajectory, mark, error)))
+        return -1;
+    simulation->engine =
+        engine_create(&simulation->model, &record->state, settings->steps - simulation->step,
+                      &simulation->placement, error);
+    if (!simulation->engine)
+        return -1;
+    return resumed ? 0 : take_down(simulation, false, error);
+}
+
+static uint32_t steps_to_next_output(const struct simulation *simulation, uint32_t most)
+{
+    const struct settings *settings = &simulation->settings;
+    const uint64_t intervals[] = {settings->steps, settings->recipe.thermo_every,
+                                  settings->recipe.trajectory_every, settings->checkpoint_every};
+    for (size_t i = 0; i < sizeof intervals / sizeof *intervals; i++)
+        if (intervals[i] > 0 && intervals[i] - simulation->step % intervals[i] < most)
+            most = (uint32_t)(intervals[i] - simulation->step % intervals[i]);
+    return most;
+}
+
+static int take_steps(struct simulation *simulation, struct error *error)
+{
+    const struct settings *settings = &simulation->settings;
+    double start = clock_seconds(), last_checkpoint = start;
+    uint32_t stretch = 1;
+    simulation->on_progress(simulation->context, simulation);
+    while (simulation->step < settings->steps && !*simulation->stop) {
+        uint32_t steps = steps_to_next_output(simulation, stretch);
+        double before = clock_seconds();
+        if (simulation->engine->advance(simulation->engine, steps, error) < 0)
+            return -1;
+        double fitting = steps * SECONDS_PER_STRETCH / (clock_seconds() - before);
+        stretch = (uint32_t)fmax(1, fmin(fitting, fmin(4.0 * stretch, LONGEST_STRETCH)));
+        simulation->step += steps;
+        if (take_down(simulation, false, error) < 0)
+            return -1;
+        if (simulation->step < settings->steps &&
+            (is_multiple(simulation->step, settings->checkpoint_every) ||
+             clock_seconds() - last_checkpoint >= settings->checkpoint_seconds)) {
+            if (save_checkpoint(simulation, error) < 0)
+                return -1;
+            last_checkpoint = clock_seconds();
+        }
+        simulation->stepping_seconds = clock_seconds() - start;
+        simulation->on_progress(simulation->context, simulation);
+    }
+    return 0;
+}
+
+static int report_stop(const struct simulation *simulation, struct error *error)
+{
+    const struct settings *settings = &simulation->settings;
+    error_set(error, ERROR_INTERRUPTED, "told to stop at step %s of %s",
+              text_count(simulation->step).text, text_count(settings->steps).text);
+    return settings->checkpoint
+               ? error_remedy(error, "the same command goes on from %s", settings->checkpoint)
+               : error_remedy(error, "with --checkpoint, a run can go on where it stopped");
+}
+
+int simulation_run(struct simulation *simulation, struct error *error)
+{
+    const struct settings *settings = &simulation->settings;
+    if (begin(simulation, error) < 0 || take_steps(simulation, error) < 0 ||
+        save_checkpoint(simulation, error) < 0)
+        return -1;
+    if (simulation->step < settings->steps)
+        return report_stop(simulation, error);
+    if (take_down(simulation, true, error) < 0 ||
+        (simulation->trajectory &&
+         trajectory_commit(simulation->trajectory, simulation->sync, error) < 0))
+        return -1;
+    /* Last, so that a log stands for a run with all its files. */
+    return settings->thermo ? thermo_write(&simulation->record.thermo, &simulation->model,
+                                           settings->thermo, simulation->sync, error)
+                            : 0;
+}
+
+void simulation_free(struct simulation *simulation)
+{
+    if (simulation->engine)
+        simulation->engine->destroy(simulation->engine);
+    trajectory_close(simulation->trajectory);
+    thermo_free(&simulation->record.thermo);
+    state_free(&simulation->record.state);
+    settings_free(&simulation->settings);
+}
