@@ -5,3 +5,5 @@ COMMON_LIBS := $(call package_libraries,libconfig)
 SOURCE_FLAGS += $(call package_flags,libconfig)
 
 $(COMMON_ARCHIVE): $(COMMON_OBJECTS)
+
+$(call objects_of,common/page.c): $(wildcard common/page/*)

@@ -202,25 +202,9 @@ int histogram_file_read(const char *path, struct packer *packed, struct error *e
     return status < 0 ? error_prefix(error, "%s", path) : 0;
 }
 
-static const char *text_in(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 static int add_provenance(struct histograms *sum, const json_t *header, struct error *error)
 {
-    struct provenance own = {
-        .rules = rules_by_name(text_in(header, "rules")),
-        .has_portable_febs = json_is_true(json_object_get(header, "portable_febs")),
-        .events_only = json_is_true(json_object_get(header, "events_only")),
-        .truncated = json_is_true(json_object_get(header, "truncated")),
-        .has_unknown_mask = json_is_true(json_object_get(header, "unknown_mask")),
-        .has_sampled_maps = json_is_true(json_object_get(header, "sampled_maps")),
-    };
-    struct provenance *all = &sum->provenance;
-    snprintf(own.readout, sizeof own.readout, "%s", text_in(header, "readout"));
-    snprintf(own.trigger, sizeof own.trigger, "%s", text_in(header, "trigger"));
+    struct provenance own = provenance_from_json(header), *all = &sum->provenance;
     if (sum->input_count++ == 0)
         *all = own;
     if ((own.rules == RULES_CBMRECO) != (all->rules == RULES_CBMRECO)) {

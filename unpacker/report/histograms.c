@@ -134,7 +134,8 @@ int histograms_set_cabling(struct histograms *histograms, const struct cabling *
         const struct cabling_link *link = &cabling->links[i];
         for (uint32_t number = 0; number < link->elink_count; number++) {
             const struct cabling_elink *elink = &link->elinks[number];
-            if (elink->module == UNCONNECTED)
+            if (elink->module == UNCONNECTED || elink->position >= FEB_ASICS ||
+                (uint32_t)elink->feb >= MAX_FEBS)
                 continue;
             size_t position = module_position(histograms, cabling->addresses[elink->module]);
             struct asic_wiring *asic =
@@ -243,12 +244,34 @@ unsigned channel_of_input(enum rules rules, unsigned input)
     return mirrored == FEB_CHANNELS ? MODULE_CHANNELS - 2 : mirrored - 2;
 }
 
-enum rules rules_by_name(const char *name)
+static const char *text_in(const json_t *object, const char *key)
 {
-    for (int rules = 0; name && rules_names[rules]; rules++)
-        if (strcmp(name, rules_names[rules]) == 0)
-            return (enum rules)rules;
-    return RULES_PLAIN;
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+/* HDF5 has numbers for booleans. */
+static bool is_set(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_true(value) || json_integer_value(value) != 0;
+}
+
+struct provenance provenance_from_json(const json_t *object)
+{
+    struct provenance provenance = {
+        .has_portable_febs = is_set(object, "portable_febs"),
+        .events_only = is_set(object, "events_only"),
+        .truncated = is_set(object, "truncated"),
+        .has_unknown_mask = is_set(object, "unknown_mask"),
+        .has_sampled_maps = is_set(object, "sampled_maps"),
+    };
+    for (int rules = 0; rules_names[rules]; rules++)
+        if (strcmp(text_in(object, "rules"), rules_names[rules]) == 0)
+            provenance.rules = (enum rules)rules;
+    snprintf(provenance.readout, sizeof provenance.readout, "%s", text_in(object, "readout"));
+    snprintf(provenance.trigger, sizeof provenance.trigger, "%s", text_in(object, "trigger"));
+    return provenance;
 }
 
 static int compare_counts(const void *one, const void *other)
@@ -257,8 +280,13 @@ static int compare_counts(const void *one, const void *other)
     return (a > b) - (a < b);
 }
 
-uint64_t median_of(uint64_t *values, size_t count)
+void sort_counts(uint64_t *values, size_t count)
 {
     qsort(values, count, sizeof *values, compare_counts);
+}
+
+uint64_t median_of(uint64_t *values, size_t count)
+{
+    sort_counts(values, count);
     return count ? values[count / 2] : 0;
 }

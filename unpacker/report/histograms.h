@@ -126,10 +126,11 @@ static inline bool input_is_masked(const struct module_counts *module, unsigned 
 
 unsigned channel_of_input(enum rules rules, unsigned input);
 
-/* The plain rules for an unknown name, and for NULL. */
-enum rules rules_by_name(const char *name);
+/* From the header of a histogram file or the description of a digi file. Takes NULL. */
+struct provenance provenance_from_json(const json_t *object);
 
-/* Reorders `values`. Of an even number it gives the upper one, and of none 0. */
+void sort_counts(uint64_t *values, size_t count);
+/* Sorts `values`. Of an even number it gives the upper one, and of none 0. */
 uint64_t median_of(uint64_t *values, size_t count);
 
 #endif

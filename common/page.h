@@ -1,0 +1,14 @@
+/* Writes a report as one HTML file that loads nothing. Its scripts, from common/page/, draw it
+ * from JSON and put all of that into the page as text. */
+#ifndef CBM_COMMON_PAGE_H
+#define CBM_COMMON_PAGE_H
+
+#include "common/error.h"
+
+/* Whether a page can be written there. It replaces no file but one that is named like a page. */
+int page_check(const char *path, struct error *error);
+
+/* `script` runs last, and finds `json` parsed in the constant `report`. */
+int page_save(const char *path, const char *json, const char *script, struct error *error);
+
+#endif

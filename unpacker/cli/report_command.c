@@ -1,0 +1,237 @@
+/* cbmunpack report: sums its inputs, finds the faults, and writes page, mask and numbers. */
+#include "common/atomic_file.h"
+#include "common/interruption.h"
+#include "common/page.h"
+#include "common/progress.h"
+#include "common/text.h"
+#include "unpacker/cli/commands.h"
+#include "unpacker/cli/request.h"
+#include "unpacker/report/mask.h"
+#include "unpacker/report/numbers.h"
+#include "unpacker/report/sources.h"
+#include "unpacker/source/file_kind.h"
+
+#include <stdlib.h>
+
+enum {
+    FAULTS_TOLD = 10
+};
+
+static const struct option_spec options[] = {
+    {"output", "OUT.html", "the page to write", 'o'},
+    {"write-mask", "FILE", "write the noisy channels for --mask: .par (production) or .yaml", 0},
+    {"json", NULL, "print all numbers as JSON", 0},
+    {"readout", "CABLING", "for CSV and .rra files, which hold no cabling", 0},
+    {"rules", "RULES", "likewise, if they were not the plain ones", 0},
+    {"files0-from", "FILE", "more inputs, each name ended by a NUL, as from find -print0", 0},
+    {"keep-going", NULL, "leave out the inputs that cannot be read, and name them", 0},
+    {0},
+};
+
+struct report {
+    const char *page, *mask; /* either may be NULL */
+    struct path_list inputs;
+    struct parameters parameters;
+    struct source_hints hints;
+    struct histograms *sum;
+    struct module_findings *findings;
+    json_t *read, *left_out, *numbers;
+};
+
+static int add_listed_inputs(struct path_list *inputs, const char *list, struct error *error)
+{
+    FILE *file = strcmp(list, "-") == 0 ? stdin : fopen(list, "re");
+    if (!file)
+        return error_errno(error, ERROR_MISSING_INPUT, "%s: cannot open", list);
+    char *name = NULL;
+    size_t capacity = 0;
+    int status = 0;
+    while (status == 0 && getdelim(&name, &capacity, '\0', file) > 0)
+        status = path_list_add(inputs, name, error);
+    if (ferror(file))
+        status = error_errno(error, ERROR_READ, "%s: cannot read", list);
+    free(name);
+    if (file != stdin)
+        fclose(file);
+    return status;
+}
+
+/* Before the long part. A slip such as "--write-mask *.h5" must not cost data. */
+static int check_outputs(const struct report *report, struct error *error)
+{
+    const char *mask = report->mask;
+    if (report->page && page_check(report->page, error) < 0)
+        return -1;
+    if (!mask)
+        return 0;
+    if (report->page && strcmp(report->page, mask) == 0)
+        return error_set(error, ERROR_USAGE, "%s: page and mask need a name each", mask);
+    const struct file_signature *replaced = file_signature_at(mask);
+    if (replaced->kind != FILE_OTHER || is_histogram_file(mask))
+        return error_set(error, ERROR_USAGE, "%s: the mask would replace %s", mask,
+                         replaced->description ? replaced->description : "a histogram file");
+    struct atomic_file file = {0};
+    int status = atomic_file_open(&file, mask, error);
+    atomic_file_discard(&file);
+    return status;
+}
+
+static int parse(struct report *report, const struct arguments *arguments, struct error *error)
+{
+    const char *list = arguments_value(arguments, "files0-from");
+    report->page = arguments_value(arguments, "output");
+    report->mask = arguments_value(arguments, "write-mask");
+    if (add_input_paths(&report->inputs, arguments, error) < 0 ||
+        (list && add_listed_inputs(&report->inputs, list, error) < 0))
+        return -1;
+    if (report->inputs.count == 0)
+        return error_set(error, ERROR_USAGE, "name at least one digi file or histogram file");
+    if (!report->page && !report->mask && !arguments_has(arguments, "json"))
+        return error_set(error, ERROR_USAGE, "name the page to write: -o OUT.html");
+    int rules = RULES_PLAIN;
+    if (arguments_choice(arguments, "rules", rules_names, &rules, error) < 0)
+        return -1;
+    report->hints.rules = (enum rules)rules;
+    if (arguments_has(arguments, "readout")) {
+        if (parameters_load(&report->parameters, arguments, (struct warning_sink){0}, error) < 0)
+            return -1;
+        report->hints.cabling = &report->parameters.cabling;
+    }
+    return check_outputs(report, error);
+}
+
+static int add_input(struct report *report, const char *path, struct packer *packed,
+                     bool keep_going, struct error *error)
+{
+    if (*report->hints.stop)
+        return error_set(error, ERROR_INTERRUPTED, "interrupted");
+    if (source_read(path, &report->hints, packed, error) == 0) {
+        json_array_append_new(report->read, json_from_text(path));
+        return histograms_add(report->sum, packed, error) < 0 ? error_prefix(error, "%s", path) : 0;
+    }
+    if (!keep_going || error->kind == ERROR_INTERRUPTED || error->kind == ERROR_MEMORY)
+        return -1;
+    program_say("warning: left out %s", error->message);
+    json_array_append_new(report->left_out, json_pack("{so so}", "path", json_from_text(path),
+                                                      "error", json_from_text(error->message)));
+    return 0;
+}
+
+static int add_inputs(struct report *report, bool keep_going, struct error *error)
+{
+    struct packer packed = {0};
+    struct progress progress;
+    progress_start(&progress);
+    progress.unit = "files";
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < report->inputs.count; i++) {
+        progress_update(&progress, (double)i / (double)report->inputs.count, i);
+        status = add_input(report, report->inputs.paths[i], &packed, keep_going, error);
+    }
+    progress_clear(&progress);
+    buffer_free(&packed.bytes);
+    if (status == 0 && report->sum->input_count == 0)
+        return error_set(error, ERROR_NOTHING_USABLE, "none of the inputs can be read");
+    return status;
+}
+
+static int make_numbers(struct report *report, struct error *error)
+{
+    if (!(report->findings = findings_make(report->sum, error)))
+        return -1;
+    report->numbers = report_numbers(report->sum, report->findings);
+    if (json_object_set(report->numbers, "inputs", report->read) < 0 ||
+        json_object_set(report->numbers, "left_out", report->left_out) < 0)
+        return error_no_memory(error);
+    return 0;
+}
+
+/* Gives their number. */
+static size_t tell_faults(const json_t *faults, const char *kind, const char *key)
+{
+    for (size_t i = 0; i < json_array_size(faults) && i < FAULTS_TOLD; i++) {
+        const json_t *fault = json_array_get(faults, i);
+        program_say("%s %d of module %s", kind,
+                    (int)json_integer_value(json_object_get(fault, key)),
+                    json_string_value(json_object_get(fault, "address")));
+    }
+    return json_array_size(faults);
+}
+
+static void tell_findings(const json_t *numbers)
+{
+    const json_t *notes = json_object_get(numbers, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        program_say("note: %s", json_string_value(json_array_get(notes, i)));
+    size_t dead = tell_faults(json_object_get(numbers, "dead_asics"), "dead ASIC", "asic");
+    size_t noisy =
+        tell_faults(json_object_get(numbers, "noisy_channels"), "noisy channel", "channel");
+    size_t modules = json_array_size(json_object_get(numbers, "modules"));
+    uint64_t digis = (uint64_t)json_integer_value(json_object_get(numbers, "digis"));
+    program_say("%s digi%s of %s module%s: %s dead ASIC%s, %s noisy channel%s",
+                text_count(digis).text, text_plural(digis), text_count(modules).text,
+                text_plural(modules), text_count(dead).text, text_plural(dead),
+                text_count(noisy).text, text_plural(noisy));
+}
+
+static int write_mask(const struct report *report, struct error *error)
+{
+    struct written_mask written;
+    if (mask_save(report->mask, report->sum, report->findings, &written, error) < 0)
+        return -1;
+    program_say("wrote %s for --rules %s (%s new and %s already masked)", report->mask,
+                rules_names[written.rules], text_count(written.noisy).text,
+                text_count(written.inherited).text);
+    return 0;
+}
+
+static int write_outputs(const struct report *report, bool prints_json, struct error *error)
+{
+    char *text = json_dumps(report->numbers, JSON_COMPACT | JSON_REAL_PRECISION(12));
+    if (!text)
+        return error_no_memory(error);
+    tell_findings(report->numbers);
+    int status =
+        report->page ? page_save(report->page, text, "showQualityPage(report);", error) : 0;
+    if (status == 0 && report->page)
+        program_say("wrote %s", report->page);
+    if (status == 0 && report->mask)
+        status = write_mask(report, error);
+    if (status == 0 && prints_json)
+        puts(text);
+    free(text);
+    return status;
+}
+
+static int run(const struct arguments *arguments, struct error *error)
+{
+    struct report report = {
+        .hints.stop = interruption_watch(), .read = json_array(), .left_out = json_array()};
+    int status = -1;
+    if (parse(&report, arguments, error) == 0 && (report.sum = histograms_create(error)) &&
+        add_inputs(&report, arguments_has(arguments, "keep-going"), error) == 0 &&
+        make_numbers(&report, error) == 0)
+        status = write_outputs(&report, arguments_has(arguments, "json"), error);
+    json_decref(report.numbers);
+    json_decref(report.left_out);
+    json_decref(report.read);
+    free(report.findings);
+    histograms_destroy(report.sum);
+    parameters_free(&report.parameters);
+    path_list_free(&report.inputs);
+    return status;
+}
+
+const struct command report_command = {
+    .name = "report",
+    .usage = "FILE... -o OUT.html [OPTION]...",
+    .summary = "Plot the quality of digis, and name dead ASICs and noisy channels",
+    .details =
+        "The inputs are summed. They are digi files of any format, or the much smaller files\n"
+        "of 'unpack --histograms'. The page needs no other file and no network.\n",
+    .examples = "  cbmunpack report digis.h5 -o quality.html\n"
+                "  cbmunpack report run/*.hist -o run.html --write-mask noisy.par\n"
+                "  cbmunpack report digis.h5 --json | jq .dead_asics\n",
+    .options = {options},
+    .run = run,
+};

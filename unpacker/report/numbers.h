@@ -1,0 +1,10 @@
+/* All that a report shows, as JSON: the output of --json, and the data of the page. */
+#ifndef CBM_UNPACKER_REPORT_NUMBERS_H
+#define CBM_UNPACKER_REPORT_NUMBERS_H
+
+#include "unpacker/report/findings.h"
+
+/* Sorts the timeslices. NULL if memory is short. */
+json_t *report_numbers(struct histograms *histograms, const struct module_findings *findings);
+
+#endif
