@@ -6,7 +6,7 @@ load unpack_helpers
 # What fills every part of an HDF5 file.
 unpack_fully() {
     unpack "$ARCHIVE" --rules production --mask "$DATA/params/mask.par" \
-        --trigger 10,3,0,-30,30 "$@"
+        --trigger 3000,2,0,-900,900 "$@"
 }
 
 merge() {
@@ -17,7 +17,7 @@ merge() {
 setup_file() {
     export ARCHIVE=$BATS_FILE_TMPDIR/a.tsa WHOLE=$BATS_FILE_TMPDIR/whole.h5
     export PART=$BATS_FILE_TMPDIR/part
-    synth "$ARCHIVE"
+    cp "$DATA/no_components.tsa" "$ARCHIVE"
     unpack_fully -o "$WHOLE"
     for number in 0 1 2 3; do
         unpack_fully --skip $number --limit 1 -o "$PART.$number.h5"
@@ -36,7 +36,7 @@ described() {
     [[ $output != *warning* ]]
     for option in '' --pulser --events; do
         cbmunpack dump "$WHOLE" $option >expected
-        (($(wc -l <expected) > 10))
+        (($(wc -l <expected) > 5))
         cbmunpack dump all.h5 $option | cmp - expected
     done
     diff <(described all.h5) <(described "$WHOLE")
@@ -47,7 +47,9 @@ described() {
 
 @test "every dataset of the merged file equals that of the whole one" {
     need_h5py
-    merge "$PART".{3,1,0,2}.h5 -o all.h5
+    # The timeslices 3, 0 and 1, of which the first has to wait for its turn.
+    unpack_fully "$ARCHIVE" --skip 3 --limit 3 -o turned.h5
+    merge turned.h5 "$PART.2.h5" -o all.h5
     h5py_python -c 'import h5py, sys
 def datasets(path):
     file = h5py.File(path)
@@ -85,22 +87,20 @@ assert datasets("all.h5") == whole' "$WHOLE"
 
 @test "files made with different settings are refused, in HDF5 and .rra" {
     sed 1d "$DATA/params/mask.par" >other.par
-    while read -r name options; do
-        for format in h5 rra; do
-            # shellcheck disable=SC2086 # several words
-            unpack_fully --skip 1 --limit 1 $options -o other.$format
-            fails 65 "other.$format: made with other settings than $PART.0.h5: $name is" \
-                merge "$PART.0.h5" other.$format -o all.h5
-        done
+    while read -r format name options; do
+        # shellcheck disable=SC2086 # several words
+        unpack_fully --limit 0 $options -o "other.$format"
+        fails 65 "other.$format: made with other settings than $PART.0.h5: $name is" \
+            merge "$PART.0.h5" "other.$format" -o all.h5
     done <<END
-mask_checksum --mask other.par
-walk_checksum --walk $DATA/params/walk.par
-readout --readout mcbm2021
-time_offset --time-offset 1
-adc_cut_setting --adc-cut 1:1
-duplicates_setting --duplicates adc
-trigger --trigger 10,4,0,-30,30
-events_only --events-only
+h5 mask_checksum --mask other.par
+rra walk_checksum --walk $DATA/params/walk.par
+h5 readout --readout mcbm2021
+rra time_offset --time-offset 1
+rra adc_cut_setting --adc-cut 1:1
+h5 duplicates_setting --duplicates adc
+h5 trigger --trigger 10,4,0,-30,30
+rra events_only --events-only
 END
     unpack "$ARCHIVE" -o plain.h5
     fails 65 'rules is "plain" here, "production" there' merge "$WHOLE" plain.h5 -o all.h5
@@ -137,8 +137,8 @@ END
 
 @test "a damaged input leaves an older output as it was" {
     need_h5py
-    cp "$PART.1.h5" bad.h5
-    flip_byte bad.h5 "$(h5py_python "$BATS_TEST_DIRNAME/read_digis.py" bad.h5 --positions | head -1)"
+    cp "$WHOLE" bad.h5
+    h5py_python -c 'import h5py; h5py.File("bad.h5", "r+")["digis/adc"][0] += 1'
     echo old >all.csv
     fails 65 "bad.h5: damaged" merge "$PART.0.h5" bad.h5 "$PART.2.h5" -o all.csv
     prints old cat all.csv

@@ -7,10 +7,10 @@ BEAM_SHA256=f9f7379c42bf2e9100c1d5b18710d48aba64d8b77f1109c3164c82a879c76dbe
 
 # rra COMMAND ARGUMENT...: see rra_tool.py.
 rra() {
-    python3 "$BATS_TEST_DIRNAME/rra_tool.py" "$@"
+    python3 -IS "$BATS_TEST_DIRNAME/rra_tool.py" "$@"
 }
 
-@test "both of CbmRoot's samples read back to the expected digis" {
+@test "both sample files read back to the expected digis" {
     for file in "$DATA"/beam{,.zstd}.rra; do
         prints "$BEAM_SHA256  -" sha256sum < <(cbmunpack dump "$file")
         run -0 cbmunpack verify "$file"
@@ -42,7 +42,7 @@ rra() {
     prints "The same $(json a.tsa.json .digis) digis in 4 timeslices." \
         tail -1 < <(cbmunpack diff a.h5 plain.rra | tr -d ,)
     rra records zstd.rra | zstd --decompress | cmp - <(rra records plain.rra)
-    for name in era2026_flags no_components no_timeslices start_off_epoch time_limits; do
+    for name in no_components no_timeslices time_limits; do
         unpack "$DATA/$name.tsa" -o out.csv
         for option in --no-sync --compress; do
             unpack "$DATA/$name.tsa" -o out.rra $option

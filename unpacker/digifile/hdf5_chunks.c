@@ -126,7 +126,7 @@ int chunks_compress(struct batch *batch, struct error *error)
     if (batch->encoded_size == 0)
         return 0;
     struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(1);
-    uint8_t *planes = malloc(MAX_CHUNK_ROWS * sizeof(uint32_t));
+    void *planes = malloc(MAX_CHUNK_ROWS * sizeof(uint32_t));
     bool has_memory = compressor && planes;
     size_t at = 0;
     for (struct chunk *chunk = NULL; has_memory && (chunk = next_chunk(batch, &at));)

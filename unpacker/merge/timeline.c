@@ -161,10 +161,12 @@ static int renumber(struct module_table *modules, const struct timeline_file *fi
     return 0;
 }
 
-/* Reads on in an open file, and closes it after its last batch. */
+/* Opens the file for its first batch, and closes it after its last. */
 static int read_batch(struct timeline *timeline, struct timeline_file *file, struct batch *batch,
                       struct error *error)
 {
+    if (!file->open && open_file(timeline, file, error) < 0)
+        return -1;
     int found = digi_reader_next(file->open->reader, batch, error);
     if (found < 0 || check_stop(timeline, error) < 0)
         return -1;
@@ -202,10 +204,9 @@ static int reach(struct timeline *timeline, struct timeline_file *file, size_t e
 {
     if (entry < file->next_entry)
         return 0;
-    if (!file->open && open_file(timeline, file, error) < 0)
-        return -1;
-    /* One file too many may be open, but only until its last timeslice has been given. */
-    bool must_close = timeline->open_count > timeline->most_open && entry + 1 < file->end_entry;
+    /* One file too many may be open, but only for its last timeslice. */
+    bool must_close =
+        !file->open && timeline->open_count >= timeline->most_open && entry + 1 < file->end_entry;
     return spool_until(timeline, file, must_close ? file->end_entry : entry, error);
 }
 
