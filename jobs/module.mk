@@ -1,6 +1,6 @@
 JOBS_SOURCES := $(filter-out jobs/main.c,$(wildcard jobs/*.c jobs/record/*.c jobs/commands/*.c))
 JOBS_ARCHIVE := $(BUILD)/lib/libcbmjobs.a
-JOBS_LIBS := $(call package_libraries,jansson libxxhash) $(DB_LIBS)
+JOBS_LIBS := $(call package_libraries,jansson libxxhash) $(DB_LIBS) -pthread
 
 SOURCE_FLAGS += $(call package_flags,jansson libxxhash)
 PROGRAMS += $(BUILD)/bin/cbmbatch

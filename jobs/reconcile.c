@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "jobs/adopt.h"
 #include "jobs/follow_up.h"
+#include "jobs/parallel.h"
 #include "jobs/record/attempt_file.h"
 #include "jobs/retry.h"
 
@@ -51,6 +52,21 @@ static int take_name(struct dataset *dataset, const char *name, struct error *er
 }
 
 /* Reads only the files that are ahead of the database. */
+static int read_new_files(void *context, size_t position, struct error *error)
+{
+    const struct dataset *dataset = context;
+    const struct archive *archive = &dataset->archives[position];
+    for (size_t k = 0; k < archive->attempt_count; k++) {
+        struct tracked_attempt *tracked = &archive->attempts[k];
+        if (tracked->on_disk <= tracked->attempt.stage)
+            continue;
+        tracked->changed = true;
+        if (attempt_read(dataset->row.directory, &tracked->attempt, tracked->on_disk, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int read_attempts(struct dataset *dataset, const struct path_list *names,
                          struct error *error)
 {
@@ -59,18 +75,7 @@ static int read_attempts(struct dataset *dataset, const struct path_list *names,
     for (size_t i = 0; i < names->count; i++)
         if (take_name(dataset, names->paths[i], error) < 0)
             return -1;
-    for (size_t i = 0; i < dataset->count; i++) {
-        for (size_t k = 0; k < dataset->archives[i].attempt_count; k++) {
-            struct tracked_attempt *tracked = &dataset->archives[i].attempts[k];
-            if (tracked->on_disk <= tracked->attempt.stage)
-                continue;
-            tracked->changed = true;
-            if (attempt_read(dataset->row.directory, &tracked->attempt, tracked->on_disk, error) <
-                0)
-                return -1;
-        }
-    }
-    return 0;
+    return parallel_for_each(dataset->count, read_new_files, dataset, error);
 }
 
 /* Whoever wrote a submission without a job id was killed before sbatch answered. */
@@ -150,17 +155,17 @@ static void judge_one(struct dataset *dataset, struct tracked_attempt *tracked, 
     }
 }
 
-static void find_flaws(struct dataset *dataset)
+static int find_flaw(void *context, size_t position, struct error *error)
 {
-    for (size_t i = 0; i < dataset->count; i++) {
-        struct archive *archive = &dataset->archives[i];
-        const struct attempt *latest = archive_latest(archive);
-        archive->flaw =
-            latest && latest->state == STATE_DONE
-                ? attempt_flaw(dataset->row.directory, &dataset->manifest.archives[i], latest,
-                               archive->attempts[archive->attempt_count - 1].corrupt)
-                : NULL;
-    }
+    (void)error;
+    const struct dataset *dataset = context;
+    struct archive *archive = &dataset->archives[position];
+    const struct attempt *latest = archive_latest(archive);
+    archive->flaw = NULL;
+    if (latest && latest->state == STATE_DONE)
+        archive->flaw = attempt_flaw(dataset->row.directory, &dataset->manifest.archives[position],
+                                     latest, archive->attempts[archive->attempt_count - 1].corrupt);
+    return 0;
 }
 
 static bool is_partial(const char *name)
@@ -272,7 +277,7 @@ static int reconcile(struct dataset *dataset, enum reconcile_depth depth, struct
         for (size_t k = 0; depth > RECONCILE_FILES && k < archive->attempt_count; k++)
             judge_one(dataset, &archive->attempts[k], judge);
     }
-    find_flaws(dataset);
+    parallel_for_each(dataset->count, find_flaw, dataset, error);
     if (depth == RECONCILE_QUEUE && may_have_jobs(dataset)) {
         if (judge_queue(judge) &&
             adopt_waiting_tasks(dataset, judge, submissions->items, submissions->count, error) < 0)

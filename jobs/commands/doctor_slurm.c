@@ -127,8 +127,8 @@ static int await_probe(int64_t job_id, unsigned seconds, char node[LABEL_SIZE], 
 {
     const atomic_bool *interrupted = interruption_watch();
     char reason[LABEL_SIZE] = "unknown";
-    for (double start = clock_seconds(), waited = 0; waited < seconds && !*interrupted;
-         waited = clock_seconds() - start) {
+    double start = clock_seconds(), waited;
+    while ((waited = clock_seconds() - start) < seconds && !*interrupted) {
         usleep((useconds_t)(2e5 + 1e5 * (waited < 100 ? waited : 100)));
         struct slurm_queue queue = {0};
         bool answered = slurm_queue_read(&queue, geteuid(), error) == 0;
@@ -151,7 +151,7 @@ static int await_probe(int64_t job_id, unsigned seconds, char node[LABEL_SIZE], 
 static int run_probe(const struct doctor *doctor, const char *folder, unsigned seconds,
                      struct error *error)
 {
-    int64_t job_id;
+    int64_t job_id = UNKNOWN;
     char node[LABEL_SIZE] = "";
     bool completed = false;
     if (submit_probe(doctor, folder, &job_id, error) < 0 ||

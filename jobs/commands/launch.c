@@ -75,7 +75,7 @@ static int finish(const struct dataset *dataset, struct plan *plan, struct error
             dataset->name);
         return 0;
     }
-    int64_t job_id;
+    int64_t job_id = UNKNOWN;
     int status = ensure_job(dataset, FOLLOW_UP_AFTER_OK,
                             json_object_get(plan->after_ok, "sbatch_options"), &job_id, error);
     if (status >= 0)

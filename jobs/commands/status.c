@@ -24,13 +24,22 @@ struct display {
     bool out_of_memory;
 };
 
+/* The pieces are tiny, so that locking the stream for each would take a tenth of the time. */
+static int print_piece(const char *piece, size_t size, void *unused)
+{
+    (void)unused;
+    for (size_t i = 0; i < size; i++)
+        putchar_unlocked(piece[i]);
+    return 0;
+}
+
 /* Takes over `report`. Under --watch each one is a line. */
 static void print_json(struct display *display, json_t *report)
 {
     size_t indent = arguments_has(display->arguments, "watch") ? 0 : 2;
     display->out_of_memory |= !report;
     if (report) {
-        json_dumpf(report, stdout, JSON_INDENT(indent) | JSON_REAL_PRECISION(6));
+        json_dump_callback(report, print_piece, NULL, JSON_INDENT(indent) | JSON_REAL_PRECISION(6));
         putchar('\n');
     }
     json_decref(report);

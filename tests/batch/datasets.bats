@@ -8,6 +8,12 @@ teardown_file() { sandbox_down; }
 setup() { batch_setup; }
 teardown() { batch_teardown; }
 
+# sql_block PAGE N: the Nth piece of SQL on that page of the manual.
+sql_block() {
+    awk -v wanted="$2" '/^```/ { inside = $0 == "```sql" && ++seen == wanted; next } inside' \
+        "$BATS_TEST_DIRNAME/../../docs/$1"
+}
+
 @test "--local runs the same tasks, in any format" {
     cbmbatch submit "$NAME" in --output out --readout mcbm2022 --format csv --local
     prints "${DIGIS[*]}" view digis
@@ -296,12 +302,35 @@ teardown() { batch_teardown; }
     nothing_partial_in out
 }
 
+@test "an output folder that cannot be written fails the task, and nothing is left in it" {
+    local plainly=()
+    ((EUID != 0)) || plainly=(setpriv --bounding-set=-dac_override)
+    add in/a0.tsa
+    chmod a-w out
+    run "${plainly[@]}" cbmbatch submit "$NAME" --local
+    chmod u+w out
+    [[ $status == 75 && $output == *'1 write_error'*'a0.h5: cannot write: Permission denied'* ]]
+    prints cbmbatch ls -A out
+    nothing_partial_in out
+    cbmbatch rerun "$NAME" --local
+}
+
+@test "the SQL of the page on states finds what it says" {
+    : >in/a1.tsa
+    hook in/a2.tsa <<<'((try > 1)) || kill -SEGV $$'
+    NAME=run2391
+    add
+    run -65 cbmbatch submit "$NAME" --local --retries 1
+    run -0 sql "$(sql_block states.md 1)"
+    [[ $output == *$'run2391\tdone\t2\t'$((DIGIS[0] + DIGIS[2]))* ]]
+    [[ $output == *"$PWD/in/a1.tsa"$'\tdamaged\t1'* && $output == *"$PWD/out/a2.h5"* ]]
+    run -0 sql "$(sql_block states.md 2)"
+    [[ $output == *$'\t1\t'*$'\tcrashed\tended by signal 11'* ]]
+}
+
 @test "the manual's SQL sets up a server, with rights that suffice and no more" {
-    # block N: the manual's Nth piece of SQL, for a database beside the sandbox's own.
-    block() {
-        awk -v wanted="$1" '/^```/ { inside = $0 == "```sql" && ++seen == wanted; next } inside' \
-            "$BATS_TEST_DIRNAME/../../docs/database.md" | sed 's/\bcbm\b/site/'
-    }
+    # The database is one beside the sandbox's own.
+    block() { sql_block database.md "$1" | sed 's/\bcbm\b/site/'; }
     # account USER PASSWORD
     account() {
         { grep -v '^user\|^password' "$SANDBOX/my.cnf" && printf 'user=%s\npassword="%s"\n' "$@"; } \
@@ -317,8 +346,9 @@ teardown() { batch_teardown; }
 
     export CBM_CONFIG=cbm_user.cfg
     cbmbatch submit "$NAME" in/a0.tsa --output out --readout mcbm2022 --local
-    prints "$NAME"$'\tdone\t1\t'"${DIGIS[0]}" mariadb --defaults-file=cbm_reader.cnf -N site < <(block 3)
-    [[ $(block 4 | mariadb --defaults-file=cbm_user.cnf -N site) == *$'\t1\t0\t0' ]]
+    prints "${DIGIS[0]}" mariadb --defaults-file=cbm_reader.cnf -N site \
+        -e 'SELECT digis FROM archive_status'
+    cbmbatch doctor | grep '^ok  *database'
     run ! grep -r 'second password' out
     run -1 mariadb --defaults-file=cbm_user.cnf site -e 'DELETE FROM schema_migrations'
     cbmbatch remove "$NAME"

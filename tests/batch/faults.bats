@@ -99,15 +99,6 @@ END
     wait_until 40 prints preempted column cause
 }
 
-@test "so is the failure of a node" {
-    submit_and_hold -- --no-requeue --nodelist=node2
-    scontrol update node=node2 state=down reason=test
-    wait_until 20 prints node_failure column cause
-    # The node may already be back by itself.
-    scontrol update node=node2 state=idle
-    rerun_succeeds
-}
-
 @test "a requeued job is queued again, and counted once" {
     submit_and_hold
     job=$(last_job)
@@ -122,4 +113,14 @@ END
     prints 'requeued NULL' history cause
     prints "$job $job" history job_id
     prints "${DIGIS[0]}" view digis
+}
+
+# Last, because the node stays away.
+@test "the failure of a node is told apart" {
+    submit_and_hold -- --no-requeue --nodelist=node2
+    cbm-sandbox stop "$SANDBOX" node2
+    # The controller would take minutes to find that out.
+    scontrol update node=node2 state=down reason=test
+    wait_until 20 prints node_failure view cause
+    rerun_succeeds
 }

@@ -16,6 +16,11 @@ teardown() {
     batch_teardown
 }
 
+# MariaDB takes -1 for none, and 0 for any number.
+limit_connections() {
+    mariadb --defaults-file="$SANDBOX/admin.cnf" -e "ALTER USER cbm@localhost WITH MAX_USER_CONNECTIONS $1"
+}
+
 stop() {
     STOPPED=$1
     cbm-sandbox stop "$SANDBOX" "$1"
@@ -64,6 +69,19 @@ stop() {
     grep -q 'going on without the database' out/cbmbatch/logs/0.1.log
     kill -CONT "$FROZEN"
     prints "${DIGIS[0]}" column digis
+}
+
+@test "nor does one that has no connection left" {
+    touch in/a{0,1,2}.tsa.gate
+    add
+    cbmbatch submit "$NAME"
+    for archive in in/a{0,1,2}.tsa; do started "$archive"; done
+    limit_connections -1
+    rm in/*.gate
+    wait_until 30 tasks_have_ended
+    prints 3 wc -l < <(grep -l 'without the database.*connections' out/cbmbatch/logs/?.1.log)
+    limit_connections 0
+    prints "${DIGIS[*]}" column digis
 }
 
 @test "--wait outlasts the database" {
