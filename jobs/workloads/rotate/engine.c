@@ -25,8 +25,8 @@ static void (*const kernels_by_level[])(const struct rows *) = {
     [SIMD_NONE] = rotate_scalar,
 };
 
-/* `auto` is the CPU at every size: the transfers alone take about as long as one core's
- * arithmetic. docs/track-rotate.md has the figures. */
+/* `auto` is the CPU at every size: the GPU can take over only the arithmetic, a small part of the
+ * time, and its larger blocks slow the rest. docs/track-rotate.md has the figures. */
 int engine_open(struct engine *engine, struct error *error)
 {
     struct execution *execution = &engine->execution;

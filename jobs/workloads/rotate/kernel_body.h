@@ -58,8 +58,7 @@ KERNEL void rotate_at(const struct rows *rows, const real *in, real *out, size_t
             out[i * stride] = r[i];
         return;
     }
-    const real *position = rows->operation == ROTATE_BY_ANGLES ? in + 2 * stride : in;
-    real x = position[0], y = position[stride], z = position[2 * stride];
+    real x = out[0], y = out[stride], z = out[2 * stride];
     out[0] = r[0] * x + r[1] * y + r[2] * z;
     out[stride] = r[3] * x + r[4] * y + r[5] * z;
     out[2 * stride] = r[6] * x + r[7] * y + r[8] * z;

@@ -60,8 +60,21 @@ static void show_failure(void *context, const struct error *error)
     run->has_failed = true;
 }
 
+static bool is_all_hdf5(const struct request *request)
+{
+    for (const struct transfer_paths *paths = request->paths;
+         paths < request->paths + request->count; paths++)
+        if (!hdf5_is_name(paths->input) || !paths->output || !hdf5_is_name(paths->output) ||
+            (paths->matrices && !hdf5_is_name(paths->matrices)))
+            return false;
+    return true;
+}
+
 static int prepare(struct run *run, struct error *error)
 {
+    /* HDF5 lets in one thread at a time. Without text to work on, more only wait for each other. */
+    if (!run->engine.execution.threads && is_all_hdf5(&run->request))
+        run->engine.execution.threads = 1;
     double last = clock_seconds();
     int status = engine_open(&run->engine, error);
     run->tally.seconds[STAGE_STARTUP] = clock_lap(&last);

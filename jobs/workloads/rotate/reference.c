@@ -52,8 +52,7 @@ void rotate_reference(const struct rows *rows)
                 out[i * stride] = r.at[i / 3][i % 3];
             continue;
         }
-        const double *position = operation == ROTATE_BY_ANGLES ? in + 2 * stride : in;
-        double x = position[0], y = position[stride], z = position[2 * stride];
+        double x = out[0], y = out[stride], z = out[2 * stride];
         for (size_t i = 0; i < 3; i++)
             out[i * stride] = r.at[i][0] * x + r.at[i][1] * y + r.at[i][2] * z;
     }

@@ -155,7 +155,7 @@ int request_parse(struct request *request, const struct arguments *arguments, st
         output = NULL;
     if (output && (arguments->word_count > 1 || is_folder(output)))
         request->folder = output;
-    if (request->folder && !is_folder(output) &&
+    if (output && request->folder && !is_folder(output) &&
         (hdf5_is_name(output) || text_ends_with(output, ".txt") ||
          text_ends_with(output, ".csv"))) {
         error_set(error, ERROR_USAGE, "%s: several inputs need a folder, not a file", output);

@@ -13,11 +13,11 @@ enum operation {
 };
 
 enum {
-    MOST_COLUMNS = 15, /* of input and output together */
+    MOST_COLUMNS = 12,
     WIDEST_VECTOR = 8
 };
 
-/* Column c starts at `values + c * stride`. The output's columns follow the input's. */
+/* Column c starts at `values + c * stride`. */
 struct rows {
     double *values;
     size_t count;
@@ -38,9 +38,11 @@ static inline size_t rows_output_columns(const struct rows *rows)
     return rows->operation == MAKE_MATRICES ? 9 : 3;
 }
 
+/* The output follows the angles, if there are any. So a position replaces the old one, which is in
+ * the cache already. */
 static inline double *rows_output(const struct rows *rows)
 {
-    return rows->values + rows_input_columns(rows) * rows->stride;
+    return rows->values + (rows->operation <= ROTATE_BY_ANGLES ? 2 * rows->stride : 0);
 }
 
 #endif
