@@ -264,7 +264,8 @@ static int add_inputs(struct dataset *dataset, const struct arguments *arguments
             return -1;
     }
     size_t added = dataset->count - before;
-    if (!dry && added > 0 && dataset_reconcile(dataset, exists ? depth : RECONCILE_FILES, error) < 0)
+    if (!dry && added > 0 &&
+        dataset_reconcile(dataset, exists ? depth : RECONCILE_FILES, error) < 0)
         return -1;
     if (inputs->files.count == 0)
         return 0;

@@ -79,9 +79,11 @@ static int report(const struct dataset *dataset, const bool *selected, const str
     for (size_t i = 0; i < dataset->count; i++)
         flawed += selected[i] && dataset->archives[i].flaw && !dataset->archives[i].excluded;
     report_text(stdout, dataset);
-    program_say("%s: read %s output%s; %s no longer count%s as done", dataset->name,
-                text_count(tally->checked).text, text_plural(tally->checked),
-                flawed ? text_count(flawed).text : "none", flawed > 1 ? "" : "s");
+    program_say("%s: read %s output%s", dataset->name, text_count(tally->checked).text,
+                text_plural(tally->checked));
+    if (flawed > 0)
+        program_say("%s: %s no longer count%s as done", dataset->name, text_count(flawed).text,
+                    flawed > 1 ? "" : "s");
     if (tally->unchecked > 0)
         program_say("%s: %s could not be checked", dataset->name,
                     text_count(tally->unchecked).text);
