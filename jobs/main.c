@@ -9,6 +9,7 @@ static const struct command *const commands[] = {
     &rerun_command,
     &logs_command,
     &verify_command,
+    &dataset_report_command,
     &exclude_command,
     &cancel_command,
     &remove_command,

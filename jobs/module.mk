@@ -1,4 +1,5 @@
-JOBS_SOURCES := $(filter-out jobs/main.c,$(wildcard jobs/*.c jobs/record/*.c jobs/commands/*.c))
+JOBS_SOURCES := $(filter-out jobs/main.c,$(wildcard jobs/*.c jobs/record/*.c jobs/commands/*.c \
+	jobs/page/*.c))
 JOBS_ARCHIVE := $(BUILD)/lib/libcbmjobs.a
 JOBS_LIBS := $(call package_libraries,jansson libxxhash) $(DB_LIBS) -pthread
 
@@ -6,6 +7,7 @@ SOURCE_FLAGS += $(call package_flags,jansson libxxhash)
 PROGRAMS += $(BUILD)/bin/cbmbatch
 
 $(JOBS_ARCHIVE): $(call objects_of,$(JOBS_SOURCES))
+$(call objects_of,jobs/commands/dataset_report.c): jobs/page/dataset.js
 
 $(BUILD)/bin/cbmbatch: $(call objects_of,jobs/main.c) $(JOBS_ARCHIVE) $(DB_ARCHIVE) \
 		$(COMMON_ARCHIVE)

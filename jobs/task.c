@@ -9,6 +9,7 @@
 #include "jobs/claim.h"
 #include "jobs/process.h"
 #include "jobs/record/attempt_file.h"
+#include "jobs/record/histograms.h"
 #include "jobs/slurm_log.h"
 #include "jobs/workload.h"
 
@@ -158,6 +159,7 @@ static int run_workload(struct task *task, json_t *options, struct error *error)
     struct scratch scratch = scratch_prepare(task->directory, attempt);
     struct words command = {0};
     workload_start_command(&command, &task->manifest, options);
+    WORDS_ADD(&command, "--histograms", histograms_draft(task->directory, attempt).text);
     WORDS_ADD(&command, "-o", output.text, "--summary", scratch.summary.text, "--progress",
               scratch.progress.text, archive->path);
     int exit_code = run_child(task, &command, error);
@@ -174,6 +176,7 @@ static int run_workload(struct task *task, json_t *options, struct error *error)
     if (stat(output.text, &written) != 0)
         return error_errno(error, ERROR_WRITE, "%s", output.text);
     attempt->output_bytes = written.st_size;
+    histograms_keep(task->directory, attempt);
     return checksum_file(output.text, task->manifest.format, attempt->output_checksum, error);
 }
 

@@ -63,7 +63,7 @@ function asicGrid(modules, scale, {left, top, width, height, mark}) {
 }
 
 function smallOverview(modules, scale) {
-  const cells = {left: 104, top: 4, width: 26, height: Math.max(21, 130 / modules.length), mark: 5};
+  const cells = {left: 102, top: 4, width: 26, height: Math.max(21, 130 / modules.length), mark: 5};
   const grid = asicGrid(modules, scale, cells);
   const right = cells.left + ASICS * cells.width, bottom = cells.top + modules.length * cells.height;
   return picture(606, bottom + 38, 'Digis per ASIC of each module', grid, grid.parts,
@@ -86,7 +86,7 @@ function largeOverview(modules, scale) {
       svgText(58, 13, `from ${own[0].address}`, 'middle', {class: 'minor'}),
       svgText(58, cells.top + own.length * cells.height + 13, 'ASIC 0–7, 15–8', 'middle', {class: 'minor'}));
   });
-  return html('div', {class: 'blocks'}, blocks, picture(74, 250, scale.label, {}, colourBar(scale, 4, 20, 220)));
+  return html('div', {class: 'blocks'}, blocks, picture(78, 250, scale.label, {}, colourBar(scale, 4, 20, 220)));
 }
 
 function overview(modules) {
@@ -158,7 +158,7 @@ function modulePlots(module, asic, quality, redraw) {
   const isWhole = asic === undefined, first = isWhole ? 0 : asicOfBlock(asic) * ASIC_CHANNELS;
   const end = first + (isWhole ? CHANNELS : ASIC_CHANNELS);
   const view = {first, end, layout: {
-    width: 872, right: 74,
+    width: 872, right: 84,
     x: linearAxis(isWhole ? 'Channel (n side 0–1023, p side 1024–2047)' : `Channel (ASIC ${asic})`, first, end, {step: isWhole ? 256 : 16}),
     choose: at => redraw(isWhole ? asicOfBlock(Math.floor(at / ASIC_CHANNELS)) : undefined),
   }};

@@ -47,20 +47,23 @@ function amountAxis(quantity, unit, max) {
 }
 
 function powerText(exponent) {
-  return exponent < 3 ? String(10 ** exponent) : '10' + [...String(exponent)].map(digit => '⁰¹²³⁴⁵⁶⁷⁸⁹'[digit]).join('');
+  return '10' + [...String(exponent)].map(digit => '⁰¹²³⁴⁵⁶⁷⁸⁹'[digit]).join('');
 }
 
-// For counts. It spans at least one labelled power of ten, and 0 lies at its lower end.
+// For counts, with `margin` as a factor at both ends. 0 lies at the lower end.
 function logAxis(label, counts, margin = 2) {
   const positive = counts.filter(count => count > 0);
-  const top = positive.length ? highest(positive) : 1, bottom = positive.length ? lowest(positive) : 1;
-  const low = Math.floor(Math.log10(bottom)) - Math.log10(margin);
-  const high = Math.max(Math.log10(top * margin), Math.ceil(low) + 1);
-  const step = Math.ceil((high - low) / 7), first = Math.ceil(low);
+  const min = (positive.length ? lowest(positive) : 1) / margin, max = Math.max(margin * highest(positive), 5 * min);
+  const decades = Math.log10(max / min), step = Math.ceil(decades / 7);
+  const factors = decades < 1.5 ? [1, 2, 5] : decades < 2.5 ? [1, 3] : [1];
+  const ticks = sequence(20).filter(exponent => exponent % step === 0).flatMap(exponent => factors.map(factor => {
+    const value = factor * 10 ** exponent;
+    return [value, exponent < 3 ? String(value) : `${factor > 1 ? `${factor}·` : ''}${powerText(exponent)}`];
+  }));
   return {
-    label, min: 10 ** low, max: 10 ** high,
-    ticks: sequence(Math.floor((high - first) / step) + 1).map(i => [10 ** (first + i * step), powerText(first + i * step)]),
-    fraction: value => (value > 0 ? (Math.log10(value) - low) / (high - low) : 0),
+    label, min, max,
+    ticks: ticks.filter(([value]) => value >= min && value <= max),
+    fraction: value => (value > 0 ? Math.log10(value / min) / decades : 0),
   };
 }
 
@@ -113,7 +116,7 @@ function colourBar(scale, x, y, height) {
     })),
     svg('rect', {x, y, width: 12, height, class: 'frame'}),
     scale.ticks.map(([value, text]) => svgText(x + 16, yOf(value) + 4, text, 'start')),
-    uprightLabel(x + 56, y + height / 2, scale.label),
+    uprightLabel(x + 66, y + height / 2, scale.label),
   ];
 }
 
@@ -137,7 +140,7 @@ function picture(width, height, meaning, {describe, choose}, ...parts) {
 
 // `draw` gets the functions that turn values into pixels, and the frame. `describe` and `choose`
 // get the pointer's x as a value, and its height as a fraction of the frame.
-function plot({width = 606, height = 260, left = 62, right = 16, top = 10, x, y, colours, draw, describe, choose}) {
+function plot({width = 606, height = 260, left = 68, right = 16, top = 10, x, y, colours, draw, describe, choose}) {
   const box = {x: left, y: top, width: width - left - right, height: height - top - 42};
   const bottom = top + box.height;
   const toX = value => left + box.width * x.fraction(value);

@@ -22,7 +22,7 @@ function faultTables(quality) {
 
 function overviewSection(quality, modules) {
   const tables = faultTables(quality), plotted = modules.length > 0 && overview(modules);
-  return section('overview', 'Overview',
+  return section('overview', 'Detector overview',
     modules.length > MOST_MODULES_SHOWN ? [plotted, row(tables)] : row(plotted, html('div', {}, tables)));
 }
 
@@ -73,6 +73,7 @@ function eventSection({event_sizes: sizes, trigger}) {
   let below = 0;
   const median = sizes.findIndex(count => (below += count) >= events / 2);
   return section('events', 'Events', figure(plot({
+    width: 1240, height: 230,
     x: linearAxis('Event size [digis]', -0.5, 1.05 * counts.length * width, {whole: true}),
     y: logAxis(width > 1 ? `Events per ${width} digis` : 'Events', counts),
     draw: (toX, toY) => steps(counts, -0.5, width, toX, toY),
@@ -93,16 +94,14 @@ function dropSection({drops, links, counters}) {
   return section('drops', 'Dropped words',
     remark(happened.some(drop => drop.is_loss) ? 'Losses are in bold. The rest is dropped by design or by the settings.' :
       'Nothing was lost. What is listed is dropped by design or by the settings.'),
-    table([
+    row(html('div', {}, html('h3', {}, 'By cause'), table([
       ['Cause', drop => drop.cause, 'code'], ['Counts', drop => drop.meaning],
       ['Number', drop => amount(drop, drop.count), 'number'], ['Of all words', share, 'number'],
-    ], happened),
-    html('h3', {}, 'By link'),
-    table([
+    ], happened)), html('div', {class: byLink.length > 2 ? 'wide' : undefined}, html('h3', {}, 'By link'), table([
       ['Link', link => link.link, 'code'], ['Microslices', link => countText(link.microslices), 'number'],
       ['Data', link => withUnit(link.bytes, 'B'), 'number'], ['Digis', link => countText(link.digis), 'number'],
       ...byLink.map(drop => [drop.cause, link => amount(drop, link[drop.cause]), 'number']),
-    ], [...links].sort((a, b) => lossesOf(b) - lossesOf(a))));
+    ], [...links].sort((a, b) => lossesOf(b) - lossesOf(a))))));
 }
 
 function faultTiles({dead_asics: dead, noisy_channels: noisy}) {
@@ -131,7 +130,7 @@ function showQualityPage(quality) {
       html('div', {class: 'tiles'},
         tile(countText(quality.digis), 'digis'), tile(countText(quality.timeslices), 'timeslices'),
         tile(countText(quality.modules.length), 'modules'), faultTiles(quality),
-        quality.links.length > 0 && tile(countText(losses), 'lost hits, microslices and components', losses > 0)),
+        quality.links.length > 0 && tile(countText(losses), 'losses in decoding', losses > 0)),
       leftOut.length > 0 && note(`${counted(leftOut.length, 'input')} could not be read: see Inputs.`),
       quality.notes.map(note),
     ],

@@ -11,7 +11,7 @@
 extern const struct command add_command, submit_command, rerun_command, status_command,
     logs_command, exclude_command, cancel_command, remove_command, import_command, migrate_command,
     task_command, task_ended_command, follow_up_command, verify_command, doctor_command;
-extern const struct command licenses_command;
+extern const struct command licenses_command, dataset_report_command;
 
 enum access {
     ACCESS_READ,   /* it must exist, and may be a colleague's */
