@@ -4,6 +4,7 @@ BUNDLE ?= $(BUILD)/bundle
 BUNDLED_PROGRAMS := $(BUILD)/bin/cbmunpack $(BUILD)/bin/cbmbatch $(GPU_TEST_PROGRAMS) \
 	$(BENCH_PROGRAMS)
 BUNDLED_PROGRAMS += $(ROTATE_PROGRAMS)
+BUNDLED_PROGRAMS += $(MD_PROGRAMS)
 
 .PHONY: bundle bundled-programs
 

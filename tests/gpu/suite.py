@@ -21,6 +21,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import agreement
+import dynamics
 import rotation
 import sanitizer
 import usage
@@ -74,6 +75,7 @@ def selected_tests() -> list[Test]:
     only = os.environ.get("ONLY", "")
     tests = [*agreement.tests(), *sanitizer.tests(), *usage.tests()]
     tests += rotation.tests()
+    tests += dynamics.tests()
     return [test for test in tests if re.search(only, SUITE) or re.search(only, test.name)]
 
 

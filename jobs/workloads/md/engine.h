@@ -7,9 +7,9 @@
 #include "jobs/workloads/md/state.h"
 
 struct engine {
-    /* Takes at least one step. The result does not depend on how a run is cut into calls. After a
-     * failure the engine can only be destroyed. */
-    int (*advance)(struct engine *engine, uint32_t steps, struct error *error);
+    /* Takes at least one step. The result does not depend on how a run is cut into calls. Without
+     * `measure`, the potential and the virial may be wrong. After a failure, only destroy it. */
+    int (*advance)(struct engine *engine, uint32_t steps, bool measure, struct error *error);
     /* `state` was created for the same number of particles. */
     int (*save)(struct engine *engine, struct state *state, struct error *error);
     void (*destroy)(struct engine *engine);

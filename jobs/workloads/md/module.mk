@@ -19,3 +19,5 @@ $(BUILD)/bin/lj-md: $(call objects_of,$(MD_CLI_SOURCES)) $(MD_ARCHIVE) $(COMPUTE
 	@$(LINK) $^ $(MD_LIBS) -o $@
 
 PROGRAMS += $(BUILD)/bin/lj-md
+
+include $(wildcard tests/md/module.mk)

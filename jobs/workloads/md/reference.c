@@ -64,8 +64,9 @@ static void drift(struct state *state, double dt)
     state_anchor(state);
 }
 
-static int advance(struct engine *engine, uint32_t steps, struct error *error)
+static int advance(struct engine *engine, uint32_t steps, bool measure, struct error *error)
 {
+    (void)measure;
     struct reference *reference = (struct reference *)engine;
     for (uint32_t i = 0; i < steps; i++) {
         engine->step = ++reference->state.step;

@@ -171,12 +171,14 @@ static int take_steps(struct simulation *simulation, struct error *error)
     simulation->on_progress(simulation->context, simulation);
     while (simulation->step < settings->steps && !*simulation->stop) {
         uint32_t steps = steps_to_next_output(simulation, stretch);
+        uint64_t end = simulation->step + steps;
+        bool measure = end == settings->steps || is_multiple(end, settings->recipe.thermo_every);
         double before = clock_seconds();
-        if (simulation->engine->advance(simulation->engine, steps, error) < 0)
+        if (simulation->engine->advance(simulation->engine, steps, measure, error) < 0)
             return -1;
         double fitting = steps * SECONDS_PER_STRETCH / (clock_seconds() - before);
         stretch = (uint32_t)fmax(1, fmin(fitting, fmin(4.0 * stretch, LONGEST_STRETCH)));
-        simulation->step += steps;
+        simulation->step = end;
         if (take_down(simulation, false, error) < 0)
             return -1;
         if (simulation->step < settings->steps &&

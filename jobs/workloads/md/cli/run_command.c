@@ -7,7 +7,7 @@
 #include "jobs/workloads/md/simulation.h"
 
 static const struct option_spec watching_options[] = {
-    {"progress", "FILE", "keep the step and the readings so far in this JSON file", 0},
+    {"progress", "FILE", "keep the step and the log's last row in this JSON file", 0},
     {"check", NULL, "only check the options, the job files and their start files", 0},
     {0},
 };
@@ -27,7 +27,8 @@ static json_t *describe_quantities(struct quantities quantities)
 
 static struct quantities latest(const struct simulation *simulation)
 {
-    return quantities_of(&simulation->model, &simulation->engine->readings);
+    const struct thermo *thermo = &simulation->record.thermo;
+    return quantities_of(&simulation->model, &thermo->rows[thermo->count - 1].readings);
 }
 
 static double steps_per_second(const struct simulation *simulation)

@@ -114,7 +114,7 @@ static int force_and_kick(struct cpu *cpu, double kick, bool measure)
     return flags;
 }
 
-static int advance(struct engine *engine, uint32_t steps, struct error *error)
+static int advance(struct engine *engine, uint32_t steps, bool measure, struct error *error)
 {
     struct cpu *cpu = (struct cpu *)engine;
     const struct model *model = &engine->model;
@@ -128,7 +128,7 @@ static int advance(struct engine *engine, uint32_t steps, struct error *error)
             system_move_ghosts(&cpu->system);
         else if (rebuild(cpu, error) < 0)
             return -1;
-        if (force_and_kick(cpu, model->dt / 2, left == 1) & BLEW_UP)
+        if (force_and_kick(cpu, model->dt / 2, measure && left == 1) & BLEW_UP)
             return engine_blew_up(model, engine->step, error);
         cpu->owed_factor = thermostat_half_step(model, heat);
     }

@@ -94,10 +94,10 @@ static uint32_t find_neighbours(const struct system *system, uint32_t particle, 
 
 static bool reserve(struct chunk *chunk, size_t entries)
 {
-    if (chunk->list && entries <= chunk->list_capacity)
+    if (entries <= chunk->list_capacity)
         return true;
     free(chunk->list);
-    chunk->list_capacity = entries + entries / 8 + GROUP;
+    chunk->list_capacity = entries + entries / 8;
     chunk->list = malloc(chunk->list_capacity * sizeof *chunk->list);
     return chunk->list != NULL;
 }
@@ -111,11 +111,12 @@ static bool list_chunk(const struct system *system, uint32_t number, float radiu
     for (uint32_t i = 0; first + i < chunk_end(system, number); i++)
         counts[i] = find_neighbours(system, first + i, radius, rows + i * stride);
 
-    size_t total = 0;
+    size_t total = ROWS_PER_TURN * GROUP;
     for (size_t group = 0; group < GROUPS_PER_CHUNK; group++) {
         uint32_t length = 0;
         for (size_t i = group * GROUP; i < (group + 1) * GROUP; i++)
             length = counts[i] > length ? counts[i] : length;
+        length += length % ROWS_PER_TURN;
         chunk->lengths[group] = length;
         total += (size_t)length * GROUP;
     }
@@ -133,6 +134,8 @@ static bool list_chunk(const struct system *system, uint32_t number, float radiu
             for (size_t lane = 0; lane < GROUP; lane++)
                 *list++ = rows[lane * stride + k];
     }
+    while (list < chunk->list + total)
+        *list++ = filler;
     return true;
 }
 

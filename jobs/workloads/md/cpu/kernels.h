@@ -10,6 +10,7 @@
 enum {
     GROUP = 8,         /* particles whose lists are interleaved, and equally long */
     SEARCH_SLACK = 16, /* entries that a search may read or write past an end */
+    ROWS_PER_TURN = 2, /* a list has whole turns, and one more is read past its end */
     DOUBLES_PER_SITE = 4
 };
 

@@ -37,42 +37,77 @@ TARGET static inline void store_scaled(double *to, doubles sum, double factor)
     memcpy(to, &sum, sizeof sum);
 }
 
-/* Sums the particles from `lane` on. A pair beyond the cutoff adds exactly 0. */
+/* One row of the list. */
+struct pairs {
+    doubles x, y, z, r2;
+};
+
+/* Without the factors 48 and 4. */
+struct lane_sums {
+    doubles x, y, z, energy, virial;
+};
+
+TARGET static ALWAYS_INLINE struct pairs pairs_with(struct pairs own, const struct site *sites,
+                                                    const uint32_t *entries)
+{
+    doubles x, y, z;
+    load_sites(sites, entries, &x, &y, &z);
+    x = own.x - x;
+    y = own.y - y;
+    z = own.z - z;
+    return (struct pairs){x, y, z, x * x + y * y + z * z};
+}
+
+/* A pair beyond the cutoff adds exactly 0. */
+TARGET static ALWAYS_INLINE void add_pairs(struct lane_sums *sums, struct pairs pairs,
+                                           doubles inverse2, doubles limit, double shift,
+                                           bool measure)
+{
+    inverse2 = where_below(pairs.r2, limit, inverse2);
+    doubles inverse4 = inverse2 * inverse2, inverse6 = inverse4 * inverse2;
+    doubles strength = inverse4 * inverse4 * (inverse6 - 0.5);
+    sums->x += strength * pairs.x;
+    sums->y += strength * pairs.y;
+    sums->z += strength * pairs.z;
+    if (measure) {
+        sums->energy += where_below(pairs.r2, limit, inverse6 * (inverse6 - 1) - shift);
+        sums->virial += strength * pairs.r2;
+    }
+}
+
+/* Sums the particles from `lane` on. Division is the slowest part, so two rows share one, and it
+ * starts a turn before its result is needed. */
 TARGET static ALWAYS_INLINE void sum_lanes(const struct model *model, const struct site *sites,
-                                           const struct site *own, const uint32_t *list,
+                                           const struct site *group, const uint32_t *list,
                                            size_t length, int lane, bool measure,
-                                           struct group_sums *sums)
+                                           struct group_sums *results)
 {
     static const uint32_t in_order[GROUP] = {0, 4, 8, 12, 16, 20, 24, 28};
-    const doubles zero = {0};
-    const doubles limit = zero + model->cutoff * model->cutoff;
-    const doubles shift = zero + model->energy_shift / 4;
-    doubles own_x, own_y, own_z, fx = zero, fy = zero, fz = zero, energy = zero, virial = zero;
-    load_sites(own, in_order + lane, &own_x, &own_y, &own_z);
-    for (size_t k = 0; k < length; k++) {
-        doubles x, y, z;
-        __builtin_prefetch(list + (k + 32) * GROUP);
-        load_sites(sites, list + k * GROUP + lane, &x, &y, &z);
-        x = own_x - x;
-        y = own_y - y;
-        z = own_z - z;
-        doubles r2 = x * x + y * y + z * z;
-        doubles inverse2 = where_below(r2, limit, 1 / r2);
-        doubles inverse6 = inverse2 * inverse2 * inverse2;
-        doubles strength = inverse6 * inverse2 * (inverse6 - 0.5);
-        fx += strength * x;
-        fy += strength * y;
-        fz += strength * z;
-        if (measure) {
-            energy += where_below(r2, limit, inverse6 * (inverse6 - 1) - shift);
-            virial += strength * r2;
-        }
+    const doubles limit = (doubles){0} + model->cutoff * model->cutoff;
+    const double shift = model->energy_shift / 4;
+    struct lane_sums sums = {0};
+    struct pairs own = {0};
+    load_sites(group, in_order + lane, &own.x, &own.y, &own.z);
+    list += lane;
+    struct pairs even = pairs_with(own, sites, list), odd = pairs_with(own, sites, list + GROUP);
+    doubles inverse_of_both = 1 / (even.r2 * odd.r2);
+    for (const uint32_t *end = list + length * GROUP; list < end;) {
+        list += ROWS_PER_TURN * GROUP;
+        __builtin_prefetch(list + 64 * GROUP);
+        struct pairs next_even = pairs_with(own, sites, list);
+        struct pairs next_odd = pairs_with(own, sites, list + GROUP);
+        doubles next_inverse = 1 / (next_even.r2 * next_odd.r2);
+        add_pairs(&sums, even, inverse_of_both * odd.r2, limit, shift, measure);
+        add_pairs(&sums, odd, inverse_of_both * even.r2, limit, shift, measure);
+        even = next_even;
+        odd = next_odd;
+        inverse_of_both = next_inverse;
     }
-    store_scaled(sums->force[0] + lane, fx, 48);
-    store_scaled(sums->force[1] + lane, fy, 48);
-    store_scaled(sums->force[2] + lane, fz, 48);
-    store_scaled(sums->energy + lane, energy, 4);
-    store_scaled(sums->virial + lane, virial, 48);
+    store_scaled(results->force[0] + lane, sums.x, 48);
+    store_scaled(results->force[1] + lane, sums.y, 48);
+    store_scaled(results->force[2] + lane, sums.z, 48);
+    store_scaled(results->energy + lane, sums.energy, 4);
+    store_scaled(results->virial + lane, sums.virial, 48);
 }
 
 TARGET static void sum_pairs(const struct model *model, const struct site *sites,

@@ -209,8 +209,9 @@ static cudaError_t take_some_steps(struct cuda *cuda, uint64_t target)
     return cudaSuccess;
 }
 
-static int advance(struct engine *engine, uint32_t steps, struct error *error)
+static int advance(struct engine *engine, uint32_t steps, bool measure, struct error *error)
 {
+    (void)measure; /* without a thermostat, the kinetic energy needs that pass too */
     struct cuda *cuda = (struct cuda *)engine;
     for (uint64_t target = engine->step + steps; engine->step < target;) {
         if (gpu_check(&cuda->gpu, take_some_steps(cuda, target), error) < 0)
