@@ -49,7 +49,7 @@ bool path_is_sequence(const char *name)
     return strstr(name, "%n") && !exists(name);
 }
 
-static bool member_exists(const char *pattern, size_t number, char path[PATH_MAX])
+bool path_of_member(const char *pattern, size_t number, char path[PATH_MAX])
 {
     size_t used = 0;
     for (; *pattern && used < PATH_MAX - 24; pattern++) {
@@ -62,7 +62,12 @@ static bool member_exists(const char *pattern, size_t number, char path[PATH_MAX
     }
     path[used] = '\0';
     errno = ENAMETOOLONG;
-    return !*pattern && exists(path);
+    return !*pattern;
+}
+
+static bool member_exists(const char *pattern, size_t number, char path[PATH_MAX])
+{
+    return path_of_member(pattern, number, path) && exists(path);
 }
 
 int path_list_add_sequence(struct path_list *list, const char *pattern, struct error *error)

@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -18,6 +19,9 @@ void path_list_free(struct path_list *list);
 
 /* Whether `name` holds "%n" and no file has that very name. */
 bool path_is_sequence(const char *name);
+
+/* Puts the number in the place of each "%n". Returns false and sets errno if that is too long. */
+bool path_of_member(const char *pattern, size_t number, char path[PATH_MAX]);
 
 /* Adds the files of a sequence: each "%n" counts from 0000 up to the first missing number.
  * Returns 0, or 1 with a warning in `error` if files with higher numbers were left out.

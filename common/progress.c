@@ -24,6 +24,15 @@ static int usable_columns(void)
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col - 1 : 79;
 }
 
+void progress_show(struct progress *progress, const char *line)
+{
+    if (!progress->enabled)
+        return;
+    fprintf(stderr, "\r%.*s\033[K", usable_columns(), line);
+    progress->visible = true;
+    progress->last_drawn = clock_seconds();
+}
+
 void progress_update(struct progress *progress, double fraction, uint64_t bytes)
 {
     if (!progress->enabled || !(fraction > 0))
@@ -40,9 +49,7 @@ void progress_update(struct progress *progress, double fraction, uint64_t bytes)
              (progress->unit ? text_count((uint64_t)rate) : text_bytes(rate)).text,
              progress->unit ? " " : "", progress->unit ? progress->unit : "",
              text_duration(elapsed * (1 - fraction) / fraction).text);
-    fprintf(stderr, "\r%.*s\033[K", usable_columns(), line);
-    progress->visible = true;
-    progress->last_drawn = now;
+    progress_show(progress, line);
 }
 
 void progress_clear(struct progress *progress)

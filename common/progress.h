@@ -16,6 +16,9 @@ void progress_start(struct progress *progress);
 /* `fraction` of the work is done, which took in `bytes`. Cheap enough to call often. */
 void progress_update(struct progress *progress, double fraction, uint64_t bytes);
 
+/* Shows a line in the bar's place, for work without a known end. */
+void progress_show(struct progress *progress, const char *line);
+
 /* Wipes the bar, so that a message can take its line. */
 void progress_clear(struct progress *progress);
 

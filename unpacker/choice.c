@@ -7,9 +7,9 @@
 
 /* Measured on an H100 with Xeon cores; docs/performance.md has the figures. Rates are in bytes of
  * STS input per second. */
-static const double CPU_RATE_PER_THREAD = 1.0e9, CPU_RATE_AT_MOST = 12e9;
-static const double GPU_RATE_PER_THREAD = 3.0e9, GPU_RATE_AT_MOST = 20e9;
-static const double GPU_START_AND_END_SECONDS = 0.55;
+static const double CPU_RATE_PER_THREAD = 0.9e9, CPU_RATE_AT_MOST = 10.5e9;
+static const double GPU_RATE_PER_THREAD = 4.5e9, GPU_RATE_AT_MOST = 18e9;
+static const double GPU_START_AND_END_SECONDS = 0.35;
 
 bool gpu_pays(const struct workload *workload)
 {

@@ -1,6 +1,6 @@
 include unpacker/cuda/module.mk
 
-UNPACKER_PACKAGES := hdf5 libzstd libdeflate libxxhash yaml-0.1 libconfig
+UNPACKER_PACKAGES := hdf5 libzstd libdeflate libxxhash yaml-0.1 libconfig libzmq
 SOURCE_FLAGS += $(call package_flags,$(UNPACKER_PACKAGES))
 UNPACKER_LIBS := $(call package_libraries,$(UNPACKER_PACKAGES)) $(COMPUTE_LIBS)
 

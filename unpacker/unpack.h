@@ -39,11 +39,22 @@ struct unpack_progress {
     uint64_t archive_bytes;       /* likewise */
 };
 
+struct unpack_report;
+
+/* Cuts a run into sections, such as the files of --rotate. */
+struct sections {
+    uint64_t timeslices; /* in each */
+    /* After each full section, when the sink has all of it and none of the next. The report
+     * counts from the start of the run. */
+    int (*end)(struct sections *, const struct unpack_report *, struct error *);
+};
+
 /* Zero is a good value for all but `inputs` and `cabling`. */
 struct unpack_settings {
     /* What the digis will be. */
     const char *const *inputs; /* read in turn; "-" is standard input */
     size_t input_count;
+    struct feed *feed; /* if set, `inputs` only name it */
     const struct cabling *cabling;
     enum rules rules;
     const struct calibration *calibration; /* needed by all rules but the plain ones */
@@ -62,6 +73,7 @@ struct unpack_settings {
     int devices[MAX_DEVICES]; /* CUDA's numbers, which may repeat */
     int device_count;         /* 0: all that are visible */
 
+    struct sections *sections;
     /* A signal handler may set `*stop`, which ends the run with ERROR_INTERRUPTED. */
     const atomic_bool *stop;
     /* Called from any thread, but one at a time. */

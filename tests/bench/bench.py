@@ -20,12 +20,13 @@ from report import Report
 from rule_section import rules
 from runner import BenchError, Runner
 from sections import Bench, compress, memory, shapes, simd, threads, whole
+from share_section import share
 
 GPU_SECTIONS = (designs, events, node, auto, scaling)
 # Memory comes last, because its long archive can push the others out of the page cache.
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     section.__name__: section
-    for section in (whole, simd, rules, threads, compress, shapes, *GPU_SECTIONS, memory)
+    for section in (whole, simd, rules, threads, share, compress, shapes, *GPU_SECTIONS, memory)
 }
 GPU_NAMES = [section.__name__ for section in GPU_SECTIONS]
 

@@ -9,6 +9,10 @@ struct onlooker {
     struct progress bar;
     struct progress_file file;
     uint64_t timeslices_saved;
+    const struct feed *feed;
+    /* Where the end is not known, rates are shown: those since this moment and count. */
+    double rates_since;
+    struct counters counted;
 };
 
 /* Sets the callbacks of `settings`. */

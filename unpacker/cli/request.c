@@ -38,20 +38,27 @@ static int parse_devices(struct unpack_settings *settings, const char *list, str
     return 0;
 }
 
+int parse_selection(struct unpack_settings *settings, const struct arguments *arguments,
+                    struct error *error)
+{
+    settings->has_limit = arguments_has(arguments, "limit");
+    settings->allow_truncated = arguments_has(arguments, "allow-truncated");
+    if (arguments_number(arguments, "skip", 0, INT64_MAX, &settings->skip, error) < 0)
+        return -1;
+    return arguments_number(arguments, "limit", 0, INT64_MAX, &settings->limit, error);
+}
+
 static int parse_settings(struct unpack_settings *settings, const struct arguments *arguments,
                           struct error *error)
 {
     struct execution execution;
     if (execution_parse(&execution, arguments, error) < 0 ||
         parse_devices(settings, arguments_value(arguments, "devices"), error) < 0 ||
-        arguments_number(arguments, "skip", 0, INT64_MAX, &settings->skip, error) < 0 ||
-        arguments_number(arguments, "limit", 0, INT64_MAX, &settings->limit, error) < 0)
+        parse_selection(settings, arguments, error) < 0)
         return -1;
     settings->backend = execution.backend;
     settings->simd = execution.simd;
     settings->threads = execution.threads;
-    settings->has_limit = arguments_has(arguments, "limit");
-    settings->allow_truncated = arguments_has(arguments, "allow-truncated");
     settings->events_only = arguments_has(arguments, "events-only");
     const char *trigger = arguments_value(arguments, "trigger");
     if (trigger)
@@ -114,9 +121,13 @@ int request_parse(struct request *request, const struct arguments *arguments, st
         .sync = !arguments_has(arguments, "no-sync"),
         .settings = settings,
     };
-    if (arguments->word_count == 0 && !arguments_has(arguments, "check"))
+    if (stream_request_parse(&request->stream, arguments, error) < 0)
+        return -1;
+    const char *address = request->stream.address;
+    if (!address && arguments->word_count == 0 && !arguments_has(arguments, "check"))
         return error_set(error, ERROR_USAGE, "name at least one archive to unpack");
-    if (add_input_paths(&request->inputs, arguments, error) < 0 ||
+    if ((address ? path_list_add(&request->inputs, address, error)
+                 : add_input_paths(&request->inputs, arguments, error)) < 0 ||
         setup_load(&request->setup, arguments, &request->inputs, warnings, error) < 0)
         return -1;
     if (parse_settings(settings, options, error) < 0 ||
@@ -128,7 +139,8 @@ int request_parse(struct request *request, const struct arguments *arguments, st
     settings->calibration = &request->parameters.calibration;
     settings->inputs = (const char *const *)request->inputs.paths;
     settings->input_count = request->inputs.count;
-    if (describe_parameters(request, error) < 0 ||
+    if (stream_request_check(&request->stream, settings, error) < 0 ||
+        describe_parameters(request, error) < 0 ||
         (request->output.path && digi_writer_check(&request->output, error) < 0))
         return -1;
     warn_of_wrong_cabling(request);

@@ -4,6 +4,7 @@
 
 #include "common/arguments.h"
 #include "common/path_list.h"
+#include "unpacker/cli/stream_request.h"
 #include "unpacker/digifile/writer.h"
 #include "unpacker/parameters/parameters.h"
 #include "unpacker/parameters/setup.h"
@@ -15,11 +16,16 @@ struct request {
     struct setup setup;
     struct parameters parameters;
     struct path_list inputs;
+    struct stream_request stream;
 };
 
 /* Prints warnings. Call request_free after a failure too. */
 int request_parse(struct request *request, const struct arguments *arguments, struct error *error);
 void request_free(struct request *request);
+
+/* Takes --skip, --limit and --allow-truncated. */
+int parse_selection(struct unpack_settings *settings, const struct arguments *arguments,
+                    struct error *error);
 
 /* Expands %n sequences, and warns of gaps. */
 int add_input_paths(struct path_list *paths, const struct arguments *arguments,

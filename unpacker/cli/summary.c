@@ -3,6 +3,7 @@
 #include "common/program.h"
 #include "common/text.h"
 #include "unpacker/json.h"
+#include "unpacker/source/feed.h"
 
 static void add_seconds(json_t *seconds, const struct unpack_report *report)
 {
@@ -22,6 +23,18 @@ static void add_devices(json_t *summary, const struct unpack_report *report)
     json_object_set_new(summary, "devices", list);
 }
 
+static void add_losses(json_t *summary, const struct feed *feed)
+{
+    json_t *gaps = json_array();
+    for (const struct index_range *gap = feed->gaps; gap < feed->gaps + feed->gap_count; gap++)
+        json_array_append_new(gaps, json_pack("{so so}", "first", json_from_unsigned(gap->first),
+                                              "last", json_from_unsigned(gap->last)));
+    json_object_set_new(summary, "bad_messages", json_from_unsigned(feed->bad_messages));
+    json_object_set_new(summary, "missing_timeslices",
+                        json_from_unsigned(feed->missing_timeslices));
+    json_object_set_new(summary, "gaps", gaps);
+}
+
 static json_t *describe(const struct outcome *outcome)
 {
     const struct unpack_report *report = &outcome->report;
@@ -37,6 +50,9 @@ static json_t *describe(const struct outcome *outcome)
     json_object_set_new(summary, "truncated", json_boolean(report->truncated));
     json_object_set_new(summary, "archive_bytes", json_from_unsigned(report->archive_bytes));
     json_object_set_new(summary, "output_bytes", json_from_unsigned(outcome->output_bytes));
+    json_object_set_new(summary, "output_files", json_from_unsigned(outcome->output_files));
+    if (outcome->feed && outcome->feed->is_live)
+        add_losses(summary, outcome->feed);
     if (report->device_count > 0)
         add_devices(summary, report);
     return summary;
@@ -47,6 +63,17 @@ int summary_save(const char *path, const struct outcome *outcome, bool sync, str
     return summary_write(path, describe(outcome), 6, sync, error);
 }
 
+static void tell_losses(const struct feed *feed)
+{
+    uint64_t bad = feed->bad_messages, missing = feed->missing_timeslices;
+    if (bad > 0)
+        program_say("skipped %s bad message%s (bad_messages)", text_count(bad).text,
+                    text_plural(bad));
+    if (missing > 0)
+        program_say("the gaps in the indices hold %s timeslice%s (missing_timeslices)",
+                    text_count(missing).text, text_plural(missing));
+}
+
 void summary_tell(const struct outcome *outcome)
 {
     const struct unpack_report *report = &outcome->report;
@@ -55,6 +82,8 @@ void summary_tell(const struct outcome *outcome)
         if (counter_specs[i].is_loss && total[i] > 0)
             program_say("dropped %s %s (%s)", text_count(total[i]).text, counter_specs[i].meaning,
                         counter_specs[i].name);
+    if (outcome->feed)
+        tell_losses(outcome->feed);
     const char *hardware = report->device_count > 0    ? report->devices[0].gpu.name
                            : report->simd != SIMD_NONE ? simd_names[report->simd]
                                                        : "";
@@ -68,7 +97,11 @@ void summary_tell(const struct outcome *outcome)
     if (total[COUNT_TRIGGERS] > 0)
         program_say("%s event%s with %s of the digis", text_count(total[COUNT_TRIGGERS]).text,
                     text_plural(total[COUNT_TRIGGERS]), text_count(total[COUNT_EVENT_DIGIS]).text);
-    if (outcome->output)
+    if (outcome->output_files > 1)
+        program_say("wrote %s files, the last of them %s (%s in all)",
+                    text_count(outcome->output_files).text, outcome->output,
+                    text_bytes((double)outcome->output_bytes).text);
+    else if (outcome->output)
         program_say("wrote %s (%s)", outcome->output,
                     text_bytes((double)outcome->output_bytes).text);
 }

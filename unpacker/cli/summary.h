@@ -7,8 +7,9 @@
 
 struct outcome {
     struct unpack_report report;
-    const char *output; /* NULL without one */
-    uint64_t output_bytes;
+    const char *output; /* the last one; NULL without one */
+    uint64_t output_bytes, output_files;
+    const struct feed *feed; /* NULL if the inputs were archives */
     double seconds;
     const struct error *failure; /* NULL after a success */
 };

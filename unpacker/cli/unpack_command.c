@@ -1,16 +1,16 @@
 #include "common/clock.h"
 #include "common/interruption.h"
-
 #include "common/unpack_options.h"
 #include "unpacker/cli/commands.h"
 #include "unpacker/cli/freeze.h"
 #include "unpacker/cli/onlooker.h"
+#include "unpacker/cli/outputs.h"
 #include "unpacker/cli/summary.h"
 #include "unpacker/report/recorder.h"
 #include "unpacker/source/file_kind.h"
 
 static const struct option_spec file_options[] = {
-    {"output", "FILE", "the digi file, OUT.h5 or OUT.csv; without it, only count", 'o'},
+    {"output", "FILE", "the digi file, OUT.h5, OUT.rra or OUT.csv; without it, only count", 'o'},
     {"summary", "FILE", "write counters and times as JSON, also after a failure; - prints them", 0},
     {"progress", "FILE", "keep the counters so far in this JSON file while running", 0},
     {"histograms", "FILE", "also write the histograms that 'cbmunpack report' plots", 0},
@@ -43,35 +43,72 @@ static int protect_data(const struct arguments *arguments, struct error *error)
     return 0;
 }
 
-static int unpack(struct request *request, const struct arguments *arguments,
-                  struct outcome *outcome, struct error *error)
+/* What a run holds open. Starts as {0}. */
+struct work {
+    struct unpack_settings settings;
+    struct outputs outputs;
+    struct recorder *recorder;
+    struct sink *sink; /* NULL if it only counts */
+};
+
+static int open_work(struct work *work, const struct request *request, const char *histograms,
+                     struct error *error)
 {
-    struct digi_writer *writer = NULL;
-    if (request->output.path && !(writer = digi_writer_open(&request->output, error)))
+    struct unpack_settings *settings = &work->settings;
+    *settings = request->settings;
+    if (stream_request_open(&request->stream, settings, error) < 0)
         return -1;
-    struct sink *sink = writer ? &writer->sink : NULL;
-    const char *histograms = arguments_value(arguments, "histograms");
-    struct recorder *recorder = NULL;
-    if (histograms && !(recorder = recorder_open(histograms, &request->settings, &sink, error))) {
-        digi_writer_close(writer);
-        return -1;
+    if (request->output.path) {
+        if (outputs_open(&work->outputs, &request->output, request->stream.rotate, settings->feed,
+                         error) < 0)
+            return -1;
+        work->sink = &work->outputs.sink;
+        settings->sections = request->stream.rotate > 0 ? &work->outputs.sections : NULL;
     }
+    if (histograms &&
+        !(work->recorder = recorder_open(histograms, &request->settings, &work->sink, error)))
+        return -1;
+    return 0;
+}
+
+static int commit_work(struct work *work, bool sync, struct unpack_report *report,
+                       struct error *error)
+{
+    struct feed *feed = work->settings.feed;
+    if (work->recorder && recorder_commit(work->recorder, report, sync, error) < 0)
+        return -1;
+    double last = clock_seconds();
+    if (outputs_commit(&work->outputs, report, error) < 0)
+        return -1;
+    report->seconds[STAGE_WRITE] += clock_lap(&last);
+    return feed && feed->confirm ? feed->confirm(feed, true, error) : 0;
+}
+
+static int unpack(const struct request *request, const struct arguments *arguments,
+                  struct work *work, struct outcome *outcome, struct error *error)
+{
+    if (open_work(work, request, arguments_value(arguments, "histograms"), error) < 0)
+        return -1;
     struct onlooker onlooker;
-    struct unpack_settings settings = request->settings;
-    onlooker_start(&onlooker, arguments_value(arguments, "progress"), &settings);
-    settings.stop = interruption_watch();
-    int status = unpack_run(&settings, sink, &outcome->report, error);
-    if (status == 0 && recorder)
-        status = recorder_commit(recorder, &outcome->report, request->output.sync, error);
-    if (status == 0 && writer) {
-        double last = clock_seconds();
-        status = digi_writer_commit(writer, &outcome->report, &outcome->output_bytes, error);
-        outcome->report.seconds[STAGE_WRITE] += clock_lap(&last);
-    }
+    onlooker_start(&onlooker, arguments_value(arguments, "progress"), &work->settings);
+    int status = unpack_run(&work->settings, work->sink, &outcome->report, error);
+    if (status == 0)
+        status = commit_work(work, request->output.sync, &outcome->report, error);
     progress_clear(&onlooker.bar);
-    recorder_close(recorder);
-    digi_writer_close(writer);
+    outcome->feed = work->settings.feed;
+    outcome->output_bytes = work->outputs.bytes;
+    outcome->output_files = work->outputs.files;
+    if (work->settings.sections)
+        outcome->output = work->outputs.path;
     return status;
+}
+
+static void close_work(struct work *work)
+{
+    recorder_close(work->recorder);
+    outputs_close(&work->outputs);
+    if (work->settings.feed)
+        work->settings.feed->close(work->settings.feed);
 }
 
 static int run(const struct arguments *arguments, struct error *error)
@@ -87,9 +124,10 @@ static int run(const struct arguments *arguments, struct error *error)
         return -1;
 
     struct request request = {0};
+    struct work work = {0};
     int status = request_parse(&request, arguments, error);
     if (status == 0 && !only_check)
-        status = unpack(&request, arguments, &outcome, error);
+        status = unpack(&request, arguments, &work, &outcome, error);
     if (status == 0 && arguments_has(arguments, "freeze"))
         status = freeze_settings(&request, arguments, error);
     outcome.seconds = clock_seconds() - start;
@@ -101,6 +139,7 @@ static int run(const struct arguments *arguments, struct error *error)
         int code = program_report(&summary_error);
         status = status < 0 ? status : code;
     }
+    close_work(&work);
     unpack_report_free(&outcome.report);
     request_free(&request);
     return status;
@@ -108,13 +147,15 @@ static int run(const struct arguments *arguments, struct error *error)
 
 const struct command unpack_command = {
     .name = "unpack",
-    .usage = "INPUT... --readout CABLING [-o OUT.h5|OUT.csv] [OPTIONS]",
+    .usage = "INPUT... --readout CABLING [-o OUT.h5|OUT.rra|OUT.csv] [OPTIONS]",
     .summary = "Turn archives into time-sorted digis",
     .details = "The inputs are read in turn. In a name, %n stands for the file numbers 0000, 0001\n"
-               "and so on; - is standard input. The output gets its name only when it is whole.\n",
+               "and so on; - is standard input. The output gets its name only when it is whole.\n"
+               "The input tcp://HOST:PORT subscribes to a flesnet publisher, until Ctrl-C.\n",
     .examples = "  cbmunpack unpack 2391_node8_0_0000.tsa --readout mcbm2022 -o digis.h5\n"
                 "  cbmunpack unpack '2391_node8_0_%n.tsa' --readout mcbm2022 --summary -\n"
-                "  cbmunpack unpack big.tsa --readout mcbm2021 --limit 1 -o first.csv\n",
-    .options = {file_options, unpack_setting_options, unpack_execution_options},
+                "  cbmunpack unpack big.tsa --readout mcbm2021 --limit 1 -o first.csv\n"
+                "  cbmunpack unpack tcp://node8:5556 --readout mcbm2022 --rotate 100 -o live.h5\n",
+    .options = {file_options, unpack_setting_options, unpack_execution_options, stream_options},
     .run = run,
 };

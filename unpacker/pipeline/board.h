@@ -50,6 +50,7 @@ struct board {
     struct inputs inputs; /* belongs to the thread that reads */
     bool is_reading, inputs_ended;
     double fraction_read;
+    uint64_t section_timeslices; /* read since the last section ended */
 
     /* These belong to the thread that places. */
     struct event_builder event_builder;
@@ -67,6 +68,9 @@ struct board {
 
 /* Does the most urgent job that can be done now. Returns false if there is none. */
 bool board_do_job(struct board *board, struct worker *worker);
+
+/* Brings the report up to date with what the board counts itself. */
+void board_update_report(struct board *board);
 
 /* Keeps the first error. */
 void board_fail(struct board *board, const struct error *error);

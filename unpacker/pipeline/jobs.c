@@ -52,6 +52,56 @@ static void collect_counts(const struct board *board, struct slot *slot, struct 
     }
 }
 
+static void tell_progress(const struct board *board)
+{
+    if (!board->settings->on_progress)
+        return;
+    const struct slot *slot = board->slots;
+    struct unpack_progress progress = {.fraction = board->fraction_read,
+                                       .sts_bytes = board->report->total.of[COUNT_BYTES],
+                                       .total = &board->report->total,
+                                       .archive_bytes = board->report->archive_bytes};
+    if (slot) {
+        double done =
+            slot->is_planned ? (double)slot->batches_done / (double)slot->piece.batch_count : 0;
+        progress.fraction =
+            slot->fraction_before + done * (slot->fraction_after - slot->fraction_before);
+        progress.sts_bytes += (uint64_t)(done * (double)slot->piece.slice.raw_size);
+    }
+    board->settings->on_progress(board->settings->context, &progress);
+}
+
+void board_update_report(struct board *board)
+{
+    board->report->truncated = board->inputs.truncated;
+    board->report->total.of[COUNT_TRIGGERS] = board->triggers;
+    board->report->total.of[COUNT_EVENT_DIGIS] = board->event_digis;
+}
+
+static bool is_section_read(const struct board *board)
+{
+    const struct sections *sections = board->settings->sections;
+    return sections && board->section_timeslices == sections->timeslices;
+}
+
+/* It takes the reader's turn, so that no other job runs beside it. */
+static bool section_job(struct board *board, struct worker *worker)
+{
+    if (board->is_reading || !is_section_read(board) || board->slots || board->tickets)
+        return false;
+    struct sections *sections = board->settings->sections;
+    board->is_reading = true;
+    board_update_report(board);
+    start_job(board);
+    double last = clock_seconds();
+    int status = sections->end(sections, board->report, &worker->error);
+    worker->seconds[STAGE_WRITE] += clock_lap(&last);
+    end_job(board, worker, status);
+    board->is_reading = false;
+    board->section_timeslices = 0;
+    return true;
+}
+
 static bool has_room_to_read(const struct board *board)
 {
     size_t count = 0;
@@ -64,7 +114,8 @@ static bool has_room_to_read(const struct board *board)
 
 static bool read_job(struct board *board, struct worker *worker)
 {
-    if (board->is_reading || board->inputs_ended || !has_room_to_read(board))
+    if (board->is_reading || board->inputs_ended || is_section_read(board) ||
+        !has_room_to_read(board))
         return false;
     struct slot *slot = board_take_slot(board);
     if (!slot)
@@ -77,8 +128,10 @@ static bool read_job(struct board *board, struct worker *worker)
     end_job(board, worker,
             found == 1 ? board->backend->begin(board->backend, &slot->piece, worker) : 0);
     board->is_reading = false;
+    inputs_tell_warning(&board->inputs);
 
     if (found == 1) {
+        board->section_timeslices++;
         collect_counts(board, slot, worker);
         slot->archive_bytes = inputs_passed_bytes(&board->inputs);
         slot->fraction_before = board->fraction_read;
@@ -94,8 +147,8 @@ static bool read_job(struct board *board, struct worker *worker)
     /* Earlier timeslices are finished, so that the counters do not depend on the threads. */
     if (found < 0)
         board_fail(board, &worker->error);
-    if (found == 2 && board->settings->on_warning)
-        board->settings->on_warning(board->settings->context, worker->error.message);
+    if (found == 2)
+        tell_progress(board);
     return true;
 }
 
@@ -152,23 +205,6 @@ static void retire_slots(struct board *board)
     }
 }
 
-static void tell_progress(const struct board *board)
-{
-    const struct slot *slot = board->slots;
-    struct unpack_progress progress = {.fraction = board->fraction_read,
-                                       .sts_bytes = board->report->total.of[COUNT_BYTES],
-                                       .total = &board->report->total,
-                                       .archive_bytes = board->report->archive_bytes};
-    if (slot) {
-        double done =
-            slot->is_planned ? (double)slot->batches_done / (double)slot->piece.batch_count : 0;
-        progress.fraction =
-            slot->fraction_before + done * (slot->fraction_after - slot->fraction_before);
-        progress.sts_bytes += (uint64_t)(done * (double)slot->piece.slice.raw_size);
-    }
-    board->settings->on_progress(board->settings->context, &progress);
-}
-
 static bool unpack_job(struct board *board, struct worker *worker)
 {
     struct slot *slot = board->slots;
@@ -201,8 +237,7 @@ static bool unpack_job(struct board *board, struct worker *worker)
     slot->batches_done++;
     collect_counts(board, slot, worker);
     retire_slots(board);
-    if (board->settings->on_progress)
-        tell_progress(board);
+    tell_progress(board);
     return true;
 }
 
@@ -289,5 +324,5 @@ bool board_do_job(struct board *board, struct worker *worker)
 {
     return write_job(board, worker) || place_job(board, worker) || read_job(board, worker) ||
            plan_job(board, worker) || encode_job(board, worker) || unpack_job(board, worker) ||
-           load_job(board, worker);
+           load_job(board, worker) || section_job(board, worker);
 }

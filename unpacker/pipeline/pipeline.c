@@ -60,7 +60,8 @@ int pipeline_run(const struct unpack_settings *settings, struct backend *backend
     backend->only_counts = !sink;
     if (inputs_open(&board.inputs, settings, error) < 0)
         return -1;
-#pragma omp parallel num_threads(report->threads + backend->waiting_threads)
+        /* The thread that reads a feed mostly waits for it. */
+#pragma omp parallel num_threads(report->threads + backend->waiting_threads + !!settings->feed)
     work(&board);
 
     if (board.threads < report->threads)
@@ -68,9 +69,7 @@ int pipeline_run(const struct unpack_settings *settings, struct backend *backend
     inputs_close(&board.inputs);
     if (!board.must_stop)
         report->archive_bytes = inputs_passed_bytes(&board.inputs);
-    report->truncated = board.inputs.truncated;
-    report->total.of[COUNT_TRIGGERS] = board.triggers;
-    report->total.of[COUNT_EVENT_DIGIS] = board.event_digis;
+    board_update_report(&board);
     event_builder_free(&board.event_builder);
     board_free_lists(&board);
     return board.has_error ? -1 : 0;

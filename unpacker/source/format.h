@@ -9,6 +9,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "archives are read wit
 /* A file starts with the signature, a u16 library version, and the sizes of the writer's types. */
 #define BOOST_SIGNATURE "\x16\0\0\0\0\0\0\0serialization::archive"
 #define BOOST_TYPE_SIZES "\4\10\4\10\1\0\0\0"
+#define BOOST_HEADER_SIZE (sizeof BOOST_SIGNATURE - 1 + 2 + sizeof BOOST_TYPE_SIZES - 1)
 
 enum archive_type {
     ARCHIVE_TIMESLICES,

@@ -9,7 +9,6 @@
 enum {
     SIGNATURE_SIZE = sizeof BOOST_SIGNATURE - 1,
     TYPE_SIZES_AT = SIGNATURE_SIZE + sizeof(uint16_t),
-    BOOST_HEADER_SIZE = TYPE_SIZES_AT + sizeof BOOST_TYPE_SIZES - 1,
     OLDEST_LIBRARY = 10,
     NEWEST_LIBRARY = 20,
 };
@@ -42,7 +41,7 @@ static int refuse_foreign(const void *start, size_t size, struct error *error)
                      "not a timeslice archive: byte 0 does not start Boost's signature");
 }
 
-static int read_boost_header(struct stream *stream, uint16_t *library, struct error *error)
+int read_boost_header(struct stream *stream, uint16_t *library, struct error *error)
 {
     uint8_t bytes[BOOST_HEADER_SIZE];
     if (READ_FIELD(stream, bytes, error) < 0 && error->kind != ERROR_TRUNCATED)

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,6 +14,8 @@ static bool is_standard_input(const char *path)
 uint64_t inputs_total_bytes(const struct unpack_settings *settings)
 {
     uint64_t total = 0;
+    if (settings->feed)
+        return UINT64_MAX;
     for (size_t i = 0; i < settings->input_count; i++) {
         struct stat status;
         const char *path = settings->inputs[i];
@@ -24,10 +27,21 @@ uint64_t inputs_total_bytes(const struct unpack_settings *settings)
     return total;
 }
 
+static int choose_link(const struct microslice_descriptor *first, const void *context)
+{
+    const struct cabling *cabling = context;
+    const struct cabling_link *link = first->system == SYSTEM_STS && first->format == STS_FORMAT
+                                          ? cabling_find(cabling, first->equipment)
+                                          : NULL;
+    return link ? (int)(link - cabling->links) : NOT_CHOSEN;
+}
+
 int inputs_open(struct inputs *inputs, const struct unpack_settings *settings, struct error *error)
 {
-    *inputs = (struct inputs){.settings = settings, .total_bytes = inputs_total_bytes(settings)};
-    for (size_t i = 0; i < settings->input_count; i++) {
+    *inputs = (struct inputs){.settings = settings,
+                              .chooser = {choose_link, settings->cabling},
+                              .total_bytes = inputs_total_bytes(settings)};
+    for (size_t i = 0; !settings->feed && i < settings->input_count; i++) {
         const char *path = settings->inputs[i];
         if (!is_standard_input(path) && access(path, R_OK) != 0)
             return error_errno(error, ERROR_MISSING_INPUT, "%s: cannot open", path);
@@ -46,6 +60,8 @@ void inputs_close(struct inputs *inputs)
 
 uint64_t inputs_passed_bytes(const struct inputs *inputs)
 {
+    if (inputs->settings->feed)
+        return inputs->settings->feed->bytes;
     return inputs->closed_bytes + (inputs->is_open ? inputs->archive.stream.position : 0);
 }
 
@@ -58,15 +74,6 @@ double inputs_fraction(const struct inputs *inputs)
     if (settings->has_limit && inputs->timeslices > settings->skip)
         of_limit = (double)(inputs->timeslices - settings->skip) / (double)settings->limit;
     return of_bytes > of_limit ? of_bytes : of_limit;
-}
-
-static int choose_link(const struct microslice_descriptor *first, const void *context)
-{
-    const struct cabling *cabling = context;
-    const struct cabling_link *link = first->system == SYSTEM_STS && first->format == STS_FORMAT
-                                          ? cabling_find(cabling, first->equipment)
-                                          : NULL;
-    return link ? (int)(link - cabling->links) : NOT_CHOSEN;
 }
 
 static bool is_skipped(const struct component *component)
@@ -100,6 +107,9 @@ static void note_first_skip(struct inputs *inputs, const struct timeslice *slice
             error_remedy(reason, "'cbmunpack info' lists the links; check --readout");
         }
         error_prefix(reason, "%s: all STS components were skipped", slice->path);
+        /* A live stream may not end for hours. */
+        if (inputs->settings->feed && !inputs->has_usable_component)
+            snprintf(inputs->warning, sizeof inputs->warning, "%s", reason->message);
     }
 }
 
@@ -138,25 +148,54 @@ static int pass_over_cut(struct inputs *inputs, struct error *error)
     inputs->truncated = true;
     if (!inputs->settings->allow_truncated)
         return -1;
+    snprintf(inputs->warning, sizeof inputs->warning, "%s; its whole timeslices are kept",
+             error->message);
     inputs_close(inputs);
     return 2;
+}
+
+/* Without a chooser the timeslice is only passed. */
+static int next_timeslice(struct inputs *inputs, const struct chooser *chooser,
+                          struct timeslice *slice, struct error *error)
+{
+    struct feed *feed = inputs->settings->feed;
+    bool core_only = inputs->settings->rules == RULES_PRODUCTION;
+    if (feed) {
+        int found = feed->next(feed, chooser, core_only, slice, error);
+        memcpy(inputs->warning, feed->warning, sizeof feed->warning);
+        feed->warning[0] = '\0';
+        inputs->truncated = feed->truncated;
+        return found;
+    }
+    int found = next_record(inputs, chooser, slice, error);
+    if (found < 0)
+        return pass_over_cut(inputs, error);
+    return found > 0 && timeslice_locate(slice, core_only, error) < 0 ? -1 : found;
 }
 
 int inputs_next(struct inputs *inputs, struct timeslice *slice, struct error *error)
 {
     const struct unpack_settings *settings = inputs->settings;
-    const struct chooser chooser = {choose_link, settings->cabling};
-    for (bool wanted = false; !wanted; inputs->timeslices++) {
-        wanted = inputs->timeslices >= settings->skip;
-        if (wanted && settings->has_limit && inputs->timeslices - settings->skip >= settings->limit)
-            return end_of_inputs(inputs, error);
-        int status = next_record(inputs, wanted ? &chooser : NULL, slice, error);
-        if (status <= 0)
-            return status == 0 ? end_of_inputs(inputs, error) : pass_over_cut(inputs, error);
-    }
+    bool is_wanted = inputs->timeslices >= settings->skip;
+    if (is_wanted && settings->has_limit && inputs->timeslices - settings->skip >= settings->limit)
+        return end_of_inputs(inputs, error);
+    int found = next_timeslice(inputs, is_wanted ? &inputs->chooser : NULL, slice, error);
+    if (found != 1)
+        return found == 0 ? end_of_inputs(inputs, error) : found;
+    inputs->timeslices++;
+    if (!is_wanted)
+        return 2;
     inputs->has_usable_component |= slice->descriptor_count > 0;
     note_first_skip(inputs, slice);
-    return timeslice_locate(slice, settings->rules == RULES_PRODUCTION, error) < 0 ? -1 : 1;
+    return 1;
+}
+
+void inputs_tell_warning(struct inputs *inputs)
+{
+    const struct unpack_settings *settings = inputs->settings;
+    if (inputs->warning[0] && settings->on_warning)
+        settings->on_warning(settings->context, inputs->warning);
+    inputs->warning[0] = '\0';
 }
 
 double inputs_estimate_sts_bytes(const struct unpack_settings *settings, uint64_t *timeslice_bytes)

@@ -3,18 +3,20 @@
 #ifndef CBM_UNPACKER_INPUTS_H
 #define CBM_UNPACKER_INPUTS_H
 
-#include "unpacker/source/archive.h"
+#include "unpacker/source/feed.h"
 #include "unpacker/unpack.h"
 
 struct inputs {
     const struct unpack_settings *settings;
-    size_t opened; /* archives so far */
+    struct chooser chooser; /* the caller may replace it */
+    size_t opened;          /* archives so far */
     bool is_open;
     struct archive archive;
     uint64_t timeslices;   /* so far, skipped ones included */
     uint64_t total_bytes;  /* as inputs_total_bytes gives them */
     uint64_t closed_bytes; /* passed in the archives before the open one */
     bool truncated;
+    char warning[sizeof((struct error *)0)->message + 64];
 
     bool has_usable_component;
     struct error first_skip; /* why the first STS component was skipped, if one was */
@@ -24,9 +26,10 @@ struct inputs {
 int inputs_open(struct inputs *inputs, const struct unpack_settings *settings, struct error *error);
 void inputs_close(struct inputs *inputs);
 
-/* Returns 1 with a located timeslice, or 0 at the end, or -1. Returns 2 with a warning in `error`
- * and no timeslice. */
+/* Returns 1 with a located timeslice, or 0 at the end, or 2 if there is none yet, or -1. */
 int inputs_next(struct inputs *inputs, struct timeslice *slice, struct error *error);
+/* Hands a warning that this has left to the settings' callback. */
+void inputs_tell_warning(struct inputs *inputs);
 
 /* The STS components of `slice` that cannot be unpacked. */
 uint64_t count_skipped_components(const struct timeslice *slice);

@@ -4,6 +4,7 @@
 
 #include "unpacker/source/archive.h"
 
+int read_boost_header(struct stream *stream, uint16_t *library, struct error *error);
 int read_header(struct stream *stream, struct archive_header *header, struct error *error);
 
 /* Reads nothing if the class has been seen. */

@@ -34,6 +34,11 @@ int stream_open(struct stream *stream, const char *path, const atomic_bool *stop
     return 0;
 }
 
+void stream_open_pieces(struct stream *stream, struct pieces *pieces)
+{
+    *stream = (struct stream){.pieces = pieces, .descriptor = -1, .peeked = -1};
+}
+
 void stream_close(struct stream *stream)
 {
     if (stream->descriptor >= 0)
@@ -86,6 +91,19 @@ static ssize_t take_from_pipe(struct stream *stream, void *data, size_t size, st
     return -1;
 }
 
+/* Skips if `data` is NULL. */
+static ssize_t take_from_pieces(struct pieces *pieces, void *data, size_t size, struct error *error)
+{
+    if (pieces->size == 0 && pieces->refill && pieces->refill(pieces, error) < 0)
+        return -1;
+    size = size < pieces->size ? size : pieces->size;
+    if (data)
+        memcpy(data, pieces->data, size);
+    pieces->data += size;
+    pieces->size -= size;
+    return (ssize_t)size;
+}
+
 /* The take functions give up to `size` bytes: their number, or 0 at the end, or -1. */
 static ssize_t take_stored(struct stream *stream, void *data, size_t size, struct error *error)
 {
@@ -95,6 +113,8 @@ static ssize_t take_stored(struct stream *stream, void *data, size_t size, struc
         size = size < left ? size : left;
         if (file_read_at(stream->descriptor, data, size, stream->position, error) == 0)
             got = (ssize_t)size;
+    } else if (stream->pieces) {
+        got = take_from_pieces(stream->pieces, data, size, error);
     } else {
         got = take_from_pipe(stream, data, size, error);
     }
@@ -168,6 +188,12 @@ int stream_skip(struct stream *stream, uint64_t size, struct error *error)
         bool fits = size <= stream->size - stream->position;
         stream->position = fits ? stream->position + size : stream->size;
         return fits ? 0 : cut_off(error);
+    }
+    while (size > 0 && stream->pieces && stream->peeked < 0) {
+        ssize_t got = take_stored(stream, NULL, size, error);
+        if (got <= 0)
+            return got == 0 ? cut_off(error) : -1;
+        size -= (size_t)got;
     }
     if (buffer_reserve(&stream->discarded, DISCARDED_PIECE, error) < 0)
         return -1;

@@ -1,4 +1,4 @@
-/* The bytes of an archive: a file, a pipe, or what zstd makes of either. */
+/* The bytes of an archive: a file, a pipe, what zstd makes of either, or pieces of memory. */
 #ifndef CBM_UNPACKER_STREAM_H
 #define CBM_UNPACKER_STREAM_H
 
@@ -9,7 +9,15 @@
 #include <stdint.h>
 #include <zstd.h>
 
+struct pieces {
+    const uint8_t *data; /* what is left of the current one */
+    size_t size;
+    /* Sets the next piece, or leaves `size` 0 at the end. NULL if there is only one. */
+    int (*refill)(struct pieces *pieces, struct error *error);
+};
+
 struct stream {
+    struct pieces *pieces; /* in place of the descriptor */
     int descriptor;
     bool is_file;
     uint64_t size;     /* of a file when it was opened */
@@ -27,6 +35,7 @@ struct stream {
  * Errors name neither the file nor the place. A premature end is ERROR_TRUNCATED. */
 int stream_open(struct stream *stream, const char *path, const atomic_bool *stop,
                 struct error *error);
+void stream_open_pieces(struct stream *stream, struct pieces *pieces);
 void stream_close(struct stream *stream);
 
 /* What follows is a series of zstd frames. */

@@ -18,6 +18,7 @@ void timeslice_clear(struct timeslice *slice)
         close(slice->descriptor);
     slice->is_in_file = false;
     slice->index = slice->start = slice->core_start = slice->core_duration = slice->raw_size = 0;
+    slice->writer_position = slice->flags = 0;
     slice->core_microslices = UINT32_MAX;
     slice->component_count = slice->descriptor_count = slice->microslice_count = slice->part_count =
         0;
@@ -160,7 +161,7 @@ static int check_size_of_contents(const struct timeslice *slice, struct error *e
     return 0;
 }
 
-static int locate(struct timeslice *slice, bool core_only, struct error *error)
+int timeslice_locate_quietly(struct timeslice *slice, bool core_only, struct error *error)
 {
     size_t size = slice->descriptor_count * sizeof *slice->microslices;
     if (check_size_of_contents(slice, error) < 0 ||
@@ -183,7 +184,7 @@ static int name_timeslice(const struct timeslice *slice, struct error *error)
 
 int timeslice_locate(struct timeslice *slice, bool core_only, struct error *error)
 {
-    return locate(slice, core_only, error) < 0 ? name_timeslice(slice, error) : 0;
+    return timeslice_locate_quietly(slice, core_only, error) < 0 ? name_timeslice(slice, error) : 0;
 }
 
 int timeslice_copy(const struct timeslice *slice, const struct part *part, void *target,

@@ -24,6 +24,9 @@ struct component {
     uint64_t microslice_count;
     uint64_t block_size; /* descriptors and contents */
     int link;            /* what the chooser said */
+    /* These three are only handed on, to a subscriber. */
+    uint64_t writer_timeslice, writer_offset;
+    uint32_t flags;
 
     /* The rest is set for chosen components only. */
     size_t first_descriptor;
@@ -49,6 +52,8 @@ struct timeslice {
     uint64_t index, start;
     uint32_t core_microslices; /* of each component; if 0, the core is that of the next two */
     uint64_t core_start, core_duration;
+    uint64_t writer_position; /* this and the flags are only handed on */
+    uint32_t flags;
     uint64_t number;  /* in its file, from 0 */
     const char *path; /* of that file */
 
@@ -72,6 +77,8 @@ struct timeslice {
 
 /* Finds the microslices of the chosen components, and checks that they lie inside their blocks. */
 int timeslice_locate(struct timeslice *slice, bool core_only, struct error *error);
+/* The same, but an error gives the cause alone. */
+int timeslice_locate_quietly(struct timeslice *slice, bool core_only, struct error *error);
 
 /* Makes the part's bytes appear in `raw`. */
 int timeslice_load(const struct timeslice *slice, const struct part *part, struct error *error);

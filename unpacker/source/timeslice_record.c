@@ -20,14 +20,12 @@ static int read_descriptor(struct archive *archive, struct timeslice *slice, uin
     uint32_t version = archive->descriptor.version;
     if (version >= 1 && READ_FIELD(stream, slice->index, error) < 0)
         return -1;
-    uint32_t flags = 0;
-    uint64_t position = 0;
     if (version >= 2 && (READ_FIELD(stream, slice->core_start, error) < 0 ||
                          READ_FIELD(stream, slice->core_duration, error) < 0 ||
-                         READ_FIELD(stream, flags, error) < 0))
+                         READ_FIELD(stream, slice->flags, error) < 0))
         return -1;
     slice->start = slice->core_start;
-    if (READ_FIELD(stream, position, error) < 0 ||
+    if (READ_FIELD(stream, slice->writer_position, error) < 0 ||
         READ_FIELD(stream, slice->core_microslices, error) < 0)
         return -1;
     return READ_FIELD(stream, *components, error);
@@ -84,7 +82,7 @@ static int read_component_descriptor(struct archive *archive, struct timeslice *
     struct {
         uint64_t timeslice, offset, size, microslices;
         uint32_t flags;
-    } fields;
+    } fields = {0};
     if (read_class_info(&archive->stream, &archive->component, 1, "component descriptor", error) <
             0 ||
         stream_read(&archive->stream, &fields, archive->component.version >= 1 ? 36 : 32, error) <
@@ -100,6 +98,9 @@ static int read_component_descriptor(struct archive *archive, struct timeslice *
                          "component %zu is too small for the %s microslices it is said to have",
                          number, text_count(fields.microslices).text);
     component->microslice_count = fields.microslices;
+    component->writer_timeslice = fields.timeslice;
+    component->writer_offset = fields.offset;
+    component->flags = fields.flags;
     if (fields.microslices == 0)
         component->link = NOT_CHOSEN;
     return 0;

@@ -1,0 +1,61 @@
+#!/bin/bash
+# Unpacks archives with one sampler and a worker per task, on any number of nodes, and merges the
+# workers' files. cbmunpack must be on the PATH, and OUTPUT on a file system that all nodes see.
+#
+#   sbatch --nodes=4 jobs/share.sbatch ib0 digis.h5 big.tsa -- --readout mcbm2022
+#
+# The sampler listens on a free port of INTERFACE, on the first node. Options before "--" are for
+# `cbmunpack serve`, and those after it for `cbmunpack unpack`.
+#
+#SBATCH --ntasks-per-node=1
+#SBATCH --cpus-per-task=4
+set -euo pipefail
+
+interface=${1-} output=${2-} for_sampler=() for_workers=() for_merge=()
+shift "$(($# < 2 ? $# : 2))"
+while (($#)) && [[ $1 != -- ]]; do
+    for_sampler+=("$1")
+    shift
+done
+for word in "${@:2}"; do
+    [[ $word == --compress ]] || for_workers+=("$word")
+    [[ $word != --compress && $word != --no-sync ]] || for_merge+=("$word")
+done
+if ((${#for_sampler[@]} == 0 || ${#for_workers[@]} == 0)); then
+    echo 'usage: sbatch share.sbatch INTERFACE OUTPUT INPUT... -- UNPACK_OPTIONS' >&2
+    exit 64
+fi
+cbmunpack unpack --check --pull "tcp://$interface:1" --output="$output" "${@:2}"
+
+parts=$(mktemp --directory -- "$output.parts.XXXXXX")
+sampler=
+clean_up() {
+    [[ -z $sampler ]] || kill "$sampler" 2>/dev/null || true
+    rm -rf -- "$parts"
+}
+trap clean_up EXIT
+
+workers=${SLURM_NTASKS:-$SLURM_JOB_NUM_NODES}
+mkfifo -- "$parts/address"
+cbmunpack serve --share "tcp://$interface:*" --workers "$workers" "${for_sampler[@]}" \
+    >"$parts/address" &
+sampler=$!
+if ! read -r address <"$parts/address"; then
+    wait "$sampler"
+    exit 70
+fi
+
+# Slurm 22.05 does not hand --cpus-per-task on to srun.
+# shellcheck disable=SC2016 # each task expands its own number
+srun --ntasks="$workers" --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" --export=ALL --wait=0 \
+    sh -c 'exec cbmunpack unpack --output="$0/$SLURM_PROCID.h5" "$@"' \
+    "$parts" --pull "$address" "${for_workers[@]}" || {
+    status=$?
+    # The sampler names what is missing, unless no worker ever reached it.
+    timeout 5 tail --pid="$sampler" --sleep-interval=0.1 --follow /dev/null || exit "$status"
+    wait "$sampler"
+    exit "$status"
+}
+wait "$sampler"
+sampler=
+cbmunpack merge --output="$output" "${for_merge[@]}" -- "$parts"/*.h5

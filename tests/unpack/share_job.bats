@@ -1,0 +1,44 @@
+#!/usr/bin/env bats
+# jobs/share.sbatch, across the sandbox's two nodes.
+
+load unpack_helpers
+
+setup_file() {
+    sandbox_up --no-plugins
+    export RUN=$BATS_FILE_TMPDIR/run.tsa
+    synth "$RUN" --timeslices 12
+}
+
+teardown_file() {
+    sandbox_down
+}
+
+# Leaves the job's exit code in $CODE and its messages in $LOG.
+share_job() {
+    local job log=$BATS_TEST_TMPDIR/log
+    job=$(sbatch --parsable --nodes=2 --cpus-per-task=1 --output="$log" "$ROOT/jobs/share.sbatch" "$@")
+    wait_until 60 queue_is_empty
+    CODE=$(scontrol show job "$job" | grep -Po ' ExitCode=\K\d+')
+    LOG=$(<"$log")
+    echo "$LOG"
+}
+
+@test "a job on two nodes gives the digis of one process" {
+    name="all 'of' 100%j \$it.h5"
+    share_job lo "$name" "$RUN" --skip 1 -- --readout mcbm2022 --compress
+    ((CODE == 0))
+    contains "$LOG" "shared 11 timeslices" "2 workers"
+    prints "$name" names_in .
+    unpack "$RUN" --skip 1 -o one.csv
+    cbmunpack dump "$name" | cmp - one.csv
+}
+
+@test "a job that fails says why, and leaves no file" {
+    head -c -100 "$RUN" >"$BATS_TEST_TMPDIR/cut.tsa"
+    share_job lo out.h5 "$BATS_TEST_TMPDIR/cut.tsa" -- --readout mcbm2022
+    ((CODE == 65))
+    contains "$LOG" "cut off in timeslice 11"
+    share_job lo out.h5 absent.tsa -- --readout mcbm2022
+    ((CODE == 66))
+    prints '' names_in .
+}

@@ -1,0 +1,50 @@
+"""Another program's side of a stream, on loopback.
+
+zmq_peer.py publish FILE...     prints its address, waits for a subscriber, and sends each file as a
+                                message; A+B sends two parts
+zmq_peer.py record ADDRESS N    saves N messages as message.0, message.1, ...
+zmq_peer.py babble ADDRESS      says things to a sampler that no worker would
+"""
+
+import sys
+from pathlib import Path
+
+import zmq
+
+WAIT_MS = 60_000
+
+
+def open_socket(context, kind):
+    socket = context.socket(kind)
+    socket.rcvtimeo = socket.linger = WAIT_MS
+    return socket
+
+
+def publish(context, *names):
+    with open_socket(context, zmq.XPUB) as socket:
+        socket.bind("tcp://127.0.0.1:*")
+        print(socket.last_endpoint.decode(), flush=True)
+        socket.recv()
+        for name in names:
+            socket.send_multipart([Path(part).read_bytes() for part in name.split("+")])
+
+
+def record(context, address, count):
+    with open_socket(context, zmq.SUB) as socket:
+        socket.linger = 0
+        socket.subscribe(b"")
+        socket.connect(address)
+        for number in range(int(count)):
+            (body,) = socket.recv_multipart()
+            Path(f"message.{number}").write_bytes(body)
+
+
+def babble(context, address):
+    with open_socket(context, zmq.DEALER) as socket:
+        socket.connect(address)
+        for parts in ([b""], [b"hello"], [bytes(128)], [b"two", b"parts"]):
+            socket.send_multipart(parts)
+
+
+with zmq.Context() as shared_context:
+    globals()[sys.argv[1]](shared_context, *sys.argv[2:])

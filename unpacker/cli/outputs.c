@@ -1,0 +1,122 @@
+#include "unpacker/cli/outputs.h"
+
+#include "common/path_list.h"
+#include "unpacker/source/feed.h"
+
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int open_next(struct outputs *outputs, struct error *error)
+{
+    struct writer_options options = outputs->options;
+    if (outputs->sections.timeslices > 0) {
+        /* A subscriber that is started again must not replace what it has recorded before. */
+        bool keeps_older = outputs->feed && outputs->feed->is_live;
+        do {
+            if (!path_of_member(outputs->pattern, outputs->number++, outputs->path))
+                return error_errno(error, ERROR_CANNOT_CREATE, "%s", options.path);
+        } while (keeps_older && access(outputs->path, F_OK) == 0);
+        options.path = outputs->path;
+    }
+    outputs->writer = digi_writer_open(&options, error);
+    return outputs->writer ? 0 : -1;
+}
+
+static int place(struct sink *sink, struct batch *batch, struct error *error)
+{
+    struct outputs *outputs = (struct outputs *)sink;
+    if (!outputs->writer && open_next(outputs, error) < 0)
+        return -1;
+    struct sink *file = &outputs->writer->sink;
+    return file->place ? file->place(file, batch, error) : 0;
+}
+
+static int encode(const struct sink *sink, struct batch *batch, struct error *error)
+{
+    const struct sink *file = &((const struct outputs *)sink)->writer->sink;
+    return file->encode ? file->encode(file, batch, error) : 0;
+}
+
+static int write_batch(struct sink *sink, const struct batch *batch, struct error *error)
+{
+    struct sink *file = &((struct outputs *)sink)->writer->sink;
+    return file->write ? file->write(file, batch, error) : 0;
+}
+
+static void turn_into_gain(struct counters *before, const struct counters *now)
+{
+    for (int i = 0; i < COUNTER_KINDS; i++)
+        before->of[i] = now->of[i] - before->of[i];
+}
+
+int outputs_commit(struct outputs *outputs, const struct unpack_report *report, struct error *error)
+{
+    if (!outputs->writer)
+        return 0;
+    size_t link_count = outputs->options.settings->cabling->link_count;
+    struct unpack_report own = *report;
+    own.total = outputs->before.total;
+    own.links = outputs->before.links;
+    turn_into_gain(&own.total, &report->total);
+    for (size_t link = 0; link < link_count; link++)
+        turn_into_gain(&own.links[link], &report->links[link]);
+    uint64_t size = 0;
+    if (digi_writer_commit(outputs->writer, &own, &size, error) < 0)
+        return -1;
+    digi_writer_close(outputs->writer);
+    outputs->writer = NULL;
+    outputs->bytes += size;
+    outputs->files++;
+    outputs->before.total = report->total;
+    memcpy(outputs->before.links, report->links, link_count * sizeof *report->links);
+    return 0;
+}
+
+static int end_section(struct sections *sections, const struct unpack_report *report,
+                       struct error *error)
+{
+    struct outputs *outputs =
+        (struct outputs *)((char *)sections - offsetof(struct outputs, sections));
+    struct feed *feed = outputs->feed;
+    if (outputs_commit(outputs, report, error) < 0)
+        return -1;
+    return feed && feed->confirm ? feed->confirm(feed, false, error) : 0;
+}
+
+/* digis.h5 becomes digis_%n.h5. */
+static int make_pattern(char pattern[PATH_MAX], const char *path, struct error *error)
+{
+    const char *ending = strrchr(path, '.');
+    int size = snprintf(pattern, PATH_MAX, "%.*s%s%s", (int)(ending - path), path,
+                        strstr(path, "%n") ? "" : "_%n", ending);
+    return size < PATH_MAX
+               ? 0
+               : error_set(error, ERROR_CANNOT_CREATE, "%s: the name is too long", path);
+}
+
+int outputs_open(struct outputs *outputs, const struct writer_options *options, uint64_t rotate,
+                 struct feed *feed, struct error *error)
+{
+    outputs->options = *options;
+    outputs->feed = feed;
+    outputs->sections = (struct sections){rotate, end_section};
+    outputs->before.links = calloc(options->settings->cabling->link_count, sizeof(struct counters));
+    if (!outputs->before.links)
+        return error_no_memory(error);
+    if ((rotate > 0 && make_pattern(outputs->pattern, options->path, error) < 0) ||
+        open_next(outputs, error) < 0)
+        return -1;
+    outputs->sink =
+        (struct sink){outputs->writer->sink.seconds_per_digi, place, encode, write_batch};
+    return 0;
+}
+
+void outputs_close(struct outputs *outputs)
+{
+    digi_writer_close(outputs->writer);
+    outputs->writer = NULL;
+    unpack_report_free(&outputs->before);
+}

@@ -1,0 +1,100 @@
+#include "common/clock.h"
+#include "common/interruption.h"
+#include "common/text.h"
+#include "unpacker/cli/commands.h"
+#include "unpacker/cli/onlooker.h"
+#include "unpacker/cli/request.h"
+#include "unpacker/network/crew.h"
+#include "unpacker/network/serve.h"
+
+#include <stdio.h>
+
+static const struct option_spec options[] = {
+    {"publish", "ADDRESS", "send every timeslice to all subscribers, as flesnet does", 0},
+    {"real-time", NULL, "at the pace of the data; a slow subscriber then loses timeslices", 0},
+    {"subscribers", "N", "start when that many are there; default: 1", 0},
+    {"share", "ADDRESS", "send each timeslice to one worker, an 'unpack --pull'", 0},
+    {"workers", "N", "end when that many were told the end, or after a minute without them", 0},
+    {"allow-truncated", NULL, "keep the whole timeslices of a cut-off archive", 0},
+    {"skip", "N", "leave out the first N timeslices", 0},
+    {"limit", "N", "stop after N timeslices", 0},
+    {0},
+};
+
+/* A script reads this line to learn the port. */
+static void print_address(const char *address)
+{
+    puts(address);
+    fflush(stdout);
+}
+
+static int check_mode(const struct arguments *arguments, bool shares, struct error *error)
+{
+    if (shares == arguments_has(arguments, "publish"))
+        return error_set(error, ERROR_USAGE, "give either --publish ADDRESS or --share ADDRESS");
+    if (shares &&
+        (arguments_has(arguments, "real-time") || arguments_has(arguments, "subscribers")))
+        return error_set(error, ERROR_USAGE, "--real-time and --subscribers need --publish");
+    if (!shares && arguments_has(arguments, "workers"))
+        return error_set(error, ERROR_USAGE, "--workers needs --share");
+    return arguments->word_count > 0
+               ? 0
+               : error_set(error, ERROR_USAGE, "name at least one archive to serve");
+}
+
+static int serve(const struct arguments *arguments, struct path_list *inputs, struct error *error)
+{
+    bool shares = arguments_has(arguments, "share");
+    const char *peers = shares ? "workers" : "subscribers";
+    struct unpack_settings source = {.stop = interruption_watch()};
+    struct serve_options serving = {
+        .source = &source,
+        .address = arguments_value(arguments, shares ? "share" : "publish"),
+        .real_time = arguments_has(arguments, "real-time"),
+        .knows_peers = arguments_has(arguments, peers),
+        .on_listening = print_address,
+    };
+    if (check_mode(arguments, shares, error) < 0 ||
+        arguments_number(arguments, peers, shares, MAX_WORKERS, &serving.peers, error) < 0 ||
+        parse_selection(&source, arguments, error) < 0 ||
+        add_input_paths(inputs, arguments, error) < 0)
+        return -1;
+    source.inputs = (const char *const *)inputs->paths;
+    source.input_count = inputs->count;
+
+    struct onlooker onlooker;
+    onlooker_start(&onlooker, NULL, &source);
+    keep_message_memory();
+    struct serve_report report;
+    int status = (shares ? serve_share : serve_publish)(&serving, &report, error);
+    progress_clear(&onlooker.bar);
+    if (status == 0)
+        program_say("%s %s timeslice%s (%s) in %s; %s %s%s", shares ? "shared" : "published",
+                    text_count(report.timeslices).text, text_plural(report.timeslices),
+                    text_bytes((double)report.bytes).text,
+                    text_duration(clock_seconds() - onlooker.bar.start).text,
+                    text_count(report.peers).text, shares ? "worker" : "subscriber",
+                    text_plural(report.peers));
+    return status;
+}
+
+static int run(const struct arguments *arguments, struct error *error)
+{
+    struct path_list inputs = {0};
+    int status = serve(arguments, &inputs, error);
+    path_list_free(&inputs);
+    return status;
+}
+
+const struct command serve_command = {
+    .name = "serve",
+    .usage = "INPUT... --publish ADDRESS | --share ADDRESS [OPTIONS]",
+    .summary = "Replay archives as a live stream, or share them out to workers",
+    .details = "It listens on ADDRESS alone: tcp://IP:PORT, tcp://INTERFACE:PORT or ipc://PATH.\n"
+               "The port * takes a free one, and the address taken is printed. Whoever can reach\n"
+               "it gets the data.\n",
+    .examples = "  cbmunpack serve run.tsa --publish tcp://127.0.0.1:5556 --real-time\n"
+                "  cbmunpack serve run.tsa --share tcp://ib0:5557 --workers 8\n",
+    .options = {options},
+    .run = run,
+};

@@ -1,0 +1,106 @@
+#include "unpacker/network/crew.h"
+
+#include "common/text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct member *crew_find(struct crew *crew, const struct identity *identity,
+                         const struct note *note, struct error *error)
+{
+    for (size_t i = 0; i < crew->count; i++) {
+        const struct identity *known = &crew->members[i].identity;
+        if (known->size == identity->size && !memcmp(known->bytes, identity->bytes, known->size))
+            return &crew->members[i];
+    }
+    if (crew->count == MAX_WORKERS) {
+        error_set(error, ERROR_TOO_LARGE, "more workers than the limit of %d", MAX_WORKERS);
+        return NULL;
+    }
+    if (buffer_reserve(&crew->storage, (crew->count + 1) * sizeof *crew->members, error) < 0)
+        return NULL;
+    crew->members = crew->storage.data;
+    struct member *member = &crew->members[crew->count++];
+    *member = (struct member){.identity = *identity};
+    for (size_t i = 0; i < sizeof member->name - 1 && note->worker[i]; i++)
+        member->name[i] = isprint((unsigned char)note->worker[i]) ? note->worker[i] : '?';
+    return member;
+}
+
+void crew_free(struct crew *crew)
+{
+    for (size_t i = 0; i < crew->count; i++)
+        buffer_free(&crew->members[i].held);
+    buffer_free(&crew->storage);
+}
+
+int member_hold(struct member *member, uint64_t index, struct error *error)
+{
+    if (buffer_reserve(&member->held, (member->held_count + 1) * sizeof index, error) < 0)
+        return -1;
+    ((uint64_t *)member->held.data)[member->held_count++] = index;
+    return 0;
+}
+
+size_t crew_count(const struct crew *crew, enum member_state state)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < crew->count; i++)
+        count += crew->members[i].state == state;
+    return count;
+}
+
+static bool has_lost_timeslices(const struct member *member)
+{
+    return member->state == MEMBER_LOST && member->held_count > 0;
+}
+
+bool crew_lost_timeslices(const struct crew *crew)
+{
+    for (size_t i = 0; i < crew->count; i++)
+        if (has_lost_timeslices(&crew->members[i]))
+            return true;
+    return false;
+}
+
+static void list_held(FILE *text, const struct member *member)
+{
+    const uint64_t *held = member->held.data;
+    for (size_t first = 0, last = 0; first < member->held_count; first = ++last) {
+        while (last + 1 < member->held_count && held[last + 1] == held[last] + 1)
+            last++;
+        fprintf(text, "%s%" PRIu64, first ? ", " : "", held[first]);
+        if (last > first)
+            fprintf(text, "%s%" PRIu64, last > first + 1 ? " to " : ", ", held[last]);
+    }
+}
+
+int crew_report_loss(const struct crew *crew, const uint64_t *rest, struct error *error)
+{
+    /* A list that is too long loses its end. */
+    char list[sizeof error->message - 64] = "";
+    FILE *text = fmemopen(list, sizeof list - 1, "w");
+    if (!text)
+        return error_no_memory(error);
+    const char *separator = "";
+    for (size_t i = 0; i < crew->count; i++) {
+        const struct member *member = &crew->members[i];
+        if (!has_lost_timeslices(member))
+            continue;
+        fprintf(text, "%stimeslice%s ", separator, text_plural(member->held_count));
+        list_held(text, member);
+        fprintf(text, " of %s", member->name);
+        separator = "; ";
+    }
+    if (rest)
+        fprintf(text, "%sall from timeslice %" PRIu64 " on, as no worker is left", separator,
+                *rest);
+    fclose(text);
+    size_t lost = crew_count(crew, MEMBER_LOST);
+    error_set(error, ERROR_TRY_AGAIN, "lost %zu worker%s; missing: %s%s", lost, text_plural(lost),
+              list, list[sizeof list - 3] ? " ..." : "");
+    return error_remedy(error, "see the workers' messages, and share the archive again");
+}

@@ -1,0 +1,55 @@
+/* The sampler's record of its workers, and of the timeslices that they have not confirmed. */
+#ifndef CBM_UNPACKER_CREW_H
+#define CBM_UNPACKER_CREW_H
+
+#include "unpacker/buffer.h"
+#include "unpacker/network/share_protocol.h"
+
+#include <stdbool.h>
+
+enum {
+    MAX_WORKERS = 4096
+};
+
+/* By which ZeroMQ knows a connection. */
+struct identity {
+    size_t size;
+    uint8_t bytes[255];
+};
+
+enum member_state {
+    MEMBER_WORKING,
+    MEMBER_LEFT,
+    MEMBER_LOST,
+};
+
+struct member {
+    struct identity identity;
+    char name[sizeof((struct note *)0)->worker];
+    enum member_state state;
+    struct buffer held; /* uint64_t timeslice indices */
+    size_t held_count;
+};
+
+/* Starts as {0}. */
+struct crew {
+    struct member *members;
+    size_t count;
+    struct buffer storage;
+};
+
+/* Finds the worker, or adds it. Returns NULL on failure. Earlier members may move. */
+struct member *crew_find(struct crew *crew, const struct identity *identity,
+                         const struct note *note, struct error *error);
+void crew_free(struct crew *crew);
+
+int member_hold(struct member *member, uint64_t index, struct error *error);
+
+size_t crew_count(const struct crew *crew, enum member_state state);
+bool crew_lost_timeslices(const struct crew *crew);
+
+/* Makes the error that names the lost workers' timeslices. `rest` is the index of the first that
+ * was never handed out, or NULL. */
+int crew_report_loss(const struct crew *crew, const uint64_t *rest, struct error *error);
+
+#endif

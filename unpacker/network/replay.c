@@ -1,0 +1,66 @@
+#include "unpacker/network/replay.h"
+
+static int choose(const struct microslice_descriptor *first, const void *context)
+{
+    const struct replay *replay = context;
+    return !replay->only_sts || first->system == SYSTEM_STS ? 0 : NOT_CHOSEN;
+}
+
+int replay_start(struct replay *replay, struct error *error)
+{
+    char address[256];
+    if (inputs_open(&replay->inputs, replay->options->source, error) < 0 ||
+        channel_listen(&replay->channel, address, error) < 0)
+        return -1;
+    replay->inputs.chooser = (struct chooser){choose, replay};
+    replay->options->on_listening(address);
+    return 0;
+}
+
+void replay_close(struct replay *replay)
+{
+    channel_close(&replay->channel);
+    inputs_close(&replay->inputs);
+    timeslice_free(&replay->slice);
+    message_free(&replay->message);
+}
+
+int replay_check_stop(const struct replay *replay, struct error *error)
+{
+    return *replay->options->source->stop ? error_set(error, ERROR_INTERRUPTED, "interrupted") : 0;
+}
+
+int replay_next(struct replay *replay, struct error *error)
+{
+    const struct unpack_settings *source = replay->options->source;
+    struct inputs *inputs = &replay->inputs;
+    int found = 2;
+    while (found == 2) {
+        found = inputs_next(inputs, &replay->slice, error);
+        inputs_tell_warning(inputs);
+    }
+    if (found <= 0)
+        return found;
+    if (replay_check_stop(replay, error) < 0 ||
+        message_lay_out(&replay->message, &inputs->archive, &replay->slice, !replay->only_sts,
+                        error) < 0)
+        return -1;
+    replay->report->timeslices++;
+    replay->report->bytes += replay->message.size;
+    const struct counters none = {0};
+    source->on_progress(source->context,
+                        &(struct unpack_progress){.fraction = inputs_fraction(inputs),
+                                                  .sts_bytes = replay->report->bytes,
+                                                  .total = &none});
+    return 1;
+}
+
+int replay_take(struct replay *replay, zmq_msg_t *part, size_t size, struct error *error)
+{
+    if (zmq_msg_init_size(part, size) < 0)
+        return error_no_memory(error);
+    if (message_take(&replay->message, zmq_msg_data(part), size, error) == 0)
+        return 0;
+    zmq_msg_close(part);
+    return -1;
+}

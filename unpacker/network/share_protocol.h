@@ -1,0 +1,40 @@
+/* What a sampler (ROUTER) and its workers (DEALER) say to each other. Every message has one part.
+ *
+ *   worker    ASK ►        ◄ TIMESLICE, then its bytes in pieces;  or  ◄ END
+ *   worker    CONFIRM ►    ◄ RECEIPT         the digis of all its timeslices are on disk
+ *   worker    LEAVE ►      ◄ RECEIPT         the same, and it asks no more
+ *   sampler                ◄ PING            sending fails if the worker is gone
+ */
+#ifndef CBM_UNPACKER_SHARE_PROTOCOL_H
+#define CBM_UNPACKER_SHARE_PROTOCOL_H
+
+#include <stdint.h>
+
+/* "cbmshar" and the protocol's version. */
+#define SHARE_MAGIC UINT64_C(0x01726168736d6263)
+
+enum {
+    /* A piece stays in the cache from the file to the socket, and from there to its place. */
+    SHARE_PIECE_BYTES = 256 << 10,
+    SHARE_QUEUED_MESSAGES = 16,
+};
+
+enum note_kind {
+    NOTE_ASK,
+    NOTE_CONFIRM,
+    NOTE_LEAVE,
+    NOTE_TIMESLICE,
+    NOTE_END,
+    NOTE_RECEIPT,
+    NOTE_PING,
+};
+
+struct note {
+    uint64_t magic;
+    uint32_t kind;
+    uint32_t truncated;   /* END */
+    uint64_t start, size; /* TIMESLICE; the component that gives the start may not travel */
+    char worker[96];      /* its host and process */
+};
+
+#endif
