@@ -54,9 +54,20 @@ static int insert(struct database *database, const struct change *change, size_t
     return statement_run_bulk(database, &bulk, count, change, error);
 }
 
+static void fill_name(struct value *row, size_t index, const void *licenses)
+{
+    row[0] = TEXT(((const char *const *)licenses)[index]);
+}
+
 int licenses_write(struct database *database, const char *const *licenses, size_t count,
                    int64_t init_time, struct error *error)
 {
+    /* Every prolog waits for this, and it is quicker than an insert. */
+    static const struct bulk_statement soil = {
+        "UPDATE licenses SET status = 'DIRTY', init_time = NULL WHERE license IN (", ")", 1,
+        fill_name};
+    if (init_time == LICENSE_DIRTY)
+        return statement_run_bulk(database, &soil, count, licenses, error);
     return insert(database, &(struct change){licenses, init_time}, count,
                   " ON DUPLICATE KEY UPDATE status = VALUES(status), init_time = VALUES(init_time)",
                   error);

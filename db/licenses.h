@@ -18,7 +18,7 @@ typedef void license_reader(const char *license, int64_t init_time, void *contex
 int licenses_read_clean(struct database *database, license_reader *read, void *context,
                         struct error *error);
 
-/* Makes them DIRTY, or CLEAN since `init_time`. Adds the rows that are missing. */
+/* Makes them DIRTY, or CLEAN since `init_time`. Only the latter adds the rows that are missing. */
 int licenses_write(struct database *database, const char *const *licenses, size_t count,
                    int64_t init_time, struct error *error);
 

@@ -58,5 +58,5 @@ int main(int argc, char **argv)
     static const struct hook epilog = {
         "cbm-epilog", "Cleans up after a job on its node, and closes its task's attempt.",
         run_epilog};
-    return hook_main(&epilog, argc, argv);
+    hook_main(&epilog, argc, argv);
 }

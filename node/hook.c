@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -125,6 +126,43 @@ static void log_run(const struct hook *hook, const struct hook_run *run, double 
     free(line);
 }
 
+struct question {
+    struct hook_run *run;
+    int known;
+    struct error error;
+};
+
+static void *ask_slurm(void *context)
+{
+    struct question *question = context;
+    struct hook_run *run = question->run;
+    question->known = job_record_load(&run->record, run->job_id, run->node.name, &question->error);
+    return NULL;
+}
+
+/* Connecting to the database takes as long as Slurm's answer, so a job that seems to need both gets
+ * them side by side. Nothing else depends on these variables. */
+static void load_record(struct hook_run *run)
+{
+    struct question question = {.run = run};
+    pthread_t thread;
+    job_record_start();
+    if ((getenv("SPANK_CBM_LICENSES") || getenv("SPANK_CBM_GPUS")) &&
+        pthread_create(&thread, NULL, ask_slurm, &question) == 0) {
+        node_database(&run->node);
+        pthread_join(thread, NULL);
+    } else {
+        ask_slurm(&question);
+    }
+    run->has_record = question.known > 0;
+    run->slurm_is_silent = question.known < 0;
+    if (run->has_record)
+        run->uid = run->record.uid;
+    else
+        node_remark(&run->node, "%s",
+                    run->slurm_is_silent ? question.error.message : "Slurm does not know the job");
+}
+
 static int run_for_job(const struct hook *hook, struct hook_run *run, const char *node_name)
 {
     double start = clock_seconds();
@@ -136,13 +174,7 @@ static int run_for_job(const struct hook *hook, struct hook_run *run, const char
             return 0;
         node_remark(&run->node, "%s", error.message);
     } else {
-        int known = job_record_load(&run->record, run->job_id, node_name, &error);
-        run->has_record = known > 0;
-        run->slurm_is_silent = known < 0;
-        if (known > 0)
-            run->uid = run->record.uid;
-        else
-            node_remark(&run->node, "%s", known ? error.message : "Slurm does not know the job");
+        load_record(run);
         node_works = hook->run(run);
     }
     if (run->is_ours || run->node.remarks[0])
@@ -152,7 +184,7 @@ static int run_for_job(const struct hook *hook, struct hook_run *run, const char
     return node_works ? 0 : EX_UNAVAILABLE;
 }
 
-int hook_main(const struct hook *hook, int argc, char **argv)
+_Noreturn void hook_main(const struct hook *hook, int argc, char **argv)
 {
     static struct hook_run run = {.uid = -1, .outcome = "untouched", .node.locks = -1};
     const char *job = getenv("SLURM_JOB_ID"), *node_name = getenv("SLURMD_NODENAME");
@@ -174,5 +206,7 @@ int hook_main(const struct hook *hook, int argc, char **argv)
     node_close(&run.node);
     job_record_free(&run.record);
     free(run.initialised);
-    return status;
+    /* The job need not wait for the exit handlers of the database's TLS library. */
+    fflush(stdout);
+    _exit(status);
 }

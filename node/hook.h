@@ -26,6 +26,6 @@ struct hook {
     bool (*run)(struct hook_run *run);
 };
 
-int hook_main(const struct hook *hook, int argc, char **argv);
+_Noreturn void hook_main(const struct hook *hook, int argc, char **argv);
 
 #endif

@@ -16,7 +16,7 @@ static const char *const state_names[] = {
     "TIMEOUT",  "NODE_FAIL", "PREEMPTED", "BOOT_FAIL", "DEADLINE",  "OUT_OF_MEMORY",
 };
 
-static void start_slurm(void)
+void job_record_start(void)
 {
     static bool started;
     if (!started)
@@ -65,7 +65,7 @@ int job_record_load(struct job_record *record, uint32_t job_id, const char *node
                     struct error *error)
 {
     *record = (struct job_record){0};
-    start_slurm();
+    job_record_start();
     job_info_msg_t *answer = NULL;
     if (slurm_load_job(&answer, job_id, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
         return errno == ESLURM_INVALID_JOB_ID ? 0 : no_answer(error);
@@ -86,7 +86,7 @@ void job_record_free(struct job_record *record)
 
 int job_record_user_is_active(uid_t uid, uint32_t except, const char *node, struct error *error)
 {
-    start_slurm();
+    job_record_start();
     job_info_msg_t *answer = NULL;
     if (slurm_load_job_user(&answer, uid, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
         return no_answer(error);
@@ -100,7 +100,7 @@ int job_record_user_is_active(uid_t uid, uint32_t except, const char *node, stru
 int job_record_drop_held(struct board_set *boards, const struct inventory *inventory,
                          struct error *error)
 {
-    start_slurm();
+    job_record_start();
     license_info_msg_t *answer = NULL;
     if (slurm_load_licenses(0, &answer, SHOW_ALL) != SLURM_SUCCESS || !answer)
         return no_answer(error);
@@ -119,7 +119,7 @@ void job_record_end(uint32_t job_id, const char *reason)
 {
     char message[2048];
     snprintf(message, sizeof message, "cbm: %.2000s", reason);
-    start_slurm();
+    job_record_start();
     /* slurmctld sends the two apart, and a command that has learnt of its end shows no more. */
     if (slurm_notify_job(job_id, message) == SLURM_SUCCESS)
         nanosleep(&(struct timespec){.tv_sec = 1}, NULL);

@@ -28,6 +28,10 @@ struct job_record {
     const char *state; /* Slurm's name for it, or REQUEUED */
 };
 
+/* Reads Slurm's configuration, which sets environment variables. Call it before there is a second
+ * thread; otherwise the functions below do. */
+void job_record_start(void);
+
 /* Returns 1, or 0 if Slurm knows no such job, or -1 if it does not answer. */
 int job_record_load(struct job_record *record, uint32_t job_id, const char *node,
                     struct error *error);

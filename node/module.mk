@@ -2,7 +2,7 @@
 # run time.
 
 NODE_ARCHIVE := $(BUILD)/lib/libcbmnode.a
-NODE_LIBS := -lslurm $(DB_LIBS)
+NODE_LIBS := -lslurm $(DB_LIBS) -pthread
 HOOKS := $(BUILD)/bin/cbm-prolog $(BUILD)/bin/cbm-epilog
 
 PROGRAMS += $(HOOKS)

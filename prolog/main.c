@@ -187,5 +187,5 @@ int main(int argc, char **argv)
     static const struct hook prolog = {
         "cbm-prolog", "Prepares a job's shared memory, boards, GPUs and firewall on its node.",
         run_prolog};
-    return hook_main(&prolog, argc, argv);
+    hook_main(&prolog, argc, argv);
 }

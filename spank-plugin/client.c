@@ -72,21 +72,13 @@ static int export_variables(const struct plan *plan, const struct inventory *inv
 
 /* sbatch and salloc repeat the options of one component of a heterogeneous job for the next. Two
  * components that need one board would wait for ever. */
-static int refuse_boards_of_earlier_component(const struct plan *plan,
-                                              const struct inventory *inventory,
-                                              struct error *error)
+static int refuse_second_component(struct error *error)
 {
-    static struct board_set taken;
-    for (size_t i = 0; i < inventory->board_count; i++) {
-        if (plan->boards.has[i] && taken.has[i]) {
-            error_set(error, ERROR_USAGE, "--cbm-hardware: two components of the job ask for %s",
-                      inventory->boards[i].entry.name);
-            return error_remedy(error, "a component inherits the options before it, so put those "
-                                       "without boards first");
-        }
-        taken.has[i] |= plan->boards.has[i];
-    }
-    return 0;
+    static int components;
+    if (++components == 1)
+        return 0;
+    error_set(error, ERROR_USAGE, "the --cbm options do not work in a heterogeneous job");
+    return error_remedy(error, "submit its components as jobs of their own");
 }
 
 static int check_and_complete(struct request *request, struct error *error)
@@ -101,8 +93,7 @@ static int check_and_complete(struct request *request, struct error *error)
              (!request->fields[OPTION_DATASET] || add_dataset(&plan.request, error) == 0))
         status = 0;
     if (status == 0 && spank_context() == S_CTX_ALLOCATOR &&
-        (refuse_boards_of_earlier_component(&plan, &inventory, error) < 0 ||
-         export_variables(&plan, &inventory, error) < 0))
+        (refuse_second_component(error) < 0 || export_variables(&plan, &inventory, error) < 0))
         status = -1;
     *request = plan.request;
     inventory_free(&inventory);

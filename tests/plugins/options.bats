@@ -58,6 +58,7 @@ archive_states() {
     refused "which is excluded" --cbm-hardware=W0F0 --exclude=node1
     refused "it may have only 1" --cbm-hardware=W0F0 --nodelist=node2 --nodes=1
     refused "contradicts the job's other GPU options" --cbm-gpus=2 --gpus=1
+    refused "do not work in a heterogeneous job" --cbm-hardware=W0F1 : --ntasks=1
     run ! srun --cbm-backend=fpga true
     [[ $output == *"unknown backend"* ]]
     run ! salloc --cbm-gpus=0 true
@@ -127,12 +128,6 @@ END
         'echo $CBM_LICENSES $CBM_INIT; srun printenv CBM_SHM_DIR; ! srun --cbm-hardware=W0F6 true'
     [[ ${lines[0]} == 'W0F5 SKIP' && ${lines[1]} == "$(shm_parent)"/* ]]
     [[ $output == *"does not hold W0F6"* ]]
-}
-
-@test "the components of a heterogeneous job get their own boards" {
-    refused 'two components of the job ask for W0F1' --cbm-hardware=W0F1 : --ntasks=1
-    id=$(waiting --ntasks=1 : --cbm-hardware=W0F1 : --cbm-hardware=W0F2)
-    prints '(null) W0F1 W0F2' echo "$(for i in 0 1 2; do licenses_of "$id+$i"; done | xargs)"
 }
 
 @test "a job cannot shed its licences, but others can be changed" {

@@ -28,7 +28,7 @@ plugins_teardown() {
 }
 
 shm_parent() {
-    echo "$(readlink "$SANDBOX/run/shm").${1:-node1}"
+    echo "$(readlink "$SANDBOX/run/shm").node1"
 }
 
 nothing_is_left() {

@@ -102,6 +102,7 @@ def take_turn(sandbox: Sandbox, count: int, clean: list[float], dirty: list[floa
         "sbatch", "--parsable", "--output=/dev/null", f"--chdir={sandbox.folder}",
         f"--cbm-hardware={','.join(own)}", "--wrap=touch started; exec sleep 3600",
     )  # fmt: skip
+    sandbox.hook_environment["SPANK_CBM_LICENSES"] = ",".join(own)
     await_true(started.exists, f"the start of job {job}")
     for _ in range(ROUNDS_PER_TURN):
         clean.append(time_round(sandbox, job, own, []))
