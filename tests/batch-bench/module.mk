@@ -1,8 +1,6 @@
 # make bench-batch [SIZES=2000,20000] [QUICK=1]
 
-.PHONY: bench bench-batch
-
-bench: bench-batch
+.PHONY: bench-batch
 
 bench-batch: $(addprefix $(BUILD)/bin/,cbmbatch cbmunpack cbm-sandbox) ## Time add, status and a task's overhead for large datasets; takes SIZES=
 	@python3 -B tests/batch-bench/bench.py --programs $(BUILD)/bin \
