@@ -99,6 +99,19 @@ static void warn_of_wrong_cabling(const struct request *request)
     }
 }
 
+static void warn_of_lost_streams(const struct request *request)
+{
+    const char *path = request->output.path;
+    bool has_events = request->settings.trigger.threshold && !request->settings.events_only;
+    bool has_pulser = request->settings.rules == RULES_PRODUCTION;
+    if ((has_events || has_pulser) && path &&
+        (text_ends_with(path, ".csv") || text_ends_with(path, ".rra")))
+        program_say("warning: %s holds the digis only; an .h5 file holds the %s too", path,
+                    !has_pulser  ? "events"
+                    : has_events ? "events and the pulser stream"
+                                 : "pulser stream");
+}
+
 static int describe_parameters(struct request *request, struct error *error)
 {
     const struct setup *setup = &request->setup;
@@ -144,10 +157,7 @@ int request_parse(struct request *request, const struct arguments *arguments, st
         (request->output.path && digi_writer_check(&request->output, error) < 0))
         return -1;
     warn_of_wrong_cabling(request);
-    if (request->settings.trigger.threshold && !request->settings.events_only &&
-        request->output.path && text_ends_with(request->output.path, ".csv"))
-        program_say("warning: %s: CSV holds the digis only; an .h5 file holds the events too",
-                    request->output.path);
+    warn_of_lost_streams(request);
     return 0;
 }
 
