@@ -190,7 +190,7 @@ static int start(struct digi_writer *base, struct error *error)
     struct hdf5_writer *writer = (struct hdf5_writer *)base;
     const struct writer_options *options = &base->options;
     struct hdf5_file *file = &writer->file;
-    base->sink = (struct sink){options->compress ? 25e-9 : 4e-9, place,
+    base->sink = (struct sink){options->compress ? 25e-9 : 3e-9, place,
                                options->compress ? compress : NULL, write_batch};
     hdf5_enter();
     file->id = create_file(base->file.partial_path);
