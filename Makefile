@@ -2,11 +2,11 @@
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
-.SECONDARY:
 MAKEFLAGS += --no-print-directory
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
+.PRECIOUS: $(BUILD)/obj/%.o
 
 # SANITIZE=address,undefined wants a BUILD of its own. WERROR=1 makes warnings fatal.
 WARNINGS := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla \

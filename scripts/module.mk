@@ -8,8 +8,11 @@ BATS_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.bats'))
 SHELL_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.bash' -o -name '*.sbatch'; \
 	grep -rlIzP '\A.!/(usr/)?bin/(env )?(ba)?sh' $(SOURCE_FOLDERS)))
 SHELLCHECK := shellcheck --external-sources --source-path=SCRIPTDIR
+LINTED_SOURCES = $(filter-out $(LEFT_OUT_SOURCES) %.h,$(C_FILES))
+# Objects that were built without WERROR would hide their warnings.
+LINT_BUILD ?= $(BUILD)/lint
 
-.PHONY: demo format lint lint-format lint-shell lint-tidy
+.PHONY: demo format objects lint lint-format lint-shell lint-tidy
 
 demo: ## Install what is missing, build, and unpack a synthetic run in the sandbox
 	@scripts/install-packages build sandbox
@@ -22,7 +25,7 @@ format: ## Lay out all C and CUDA files with clang-format
 
 lint: ## Run clang-format, clang-tidy and shellcheck, and build with warnings as errors
 	@scripts/install-packages build lint
-	@$(MAKE) $(PARALLEL) --keep-going --output-sync BUILD=$(BUILD)/lint WERROR=1 \
+	@$(MAKE) $(PARALLEL) --keep-going --output-sync BUILD=$(LINT_BUILD) WERROR=1 \
 		lint-format lint-shell lint-tidy all
 
 lint-format:
@@ -33,7 +36,9 @@ lint-shell:
 	@$(SHELLCHECK) $(SHELL_FILES)
 	@$(SHELLCHECK) --exclude=SC2030,SC2031 $(BATS_FILES)
 
-lint-tidy: $(patsubst %.c,$(BUILD)/obj/%.tidy,$(filter-out $(LEFT_OUT_SOURCES) %.h,$(C_FILES)))
+lint-tidy: $(patsubst %.c,$(BUILD)/obj/%.tidy,$(LINTED_SOURCES))
+
+objects: $(call objects_of,$(LINTED_SOURCES))
 
 # Through its object, a file is checked again when one of its headers has changed.
 $(BUILD)/obj/%.tidy: %.c $(BUILD)/obj/%.o .clang-tidy
