@@ -18,7 +18,7 @@ from typing import Any
 import machine
 
 SECTIONS = ("lammps", "million", "sizes", "parting")
-SIZES = (500, 1000, 2000, 4000, 8000, 32000, 108000, 1000000)
+SIZES = (200, 500, 1000, 2000, 4000, 8000, 32000, 108000, 1000000)
 DENSITIES = (0.382, 0.8442)
 EX_UNAVAILABLE = 69
 

@@ -38,7 +38,9 @@ bool gpu_pays(const struct model *model, uint64_t steps, int threads);
 
 struct engine *reference_engine_create(const struct model *model, const struct state *state,
                                        struct error *error);
-/* Lowers the number of threads to those that it has work for. */
+/* Of `threads`, those that have enough work. */
+int cpu_useful_threads(const struct model *model, int threads);
+/* Lowers the number of threads to those. */
 struct engine *cpu_engine_create(const struct model *model, const struct state *state,
                                  struct execution *execution, struct error *error);
 struct engine *cuda_engine_create(const struct model *model, const struct state *state,

@@ -1,4 +1,6 @@
 /* The CPU's step. Its result depends neither on the vector level nor on the number of threads. */
+#include "common/clock.h"
+#include "jobs/workloads/md/cpu/pacer.h"
 #include "jobs/workloads/md/cpu/system.h"
 #include "jobs/workloads/md/engine.h"
 
@@ -12,6 +14,7 @@ enum {
 struct cpu {
     struct engine engine;
     struct system system;
+    struct pacer pacer;
     /* The thermostat's factor at the end of the last step, which the velocities still lack. */
     double owed_factor;
 };
@@ -114,23 +117,44 @@ static int force_and_kick(struct cpu *cpu, double kick, bool measure)
     return flags;
 }
 
+static int take_step(struct cpu *cpu, bool measure, struct error *error)
+{
+    struct engine *engine = &cpu->engine;
+    const struct model *model = &engine->model;
+    engine->step++;
+    int flags = kick_and_drift(cpu, thermostat_half_step(model, &engine->readings.heat));
+    if (flags & BLEW_UP)
+        return engine_blew_up(model, engine->step, error);
+    if (!(flags & LIST_IS_STALE))
+        system_move_ghosts(&cpu->system);
+    else if (rebuild(cpu, error) < 0)
+        return -1;
+    if (force_and_kick(cpu, model->dt / 2, measure) & BLEW_UP)
+        return engine_blew_up(model, engine->step, error);
+    cpu->owed_factor = thermostat_half_step(model, &engine->readings.heat);
+    return 0;
+}
+
 static int advance(struct engine *engine, uint32_t steps, bool measure, struct error *error)
 {
     struct cpu *cpu = (struct cpu *)engine;
-    const struct model *model = &engine->model;
-    struct heat *heat = &engine->readings.heat;
+    struct pacer *pacer = &cpu->pacer;
+    double last = clock_seconds();
+    clock_t counted = clock();
     for (uint32_t left = steps; left > 0; left--) {
-        engine->step++;
-        int flags = kick_and_drift(cpu, thermostat_half_step(model, heat));
-        if (flags & BLEW_UP)
-            return engine_blew_up(model, engine->step, error);
-        if (!(flags & LIST_IS_STALE))
-            system_move_ghosts(&cpu->system);
-        else if (rebuild(cpu, error) < 0)
+        if (take_step(cpu, measure && left == 1, error) < 0)
             return -1;
-        if (force_and_kick(cpu, model->dt / 2, measure && left == 1) & BLEW_UP)
-            return engine_blew_up(model, engine->step, error);
-        cpu->owed_factor = thermostat_half_step(model, heat);
+        pacer->steps++;
+        pacer->seconds += clock_lap(&last);
+        if (left == 1 || pacer_is_due(pacer)) {
+            clock_t before = counted;
+            counted = clock();
+            pacer->cpu_seconds += (double)(counted - before) / CLOCKS_PER_SEC;
+        }
+        if (pacer_is_due(pacer)) {
+            pacer_decide(pacer);
+            cpu->system.threads = pacer->threads;
+        }
     }
     return 0;
 }
@@ -170,6 +194,12 @@ static const struct kernels *kernels_for(enum simd_level level)
     return &md_kernels_scalar;
 }
 
+int cpu_useful_threads(const struct model *model, int threads)
+{
+    int useful = (int)((model->count + PARTICLES_PER_THREAD - 1) / PARTICLES_PER_THREAD);
+    return threads < useful ? threads : useful;
+}
+
 struct engine *cpu_engine_create(const struct model *model, const struct state *state,
                                  struct execution *execution, struct error *error)
 {
@@ -178,10 +208,10 @@ struct engine *cpu_engine_create(const struct model *model, const struct state *
         error_no_memory(error);
         return NULL;
     }
-    int useful = (int)((model->count + PARTICLES_PER_THREAD - 1) / PARTICLES_PER_THREAD);
-    execution->threads = execution->threads < useful ? execution->threads : useful;
+    execution->threads = cpu_useful_threads(model, execution->threads);
     cpu->engine = (struct engine){advance, save, destroy, *model, state->step, .list_builds = 1};
     cpu->owed_factor = 1;
+    cpu->pacer.threads = cpu->pacer.most_threads = execution->threads;
     if (system_create(&cpu->system, &cpu->engine.model, state, kernels_for(execution->simd),
                       execution->threads, error) < 0) {
         destroy(&cpu->engine);

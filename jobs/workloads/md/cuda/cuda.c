@@ -77,7 +77,7 @@ static cudaError_t allocate_all(struct cuda *cuda)
     system->tile_sums = allocate(cuda, system->tile_count * sizeof(uint32_t), &status);
     system->tickets = allocate(cuda, count * sizeof(uint4), &status);
     system->members = allocate(cuda, 2 * count * sizeof(uint32_t), &status);
-    system->candidates = allocate(cuda, count * sizeof(uint4), &status);
+    system->candidates = allocate(cuda, (count + CANDIDATES_AT_ONCE) * sizeof(uint4), &status);
     return status;
 }
 

@@ -16,8 +16,9 @@ extern "C" {
 
 enum {
     BLOCK = 128,
-    PACK = 4,    /* neighbours that one instruction loads */
-    TILE = 4096, /* cells that one block sums */
+    PACK = 4,               /* neighbours that one instruction loads */
+    TILE = 4096,            /* cells that one block sums */
+    CANDIDATES_AT_ONCE = 4, /* loaded together, also past the end of their array */
     /* In a small system, this many threads share a particle, so that the device is filled. */
     TEAM = 8,
     MOST_PARTICLES_FOR_TEAMS = 24000

@@ -218,14 +218,21 @@ static __global__ void __launch_bounds__(BLOCK)
 
     auto search_cells = [&](const uint32_t *first, const uint32_t *end) {
         uint32_t stop = __ldg(end) - system.model.count;
-#pragma unroll 2
-        for (uint32_t at = __ldg(first) - system.model.count; at < stop; at++) {
-            uint4 other = __ldg(system.candidates + at);
-            float x = static_cast<int>(other.x - own.x) * scales.length_per_unit[0];
-            float y = static_cast<int>(other.y - own.y) * scales.length_per_unit[1];
-            float z = static_cast<int>(other.z - own.z) * scales.length_per_unit[2];
-            if (fmaf(x, x, fmaf(y, y, z * z)) < limit && other.w != i)
-                writer.add(other.w);
+        for (uint32_t at = __ldg(first) - system.model.count; at < stop; at += CANDIDATES_AT_ONCE) {
+            uint4 others[CANDIDATES_AT_ONCE];
+            for (int k = 0; k < CANDIDATES_AT_ONCE; k++)
+                others[k] = __ldg(system.candidates + at + k);
+            bool is_neighbour[CANDIDATES_AT_ONCE];
+            for (int k = 0; k < CANDIDATES_AT_ONCE; k++) {
+                float x = static_cast<int>(others[k].x - own.x) * scales.length_per_unit[0];
+                float y = static_cast<int>(others[k].y - own.y) * scales.length_per_unit[1];
+                float z = static_cast<int>(others[k].z - own.z) * scales.length_per_unit[2];
+                is_neighbour[k] =
+                    (fmaf(x, x, fmaf(y, y, z * z)) < limit) & (others[k].w != i) & (at + k < stop);
+            }
+            for (int k = 0; k < CANDIDATES_AT_ONCE; k++)
+                if (is_neighbour[k])
+                    writer.add(others[k].w);
         }
     };
 

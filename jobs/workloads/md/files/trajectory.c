@@ -1,12 +1,14 @@
 #include "jobs/workloads/md/files/trajectory.h"
 
 #include "common/atomic_file.h"
+#include "jobs/workloads/rotate/number_text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -150,11 +152,13 @@ static int add_frame(struct trajectory *trajectory, const struct state *state, c
                 return -1;
             used = 0;
         }
-        const double *at = state->positions[i].of, *vector = vectors[i].of;
-        used += snprintf(trajectory->buffer + used, LONGEST_LINE,
-                         "Ar %.17g %.17g %.17g %.17g %.17g %.17g\n", wrapped(at[0], box[0]),
-                         wrapped(at[1], box[1]), wrapped(at[2], box[2]), vector[0], vector[1],
-                         vector[2]);
+        char *end = stpcpy(trajectory->buffer + used, "Ar");
+        for (int axis = 0; axis < AXES; axis++)
+            end = number_write(stpcpy(end, " "), wrapped(state->positions[i].of[axis], box[axis]));
+        for (int axis = 0; axis < AXES; axis++)
+            end = number_write(stpcpy(end, " "), vectors[i].of[axis]);
+        *end++ = '\n';
+        used = (int)(end - trajectory->buffer);
     }
     return append(trajectory, (size_t)used, error);
 }
