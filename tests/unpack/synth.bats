@@ -99,3 +99,35 @@ load unpack_helpers
     fails 74 a.tsa bash -c 'ulimit -f 100 && cbmunpack synth -o a.tsa'
     prints '' names_in .
 }
+
+@test "synth plants dead ASICs and noisy channels where it is told, and counts truly" {
+    synth a.tsa --dead-asic 0x10008002:3,10008002:9 --noisy-channel 0x10008002:1500
+    unpack a.tsa -o a.csv --summary found.json
+    prints "$(counters a.tsa.json)" counters found.json
+    # shellcheck disable=SC2016 # for awk
+    prints '3 14 1500' awk -F, '$3 == "0x10008002" { blocks[int($4 / 128)]++; hits[$4]++ }
+        END { for (block = 0; block < 16; block++) if (!blocks[block]) printf "%d ", block
+              for (channel in hits) if (hits[channel] > 200) print channel }' a.csv
+}
+
+@test "synth plants as many collisions as it says, also in a short last timeslice" {
+    for options in '--collisions 0' '--collisions 288' '--collisions 17 --size 400k'; do
+        # shellcheck disable=SC2086 # several words
+        synth a.tsa $options
+        unpack a.tsa --trigger 7,250,50,-10,10 --summary found.json
+        prints "$(counters a.tsa.json)" counters found.json
+        prints "$(json a.tsa.json .collisions)" json found.json .triggers
+    done
+}
+
+@test "synth refuses faults that it cannot plant" {
+    for fault in '' 3 0x10008002 0x10008002: 0x10008002:16 0x10008002:-1 '0x10008002:1,' 0x110008002:1; do
+        fails 64 ADDRESS:ASIC cbmunpack synth -o a.tsa --dead-asic="$fault"
+    done
+    fails 64 'no ASIC 1 of a module 0x10000002' cbmunpack synth -o a.tsa --dead-asic 0x10000002:1
+    fails 64 pulser cbmunpack synth -o a.tsa --noisy-channel 0x10107c02:1
+    fails 64 'cannot have' cbmunpack synth -o a.tsa --dead-asic 0x10008002:8 --noisy-channel 0x10008002:2047
+    fails 64 --collisions cbmunpack synth -o a.tsa --collisions 289
+    fails 64 'needs --collisions' cbmunpack synth -o a.tsa --collision-digis 5
+    prints '' names_in .
+}

@@ -158,7 +158,7 @@ static size_t tell_faults(const json_t *faults, const char *kind, const char *ke
     return json_array_size(faults);
 }
 
-static void tell_findings(const json_t *numbers)
+static void tell_findings(const json_t *numbers, size_t modules)
 {
     const json_t *notes = json_object_get(numbers, "notes");
     for (size_t i = 0; i < json_array_size(notes); i++)
@@ -166,7 +166,6 @@ static void tell_findings(const json_t *numbers)
     size_t dead = tell_faults(json_object_get(numbers, "dead_asics"), "dead ASIC", "asic");
     size_t noisy =
         tell_faults(json_object_get(numbers, "noisy_channels"), "noisy channel", "channel");
-    size_t modules = json_array_size(json_object_get(numbers, "modules"));
     uint64_t digis = (uint64_t)json_integer_value(json_object_get(numbers, "digis"));
     program_say("%s digi%s of %s module%s: %s dead ASIC%s, %s noisy channel%s",
                 text_count(digis).text, text_plural(digis), text_count(modules).text,
@@ -187,10 +186,10 @@ static int write_mask(const struct report *report, struct error *error)
 
 static int write_outputs(const struct report *report, bool prints_json, struct error *error)
 {
-    char *text = json_dumps(report->numbers, JSON_COMPACT | JSON_REAL_PRECISION(12));
+    char *text = report_numbers_text(report->numbers, report->sum, report->findings);
     if (!text)
         return error_no_memory(error);
-    tell_findings(report->numbers);
+    tell_findings(report->numbers, report->sum->module_count);
     int status =
         report->page ? page_save(report->page, text, "showQualityPage(report);", error) : 0;
     if (status == 0 && report->page)

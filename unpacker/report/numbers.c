@@ -19,26 +19,14 @@ static const enum counter drop_causes[] = {
     COUNT_MASKED,      COUNT_DUPLICATES,  COUNT_OTHER_WORDS,
 };
 
-/* Neighbours are often equal, and then share a node. */
-static json_t *count_list(const uint64_t *counts, size_t count)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; list && i < count; i++) {
-        bool repeats = i > 0 && counts[i] == counts[i - 1];
-        if (json_array_append_new(list, repeats ? json_incref(json_array_get(list, i - 1))
-                                                : json_from_unsigned(counts[i])) < 0) {
-            json_decref(list);
-            return NULL;
-        }
-    }
-    return list;
-}
-
 static json_t *trimmed_count_list(const uint64_t *counts, size_t count)
 {
     while (count > 0 && counts[count - 1] == 0)
         count--;
-    return count_list(counts, count);
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_from_unsigned(counts[i]));
+    return list;
 }
 
 static json_t *address_text(const struct module_counts *module)
@@ -89,38 +77,6 @@ static void add_faults(json_t *dead, json_t *noisy, enum rules rules,
                                                 (int)(input % FEB_CHANNELS)));
         json_array_append_new(noisy, fault);
     }
-}
-
-static json_t *describe_module(const struct histograms *histograms,
-                               const struct module_counts *module,
-                               const struct module_findings *findings)
-{
-    size_t columns = map_columns(histograms);
-    uint64_t spectrum[ADC_VALUES] = {0};
-    json_t *map = json_array(), *asics = json_array(), *masked = json_array();
-    for (size_t adc = 0; adc < ADC_VALUES; adc++) {
-        for (size_t column = 0; column < columns; column++)
-            spectrum[adc] += module->map[adc * columns + column];
-        json_array_append_new(map, count_list(module->map + adc * columns, columns));
-    }
-    for (const struct asic_findings *asic = findings->asics; asic < findings->asics + MODULE_ASICS;
-         asic++)
-        json_array_append_new(asics, json_pack("{so ss}", "digis", json_from_unsigned(asic->digis),
-                                               "state", asic_state_names[asic->state]));
-    for (unsigned input = 0; input < MODULE_CHANNELS; input++)
-        if (input_is_masked(module, input))
-            json_array_append_new(
-                masked, json_integer(channel_of_input(histograms->provenance.rules, input)));
-    // clang-format off
-    return json_pack("{so so so so so so so}",
-        "address", address_text(module),
-        "digis", json_from_unsigned(findings->digis),
-        "asics", asics,
-        "masked_channels", masked,
-        "channels", count_list(module->channels, MODULE_CHANNELS),
-        "adc", count_list(spectrum, ADC_VALUES),
-        "map", map);
-    // clang-format on
 }
 
 static json_t *describe_links(const struct histograms *histograms)
@@ -267,21 +223,18 @@ static json_t *text_or_null(const char *text)
 json_t *report_numbers(struct histograms *histograms, const struct module_findings *findings)
 {
     const struct provenance *provenance = &histograms->provenance;
-    json_t *dead = json_array(), *noisy = json_array(), *modules = json_array();
+    json_t *dead = json_array(), *noisy = json_array();
     json_t *counters = json_object();
     uint64_t digis = 0;
-    int failed = 0;
     for (size_t i = 0; i < histograms->module_count; i++) {
         add_faults(dead, noisy, provenance->rules, histograms->modules[i], &findings[i]);
-        failed |= json_array_append_new(
-            modules, describe_module(histograms, histograms->modules[i], &findings[i]));
         digis += findings[i].digis;
     }
     json_add_counters(counters, &histograms->total);
     size_t repeats = 0;
     json_t *rate = describe_rate(histograms, &repeats);
     // clang-format off
-    json_t *numbers = json_pack("{si ss ss ss so so so so so so so so so so so so si sb so}",
+    return json_pack("{si ss ss ss so so so so so so so so so so so so si sb}",
         "format_version", REPORT_FORMAT_VERSION,
         "program", "cbmunpack",
         "version", CBM_VERSION,
@@ -299,11 +252,6 @@ json_t *report_numbers(struct histograms *histograms, const struct module_findin
         "rate", rate,
         "event_sizes", trimmed_count_list(histograms->event_sizes, EVENT_SIZE_BINS),
         "map_channels", 1 << histograms->map_shift,
-        "maps_are_sampled", provenance->has_sampled_maps,
-        "modules", modules);
+        "maps_are_sampled", provenance->has_sampled_maps);
     // clang-format on
-    if (!failed)
-        return numbers;
-    json_decref(numbers);
-    return NULL;
 }

@@ -4,7 +4,11 @@
 
 #include "unpacker/report/findings.h"
 
-/* Sorts the timeslices. NULL if memory is short. */
+/* All but the modules. Sorts the timeslices. NULL if memory is short. */
 json_t *report_numbers(struct histograms *histograms, const struct module_findings *findings);
+
+/* That object with the modules, for the caller to free. NULL if memory is short. */
+char *report_numbers_text(const json_t *numbers, const struct histograms *histograms,
+                          const struct module_findings *findings);
 
 #endif
