@@ -51,11 +51,14 @@ srun --ntasks="$workers" --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" --export=AL
     sh -c 'exec cbmunpack unpack --output="$0/$SLURM_PROCID.h5" "$@"' \
     "$parts" --pull "$address" "${for_workers[@]}" || {
     status=$?
-    # The sampler names what is missing, unless no worker ever reached it.
-    timeout 5 tail --pid="$sampler" --sleep-interval=0.1 --follow /dev/null || exit "$status"
-    wait "$sampler"
+    # The sampler names what is missing and ends, unless no worker ever reached it.
+    sleep 5
+    kill "$sampler" 2>/dev/null || true
     exit "$status"
-}
+} &
+crew=$!
+# If the sampler fails, the end of the job ends the workers.
 wait "$sampler"
 sampler=
+wait "$crew"
 cbmunpack merge --output="$output" "${for_merge[@]}" -- "$parts"/*.h5

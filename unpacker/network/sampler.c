@@ -147,8 +147,8 @@ static int serve_workers(struct sampler *sampler, struct error *error)
 {
     struct replay *replay = &sampler->replay;
     while (!is_over(sampler)) {
-        struct identity identity;
-        struct note note;
+        struct identity identity = {0};
+        struct note note = {0};
         int found = receive_note(&replay->channel, &identity, &note, error);
         if (found > 0) {
             struct member *member = crew_find(&sampler->crew, &identity, &note, error);
