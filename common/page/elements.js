@@ -63,6 +63,7 @@ function durationText(seconds) {
 
 const tile = (value, meaning, isFault) =>
   html('div', {class: isFault ? 'tile fault' : 'tile'}, html('b', {}, value), ' ', meaning);
+const countTile = (count, noun, isFault) => tile(countText(count), count === 1 ? noun : `${noun}s`, isFault);
 const note = text => html('p', {class: 'note'}, text);
 const remark = (...parts) => html('p', {class: 'quiet'}, parts);
 const row = (...parts) => html('div', {class: 'row'}, parts);

@@ -18,17 +18,26 @@ function visit(anchor) {
   else location.hash = anchor;
 }
 
-function placeText(address) {
+function placeOf(address) {
   const field = (shift, bits) => (Number(address) >> shift) & (2 ** bits - 1);
-  return `unit ${field(4, 6)}, ladder ${field(10, 5)}, half ${field(15, 1)}, module ${field(16, 5)}`;
+  return {unit: field(4, 6), ladder: field(10, 5), half: field(15, 1), module: field(16, 5)};
 }
 
-// Gives each module its own faults.
+const placeText = address => Object.entries(placeOf(address)).map(entry => entry.join(' ')).join(', ');
+
+const isPulser = module => module.asics.some(asic => asic.state === 'pulser');
+
+function comparePlaces(one, other) {
+  const [a, b] = [placeOf(one.address), placeOf(other.address)];
+  return isPulser(one) - isPulser(other) || a.unit - b.unit || a.ladder - b.ladder || a.half - b.half || a.module - b.module;
+}
+
+// In the order of their places, and each with its own faults.
 function modulesOf(quality) {
   const dead = groupBy(quality.dead_asics, fault => fault.address);
   const noisy = groupBy(quality.noisy_channels, fault => fault.address);
   return quality.modules.map(module =>
-    ({...module, dead: dead.get(module.address) || [], noisy: noisy.get(module.address) || []}));
+    ({...module, dead: dead.get(module.address) || [], noisy: noisy.get(module.address) || []})).sort(comparePlaces);
 }
 
 function asicText(module, number) {
@@ -38,7 +47,7 @@ function asicText(module, number) {
 }
 
 // A row for each module and a cell for each ASIC, in the order of the channels.
-function asicGrid(modules, scale, {left, top, width, height, mark}) {
+function asicGrid(modules, scale, {left, top, width, height, mark, halo}) {
   const centre = (line, asic) => [left + (asicOfBlock(asic) + 0.5) * width, top + (line + 0.5) * height];
   const cell = (asic, number, line) => svg('rect', {
     x: left + asicOfBlock(number) * width, y: top + line * height, width: width - 1, height: height - 1,
@@ -54,6 +63,7 @@ function asicGrid(modules, scale, {left, top, width, height, mark}) {
   return {
     parts: [
       modules.map((module, line) => module.asics.map((asic, number) => cell(asic, number, line))),
+      halo && marks([...placesOf('dead'), ...placesOf('noisy')], {shape: 'dot', colour: '#fff', edge: COLOURS.black, size: halo}),
       marks(placesOf('dead'), {...DEAD_MARK, size: mark}),
       marks(placesOf('noisy'), {...NOISY_MARK, size: mark + 1}),
     ],
@@ -69,6 +79,8 @@ function smallOverview(modules, scale) {
   return picture(606, bottom + 38, 'Digis per ASIC of each module', grid, grid.parts,
     modules.map((module, line) =>
       svgText(cells.left - 6, cells.top + (line + 0.5) * cells.height + 4, module.address, 'end', {class: 'code'})),
+    modules.map((module, line) => isPulser(module) && module.asics[ASICS - 1].state === 'unconnected' &&
+      svgText(right - 4 * cells.width, cells.top + (line + 0.5) * cells.height + 3, 'pulser', 'middle', {class: 'minor'})),
     sequence(ASICS).map(block => svgText(cells.left + (block + 0.5) * cells.width, bottom + 14, asicOfBlock(block))),
     ['ASIC of the n side', 'ASIC of the p side'].map((text, side) =>
       svgText(cells.left + (4 + 8 * side) * cells.width, bottom + 32, text, 'middle', {class: 'label'})),
@@ -76,15 +88,18 @@ function smallOverview(modules, scale) {
     colourBar(scale, right + 10, cells.top + 2, bottom - cells.top - 3));
 }
 
+// A block for each unit.
 function largeOverview(modules, scale) {
-  const rows = Math.min(100, Math.max(24, Math.ceil(modules.length / 9)));
-  const cells = {left: 2, top: 20, width: 7, height: rows > 50 ? 6 : 10, mark: 4};
-  const blocks = sequence(Math.ceil(modules.length / rows)).map(number => {
-    const own = modules.slice(number * rows, (number + 1) * rows), grid = asicGrid(own, scale, cells);
-    return picture(116, cells.top + rows * cells.height + 20, `Digis per ASIC, from module ${own[0].address}`, grid,
-      grid.parts,
-      svgText(58, 13, `from ${own[0].address}`, 'middle', {class: 'minor'}),
-      svgText(58, cells.top + own.length * cells.height + 13, 'ASIC 0–7, 15–8', 'middle', {class: 'minor'}));
+  const MOST_ROWS = 140;
+  const units = [...groupBy(modules, module => placeOf(module.address).unit)];
+  const groups = units.flatMap(([unit, own]) =>
+    sequence(Math.ceil(own.length / MOST_ROWS)).map(i => [unit, own.slice(i * MOST_ROWS, (i + 1) * MOST_ROWS)]));
+  const cells = {left: 11, top: 28, width: 7, height: modules.length > 40 * groups.length ? 5 : 10, mark: 4, halo: 9};
+  const blocks = groups.map(([unit, own]) => {
+    const grid = asicGrid(own, scale, cells), bottom = cells.top + own.length * cells.height;
+    return picture(134, bottom + 24, `Digis per ASIC in unit ${unit}`, grid, grid.parts,
+      svgText(67, 14, `Unit ${unit}`, 'middle', {class: 'label'}),
+      svgText(67, bottom + 18, 'ASIC 0–7, 15–8', 'middle', {class: 'minor'}));
   });
   return html('div', {class: 'blocks'}, blocks, picture(78, 250, scale.label, {}, colourBar(scale, 4, 20, 220)));
 }
@@ -94,7 +109,7 @@ function overview(modules) {
   return figure((modules.length > MOST_MODULES_SHOWN ? largeOverview : smallOverview)(modules, scale),
     legend([[DEAD_MARK, 'dead'], [NOISY_MARK, 'has a noisy channel'],
       [{shape: 'square', colour: COLOURS.pale}, 'not in use']]),
-    'Each row is a module. Click it for its plots.');
+    'Each row is a module, in the order of unit and ladder. Click it for its plots.');
 }
 
 function channelPlot(module, view) {
@@ -184,7 +199,7 @@ function moduleEntry(module, quality, startsOpen) {
     visit: ({detail}) => show(Number(detail) in module.asics && detail ? Number(detail) : undefined),
   }, html('summary', {},
     html('b', {class: 'code'}, module.address), ' ',
-    html('span', {class: 'quiet'}, module.asics.some(asic => asic.state === 'pulser') ? 'pulser' : placeText(module.address)), ' ',
+    html('span', {class: 'quiet'}, isPulser(module) ? 'pulser' : placeText(module.address)), ' ',
     html('span', {}, counted(module.digis, 'digi')), ' ',
     module.dead.length > 0 && html('span', {class: 'fault'}, counted(module.dead.length, 'dead ASIC')), ' ',
     module.noisy.length > 0 && html('span', {class: 'fault'}, counted(module.noisy.length, 'noisy channel'))),

@@ -149,7 +149,7 @@ function plot({width = 606, height = 260, left = 68, right = 16, top = 10, x, y,
     const across = (atX - left) / box.width, up = (bottom - atY) / box.height;
     return across >= 0 && across < 1 && up >= 0 && up < 1 ? action(x.min + across * (x.max - x.min), up) : '';
   });
-  return picture(width, height, `${y.label} against ${x.label}`, {describe: inside(describe), choose: inside(choose)},
+  return picture(width, height, [y.label, x.label].filter(Boolean).join(' against '), {describe: inside(describe), choose: inside(choose)},
     y.ticks.map(([value]) => svg('path', {d: `M${left},${toY(value)}h${box.width}`, class: 'grid'})),
     draw(toX, toY, box),
     svg('rect', {...box, class: 'frame'}),

@@ -48,22 +48,23 @@ function ratePlot({points, start_seconds: start}) {
   }), group > 1 ? `Each point is the mean of ${countText(group)} timeslices, and its bar their range.` : 'Each point is a timeslice.');
 }
 
-function profilePlot({profile, profile_bin_ns: binNs, timeslice_ns: lengthNs}, timeslices) {
+function profilePlot({profile, profile_bin_ns: binNs, timeslice_ns: lengthNs}, timeslices, plotWidth) {
   const first = profile.findIndex(count => count > 0);
   const end = Math.min(profile.length, first + Math.ceil(1.1 * lengthNs / binNs) + 1);
   const factor = Math.ceil(end / MOST_BINS), width = factor * binNs / 1e6, later = sum(profile.slice(end));
   const rates = rebinned(profile.slice(0, end), factor).map(count => 1e3 * count / width / timeslices);
   return figure(plot({
+    width: plotWidth,
     x: linearAxis('Time within the timeslice [ms]', 0, rates.length * width),
     y: amountAxis('Digi rate', 'Hz', highest(rates)),
     draw: (toX, toY) => steps(rates, 0, width, toX, toY),
     describe: at => `${rounded(at)} ms: ${withUnit(rates[Math.floor(at / width)], 'Hz')}`,
-  }), `The mean of ${counted(timeslices, 'timeslice')}, with the overlap.`,
+  }), timeslices > 1 ? `The mean of ${countText(timeslices)} timeslices, with the overlap.` : 'The only timeslice.',
   later > 0 && ` Not shown: ${counted(later, 'digi')} at later times.`);
 }
 
 function rateSection({rate, timeslices, digis}) {
-  return digis > 0 && section('rate', 'Rate', row(ratePlot(rate), profilePlot(rate, timeslices)));
+  return digis > 0 && section('rate', 'Rate', timeslices > 1 ? row(ratePlot(rate), profilePlot(rate, timeslices)) : profilePlot(rate, 1, 1240));
 }
 
 function eventSection({event_sizes: sizes, trigger}) {
@@ -97,19 +98,15 @@ function dropSection({drops, links, counters}) {
     row(html('div', {}, html('h3', {}, 'By cause'), table([
       ['Cause', drop => drop.cause, 'code'], ['Counts', drop => drop.meaning],
       ['Number', drop => amount(drop, drop.count), 'number'], ['Of all words', share, 'number'],
-    ], happened)), html('div', {class: byLink.length > 2 ? 'wide' : undefined}, html('h3', {}, 'By link'), table([
+    ], happened)), html('div', {class: byLink.length > 2 ? 'whole' : undefined}, html('h3', {}, 'By link'), table([
       ['Link', link => link.link, 'code'], ['Microslices', link => countText(link.microslices), 'number'],
       ['Data', link => withUnit(link.bytes, 'B'), 'number'], ['Digis', link => countText(link.digis), 'number'],
       ...byLink.map(drop => [drop.cause, link => amount(drop, link[drop.cause]), 'number']),
     ], [...links].sort((a, b) => lossesOf(b) - lossesOf(a))))));
 }
 
-function faultTiles({dead_asics: dead, noisy_channels: noisy}) {
-  return [
-    tile(countText(dead.length), dead.length === 1 ? 'dead ASIC' : 'dead ASICs', dead.length > 0),
-    tile(countText(noisy.length), noisy.length === 1 ? 'noisy channel' : 'noisy channels', noisy.length > 0),
-  ];
-}
+const faultTiles = ({dead_asics: dead, noisy_channels: noisy}) =>
+  [countTile(dead.length, 'dead ASIC', dead.length > 0), countTile(noisy.length, 'noisy channel', noisy.length > 0)];
 
 function qualitySections(quality) {
   const modules = modulesOf(quality);
@@ -128,9 +125,9 @@ function showQualityPage(quality) {
     `${settingsText(quality)} · cbmunpack ${quality.version}`,
     [
       html('div', {class: 'tiles'},
-        tile(countText(quality.digis), 'digis'), tile(countText(quality.timeslices), 'timeslices'),
-        tile(countText(quality.modules.length), 'modules'), faultTiles(quality),
-        quality.links.length > 0 && tile(countText(losses), 'losses in decoding', losses > 0)),
+        countTile(quality.digis, 'digi'), countTile(quality.timeslices, 'timeslice'),
+        countTile(quality.modules.length, 'module'), faultTiles(quality),
+        quality.links.length > 0 && tile(countText(losses), 'lost in decoding', losses > 0)),
       leftOut.length > 0 && note(`${counted(leftOut.length, 'input')} could not be read: see Inputs.`),
       quality.notes.map(note),
     ],

@@ -16,6 +16,11 @@ const hasFailed = item => item.state === 'failed' || item.state === 'cancelled';
 const medianOf = values => [...values].sort((a, b) => a - b)[values.length >> 1];
 const ARCHIVE_COLUMNS = [['Position', archive => archive.position, 'number'], ['Archive', archive => archive.path, 'code text']];
 
+function powerForm(count) {
+  const [digits, exponent] = count.toExponential(2).split('e+');
+  return `${digits}·${powerText(exponent)}`;
+}
+
 function stateBar({states, archives}) {
   const present = Object.keys(STATE_STYLES).filter(state => states[state] > 0);
   let reached = 0;
@@ -47,7 +52,7 @@ function failureSection({archives, attempts, causes, dataset}) {
     ], names, 24),
     names.filter(cause => failed.has(cause)).map(cause => html('details', {open: failed.get(cause).length <= 5 ? '' : undefined},
       html('summary', {}, html('span', {class: 'code'}, cause), `: ${counted(failed.get(cause).length, 'archive')}`),
-      table([...ARCHIVE_COLUMNS, ['Message', archive => archive.message, 'text']], failed.get(cause)))));
+      table([...ARCHIVE_COLUMNS, ['Message', archive => archive.message?.replace(`${archive.path}: `, ''), 'text']], failed.get(cause)))));
 }
 
 function digiSection({archives, median_digis: median, digi_tolerance: tolerance}) {
@@ -175,7 +180,7 @@ function showDatasetPage(dataset) {
       html('div', {class: 'tiles'},
         tile(`${countText(states.done)} of ${countText(archives.length)}`, 'archives done'),
         tile(countText(failed), 'failed or cancelled', failed > 0),
-        tile(withUnit(dataset.digis), 'digis'), tile(withUnit(dataset.output_bytes, 'B'), 'of output'),
+        tile(dataset.digis < 1e9 ? countText(dataset.digis) : powerForm(dataset.digis), 'digis'), tile(withUnit(dataset.output_bytes, 'B'), 'of output'),
         quality && faultTiles(quality)),
       archives.length > 0 && stateBar(dataset),
       !dataset.up_to_date && note('The states could not be checked against Slurm and the output folder, and may be out of date.'),

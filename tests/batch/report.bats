@@ -32,8 +32,9 @@ numbers() {
         .quality.dead_asics[].asic, .quality.noisy_channels[].channel] | join(" ")' numbers.json
     prints $'8\t77' cat mask.par
     need_browser
+    point_at_everything a.html
     open_page a.html
-    page_shows a.html '4 of 5 archives done' 'truncated 1 1' 'z&lt;img src=x&gt;.tsa: cut off' \
+    page_shows a.html 'Tips: ' 'attempt 1: done' '4 of 5 archives done' 'truncated 1 1' 'z&lt;img src=x&gt;.tsa cut off' \
         "cbmbatch rerun $NAME" 'Outliers Position Archive' '/in/a2.tsa' 'Median rate cpu 4' 'Time line' \
         '1 dead ASIC' 'Digis per channel'
     prints 0 count_in a.html '<img'

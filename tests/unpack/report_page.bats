@@ -9,10 +9,12 @@ load report_helpers
     mkdir '<' && synth a.tsa "${FAULTS[@]}" --collisions 5
     unpack a.tsa -o "</script>$name" --trigger 10,100,50,-20,30
     cbmunpack report "</script>$name" -o a.html
+    point_at_everything a.html
     open_page a.html 0x10008002/12
     page_shows a.html '3 dead ASICs' '5 noisy channels' '0x10018412 12 1408–1535 0 ' '0x10008412 8 2047 ' \
         'Digi rate [MHz]' 'Time since 2022-06-17 21:06:40 UTC [ms]' 'Event size [digis]' '20 events' \
         'other_words' 'ADC [units]' 'Channel (ASIC 12)' '&lt;/script&gt;&lt;img src=x onerror=alert(1)&gt;'
+    page_shows a.html 'Tips: ' '0x10008002, ASIC 0' ', ADC 16: '
     prints 13 count_in a.html '<image '
     prints 0 count_in a.html '<img'
 }
@@ -31,5 +33,5 @@ load report_helpers
     open_page a.html 0x10049432
     prints 900 count_in a.html '<details'
     prints 1 count_in a.html '<image '
-    page_shows a.html 'Digis per 64 channels' '0x10049432 15 1024–1151 0 '
+    page_shows a.html 'Unit 7' 'Digis per 64 channels' '0x10049432 15 1024–1151 0 '
 }
