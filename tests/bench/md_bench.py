@@ -129,7 +129,7 @@ class Bench:
     def size_row(self, particles: int) -> list[str]:
         row = [f"{particles:,}"]
         for density in DENSITIES:
-            cpu = self.rate(particles, density, self.all_cores, 5e6 * self.threads)
+            cpu = self.rate(particles, density, self.all_cores, 1.5e6 * self.threads)
             row.append(f"{cpu:,.0f}")
             try:
                 gpu = self.rate(particles, density, ["--backend", "cuda"], 2e9)

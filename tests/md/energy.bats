@@ -20,6 +20,7 @@ pair_xyz() {
             # shellcheck disable=SC2086
             lj-md energy "$folder/lj_sample_config_periodic$number.txt" --cutoff "$cutoff" \
                 --threads 1 $way >found
+            # shellcheck disable=SC2016
             prints "$expected" awk '{ printf "%s%#.5g", (NR > 1 ? " " : ""), $2 }' found
         done
     done <<'END'
@@ -88,7 +89,7 @@ END
     pair_xyz | sed '2s/8 0 0 0/8 0 0 1/' | refused 'bad:2: Lattice: the box must be rectangular'
     pair_xyz 'pbc="T T F"' | refused 'must be periodic'
     pair_xyz | sed '4s/Ar/Kr/' | refused 'bad:4: Kr after Ar'
-    refused 'neither extended XYZ' </dev/null
+    refused 'bad: the file is empty' </dev/null
     fails 66 'missing: cannot read' lj-md energy missing
 }
 

@@ -5,9 +5,10 @@
 #include <unistd.h>
 
 /* Measured on an H100 with 16 threads of a Xeon; docs/lj-md.md has the figures. */
-static const double CPU_SECONDS_PER_PAIR = 1.7e-9, CPU_SCALING_POWER = 0.75;
-static const double GPU_SECONDS_PER_PAIR = 3.6e-12, GPU_SECONDS_PER_STEP = 27e-6;
-static const double GPU_START_AND_END_SECONDS = 0.45;
+static const double CPU_SECONDS_PER_PAIR = 1.2e-9, CPU_SCALING_POWER = 0.9;
+static const double THREADS_SECONDS_PER_STEP = 35e-6;
+static const double GPU_SECONDS_PER_PAIR = 4e-12, GPU_SECONDS_PER_STEP = 24e-6;
+static const double GPU_START_AND_END_SECONDS = 0.36;
 /* What a particle costs beside its pairs, in pairs. */
 static const double PAIRS_PER_PARTICLE = 30;
 
@@ -17,7 +18,7 @@ bool gpu_pays(const struct model *model, uint64_t steps, int threads)
 {
     double pairs = model->count * (expected_neighbours(model) + PAIRS_PER_PARTICLE);
     double speedup = pow(cpu_useful_threads(model, threads), CPU_SCALING_POWER);
-    double cpu = pairs * CPU_SECONDS_PER_PAIR / speedup;
+    double cpu = pairs * CPU_SECONDS_PER_PAIR / speedup + (speedup > 1) * THREADS_SECONDS_PER_STEP;
     double gpu = GPU_SECONDS_PER_STEP + pairs * GPU_SECONDS_PER_PAIR;
     return (double)steps * (cpu - gpu) > GPU_START_AND_END_SECONDS;
 }

@@ -33,7 +33,7 @@ static int kick_and_drift(struct cpu *cpu, double factor)
     {
         const struct model model = cpu->engine.model;
         const double owed = cpu->owed_factor, leeway = model.skin * model.skin / 4;
-#pragma omp for schedule(static, system->chunks_per_turn *CHUNK) nowait
+#pragma omp for schedule(static) nowait
         for (uint32_t i = 0; i < model.count; i++) {
             struct triple velocity, moved;
 #pragma GCC unroll 3
@@ -55,8 +55,7 @@ static int rebuild(struct cpu *cpu, struct error *error)
 {
     struct system *system = &cpu->system;
     const struct model *model = &cpu->engine.model;
-#pragma omp parallel for schedule(static, system->chunks_per_turn *CHUNK)                          \
-    num_threads(system->threads)
+#pragma omp parallel for schedule(static) num_threads(system->threads)
     for (uint32_t i = 0; i < model->count; i++)
         for (int axis = 0; axis < AXES; axis++)
             system->anchors[i].of[axis] =
@@ -98,11 +97,10 @@ static int force_and_kick(struct cpu *cpu, double kick, bool measure)
 {
     const struct system *system = &cpu->system;
     int flags = 0;
-#pragma omp parallel for schedule(static, system->chunks_per_turn) num_threads(system->threads)    \
-    reduction(|                                                                                    \
-              : flags)
-    for (uint32_t chunk = 0; chunk < system->chunk_count; chunk++)
-        flags |= force_chunk(system, chunk, kick, measure);
+    shares_deal(system->shares, system->threads, system->chunk_count);
+#pragma omp parallel num_threads(system->threads) reduction(| : flags)
+    for (struct turn turn = {0}; shares_take(system->shares, system->threads, &turn);)
+        flags |= force_chunk(system, turn.chunk, kick, measure);
 
     struct chunk_totals sum = {0};
     for (uint32_t chunk = 0; chunk < system->chunk_count; chunk++) {

@@ -150,12 +150,12 @@ bool grid_list_neighbours(struct system *system)
     size_t stride =
         ((most < bins->item_count ? most : bins->item_count) + SEARCH_SLACK) / 32 * 32 + 48;
     bool has_memory = true;
+    shares_deal(system->shares, system->threads, system->chunk_count);
 #pragma omp parallel num_threads(system->threads) reduction(&& : has_memory)
     {
         uint32_t *rows = malloc(CHUNK * stride * sizeof *rows);
-#pragma omp for schedule(static, system->chunks_per_turn) nowait
-        for (uint32_t chunk = 0; chunk < system->chunk_count; chunk++)
-            has_memory = has_memory && rows && list_chunk(system, chunk, radius, rows, stride);
+        for (struct turn turn = {0}; shares_take(system->shares, system->threads, &turn);)
+            has_memory = has_memory && rows && list_chunk(system, turn.chunk, radius, rows, stride);
         free(rows);
     }
     return has_memory;

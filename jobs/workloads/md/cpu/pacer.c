@@ -7,6 +7,8 @@ static const double SHORTEST_TRIAL_SECONDS = 0.05, FEWEST_TRIAL_STEPS = 3;
 static const double TRIALS_BETWEEN = 40;
 /* Threads that wait for each other spin, so on cores of their own they use all of them. */
 static const double SHARE_OF_FREE_CORES = 0.85;
+/* Less than this can be chance, or a new neighbour list. */
+static const double CLEARLY_FASTER = 2;
 
 bool pacer_is_due(const struct pacer *pacer)
 {
@@ -21,10 +23,9 @@ void pacer_decide(struct pacer *pacer)
     pacer->seconds_to_next_trial -= pacer->seconds;
     bool may_try = pacer->seconds_to_next_trial <= 0;
     if (pacer->threads < pacer->most_threads) {
-        bool is_slower = seconds_per_step > pacer->seconds_per_step_of_all;
-        if (may_try || is_slower)
+        if (may_try || CLEARLY_FASTER * seconds_per_step > pacer->seconds_per_step_of_all)
             pacer->threads = pacer->most_threads;
-    } else if ((may_try || seconds_per_step > 2 * pacer->seconds_per_step_of_all) &&
+    } else if ((may_try || seconds_per_step > CLEARLY_FASTER * pacer->seconds_per_step_of_all) &&
                cores < SHARE_OF_FREE_CORES * pacer->threads) {
         pacer->threads = (int)fmax(1, SHARE_OF_FREE_CORES * cores);
         pacer->seconds_per_step_of_all = seconds_per_step;

@@ -4,7 +4,6 @@
 #include <string.h>
 
 enum {
-    MOST_CHUNKS_PER_TURN = 128,
     MOST_SITES = UINT32_MAX / DOUBLES_PER_SITE
 };
 static const double FAR_AWAY = 1e3 * LONGEST_BOX;
@@ -54,8 +53,6 @@ int system_create(struct system *system, const struct model *model, const struct
                   const struct kernels *kernels, int threads, struct error *error)
 {
     uint32_t count = model->count, chunk_count = (count + CHUNK - 1) / CHUNK;
-    int share = ((int)chunk_count + threads - 1) / threads;
-    int turns = (share + MOST_CHUNKS_PER_TURN - 1) / MOST_CHUNKS_PER_TURN;
     *system = (struct system){
         .model = model,
         .kernels = kernels,
@@ -68,13 +65,13 @@ int system_create(struct system *system, const struct model *model, const struct
         .chunks = aligned_zeros(_Alignof(struct chunk), chunk_count * sizeof *system->chunks),
         .totals = calloc(chunk_count, sizeof *system->totals),
         .chunk_count = chunk_count,
-        .chunks_per_turn = (share + turns - 1) / turns,
+        .shares = aligned_zeros(_Alignof(struct share), (size_t)threads * sizeof *system->shares),
         .spare_triples = malloc(count * sizeof *system->spare_triples),
         .spare_ids = malloc(count * sizeof *system->spare_ids),
     };
     if (!system->ids || !system->anchors || !system->velocities || !system->forces ||
-        !system->chunks || !system->totals || !system->spare_triples || !system->spare_ids ||
-        !make_room_for_ghosts(system, 0))
+        !system->chunks || !system->totals || !system->shares || !system->spare_triples ||
+        !system->spare_ids || !make_room_for_ghosts(system, 0))
         return error_no_memory(error);
     grid_lay_out(&system->grid, model);
     for (uint32_t i = 0; i < count; i++) {
@@ -95,6 +92,7 @@ void system_free(struct system *system)
         free(system->chunks[i].list);
     free(system->chunks);
     free(system->totals);
+    free(system->shares);
     free(system->ids);
     free(system->anchors);
     free(system->velocities);
@@ -174,7 +172,7 @@ static bool make_ghosts(struct system *system)
 {
     struct chunk *chunks = system->chunks;
     double radius = search_radius(system->model);
-#pragma omp parallel for schedule(static, system->chunks_per_turn) num_threads(system->threads)
+#pragma omp parallel for schedule(static) num_threads(system->threads)
     for (uint32_t chunk = 0; chunk < system->chunk_count; chunk++)
         chunks[chunk].first_ghost = find_ghosts(system, chunk, radius, NULL);
     system->ghost_count = 0;
@@ -185,7 +183,7 @@ static bool make_ghosts(struct system *system)
     }
     if (!make_room_for_ghosts(system, system->ghost_count))
         return false;
-#pragma omp parallel for schedule(static, system->chunks_per_turn) num_threads(system->threads)
+#pragma omp parallel for schedule(static) num_threads(system->threads)
     for (uint32_t chunk = 0; chunk < system->chunk_count; chunk++)
         find_ghosts(system, chunk, radius, system->ghosts + chunks[chunk].first_ghost);
     system_move_ghosts(system);

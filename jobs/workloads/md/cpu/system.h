@@ -9,6 +9,7 @@
 
 #include "jobs/workloads/md/cpu/bins.h"
 #include "jobs/workloads/md/cpu/kernels.h"
+#include "jobs/workloads/md/cpu/shares.h"
 #include "jobs/workloads/md/state.h"
 
 enum {
@@ -57,7 +58,7 @@ struct system {
     struct chunk *chunks;
     struct chunk_totals *totals;
     uint32_t chunk_count;
-    int chunks_per_turn; /* for OpenMP's static schedule, which keeps a list in its core's cache */
+    struct share *shares;
 
     /* Used while the list is built. */
     struct grid grid;

@@ -247,6 +247,8 @@ static int read_either(struct lines *lines, struct state *state, bool *has_veloc
     while (status > 0 && !has_only_numbers(lines) && titles++ < MOST_TITLE_LINES);
     if (status < 0)
         return -1;
+    if (status == 0 && titles == 0)
+        return error_set(error, ERROR_TRUNCATED, "%s: the file is empty", lines->path);
     if (status == 0 || !has_only_numbers(lines) ||
         (lines->field_count != 1 && lines->field_count != AXES)) {
         error_set(error, ERROR_FOREIGN, "neither extended XYZ nor NIST's layout");
