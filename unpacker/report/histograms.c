@@ -31,7 +31,7 @@ void histograms_coarsen(struct histograms *histograms, unsigned map_shift)
 {
     for (; histograms->map_shift < map_shift; histograms->map_shift++) {
         size_t cells = ADC_VALUES * map_columns(histograms) / 2;
-        for (size_t i = 0; i < histograms->module_count; i++) {
+        for (size_t i = 0; cells > 0 && i < histograms->module_count; i++) {
             uint64_t *map = histograms->modules[i]->map;
             for (size_t cell = 0; cell < cells; cell++)
                 map[cell] = map[2 * cell] + map[2 * cell + 1];
@@ -39,6 +39,13 @@ void histograms_coarsen(struct histograms *histograms, unsigned map_shift)
             histograms->modules[i]->map = smaller ? smaller : map;
         }
     }
+}
+
+static void make_room(struct histograms *histograms, size_t module_count)
+{
+    while (histograms->map_shift < MAX_MAP_SHIFT &&
+           module_count * ADC_VALUES * map_columns(histograms) > MAP_CELLS_IN_ALL)
+        histograms_coarsen(histograms, histograms->map_shift + 1);
 }
 
 static size_t module_position(const struct histograms *histograms, uint32_t address)
@@ -65,9 +72,7 @@ struct module_counts *histograms_module(struct histograms *histograms, uint32_t 
         error_set(error, ERROR_TOO_LARGE, "more than %d modules in all", MAX_MODULES);
         return NULL;
     }
-    if (histograms->map_shift < MAX_MAP_SHIFT &&
-        (count + 1) * ADC_VALUES * map_columns(histograms) > MAP_CELLS_IN_ALL)
-        histograms_coarsen(histograms, histograms->map_shift + 1);
+    make_room(histograms, count + 1);
     struct module_counts *module = calloc(1, sizeof *module);
     if (!module ||
         !(module->map = calloc(ADC_VALUES * map_columns(histograms), sizeof(uint64_t)))) {
@@ -84,6 +89,7 @@ struct module_counts *histograms_module(struct histograms *histograms, uint32_t 
 int histograms_list_modules(struct histograms *histograms, struct module_list *list,
                             const uint32_t *addresses, size_t count, struct error *error)
 {
+    make_room(histograms, count);
     for (; list->count < count; list->count++)
         if (!(list->of[list->count] = histograms_module(histograms, addresses[list->count], error)))
             return -1;
@@ -160,17 +166,6 @@ void histograms_set_mask(struct histograms *histograms, const struct calibration
             if (asic->is_connected && calibration->febs[asic->feb].masked[input % FEB_CHANNELS])
                 module->masked_inputs[input / MASK_WORD_BITS] |= 1U << input % MASK_WORD_BITS;
         }
-    }
-}
-
-/* The remainders keep the values of a damaged file in bounds until its checksum is known. */
-void histograms_fill_maps(const struct histograms *histograms, const struct module_list *modules,
-                          const struct digis *digis, size_t first, size_t end, uint64_t weight)
-{
-    unsigned shift = histograms->map_shift;
-    for (size_t i = first; i < end; i++) {
-        size_t row = digis->adc[i] % ADC_VALUES, channel = digis->channel[i] % MODULE_CHANNELS;
-        modules->of[digis->module[i]]->map[(row * MODULE_CHANNELS + channel) >> shift] += weight;
     }
 }
 

@@ -103,10 +103,6 @@ int histograms_set_cabling(struct histograms *histograms, const struct cabling *
 /* After the wiring is known. */
 void histograms_set_mask(struct histograms *histograms, const struct calibration *calibration);
 
-/* Adds `weight` to the maps for each of the digis from `first` up to `end`. */
-void histograms_fill_maps(const struct histograms *histograms, const struct module_list *modules,
-                          const struct digis *digis, size_t first, size_t end, uint64_t weight);
-
 /* Counts times and events. Batches come in order. */
 int histograms_follow(struct histograms *histograms, const struct batch *batch,
                       struct error *error);
@@ -117,6 +113,21 @@ int histograms_settle_lengths(struct histograms *histograms, struct error *error
 static inline size_t map_columns(const struct histograms *histograms)
 {
     return (size_t)MODULE_CHANNELS >> histograms->map_shift;
+}
+
+/* A digi's module, ADC and channel as one number. The remainders keep the values of a damaged file
+ * in bounds until its checksum is known. */
+static inline uint32_t map_cell_of(const struct digis *digis, size_t i)
+{
+    uint32_t row = (uint32_t)digis->module[i] * ADC_VALUES + digis->adc[i] % ADC_VALUES;
+    return row * MODULE_CHANNELS + digis->channel[i] % MODULE_CHANNELS;
+}
+
+static inline uint64_t *map_cell_at(const struct histograms *histograms,
+                                    const struct module_list *modules, uint32_t cell)
+{
+    const uint32_t per_module = ADC_VALUES * MODULE_CHANNELS;
+    return &modules->of[cell / per_module]->map[cell % per_module >> histograms->map_shift];
 }
 
 static inline bool input_is_masked(const struct module_counts *module, unsigned input)

@@ -2,23 +2,14 @@
 
 #include "common/atomic_file.h"
 #include "unpacker/report/histogram_file.h"
+#include "unpacker/report/sample.h"
 #include "unpacker/report/tally.h"
 
+#include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 static const double SECONDS_PER_DIGI = 1e-9;
-
-/* Counting every digi by channel and ADC at once would slow the unpacking by half, since those
- * tables fit no cache. So the maps of a long run come from a sample, chosen by the digis' numbers
- * and thus the same on every backend. */
-enum {
-    MOST_EXACT_DIGIS = 1 << 20,
-    SAMPLE_RUN = 32,
-    SAMPLE_WEIGHT = 128,
-    SAMPLE_PERIOD = SAMPLE_RUN * SAMPLE_WEIGHT,
-};
 
 /* Serves one batch at a time, from `place` to the end of `encode`. */
 struct lane {
@@ -34,9 +25,9 @@ struct recorder {
     struct sink *next_sink, no_sink;
     const struct cabling *cabling;
     struct atomic_file file;
-    uint64_t digis;
-    struct histograms *histograms, *exact; /* the second has only maps, of the first digis */
-    struct module_list modules, exact_modules;
+    struct histograms *histograms;
+    struct module_list modules;
+    struct sample *sample;
     pthread_mutex_t lock; /* for the lanes, and the channels of the histograms */
     struct lane *lanes;
 };
@@ -64,17 +55,26 @@ static struct lane *take_lane(struct recorder *recorder, const struct batch *bat
     return lane;
 }
 
-static void fill_maps(struct recorder *recorder, const struct digis *digis)
+static int count_and_free_lane(struct recorder *recorder, struct lane *lane, struct error *error)
 {
-    uint64_t first = recorder->digis, end = recorder->digis += digis->count;
-    if (end <= MOST_EXACT_DIGIS)
-        histograms_fill_maps(recorder->exact, &recorder->exact_modules, digis, 0, digis->count, 1);
-    for (uint64_t run = first - first % SAMPLE_PERIOD; run < end; run += SAMPLE_PERIOD) {
-        uint64_t from = MAX(run, first), to = MIN(run + SAMPLE_RUN, end);
-        if (from < to)
-            histograms_fill_maps(recorder->histograms, &recorder->modules, digis, from - first,
-                                 to - first, SAMPLE_WEIGHT);
-    }
+    if (tally_count(&lane->tally, recorder->modules.count, &lane->digis, error) < 0)
+        return -1;
+    pthread_mutex_lock(&recorder->lock);
+    tally_carry(&lane->tally, &recorder->modules);
+    lane->batch = NULL;
+    pthread_mutex_unlock(&recorder->lock);
+    return 0;
+}
+
+/* A writer may narrow that column where it lies. */
+static int copy_modules(struct lane *lane, struct error *error)
+{
+    size_t size = lane->digis.count * sizeof *lane->digis.module;
+    if (buffer_reserve(&lane->modules, size, error) < 0)
+        return -1;
+    if (size > 0)
+        lane->digis.module = memcpy(lane->modules.data, lane->digis.module, size);
+    return 0;
 }
 
 static int place(struct sink *sink, struct batch *batch, struct error *error)
@@ -85,17 +85,14 @@ static int place(struct sink *sink, struct batch *batch, struct error *error)
         return error_no_memory(error);
     if (histograms_follow(recorder->histograms, batch, error) < 0)
         return -1;
-    fill_maps(recorder, &batch->digis);
     lane->digis = batch->digis;
-    if (!recorder->next_sink->place)
-        return 0;
-    /* A writer may narrow that column where it lies. */
-    size_t size = batch->digis.count * sizeof *batch->digis.module;
-    if (buffer_reserve(&lane->modules, size, error) < 0)
+    struct sink *next = recorder->next_sink;
+    /* A single thread gains nothing by putting the count off. */
+    if (omp_get_num_threads() == 1 ? count_and_free_lane(recorder, lane, error) < 0
+                                   : next->place && copy_modules(lane, error) < 0)
         return -1;
-    if (size > 0)
-        lane->digis.module = memcpy(lane->modules.data, batch->digis.module, size);
-    return recorder->next_sink->place(recorder->next_sink, batch, error);
+    sample_take(recorder->sample, &batch->digis);
+    return next->place ? next->place(next, batch, error) : 0;
 }
 
 static int encode(const struct sink *sink, struct batch *batch, struct error *error)
@@ -104,12 +101,8 @@ static int encode(const struct sink *sink, struct batch *batch, struct error *er
     pthread_mutex_lock(&recorder->lock);
     struct lane *lane = find_lane(recorder, batch);
     pthread_mutex_unlock(&recorder->lock);
-    if (tally_count(&lane->tally, recorder->modules.count, &lane->digis, error) < 0)
+    if (lane && count_and_free_lane(recorder, lane, error) < 0)
         return -1;
-    pthread_mutex_lock(&recorder->lock);
-    tally_carry(&lane->tally, &recorder->modules);
-    lane->batch = NULL;
-    pthread_mutex_unlock(&recorder->lock);
     const struct sink *next = recorder->next_sink;
     return next->encode ? next->encode(next, batch, error) : 0;
 }
@@ -136,20 +129,26 @@ static int describe_settings(struct histograms *histograms, const struct unpack_
     return 0;
 }
 
-static struct histograms *create_for(const struct cabling *cabling, struct module_list *modules,
-                                     struct error *error)
+static int prepare_counts(struct recorder *recorder, struct error *error)
 {
-    struct histograms *histograms = histograms_create(error);
-    if (histograms && histograms_list_modules(histograms, modules, cabling->addresses,
-                                              cabling->module_count, error) == 0)
-        return histograms;
-    histograms_destroy(histograms);
-    return NULL;
+    if (!(recorder->histograms = histograms_create(error)))
+        return -1;
+    if (!(recorder->sample = calloc(1, sizeof *recorder->sample)))
+        return error_no_memory(error);
+    recorder->sample->histograms = recorder->histograms;
+    recorder->sample->modules = &recorder->modules;
+    return histograms_list_modules(recorder->histograms, &recorder->modules,
+                                   recorder->cabling->addresses, recorder->cabling->module_count,
+                                   error);
 }
 
 struct recorder *recorder_open(const char *path, const struct unpack_settings *settings,
                                struct sink **sink, struct error *error)
 {
+    if (*path == '-') {
+        error_set(error, ERROR_USAGE, "--histograms needs the name of a file, not '%s'", path);
+        return NULL;
+    }
     struct recorder *recorder = calloc(1, sizeof *recorder);
     if (!recorder) {
         (void)error_no_memory(error);
@@ -165,9 +164,7 @@ struct recorder *recorder_open(const char *path, const struct unpack_settings *s
     if (!*sink)
         recorder->sink.seconds_per_digi = SECONDS_PER_DIGI;
     atomic_file_sweep(path);
-    if (atomic_file_open(&recorder->file, path, error) < 0 ||
-        !(recorder->histograms = create_for(settings->cabling, &recorder->modules, error)) ||
-        !(recorder->exact = create_for(settings->cabling, &recorder->exact_modules, error)) ||
+    if (atomic_file_open(&recorder->file, path, error) < 0 || prepare_counts(recorder, error) < 0 ||
         describe_settings(recorder->histograms, settings, error) < 0) {
         recorder_close(recorder);
         return NULL;
@@ -182,10 +179,7 @@ int recorder_commit(struct recorder *recorder, const struct unpack_report *repor
     struct histograms *histograms = recorder->histograms;
     for (struct lane *lane = recorder->lanes; lane; lane = lane->next)
         tally_flush(&lane->tally, &recorder->modules);
-    histograms->provenance.has_sampled_maps = recorder->digis > MOST_EXACT_DIGIS;
-    for (size_t i = 0; i < histograms->module_count && recorder->digis <= MOST_EXACT_DIGIS; i++)
-        memcpy(histograms->modules[i]->map, recorder->exact->modules[i]->map,
-               ADC_VALUES * map_columns(histograms) * sizeof(uint64_t));
+    sample_finish(recorder->sample);
     histograms->total = report->total;
     histograms->provenance.truncated = report->truncated;
     for (size_t i = 0; i < recorder->cabling->link_count; i++) {
@@ -217,7 +211,7 @@ void recorder_close(struct recorder *recorder)
         free(lane);
     }
     histograms_destroy(recorder->histograms);
-    histograms_destroy(recorder->exact);
+    free(recorder->sample);
     atomic_file_discard(&recorder->file);
     free(recorder);
 }

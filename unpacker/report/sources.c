@@ -13,9 +13,10 @@ static int count_batch(struct histograms *histograms, struct module_list *module
     if (histograms_list_modules(histograms, modules, reader->addresses.data, reader->module_count,
                                 error) < 0)
         return error_prefix(error, "%s", reader->path);
-    for (size_t i = 0; i < digis->count; i++)
+    for (size_t i = 0; i < digis->count; i++) {
         modules->of[digis->module[i]]->channels[digis->channel[i] % MODULE_CHANNELS]++;
-    histograms_fill_maps(histograms, modules, digis, 0, digis->count, 1);
+        ++*map_cell_at(histograms, modules, map_cell_of(digis, i));
+    }
     histograms->total.of[COUNT_DIGIS] += digis->count;
     histograms->total.of[COUNT_TIMESLICES] += batch->ends_timeslice;
     return histograms_follow(histograms, batch, error);

@@ -39,7 +39,7 @@ static int prepare_link(struct generator *generator, size_t component, size_t po
     struct source *source = &generator->sources[component];
     link_model_init(&source->model, request->shape, request->plants, request->cabling, position,
                     request->seed);
-    if (source->model.live_asics > 0) {
+    if (generator->live_links > 0 && source->model.live_asics > 0) {
         size_t digis = request->plants->collision_digis + generator->live_links_prepared++;
         source->model.collision_digis = (uint32_t)(digis / generator->live_links);
     }
