@@ -18,6 +18,11 @@ while (($#)) && [[ $1 != -- ]]; do
     shift
 done
 for word in "${@:2}"; do
+    if [[ $word =~ ^--(summary|progress|histograms)(=|$) ]]; then
+        echo "share.sbatch: with $word each worker would replace the others' numbers;" \
+            "'cbmunpack info' and 'cbmunpack report' give them from the output" >&2
+        exit 64
+    fi
     [[ $word == --compress ]] || for_workers+=("$word")
     [[ $word != --compress && $word != --no-sync ]] || for_merge+=("$word")
 done

@@ -25,6 +25,13 @@ differs() {
     output=$(tr -s ' ' <<<"$output")
 }
 
+@test "the rows of two CSV files may interleave their timeslices differently" {
+    csv a.csv 0,1,0x10008002,1,1 0,2,0x10008002,1,1 1,1,0x10008002,1,1 0,3,0x10008002,1,1
+    csv b.csv 0,3,0x10008002,1,1 1,1,0x10008002,1,1 0,1,0x10008002,1,1 0,2,0x10008002,1,1
+    run -0 cbmunpack diff a.csv b.csv
+    contains "$output" "The same 4 digis in 2 timeslices"
+}
+
 @test "the same digis agree in all formats" {
     cbmunpack merge "$BEAM" -o beam.h5 --no-sync
     for other in beam.h5 "$CSV" "$DATA/beam.zstd.rra"; do

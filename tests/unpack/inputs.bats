@@ -104,6 +104,32 @@ rows() {
     rows <(cat "$RUN/run_0000.tsa") | cmp - "$RUN/0.rows"
 }
 
+@test "- is standard input, from a pipe or a file, plain or with zstd, also among other inputs" {
+    synth packed.tsa --seed 10 --timeslices 2 --compress
+    for input in "$RUN/run_0000.tsa" packed.tsa; do
+        rows - < <(cat "$input") | cmp - "$RUN/0.rows"
+        rows "$RUN/run_0001.tsa" - <"$input" | cmp - <(cat "$RUN"/{1,0}.rows)
+        prints "-: whole, 2 timeslices" cbmunpack verify - < <(cat "$input")
+        cmp <(cbmunpack info - --json < <(cat "$input") | jq 'del(.path)') \
+            <(cbmunpack info "$input" --json | jq 'del(.path)')
+    done
+}
+
+@test "standard input that is cut off, empty, a digi file or a terminal is refused" {
+    head -c -1000 "$RUN/run_0000.tsa" >cut.tsa
+    for command in "unpack -o out.h5" "cbmunpack info" "cbmunpack verify"; do
+        read -r -a command <<<"$command"
+        fails 65 "-: cut off in timeslice 1" "${command[@]}" - < <(cat cut.tsa)
+        fails 65 "empty" "${command[@]}" - < <(:)
+        fails 65 "only an archive can come through a pipe" "${command[@]}" - <"$DATA/beam.rra"
+    done
+    fails 66 "cannot come through a pipe" cbmunpack dump - <"$DATA/beam.rra"
+    run -66 script -qec "cbmunpack verify -" /dev/null
+    contains "$output" "it is a terminal"
+    prints cut.tsa names_in .
+    rows - --allow-truncated < <(cat cut.tsa) | cmp - <(grep ^0, "$RUN/0.rows")
+}
+
 @test "a run number that contradicts the cabling gives a warning" {
     cp "$RUN/run_0000.tsa" 2391_node8_0_0000.tsa
     fails 0 mcbm2022 cbmunpack unpack 2391_node8_0_0000.tsa --readout mcbm2021

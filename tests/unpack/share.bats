@@ -116,6 +116,39 @@ first_index() {
     same_digis all.h5 "$EXPECTED"
 }
 
+@test "a worker cannot replace the output of another" {
+    listen cbmunpack serve "$RUN" --share "$LOOPBACK" --workers 2
+    unpack --pull "$ADDRESS" -o a.h5
+    fails 73 "a.h5: another worker" unpack --pull "$ADDRESS" -o a.h5
+    ends_with 0 "$SERVER"
+    same_digis a.h5 "$EXPECTED"
+}
+
+@test "when all expected workers have left early, the sampler names the rest" {
+    listen cbmunpack serve "$RUN" --share "$LOOPBACK" --workers 1
+    unpack --pull "$ADDRESS" --limit 5
+    ends_with 75 "$SERVER"
+    contains "$(<server.err)" "missing: all from timeslice $(($(first_index) + 5)) on"
+}
+
+@test "a worker does not go on with a sampler that was started again" {
+    mkfifo pipe
+    start feeder bash -c "exec >pipe; head -c $(($(size_of "$RUN") / 2)) '$RUN'; exec sleep 600"
+    listen cbmunpack serve pipe --share ipc://socket
+    start worker cbmunpack unpack --pull "$ADDRESS" --readout mcbm2022 -o a.h5 --progress p.json
+    worker=$!
+    wait_until 30 test -e p.json
+    kill -STOP "$worker"
+    kill -KILL "$SERVER"
+    ends_with 137 "$SERVER"
+    listen cbmunpack serve "$RUN" --share ipc://socket --workers 1
+    kill -CONT "$worker"
+    ends_with 69 "$worker"
+    unpack --pull "$ADDRESS" -o a.h5
+    ends_with 0 "$SERVER"
+    same_digis a.h5 "$EXPECTED"
+}
+
 @test "the sampler passes over what no worker would say" {
     need_zmq
     listen cbmunpack serve "$RUN" --share "$LOOPBACK" --workers 1

@@ -40,5 +40,6 @@ share_job() {
     contains "$LOG" "cut off in timeslice 11"
     share_job lo out.h5 absent.tsa -- --readout mcbm2022
     ((CODE == 66))
+    fails 64 "each worker would replace" bash "$ROOT/jobs/share.sbatch" lo out.h5 "$RUN" -- --summary=s.json
     prints '' names_in .
 }

@@ -141,6 +141,33 @@ record_messages() {
     same_digis b.h5 "$EXPECTED"
 }
 
+@test "a slow subscriber gets the last timeslices, also from a local socket" {
+    for _ in {1..60}; do echo 'timeslice; link 0x1003; microslice; hit 0 1 5 9'; done |
+        sed "s/hit.*/$(printf '&;%.0s' {1..200})/" | python3 "$ROOT/tests/unpack/write_archive.py" tiny.tsa
+    listen cbmunpack serve tiny.tsa --publish "ipc://$PWD/socket"
+    unpack "$ADDRESS" --limit 60 --idle 20 --rotate 1 -o a.csv --summary s.json
+    ends_with 0 "$SERVER"
+    prints "60 12000" json s.json '"\(.timeslices) \(.digis)"'
+}
+
+@test "a local address replaces no file, and no socket that is in use" {
+    cp "$RUN" run.tsa
+    fails 64 "would replace a file" cbmunpack serve run.tsa --publish ipc://run.tsa --subscribers 0
+    cmp run.tsa "$RUN"
+    listen cbmunpack serve run.tsa --share ipc://socket
+    fails 69 "another program" cbmunpack serve run.tsa --publish ipc://socket --subscribers 0
+    kill -KILL "$SERVER"
+    ends_with 137 "$SERVER"
+    cbmunpack serve run.tsa --publish ipc://socket --subscribers 0
+}
+
+@test "rotated files of an earlier, longer run are pointed out" {
+    unpack "$RUN" -o a.csv --rotate 1 --limit 3
+    run -0 unpack "$RUN" -o a.csv --rotate 1 --limit 3
+    [[ $output != *earlier* ]]
+    fails 0 "a_0002.csv and any later files are from an earlier run" unpack "$RUN" -o a.csv --rotate 1 --limit 2
+}
+
 @test "serve listens on the given address alone, and SIGTERM ends its wait" {
     listen cbmunpack serve "$RUN" --publish "$LOOPBACK"
     prints "${ADDRESS#tcp://}" \

@@ -1,6 +1,7 @@
 #include "unpacker/cli/outputs.h"
 
 #include "common/path_list.h"
+#include "common/program.h"
 #include "unpacker/source/feed.h"
 
 #include <stddef.h>
@@ -9,16 +10,20 @@
 #include <string.h>
 #include <unistd.h>
 
+/* A subscriber that is started again must not replace what it has recorded before. */
+static bool keeps_older(const struct outputs *outputs)
+{
+    return outputs->feed && outputs->feed->is_live;
+}
+
 static int open_next(struct outputs *outputs, struct error *error)
 {
     struct writer_options options = outputs->options;
     if (outputs->sections.timeslices > 0) {
-        /* A subscriber that is started again must not replace what it has recorded before. */
-        bool keeps_older = outputs->feed && outputs->feed->is_live;
         do {
             if (!path_of_member(outputs->pattern, outputs->number++, outputs->path))
                 return error_errno(error, ERROR_CANNOT_CREATE, "%s", options.path);
-        } while (keeps_older && access(outputs->path, F_OK) == 0);
+        } while (keeps_older(outputs) && access(outputs->path, F_OK) == 0);
         options.path = outputs->path;
     }
     outputs->writer = digi_writer_open(&options, error);
@@ -73,6 +78,16 @@ int outputs_commit(struct outputs *outputs, const struct unpack_report *report, 
     outputs->before.total = report->total;
     memcpy(outputs->before.links, report->links, link_count * sizeof *report->links);
     return 0;
+}
+
+void outputs_warn_of_older(const struct outputs *outputs)
+{
+    char next[PATH_MAX];
+    if (outputs->sections.timeslices > 0 && !keeps_older(outputs) &&
+        path_of_member(outputs->pattern, outputs->number, next) && access(next, F_OK) == 0)
+        program_say("warning: %s and any later files are from an earlier run; remove them before "
+                    "a merge",
+                    next);
 }
 
 static int end_section(struct sections *sections, const struct unpack_report *report,

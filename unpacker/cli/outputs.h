@@ -29,6 +29,9 @@ int outputs_open(struct outputs *outputs, const struct writer_options *options, 
 int outputs_commit(struct outputs *outputs, const struct unpack_report *report,
                    struct error *error);
 
+/* After that: warns if an earlier run has left files beyond the last one. */
+void outputs_warn_of_older(const struct outputs *outputs);
+
 /* Removes a file that is not complete. */
 void outputs_close(struct outputs *outputs);
 

@@ -33,7 +33,8 @@ static int parse_idle(struct stream_request *request, const char *text, struct e
 int stream_request_parse(struct stream_request *request, const struct arguments *arguments,
                          struct error *error)
 {
-    *request = (struct stream_request){.address = arguments_value(arguments, "pull")};
+    *request = (struct stream_request){.address = arguments_value(arguments, "pull"),
+                                       .output = arguments_value(arguments, "output")};
     request->pulls = request->address != NULL;
     if (request->pulls && arguments->word_count > 0)
         return error_set(error, ERROR_USAGE, "%s: --pull takes its input from the sampler alone",
@@ -49,7 +50,7 @@ int stream_request_parse(struct stream_request *request, const struct arguments 
     if ((idle && parse_idle(request, idle, error) < 0) ||
         arguments_number(arguments, "rotate", 1, INT64_MAX, &request->rotate, error) < 0)
         return -1;
-    if (request->rotate > 0 && !arguments_has(arguments, "output"))
+    if (request->rotate > 0 && !request->output)
         return error_set(error, ERROR_USAGE, "--rotate needs an output");
     return 0;
 }
@@ -79,7 +80,7 @@ int stream_request_open(const struct stream_request *request, struct unpack_sett
     if (subscribes)
         signal(SIGINT, SIG_DFL);
     const struct feed_options options = {request->address, request->idle_seconds,
-                                         interruption_watch()};
+                                         interruption_watch(), request->output};
     settings->stop = subscribes ? NULL : options.stop;
     if (!request->address)
         return 0;

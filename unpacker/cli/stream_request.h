@@ -10,6 +10,7 @@ extern const struct option_spec stream_options[];
 
 struct stream_request {
     const char *address; /* NULL if the inputs are archives */
+    const char *output;  /* NULL without one */
     bool pulls;
     double idle_seconds;
     uint64_t rotate;

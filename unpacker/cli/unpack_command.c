@@ -95,6 +95,8 @@ static int unpack(const struct request *request, const struct arguments *argumen
     if (status == 0)
         status = commit_work(work, request->output.sync, &outcome->report, error);
     progress_clear(&onlooker.bar);
+    if (status == 0)
+        outputs_warn_of_older(&work->outputs);
     outcome->feed = work->settings.feed;
     outcome->output_bytes = work->outputs.bytes;
     outcome->output_files = work->outputs.files;

@@ -22,6 +22,7 @@ struct comparison {
     struct side sides[SIDES];
     uint64_t index;
     bool is_left_out;
+    bool has_csv; /* whose rows may come in any order, so that a repeated index means nothing */
 };
 
 static void count_lone(struct comparison *comparison, int side, int stream, uint64_t key)
@@ -134,7 +135,7 @@ static int compare_index(struct comparison *comparison, bool only_common, struct
         counts[number] = timeline_count_index(timeline, timeline->done, comparison->index);
     }
     /* An index that is repeated alike in both files pairs its timeslices in their order. */
-    if (counts[0] == counts[1]) {
+    if (counts[0] == counts[1] && !comparison->has_csv) {
         rounds = counts[0];
         counts[0] = counts[1] = 1;
     }
@@ -179,6 +180,7 @@ static int list_side(struct comparison *comparison, int number, const struct dif
         return -1;
     comparison->report->sides[number].settings = json_incref(reader->settings);
     comparison->report->sides[number].has_pulser = reader->has_pulser;
+    comparison->has_csv |= reader->format == &csv_reader_format;
     int status = timeline_add(timeline, reader, error);
     digi_reader_close(reader);
     return status < 0 ? -1 : timeline_sort(timeline, error);

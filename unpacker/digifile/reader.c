@@ -9,13 +9,15 @@
 
 static const struct reader_format *format_of(const char *path, struct error *error)
 {
-    struct stat status;
-    if (stat(path, &status) != 0 || access(path, R_OK) != 0) {
+    struct stat status = {0};
+    if (strcmp(path, "-") != 0 && (stat(path, &status) != 0 || access(path, R_OK) != 0)) {
         error_errno(error, ERROR_MISSING_INPUT, "%s: cannot open", path);
         return NULL;
     }
     if (!S_ISREG(status.st_mode)) {
         error_set(error, ERROR_MISSING_INPUT, "%s: it is not a regular file", path);
+        if (!S_ISDIR(status.st_mode))
+            error_remedy(error, "a digi file cannot come through a pipe or as -; give its name");
         return NULL;
     }
     const struct file_signature *signature = file_signature_at(path);

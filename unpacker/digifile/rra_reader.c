@@ -112,8 +112,7 @@ static int read_start(struct rra_reader *reader, struct error *error)
 static int start(struct digi_reader *base, struct error *error)
 {
     struct rra_reader *reader = (struct rra_reader *)base;
-    /* To the stream, "-" would be standard input. */
-    if (stream_open(&reader->stream, strcmp(base->path, "-") ? base->path : "./-", NULL, error) < 0)
+    if (stream_open(&reader->stream, base->path, NULL, error) < 0)
         return -1;
     base->caveat = "records (the file has no checksum and no end mark)";
     return read_start(reader, error) < 0 ? name_place(reader, "the header", error) : 0;

@@ -1,8 +1,13 @@
 #include "unpacker/network/channel.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
 
 /* A peer whose machine has not answered for about this long is gone. */
 enum {
@@ -78,21 +83,53 @@ int channel_connect(const struct channel *channel, struct error *error)
                                "tcp://node8:5556");
 }
 
+bool channel_is_local(const struct channel *channel)
+{
+    return starts_with(channel->address, "ipc://");
+}
+
+static bool has_listener(const char *path)
+{
+    struct sockaddr_un place = {.sun_family = AF_UNIX};
+    snprintf(place.sun_path, sizeof place.sun_path, "%s", path);
+    int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (probe < 0)
+        return false;
+    bool answers = connect(probe, (const struct sockaddr *)&place, sizeof place) == 0;
+    close(probe);
+    return answers;
+}
+
+/* ZeroMQ deletes whatever has that name. */
+static int check_socket_path(const struct channel *channel, struct error *error)
+{
+    const char *path = channel->address + strlen("ipc://");
+    struct stat status;
+    if (lstat(path, &status) != 0 || (S_ISSOCK(status.st_mode) && !has_listener(path)))
+        return 0;
+    error_set(error, S_ISSOCK(status.st_mode) ? ERROR_UNAVAILABLE : ERROR_USAGE,
+              "%s: cannot listen: %s", channel->address,
+              S_ISSOCK(status.st_mode) ? "another program does" : "that would replace a file");
+    return error_remedy(error, "choose another path");
+}
+
 int channel_listen(const struct channel *channel, char taken[256], struct error *error)
 {
     size_t size = 256;
+    if (channel_is_local(channel) && check_socket_path(channel, error) < 0)
+        return -1;
     if (zmq_bind(channel->socket, channel->address) == 0 &&
         zmq_getsockopt(channel->socket, ZMQ_LAST_ENDPOINT, taken, &size) == 0)
         return 0;
     bool is_unknown = errno == ENODEV || errno == EADDRNOTAVAIL || errno == EINVAL;
     error_set(error, is_unknown ? ERROR_USAGE : ERROR_UNAVAILABLE, "%s: cannot listen: %s",
               channel->address, zmq_strerror(errno));
+    if (channel_is_local(channel))
+        return -1;
     if (is_unknown)
         return error_remedy(error, "give an IP address or an interface of this machine, not a host "
                                    "name: tcp://127.0.0.1:5556, tcp://ib0:5556");
-    return starts_with(channel->address, "tcp://")
-               ? error_remedy(error, "choose another port; * takes a free one")
-               : -1;
+    return error_remedy(error, "choose another port; * takes a free one");
 }
 
 bool channel_must_retry(void)

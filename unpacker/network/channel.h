@@ -26,6 +26,9 @@ int channel_open(struct channel *channel, int type, const char *address, int que
                  struct error *error);
 void channel_set(const struct channel *channel, int option, int value);
 
+/* Whether its address is a path. */
+bool channel_is_local(const struct channel *channel);
+
 int channel_connect(const struct channel *channel, struct error *error);
 /* Gives the address that was taken, in which a port "*" has become a number. */
 int channel_listen(const struct channel *channel, char taken[256], struct error *error);

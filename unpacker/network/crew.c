@@ -8,14 +8,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct member *crew_find(struct crew *crew, const struct identity *identity,
-                         const struct note *note, struct error *error)
+struct member *crew_find(const struct crew *crew, const struct identity *identity)
 {
     for (size_t i = 0; i < crew->count; i++) {
         const struct identity *known = &crew->members[i].identity;
         if (known->size == identity->size && !memcmp(known->bytes, identity->bytes, known->size))
             return &crew->members[i];
     }
+    return NULL;
+}
+
+struct member *crew_add(struct crew *crew, const struct identity *identity, const struct note *note,
+                        struct error *error)
+{
     if (crew->count == MAX_WORKERS) {
         error_set(error, ERROR_TOO_LARGE, "more workers than the limit of %d", MAX_WORKERS);
         return NULL;
@@ -24,10 +29,19 @@ struct member *crew_find(struct crew *crew, const struct identity *identity,
         return NULL;
     crew->members = crew->storage.data;
     struct member *member = &crew->members[crew->count++];
-    *member = (struct member){.identity = *identity};
+    *member = (struct member){.identity = *identity, .output = note->output};
     for (size_t i = 0; i < sizeof member->name - 1 && note->worker[i]; i++)
         member->name[i] = isprint((unsigned char)note->worker[i]) ? note->worker[i] : '?';
     return member;
+}
+
+struct member *crew_find_rival(const struct crew *crew, const struct member *member)
+{
+    for (struct member *other = crew->members; member->output && other < member; other++)
+        if (other->output == member->output &&
+            (other->state == MEMBER_WORKING || other->has_confirmed))
+            return other;
+    return NULL;
 }
 
 void crew_free(struct crew *crew)
@@ -100,6 +114,10 @@ int crew_report_loss(const struct crew *crew, const uint64_t *rest, struct error
                 *rest);
     fclose(text);
     size_t lost = crew_count(crew, MEMBER_LOST);
+    if (lost == 0) {
+        error_set(error, ERROR_TRY_AGAIN, "missing: %s", list);
+        return error_remedy(error, "if they left because of --limit, give that to the sampler");
+    }
     error_set(error, ERROR_TRY_AGAIN, "lost %zu worker%s; missing: %s%s", lost, text_plural(lost),
               list, list[sizeof list - 3] ? " ..." : "");
     return error_remedy(error, "see the workers' messages, and share the archive again");

@@ -29,6 +29,8 @@ struct member {
     enum member_state state;
     struct buffer held; /* uint64_t timeslice indices */
     size_t held_count;
+    uint64_t output; /* as in its notes */
+    bool has_confirmed;
 };
 
 /* Starts as {0}. */
@@ -38,9 +40,13 @@ struct crew {
     struct buffer storage;
 };
 
-/* Finds the worker, or adds it. Returns NULL on failure. Earlier members may move. */
-struct member *crew_find(struct crew *crew, const struct identity *identity,
-                         const struct note *note, struct error *error);
+/* Returns NULL for a stranger. */
+struct member *crew_find(const struct crew *crew, const struct identity *identity);
+/* Returns NULL on failure. Earlier members may move. */
+struct member *crew_add(struct crew *crew, const struct identity *identity, const struct note *note,
+                        struct error *error);
+/* Another worker whose files those of `member` would replace, or NULL. */
+struct member *crew_find_rival(const struct crew *crew, const struct member *member);
 void crew_free(struct crew *crew);
 
 int member_hold(struct member *member, uint64_t index, struct error *error);

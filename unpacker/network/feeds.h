@@ -8,6 +8,7 @@ struct feed_options {
     const char *address; /* must outlive the feed */
     double idle_seconds;
     const atomic_bool *stop;
+    const char *output; /* the path that a worker writes; may be NULL */
 };
 
 /* These return NULL on failure. */

@@ -1,7 +1,9 @@
 #include "common/clock.h"
 #include "unpacker/network/replay.h"
 
+#include <linux/sockios.h>
 #include <math.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum {
@@ -16,21 +18,44 @@ struct pace {
     double last_due;
 };
 
+struct publisher {
+    struct replay replay;
+    struct pace pace;
+    struct buffer sockets; /* int: the descriptors by which local subscribers have come */
+    size_t socket_count;
+};
+
 /* Unlike a PUB socket, an XPUB socket shows each subscription, as a 1 and the prefix. */
-static int meet_subscribers(struct replay *replay, uint64_t wanted, struct error *error)
+static int note_subscription(struct publisher *publisher, zmq_msg_t *message, struct error *error)
 {
-    for (;;) {
+    if (zmq_msg_size(message) == 0 || *(const uint8_t *)zmq_msg_data(message) != 1)
+        return 0;
+    publisher->replay.report->peers++;
+    if (!channel_is_local(&publisher->replay.channel))
+        return 0;
+    if (buffer_reserve(&publisher->sockets, (publisher->socket_count + 1) * sizeof(int), error) < 0)
+        return -1;
+    ((int *)publisher->sockets.data)[publisher->socket_count++] = zmq_msg_get(message, ZMQ_SRCFD);
+    return 0;
+}
+
+static int meet_subscribers(struct publisher *publisher, uint64_t wanted, struct error *error)
+{
+    const struct replay *replay = &publisher->replay;
+    zmq_msg_t message;
+    zmq_msg_init(&message);
+    int status = 0;
+    while (status == 0 && (status = replay_check_stop(replay, error)) == 0) {
         bool waits = replay->report->peers < wanted;
-        uint8_t kind = 0;
-        if (replay_check_stop(replay, error) < 0)
-            return -1;
-        if (zmq_recv(replay->channel.socket, &kind, 1, waits ? 0 : ZMQ_DONTWAIT) >= 0)
-            replay->report->peers += kind == 1;
+        if (zmq_msg_recv(&message, replay->channel.socket, waits ? 0 : ZMQ_DONTWAIT) >= 0)
+            status = note_subscription(publisher, &message, error);
         else if (!channel_must_retry())
-            return channel_fail(&replay->channel, error);
+            status = channel_fail(&replay->channel, error);
         else if (!waits)
-            return 0;
+            break;
     }
+    zmq_msg_close(&message);
+    return status;
 }
 
 static int keep_pace(struct pace *pace, const struct replay *replay, struct error *error)
@@ -47,14 +72,15 @@ static int keep_pace(struct pace *pace, const struct replay *replay, struct erro
     return 0;
 }
 
-static int send_timeslice(struct replay *replay, struct pace *pace, struct error *error)
+static int send_timeslice(struct publisher *publisher, struct error *error)
 {
+    struct replay *replay = &publisher->replay;
     zmq_msg_t message;
     if (replay_take(replay, &message, replay->message.size, error) < 0)
         return -1;
-    int status = replay->options->real_time ? keep_pace(pace, replay, error) : 0;
+    int status = replay->options->real_time ? keep_pace(&publisher->pace, replay, error) : 0;
     if (status == 0)
-        status = meet_subscribers(replay, 0, error);
+        status = meet_subscribers(publisher, 0, error);
     while (status == 0 && zmq_msg_send(&message, replay->channel.socket, 0) < 0)
         status = channel_must_retry() ? replay_check_stop(replay, error)
                                       : channel_fail(&replay->channel, error);
@@ -62,8 +88,9 @@ static int send_timeslice(struct replay *replay, struct pace *pace, struct error
     return status;
 }
 
-static int publish(struct replay *replay, struct error *error)
+static int publish(struct publisher *publisher, struct error *error)
 {
+    struct replay *replay = &publisher->replay;
     const struct serve_options *options = replay->options;
     if (channel_open(&replay->channel, ZMQ_XPUB, options->address, QUEUED_MESSAGES, error) < 0)
         return -1;
@@ -75,22 +102,42 @@ static int publish(struct replay *replay, struct error *error)
         return -1;
     /* A wrong file should not first wait for a subscriber. */
     int found = replay_next(replay, error);
-    if (found < 0 || meet_subscribers(replay, options->knows_peers ? options->peers : 1, error) < 0)
+    if (found < 0 ||
+        meet_subscribers(publisher, options->knows_peers ? options->peers : 1, error) < 0)
         return -1;
-    for (struct pace pace = {0}; found > 0; found = replay_next(replay, error))
-        if (send_timeslice(replay, &pace, error) < 0)
+    for (; found > 0; found = replay_next(replay, error))
+        if (send_timeslice(publisher, error) < 0)
             return -1;
     return found;
+}
+
+/* When a local socket is hung up, a subscriber whose queue is full drops what it has yet to read.
+ * So copies keep the sockets open until they are empty. */
+static void hang_up(struct publisher *publisher)
+{
+    const atomic_bool *stop = publisher->replay.options->source->stop;
+    int *first = publisher->sockets.data;
+    for (size_t i = 0; i < publisher->socket_count; i++)
+        first[i] = dup(first[i]);
+    if (publisher->replay.channel.socket && *stop)
+        channel_set(&publisher->replay.channel, ZMQ_LINGER, 0);
+    replay_close(&publisher->replay);
+    for (size_t i = 0; i < publisher->socket_count; i++) {
+        int unread = 0;
+        while (!*stop && ioctl(first[i], SIOCOUTQ, &unread) == 0 && unread > 0)
+            usleep(1000 * CHANNEL_WAIT_MS);
+        if (first[i] >= 0)
+            close(first[i]);
+    }
+    buffer_free(&publisher->sockets);
 }
 
 int serve_publish(const struct serve_options *options, struct serve_report *report,
                   struct error *error)
 {
     *report = (struct serve_report){0};
-    struct replay replay = {.options = options, .report = report};
-    int status = publish(&replay, error);
-    if (replay.channel.socket && *options->source->stop)
-        channel_set(&replay.channel, ZMQ_LINGER, 0);
-    replay_close(&replay);
-    return status < 0 ? -1 : replay_check_stop(&replay, error);
+    struct publisher publisher = {.replay = {.options = options, .report = report}};
+    int status = publish(&publisher, error);
+    hang_up(&publisher);
+    return status < 0 ? -1 : replay_check_stop(&publisher.replay, error);
 }

@@ -6,10 +6,12 @@
 #include "unpacker/source/message.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #define EVENTS_ADDRESS "inproc://events"
 
@@ -105,6 +107,12 @@ static int converse(struct puller *puller, enum note_kind kind, struct note *ans
             return refuse_answer(puller, error);
         memcpy(answer, zmq_msg_data(&puller->received), sizeof *answer);
     } while (answer->kind == NOTE_PING);
+    puller->own.is_known = true;
+    if (answer->magic == SHARE_MAGIC && answer->kind == NOTE_REFUSAL && puller->options.output) {
+        error_set(error, ERROR_CANNOT_CREATE, "%s: another worker of this sampler has that output",
+                  puller->options.output);
+        return error_remedy(error, "give each worker a name of its own, and merge the files");
+    }
     bool fits = kind == NOTE_ASK ? answer->kind == NOTE_TIMESLICE || answer->kind == NOTE_END
                                  : answer->kind == NOTE_RECEIPT;
     return answer->magic == SHARE_MAGIC && fits ? 0 : refuse_answer(puller, error);
@@ -182,6 +190,14 @@ static int join(struct puller *puller, struct error *error)
     return channel_connect(channel, error);
 }
 
+static uint64_t hash_path(const char *path)
+{
+    char folder[PATH_MAX];
+    bool is_relative = *path != '/' && getcwd(folder, sizeof folder);
+    return XXH3_64bits_withSeed(path, strlen(path),
+                                is_relative ? XXH3_64bits(folder, strlen(folder)) : 0);
+}
+
 struct feed *puller_open(const struct feed_options *options, struct error *error)
 {
     struct puller *puller = calloc(1, sizeof *puller);
@@ -198,6 +214,7 @@ struct feed *puller_open(const struct feed_options *options, struct error *error
     char host[65] = "";
     gethostname(host, sizeof host - 1);
     puller->own.magic = SHARE_MAGIC;
+    puller->own.output = options->output ? hash_path(options->output) : 0;
     snprintf(puller->own.worker, sizeof puller->own.worker, "process %d on %s", getpid(), host);
     if (join(puller, error) == 0)
         return &puller->feed;

@@ -92,9 +92,32 @@ static int answer(struct sampler *sampler, struct member *member, enum note_kind
     if (kind == NOTE_ASK)
         return hand_out(sampler, member, error);
     member->held_count = 0;
+    member->has_confirmed = true;
     int status = send_note(sampler, member, (struct note){.kind = NOTE_RECEIPT}, error);
     if (kind == NOTE_LEAVE)
         member->state = MEMBER_LEFT;
+    return status;
+}
+
+static int admit(struct sampler *sampler, const struct identity *identity, const struct note *note,
+                 struct error *error)
+{
+    /* It has worked for an earlier sampler, or on a connection that broke. */
+    if (note->is_known)
+        return 0;
+    struct member *member = crew_add(&sampler->crew, identity, note, error);
+    if (!member)
+        return -1;
+    sampler->replay.report->peers = sampler->crew.count;
+    /* A worker that was just killed may be started again. */
+    struct member *rival = crew_find_rival(&sampler->crew, member);
+    if (rival && rival->state == MEMBER_WORKING &&
+        send_note(sampler, rival, (struct note){.kind = NOTE_PING}, error) < 0)
+        return -1;
+    if (!crew_find_rival(&sampler->crew, member))
+        return answer(sampler, member, note->kind, error);
+    int status = send_note(sampler, member, (struct note){.kind = NOTE_REFUSAL}, error);
+    member->state = MEMBER_LEFT;
     return status;
 }
 
@@ -135,12 +158,14 @@ static bool is_over(const struct sampler *sampler)
 {
     const struct serve_options *options = sampler->replay.options;
     const struct crew *crew = &sampler->crew;
-    if (crew->count == 0 || crew_count(crew, MEMBER_WORKING) > 0 ||
-        (sampler->has_next && crew_count(crew, MEMBER_LOST) == 0))
+    if (crew->count == 0 || crew_count(crew, MEMBER_WORKING) > 0)
+        return false;
+    if (options->knows_peers && crew->count >= options->peers)
+        return true;
+    if (sampler->has_next && crew_count(crew, MEMBER_LOST) == 0)
         return false;
     double silence = clock_seconds() - sampler->last_heard;
-    return options->knows_peers ? crew->count >= options->peers || silence > SECONDS_FOR_EXPECTED
-                                : silence > SECONDS_FOR_STRAGGLERS;
+    return silence > (options->knows_peers ? SECONDS_FOR_EXPECTED : SECONDS_FOR_STRAGGLERS);
 }
 
 static int serve_workers(struct sampler *sampler, struct error *error)
@@ -151,11 +176,10 @@ static int serve_workers(struct sampler *sampler, struct error *error)
         struct note note = {0};
         int found = receive_note(&replay->channel, &identity, &note, error);
         if (found > 0) {
-            struct member *member = crew_find(&sampler->crew, &identity, &note, error);
-            if (!member || answer(sampler, member, note.kind, error) < 0)
-                return -1;
+            struct member *member = crew_find(&sampler->crew, &identity);
+            found = member ? answer(sampler, member, note.kind, error)
+                           : admit(sampler, &identity, &note, error);
             sampler->last_heard = clock_seconds();
-            replay->report->peers = sampler->crew.count;
         }
         if (found < 0 || replay_check_stop(replay, error) < 0 || ping_workers(sampler, error) < 0)
             return -1;

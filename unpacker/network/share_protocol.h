@@ -1,6 +1,7 @@
 /* What a sampler (ROUTER) and its workers (DEALER) say to each other. Every message has one part.
  *
  *   worker    ASK ►        ◄ TIMESLICE, then its bytes in pieces;  or  ◄ END
+ *                        or  ◄ REFUSAL     its output would replace another worker's
  *   worker    CONFIRM ►    ◄ RECEIPT         the digis of all its timeslices are on disk
  *   worker    LEAVE ►      ◄ RECEIPT         the same, and it asks no more
  *   sampler                ◄ PING            sending fails if the worker is gone
@@ -27,12 +28,15 @@ enum note_kind {
     NOTE_END,
     NOTE_RECEIPT,
     NOTE_PING,
+    NOTE_REFUSAL,
 };
 
 struct note {
     uint64_t magic;
     uint32_t kind;
-    uint32_t truncated;   /* END */
+    uint16_t truncated;   /* END */
+    uint16_t is_known;    /* the worker has had an answer */
+    uint64_t output;      /* a hash of the worker's output path; 0 without one */
     uint64_t start, size; /* TIMESLICE; the component that gives the start may not travel */
     char worker[96];      /* its host and process */
 };

@@ -16,12 +16,14 @@ enum {
     MAX_WARNINGS = 20,
 };
 static const double SECONDS_UNTIL_HINT = 5;
+/* After the signal to stop, what has arrived is still taken for this long. */
+static const double SECONDS_TO_DRAIN = 1;
 
 struct subscriber {
     struct feed feed;
     struct feed_options options;
     struct channel channel;
-    double last_heard;
+    double last_heard, stopped;
     uint64_t messages, last_index;
     bool has_index, has_hinted;
     int warnings;
@@ -69,7 +71,8 @@ static void note_index(struct subscriber *subscriber, uint64_t index)
 static int hear_nothing(struct subscriber *subscriber)
 {
     double silence = clock_seconds() - subscriber->last_heard;
-    if (subscriber->options.idle_seconds > 0 && silence >= subscriber->options.idle_seconds)
+    if (subscriber->stopped > 0 ||
+        (subscriber->options.idle_seconds > 0 && silence >= subscriber->options.idle_seconds))
         return 0;
     if (subscriber->messages == 0 && !subscriber->has_hinted && silence >= SECONDS_UNTIL_HINT) {
         subscriber->has_hinted = true;
@@ -99,7 +102,9 @@ static int next(struct feed *feed, const struct chooser *chooser, bool core_only
                 struct timeslice *slice, struct error *error)
 {
     struct subscriber *subscriber = (struct subscriber *)feed;
-    if (*subscriber->options.stop)
+    if (*subscriber->options.stop && subscriber->stopped == 0)
+        subscriber->stopped = clock_seconds();
+    if (subscriber->stopped > 0 && clock_seconds() - subscriber->stopped > SECONDS_TO_DRAIN)
         return 0;
     zmq_msg_t message;
     zmq_msg_init(&message);

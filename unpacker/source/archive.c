@@ -4,6 +4,7 @@
 #include "unpacker/source/records.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static int name_place(const struct archive *archive, const char *section, struct error *error)
 {
@@ -24,8 +25,12 @@ static int name_place(const struct archive *archive, const char *section, struct
         if (archive->timeslices == 0)
             return error_remedy(error, "copy the file again");
         return error_remedy(error, "copy the file again, or stop before that place with --limit");
-    case ERROR_MISSING_INPUT:
     case ERROR_FOREIGN:
+        error_prefix(error, "%s", archive->path);
+        if (stream->is_file && strcmp(archive->path, "-") != 0)
+            return -1;
+        return error_remedy(error, "only an archive can come through a pipe or as -");
+    case ERROR_MISSING_INPUT:
         return error_prefix(error, "%s", archive->path);
     default:
         return error_prefix(error, "%s: %s", archive->path, place);

@@ -73,6 +73,8 @@ const struct file_signature *file_signature_at(const char *path)
 
 bool file_holds_digis(const char *path)
 {
+    if (strcmp(path, "-") == 0)
+        return false;
     enum file_kind kind = file_signature_at(path)->kind;
     return kind == FILE_HDF5 || kind == FILE_RRA || kind == FILE_CSV;
 }

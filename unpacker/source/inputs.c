@@ -177,7 +177,10 @@ int inputs_next(struct inputs *inputs, struct timeslice *slice, struct error *er
 {
     const struct unpack_settings *settings = inputs->settings;
     bool is_wanted = inputs->timeslices >= settings->skip;
-    if (is_wanted && settings->has_limit && inputs->timeslices - settings->skip >= settings->limit)
+    /* A cut in a microslice archive is told after the timeslice that it has shortened. */
+    bool was_cut = inputs->is_open && inputs->archive.has_next_error;
+    if (is_wanted && !was_cut && settings->has_limit &&
+        inputs->timeslices - settings->skip >= settings->limit)
         return end_of_inputs(inputs, error);
     int found = next_timeslice(inputs, is_wanted ? &inputs->chooser : NULL, slice, error);
     if (found != 1)

@@ -42,6 +42,13 @@ static int keep_content(struct stream *stream, struct timeslice *slice,
     return 0;
 }
 
+/* The first microslice names the link for its whole component. */
+static bool is_same_link(const struct microslice_descriptor *a,
+                         const struct microslice_descriptor *b)
+{
+    return a->equipment == b->equipment && a->system == b->system && a->format == b->format;
+}
+
 static int take_microslices(struct archive *archive, struct timeslice *slice,
                             struct component *component, struct error *error)
 {
@@ -58,7 +65,8 @@ static int take_microslices(struct archive *archive, struct timeslice *slice,
         int more = look_ahead(archive, error);
         if (more <= 0)
             return more;
-        if (next->start < previous_start || next->start - slice->start >= TIMESLICE_NS)
+        if (next->start < previous_start || next->start - slice->start >= TIMESLICE_NS ||
+            !is_same_link(next, &component->first))
             return 0;
     }
 }

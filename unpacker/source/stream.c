@@ -29,6 +29,8 @@ int stream_open(struct stream *stream, const char *path, const atomic_bool *stop
         return error_errno(error, ERROR_MISSING_INPUT, "cannot open");
     if (S_ISDIR(status.st_mode))
         return error_set(error, ERROR_MISSING_INPUT, "it is a folder");
+    if (isatty(stream->descriptor))
+        return error_set(error, ERROR_MISSING_INPUT, "it is a terminal; pipe an archive into it");
     stream->is_file = S_ISREG(status.st_mode);
     stream->size = stream->is_file ? (uint64_t)status.st_size : 0;
     return 0;
