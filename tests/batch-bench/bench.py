@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import resource
 import shlex
 import shutil
 import statistics
@@ -17,11 +18,27 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 SLURM_COMMANDS = ("squeue", "scontrol", "sinfo", "sacct", "sbatch", "scancel")
 TIMED_TASKS = 40
 REPEATS = 5
 YESTERDAY = time.time() - 86400
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float  # of the command and its children, without the servers
+
+
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def medians(costs: list[Cost]) -> str:
+    wall, cpu = (1e3 * statistics.median(column) for column in zip(*costs))
+    return f"{wall:,.0f} ms ({cpu:,.0f})"
 
 
 class Bench:
@@ -38,10 +55,10 @@ class Bench:
             sys.exit(f"{words}: exit code {done.returncode}: {done.stderr.decode()}")
         return done.stdout.decode()
 
-    def seconds(self, *words: object, **variables: str) -> float:
-        start = time.perf_counter()
+    def cost(self, *words: object, **variables: str) -> Cost:
+        start, cpu = time.perf_counter(), children_cpu()
         self.run(*words, **variables)
-        return time.perf_counter() - start
+        return Cost(time.perf_counter() - start, children_cpu() - cpu)
 
     def prepare(self) -> None:
         self.run("cbm-sandbox", "up", "sandbox", "--no-plugins",
@@ -69,9 +86,8 @@ class Bench:
 
     def time_status(self, state: str) -> None:
         for label, options in (("status", []), ("status --json", ["--json"])):
-            median = statistics.median(
-                self.seconds("cbmbatch", "status", "run", *options) for _ in range(REPEATS))
-            self.figures[f"`{label}`, all {state}"] = f"{median:.2f} s"
+            self.figures[f"`{label}`, all {state}"] = medians(
+                [self.cost("cbmbatch", "status", "run", *options) for _ in range(REPEATS)])
         calls = self.folder / "calls"
         calls.write_text("")
         status = json.loads(self.run("cbmbatch", "status", "run", "--json",
@@ -86,14 +102,18 @@ class Bench:
             submission = json.loads(path.read_text())
             if submission["tasks"][0][0] == 0:
                 break
-        differences = []
+        same_work = ["--histograms=alone.hist", "--summary=alone.json", "--progress=progress.json"]
+        baselines = {"A task, less its `cbmunpack` command": same_work,
+                     "A task, less `cbmunpack` without histograms and summary": []}
+        differences: dict[str, list[Cost]] = {label: [] for label in baselines}
         for index in range(TIMED_TASKS):
-            task = self.seconds("sh", path.with_suffix(".sbatch"), SLURM_ARRAY_TASK_ID=str(index),
-                                SLURM_ARRAY_JOB_ID=str(submission["job_id"]), SLURM_CPUS_PER_TASK="1")
-            alone = self.seconds("cbmunpack", "unpack", self.archive(index), "--readout=mcbm2022",
-                                 "--threads=1", "-o", "alone.h5")
-            differences.append(task - alone)
-        self.figures["A task, less `cbmunpack` alone"] = f"{statistics.median(differences) * 1e3:.0f} ms"
+            task = self.cost("sh", path.with_suffix(".sbatch"), SLURM_ARRAY_TASK_ID=str(index),
+                             SLURM_ARRAY_JOB_ID=str(submission["job_id"]), SLURM_CPUS_PER_TASK="1")
+            for label, options in baselines.items():
+                alone = self.cost("cbmunpack", "unpack", self.archive(index), "--readout=mcbm2022",
+                                  "--threads=1", "-o", "alone.h5", *options)
+                differences[label].append(Cost(task.wall - alone.wall, task.cpu - alone.cpu))
+        self.figures |= {label: medians(costs) for label, costs in differences.items()}
 
     def copy_results(self) -> None:
         result = json.loads((self.record / "attempts/0.1.result").read_text())
@@ -104,7 +124,7 @@ class Bench:
                 json.dumps(result | {"position": position}))
 
     def time_once(self, label: str, *words: str) -> None:
-        self.figures[label] = f"{self.seconds('cbmbatch', *words):.2f} s"
+        self.figures[label] = medians([self.cost("cbmbatch", *words)])
 
     def measure(self) -> None:
         self.prepare()
@@ -137,7 +157,8 @@ def main() -> None:
                 benches[-1].measure()
             finally:
                 benches[-1].run("cbm-sandbox", "down", "sandbox")
-    print(f"cbmbatch on {os.cpu_count()} CPUs, with a load of {load:.1f} at the start\n")
+    print(f"cbmbatch on {os.cpu_count()} CPUs, with a load of {load:.1f} at the start.\n"
+          "Wall time, and in brackets CPU time without the servers'.\n")
     print("| Archives |", " | ".join(f"{bench.size:,}" for bench in benches), "|")
     print("|---" * (len(benches) + 1) + "|")
     for label in benches[0].figures:
