@@ -17,6 +17,8 @@ from typing import Any
 
 import machine
 
+Words = Sequence[object]
+
 SECTIONS = ("lammps", "million", "sizes", "parting")
 SIZES = (200, 500, 1000, 2000, 4000, 8000, 32000, 108000, 1000000)
 DENSITIES = (0.382, 0.8442)
@@ -53,7 +55,7 @@ def print_table(title: str, head: Sequence[str], rows: Iterable[Sequence[str]]) 
         print("| " + " | ".join(row) + " |", flush=True)
 
 
-def execute(command: Sequence[object]) -> str:
+def execute(command: Words) -> str:
     done = subprocess.run([str(word) for word in command], capture_output=True, text=True)
     if done.returncode == EX_UNAVAILABLE:
         raise Unavailable(done.stderr.splitlines()[0])
@@ -62,7 +64,7 @@ def execute(command: Sequence[object]) -> str:
     return done.stdout
 
 
-def cpu_seconds(command: Sequence[object]) -> float:
+def cpu_seconds(command: Words) -> float:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     execute(command)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -84,7 +86,7 @@ class Bench:
         """The runs take turns, and count CPU time, so that other load hits all alike."""
         steps, script = 200, self.folder / "in.lj"
         script.write_text(LAMMPS_INPUT.format(steps=steps))
-        commands: dict[str, Sequence[object]] = {}
+        commands: dict[str, Words] = {}
         if shutil.which("lmp"):
             commands["lmp -sf opt"] = ["lmp", "-sf", "opt", "-in", script, "-log", "none"]
         else:
@@ -120,7 +122,7 @@ class Bench:
         print_table("1,000,000 particles of that case, 400 steps; the better of two", head, rows)
         print(f"\nThe GPU takes {rates[0] / rates[1]:.1f} times as many steps per second.")
 
-    def rate(self, particles: int, density: float, backend: Sequence[object], guess: float) -> float:
+    def rate(self, particles: int, density: float, backend: Words, guess: float) -> float:
         """`guess` is in steps of one particle per second, and only sets the length of the run."""
         steps = max(100, int(self.seconds * guess / (particles + guess * 2e-5)))
         words = ["--particles", particles, "--density", density, "--steps", steps]
@@ -151,7 +153,8 @@ class Bench:
         for backend in ("cuda", "cpu"):
             path = self.folder / f"{backend}.xyz"
             words = ["--particles", particles, "--density", 0.8442, "--steps", 3000]
-            self.run(*words, "--backend", backend, "--trajectory", path, "--trajectory-every", every)
+            words += ["--trajectory", path, "--trajectory-every", every]
+            self.run(*words, "--backend", backend)
             with path.open() as lines:
                 rows = [row for row in csv.reader(lines, delimiter=" ") if row[0] == "Ar"]
             frames.append([float(value) for row in rows for value in row[1:4]])
