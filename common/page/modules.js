@@ -11,6 +11,7 @@ const STATE_TEXTS = {
 
 // The p side's channels run against its ASICs. This is its own inverse.
 const asicOfBlock = block => (block < ASICS / 2 ? block : 3 * ASICS / 2 - 1 - block);
+const digiText = (count, isEstimate) => `${isEstimate ? 'about ' : ''}${counted(count, 'digi')}`;
 const moduleAnchor = (address, asic) => `#${address}${asic === undefined ? '' : `/${asic}`}`;
 
 function visit(anchor) {
@@ -37,12 +38,13 @@ function modulesOf(quality) {
   const dead = groupBy(quality.dead_asics, fault => fault.address);
   const noisy = groupBy(quality.noisy_channels, fault => fault.address);
   return quality.modules.map(module =>
-    ({...module, dead: dead.get(module.address) || [], noisy: noisy.get(module.address) || []})).sort(comparePlaces);
+    ({...module, isSampled: quality.channels_are_sampled,
+      dead: dead.get(module.address) || [], noisy: noisy.get(module.address) || []})).sort(comparePlaces);
 }
 
 function asicText(module, number) {
   const asic = module.asics[number], noisy = module.noisy.filter(fault => fault.asic === number).length;
-  return [`${module.address}, ASIC ${number}`, counted(asic.digis, 'digi'), STATE_TEXTS[asic.state],
+  return [`${module.address}, ASIC ${number}`, digiText(asic.digis, module.isSampled), STATE_TEXTS[asic.state],
     noisy && counted(noisy, 'noisy channel')].filter(Boolean).join('\n');
 }
 
@@ -137,7 +139,7 @@ function channelPlot(module, view) {
       marks([...masked].filter(isShown).map(channel => [toX(channel + 0.5), toY(0) - 3]), {shape: 'square', colour: COLOURS.black, size: 1.5}),
       marks(module.noisy.filter(fault => isShown(fault.channel)).map(fault => [toX(fault.channel + 0.5), toY(fault.digis) - 6]), NOISY_MARK),
     ],
-    describe: at => `channel ${Math.floor(at)}: ${masked.has(Math.floor(at)) ? 'masked' : counted(module.channels[Math.floor(at)], 'digi')}`,
+    describe: at => `channel ${Math.floor(at)}: ${masked.has(Math.floor(at)) ? 'masked' : digiText(module.channels[Math.floor(at)], module.isSampled)}`,
   });
 }
 
@@ -151,7 +153,7 @@ function mapPlot(module, view, quality) {
     describe: (at, up) => {
       const column = Math.floor(at / width), adc = Math.floor(up * ADC_VALUES);
       const channels = width > 1 ? `channels ${column * width}–${(column + 1) * width - 1}` : `channel ${column}`;
-      return `${channels}, ADC ${adc}: ${quality.maps_are_sampled ? 'about ' : ''}${counted(module.map[adc][column], 'digi')}`;
+      return `${channels}, ADC ${adc}: ${digiText(module.map[adc][column], quality.maps_are_sampled)}`;
     },
   });
 }
@@ -164,7 +166,7 @@ function spectrumPlot(module, view, quality) {
     x: linearAxis('ADC [units]', -0.5, ADC_VALUES - 0.5, {step: 5}),
     y: logAxis('Digis per ADC unit', counts),
     draw: (toX, toY) => steps(counts, -0.5, 1, toX, toY),
-    describe: at => `ADC ${Math.round(at)}: ${quality.maps_are_sampled ? 'about ' : ''}${counted(counts[Math.round(at)], 'digi')}`,
+    describe: at => `ADC ${Math.round(at)}: ${digiText(counts[Math.round(at)], quality.maps_are_sampled)}`,
   });
 }
 
@@ -200,7 +202,7 @@ function moduleEntry(module, quality, startsOpen) {
   }, html('summary', {},
     html('b', {class: 'code'}, module.address), ' ',
     html('span', {class: 'quiet'}, isPulser(module) ? 'pulser' : placeText(module.address)), ' ',
-    html('span', {}, counted(module.digis, 'digi')), ' ',
+    html('span', {}, digiText(module.digis, module.isSampled)), ' ',
     module.dead.length > 0 && html('span', {class: 'fault'}, counted(module.dead.length, 'dead ASIC')), ' ',
     module.noisy.length > 0 && html('span', {class: 'fault'}, counted(module.noisy.length, 'noisy channel'))),
   plots);
@@ -216,7 +218,8 @@ function moduleList(modules, quality) {
     for (const entry of entries) entry.hidden = !entry.firstChild.textContent.toLowerCase().includes(wanted);
   };
   return [
-    quality.maps_are_sampled && remark('The digis per channel are exact. The plots with ADC are scaled up from a sample of the digis.'),
+    quality.maps_are_sampled && remark(quality.channels_are_sampled ? 'These plots are' : 'The plots with ADC are',
+      ' scaled up from a sample of the digis. A report on the digi files counts them all.'),
     !isShort && html('p', {}, html('label', {}, 'Only modules with ',
       html('input', {type: 'search', size: 36, placeholder: 'an address, “unit 3,”, “dead” or “noisy”', input: filter}))),
     entries,

@@ -23,7 +23,8 @@ function faultTables(quality) {
 function overviewSection(quality, modules) {
   const tables = faultTables(quality), plotted = modules.length > 0 && overview(modules);
   return section('overview', 'Detector overview',
-    modules.length > MOST_MODULES_SHOWN ? [plotted, row(tables)] : row(plotted, html('div', {}, tables)));
+    modules.length > MOST_MODULES_SHOWN ? [plotted, row(tables)] : row(plotted, html('div', {}, tables)),
+    quality.channels_are_sampled && remark('The digis per ASIC and channel are scaled up from a sample.'));
 }
 
 function ratePlot({points, start_seconds: start}) {

@@ -31,16 +31,18 @@ numbers() {
     prints "$total 2 3 77" jq --raw-output '[.quality.digis, (.archives[] | select(.outlier).position),
         .quality.dead_asics[].asic, .quality.noisy_channels[].channel] | join(" ")' numbers.json
     prints $'8\t77' cat mask.par
+    rm out/cbmbatch/histograms/3.1.hist
+    cbmbatch report "$NAME" -o a.html
     need_browser
     point_at_everything a.html
     open_page a.html
     page_shows a.html 'Tips: ' 'attempt 1: done' '4 of 5 archives done' 'truncated 1 1' 'z&lt;img src=x&gt;.tsa cut off' \
         "cbmbatch rerun $NAME" 'Outliers Position Archive' '/in/a2.tsa' 'Median rate cpu 4' 'Time line' \
-        '1 dead ASIC' 'Digis per channel'
+        'cover 3 of the 4 archives' '1 dead ASIC' 'Digis per channel'
     prints 0 count_in a.html '<img'
 }
 
-@test "the report counts each archive once, and says when histograms are missing" {
+@test "the report counts each archive once, and does without histograms that are gone" {
     add
     prints 'null 3' numbers '"\(.quality) \(.states.pending)"'
     run -66 cbmbatch report "$NAME" --write-mask mask.par
@@ -55,8 +57,5 @@ numbers() {
     prints "${DIGIS[1]} 1" numbers '"\(.quality.digis) \(.quality.left_out | length)"'
     run -64 cbmbatch report "$NAME" -o out/a1.h5
     rm -r out/cbmbatch/histograms
-    cbmbatch report "$NAME" -o a.html
-    need_browser
-    open_page a.html
-    page_shows a.html 'cover 0 of the 2 archives' 'output_missing 1 0'
+    prints 'null 2 output_missing' numbers '"\(.quality) \(.states.done) \(.causes | keys[])"'
 }

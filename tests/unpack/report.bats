@@ -19,7 +19,7 @@ load report_helpers
 }
 
 @test "report finds no fault in clean data, however few" {
-    for options in '--seed 2' '--size 30k' '--size 1' '--shape sparse' '--shape run2456 --size 8M'; do
+    for options in '--seed 2' '--size 30k' '--size 1' '--shape sparse' '--shape run2456 --size 3M'; do
         # shellcheck disable=SC2086 # several words
         synth a.tsa $options
         unpack a.tsa --histograms a.hist
@@ -51,7 +51,9 @@ load report_helpers
 
 @test "the histograms are those of the dump, and the same from a digi file" {
     synth a.tsa --timeslices 2
-    unpack a.tsa -o a.h5 --histograms a.hist --trigger 10,100,50,-20,30
+    unpack a.tsa -o a.h5 --histograms a.hist --trigger 10,100,50,-20,30 --compress
+    unpack a.tsa -o b.h5 --trigger 10,100,50,-20,30
+    cbmunpack diff a.h5 b.h5
     report hist.json a.hist
     report h5.json a.h5
     cmp <(sed 's/"a.hist"/"a.h5"/' hist.json.whole) h5.json.whole
@@ -67,21 +69,21 @@ load report_helpers
         and (.hertz * 0.0011264 / .digis - 1 | fabs) < 0.001'
 }
 
-@test "a long run has exact channels and sampled maps, on every backend, and unchanged digis" {
-    synth a.tsa --shape run2456 --size 12M
-    unpack a.tsa -o plain.h5
+@test "a long run is sampled, alike on every backend, and shows the same faults" {
+    synth a.tsa --shape run2456 --size 30M "${FAULTS[@]}"
     unpack a.tsa -o a.h5 --histograms a.hist --threads 3
-    cbmunpack diff plain.h5 a.h5
-    for options in '--backend reference' '--simd none --threads 1' '--compress -o b.h5'; do
+    for options in '--backend reference' '--simd none --threads 1'; do
         # shellcheck disable=SC2086 # several words
         unpack a.tsa --histograms b.hist $options
         cmp a.hist b.hist
     done
     report hist.json a.hist
     report h5.json a.h5
-    local facts='[.maps_are_sampled, [.modules[].channels], ([.modules[].adc] | transpose | map(add))]'
-    prints true jq --slurp "map($facts)"' | .[0][0] and (.[1][0] | not) and .[0][1] == .[1][1]
-        and ([.[][2][1:5]] | transpose | all(.[0] / .[1] - 1 | fabs < 0.1))' hist.json h5.json
+    prints "$(faults a.tsa.json)" faults hist.json
+    prints "$(json a.tsa.json .digis) true true" json hist.json '"\(.digis) \(.channels_are_sampled) \(.maps_are_sampled)"'
+    prints false json h5.json '.channels_are_sampled or .maps_are_sampled'
+    prints true jq --slurp 'map([.modules[].digis] + ([.modules[].adc[1:5]] | transpose | map(add)))
+        | transpose | all(.[0] / .[1] - 1 | fabs < 0.08)' hist.json h5.json
 }
 
 @test "planted collisions are the events" {
@@ -209,7 +211,7 @@ load report_helpers
     fails 73 missing/a.html cbmunpack report a.h5 -o missing/a.html
     fails 64 a.tsa unpack a.tsa --histograms a.tsa
     fails 64 'a name each' unpack a.tsa -o b.h5 --histograms b.h5
-    fails 64 'name of a file' unpack a.tsa --histograms --compress
+    fails 64 'name of a file' unpack a.tsa --histograms -
     fails 73 missing/b.hist unpack a.tsa -o b.h5 --histograms missing/b.hist
     fails 65 'cut off' unpack "$DATA/truncated.tsa" --histograms a.hist
     sha256sum --check sums

@@ -16,6 +16,12 @@ const char *const asic_state_names[ASIC_STATES] = {
     "alive", "dead", "too_few_digis", "masked", "pulser", "unconnected",
 };
 
+/* How many digis one count may stand for. */
+static uint64_t weight_of(const struct histograms *histograms)
+{
+    return histograms->provenance.has_sampled_channels ? CHANNEL_SAMPLE_WEIGHT : 1;
+}
+
 static uint64_t digis_of_input(const struct histograms *histograms,
                                const struct module_counts *module, unsigned input)
 {
@@ -62,20 +68,20 @@ static size_t list_sending_asics(const struct module_findings *findings, uint64_
 }
 
 static void find_dead_asics(const struct module_counts *module, struct module_findings *findings,
-                            uint64_t typical_of_all)
+                            uint64_t typical_of_all, uint64_t fewest_expected)
 {
     uint64_t digis[MODULE_ASICS];
     findings->typical_asic = median_of(digis, list_sending_asics(findings, digis));
     /* Occupancy differs much between modules, so the others count only for one that is silent. */
-    bool is_silent = typical_of_all >= FEWEST_EXPECTED_DIGIS &&
-                     findings->digis <= typical_of_all / DEAD_MODULE_RATIO;
+    bool is_silent =
+        typical_of_all >= fewest_expected && findings->digis <= typical_of_all / DEAD_MODULE_RATIO;
     if (is_silent)
         findings->typical_asic = typical_of_all;
     for (unsigned number = 0; number < MODULE_ASICS; number++) {
         struct asic_findings *asic = &findings->asics[number];
         uint64_t expected = findings->typical_asic * open_inputs(module, number) / ASIC_CHANNELS;
         if (asic->state == ASIC_ALIVE && asic->digis <= expected / DEAD_RATIO)
-            asic->state = expected >= FEWEST_EXPECTED_DIGIS ? ASIC_DEAD : ASIC_TOO_FEW_DIGIS;
+            asic->state = expected >= fewest_expected ? ASIC_DEAD : ASIC_TOO_FEW_DIGIS;
     }
 }
 
@@ -96,7 +102,8 @@ static void find_noisy_channels(const struct histograms *histograms,
     for (unsigned input = 0; input < MODULE_CHANNELS; input++) {
         const struct asic_findings *asic = &findings->asics[input / ASIC_CHANNELS];
         uint64_t own = digis_of_input(histograms, module, input);
-        findings->is_noisy[input] = asic->state == ASIC_ALIVE && own >= FEWEST_NOISY_DIGIS &&
+        findings->is_noisy[input] = asic->state == ASIC_ALIVE &&
+                                    own >= FEWEST_NOISY_DIGIS * weight_of(histograms) &&
                                     own > NOISY_RATIO * asic->typical_channel &&
                                     own > NOISY_MODULE_RATIO * typical_of_module;
     }
@@ -119,7 +126,8 @@ struct module_findings *findings_make(const struct histograms *histograms, struc
     }
     uint64_t typical_of_all = median_of(digis, count);
     for (size_t i = 0; i < histograms->module_count; i++) {
-        find_dead_asics(histograms->modules[i], &findings[i], typical_of_all);
+        find_dead_asics(histograms->modules[i], &findings[i], typical_of_all,
+                        FEWEST_EXPECTED_DIGIS * weight_of(histograms));
         find_noisy_channels(histograms, histograms->modules[i], &findings[i]);
     }
     free(digis);

@@ -47,7 +47,7 @@ static void pack_header(struct packer *packer, const struct provenance *provenan
     for (int i = 0; i < COUNTER_KINDS; i++)
         json_array_append_new(counters, json_string(counter_specs[i].name));
     // clang-format off
-    json_t *header = json_pack("{ss so so sb sb sb sb sb so}",
+    json_t *header = json_pack("{ss so so sb sb sb sb sb sb so}",
         "rules", rules_names[provenance->rules],
         "readout", json_from_text(provenance->readout),
         "trigger", json_from_text(provenance->trigger),
@@ -55,6 +55,7 @@ static void pack_header(struct packer *packer, const struct provenance *provenan
         "events_only", provenance->events_only,
         "truncated", provenance->truncated,
         "unknown_mask", provenance->has_unknown_mask,
+        "sampled_channels", provenance->has_sampled_channels,
         "sampled_maps", provenance->has_sampled_maps,
         "counters", counters);
     // clang-format on
@@ -218,6 +219,7 @@ static int add_provenance(struct histograms *sum, const json_t *header, struct e
                                strcmp(own.readout, all->readout) != 0 ||
                                strcmp(own.trigger, all->trigger) != 0;
     all->has_portable_febs &= own.has_portable_febs || !*own.readout;
+    all->has_sampled_channels |= own.has_sampled_channels;
     all->has_sampled_maps |= own.has_sampled_maps;
     all->truncated |= own.truncated;
     all->has_unknown_mask |= own.has_unknown_mask;

@@ -259,6 +259,7 @@ struct provenance provenance_from_json(const json_t *object)
         .events_only = is_set(object, "events_only"),
         .truncated = is_set(object, "truncated"),
         .has_unknown_mask = is_set(object, "unknown_mask"),
+        .has_sampled_channels = is_set(object, "sampled_channels"),
         .has_sampled_maps = is_set(object, "sampled_maps"),
     };
     for (int rules = 0; rules_names[rules]; rules++)

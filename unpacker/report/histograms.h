@@ -9,6 +9,7 @@ enum {
     /* With many modules, a column of the maps takes in several channels, up to a whole ASIC. */
     MAP_CELLS_IN_ALL = 1 << 20,
     MAX_MAP_SHIFT = 7,
+    CHANNEL_SAMPLE_WEIGHT = 16,
 
     PROFILE_BIN_NS = 10 * EPOCH_NS,
     PROFILE_BINS = TIME_LIMIT / PROFILE_BIN_NS + 1,
@@ -48,7 +49,7 @@ struct provenance {
     bool has_portable_febs; /* all rule sets give its FEBs the same numbers */
     bool events_only, truncated;
     bool has_unknown_mask;
-    bool has_sampled_maps; /* the maps are estimates */
+    bool has_sampled_channels, has_sampled_maps; /* those counts are estimates */
 };
 
 struct histograms {

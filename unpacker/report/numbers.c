@@ -228,13 +228,14 @@ json_t *report_numbers(struct histograms *histograms, const struct module_findin
     uint64_t digis = 0;
     for (size_t i = 0; i < histograms->module_count; i++) {
         add_faults(dead, noisy, provenance->rules, histograms->modules[i], &findings[i]);
-        digis += findings[i].digis;
     }
+    for (size_t i = 0; i < histograms->timeslice_count; i++)
+        digis += ((const struct timeslice_count *)histograms->timeslices.data)[i].digis;
     json_add_counters(counters, &histograms->total);
     size_t repeats = 0;
     json_t *rate = describe_rate(histograms, &repeats);
     // clang-format off
-    return json_pack("{si ss ss ss so so so so so so so so so so so so si sb}",
+    return json_pack("{si ss ss ss so so so so so so so so so so so so si sb sb}",
         "format_version", REPORT_FORMAT_VERSION,
         "program", "cbmunpack",
         "version", CBM_VERSION,
@@ -252,6 +253,7 @@ json_t *report_numbers(struct histograms *histograms, const struct module_findin
         "rate", rate,
         "event_sizes", trimmed_count_list(histograms->event_sizes, EVENT_SIZE_BINS),
         "map_channels", 1 << histograms->map_shift,
+        "channels_are_sampled", provenance->has_sampled_channels,
         "maps_are_sampled", provenance->has_sampled_maps);
     // clang-format on
 }

@@ -141,6 +141,23 @@ static void the_criteria_are_those_of_the_manual(void **state)
     assert_true(findings_for(1, 25).is_noisy[200]);
 }
 
+static void a_sample_needs_more_digis(void **state)
+{
+    (void)state;
+    struct histograms *histograms = flat_modules(1, 12);
+    uint64_t *channels = histograms->modules[0]->channels;
+    histograms->provenance.has_sampled_channels = true;
+    memset(channels, 0, ASIC_CHANNELS * sizeof *channels);
+    channels[200] = 399;
+    channels[201] = 400;
+    struct module_findings *findings = findings_make(histograms, &error);
+    assert_non_null(findings);
+    assert_int_equal(findings->asics[0].state, ASIC_TOO_FEW_DIGIS);
+    assert_true(!findings->is_noisy[200] && findings->is_noisy[201]);
+    free(findings);
+    histograms_destroy(histograms);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -149,6 +166,7 @@ int main(void)
         cmocka_unit_test(a_malformed_file_is_refused_or_stays_in_bounds),
         cmocka_unit_test(each_channel_has_one_input),
         cmocka_unit_test(the_criteria_are_those_of_the_manual),
+        cmocka_unit_test(a_sample_needs_more_digis),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
