@@ -149,7 +149,7 @@ first_index() {
     same_digis a.h5 "$EXPECTED"
 }
 
-@test "the sampler passes over what no worker would say" {
+@test "the sampler passes over what none of its workers would say" {
     need_zmq
     listen cbmunpack serve "$RUN" --share "$LOOPBACK" --workers 1
     peer babble "$ADDRESS"

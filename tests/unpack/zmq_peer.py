@@ -3,9 +3,10 @@
 zmq_peer.py publish FILE...     prints its address, waits for a subscriber, and sends each file as a
                                 message; A+B sends two parts
 zmq_peer.py record ADDRESS N    saves N messages as message.0, message.1, ...
-zmq_peer.py babble ADDRESS      says things to a sampler that no worker would
+zmq_peer.py babble ADDRESS      says things to a sampler that none of its workers would
 """
 
+import struct
 import sys
 from pathlib import Path
 
@@ -42,7 +43,9 @@ def record(context, address, count):
 def babble(context, address):
     with open_socket(context, zmq.DEALER) as socket:
         socket.connect(address)
-        for parts in ([b""], [b"hello"], [bytes(128)], [b"two", b"parts"]):
+        # The request of a worker that has had answers from another sampler.
+        stale = struct.pack("<8sIHH120x", b"cbmshar\1", 0, 0, 1)
+        for parts in ([b""], [b"hello"], [bytes(len(stale))], [b"two", b"parts"], [stale]):
             socket.send_multipart(parts)
 
 
