@@ -113,6 +113,14 @@ static bool was_taken_from_its_array(const struct judge *judge, const struct att
            (time_now() - attempt->queued_at) / 1000 < (int64_t)judge->cluster.memory_seconds;
 }
 
+/* scancel --name or --user leaves one record without indices for all waiting tasks of an array. */
+static bool was_cancelled_with_its_array(const struct judge *judge, const struct attempt *attempt)
+{
+    const struct slurm_task *rest = slurm_queue_find(&judge->queue, attempt->job_id, UNKNOWN);
+    return attempt->stage == STAGE_QUEUED && rest && strcmp(rest->state, "CANCELLED") == 0 &&
+           strstr(rest->command, attempt->submission);
+}
+
 struct verdict judge_attempt(struct judge *judge, const struct attempt *attempt)
 {
     const struct verdict none = {0};
@@ -134,7 +142,8 @@ struct verdict judge_attempt(struct judge *judge, const struct attempt *attempt)
             error_set(&judge->doubt, ERROR_UNAVAILABLE,
                       "Slurm does not show you some of the owner's jobs, which may have ended");
         } else if (judge_is_on_cluster(judge, attempt->cluster)) {
-            if (!task && was_taken_from_its_array(judge, attempt))
+            if (!task && (was_taken_from_its_array(judge, attempt) ||
+                          was_cancelled_with_its_array(judge, attempt)))
                 return (struct verdict){CAUSE_CANCELLED, .message = "cancelled while it waited"};
             return verdict;
         }

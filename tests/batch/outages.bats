@@ -167,6 +167,7 @@ stop() {
     done
     chmod +x bin/*
     PATH=$PWD/bin:$PATH run -0 cbmbatch status "$NAME"
-    [[ $output == *'12 '@(cancelled|failed)* ]]
+    # Those that Slurm has already forgotten are lost.
+    [[ $output == *@(cancelled|lost)* && $output != *queued* ]]
     prints 'squeue scontrol' paste -sd ' ' calls
 }

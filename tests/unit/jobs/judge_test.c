@@ -68,6 +68,24 @@ static void a_job_hidden_from_a_colleague_has_not_ended(void **state)
     assert_true(judge.in_doubt);
 }
 
+static void a_task_that_waited_long_is_cancelled_with_its_array(void **state)
+{
+    (void)state;
+    struct judge judge = {.directory = "/absent",
+                          .sees_all_jobs = true,
+                          .asked_queue = true,
+                          .has_queue = true,
+                          .asked_cluster = true,
+                          .cluster.name = "here"};
+    char *answer = strdup("7\037N/A\0370\037CANCELLED\037\037None\037/\037/s1.sbatch\037a\037\036");
+    assert_int_equal(slurm_queue_parse(&judge.queue, answer, &error), 0);
+    struct attempt attempt = {.stage = STAGE_QUEUED, .submission = "s1", .job_id = 7};
+    assert_string_equal(judge_attempt(&judge, &attempt).cause, CAUSE_CANCELLED);
+    label_set(attempt.submission, "s2");
+    assert_string_equal(judge_attempt(&judge, &attempt).cause, CAUSE_LOST);
+    judge_free(&judge);
+}
+
 static void an_answer_in_another_format_is_not_an_empty_queue(void **state)
 {
     (void)state;
@@ -82,6 +100,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(verdicts_follow_slurm),
         cmocka_unit_test(a_job_hidden_from_a_colleague_has_not_ended),
+        cmocka_unit_test(a_task_that_waited_long_is_cancelled_with_its_array),
         cmocka_unit_test(an_answer_in_another_format_is_not_an_empty_queue),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
