@@ -13,8 +13,8 @@
 struct option_spec {
     const char *name;  /* without the dashes */
     const char *value; /* what the help calls its value; NULL for a switch */
-    const char *help;
-    char letter; /* short form, or 0 */
+    const char *help;  /* NULL leaves it out of --help */
+    char letter;       /* short form, or 0 */
 };
 
 struct given_option {

@@ -23,6 +23,7 @@ static const struct {
     {NULL, "database", CONFIG_TYPE_GROUP},
     {"database", "option_file", CONFIG_TYPE_STRING},
     {"database", "name", CONFIG_TYPE_STRING},
+    {NULL, "workloads", CONFIG_TYPE_LIST},
     {NULL, "slurm", CONFIG_TYPE_GROUP},
     {"slurm", "sbatch_options", CONFIG_TYPE_ARRAY},
     {"slurm", "follow_up_options", CONFIG_TYPE_ARRAY},
@@ -31,6 +32,7 @@ static const struct {
 static const char *const type_names[] = {
     [CONFIG_TYPE_GROUP] = "a group in { }",
     [CONFIG_TYPE_STRING] = "a text in double quotes",
+    [CONFIG_TYPE_LIST] = "a list of groups, ( { ... }, { ... } )",
     [CONFIG_TYPE_ARRAY] = "a list of texts in [ ]",
 };
 
@@ -122,9 +124,16 @@ static int check_settings(const char *path, const config_setting_t *root, struct
     for (unsigned i = 0; (group = config_setting_get_elem(root, i)); i++) {
         if (check_setting(path, "", group, error) < 0)
             return -1;
-        for (unsigned k = 0; (member = config_setting_get_elem(group, k)); k++)
-            if (check_setting(path, config_setting_name(group), member, error) < 0)
+        for (unsigned k = 0; (member = config_setting_get_elem(group, k)); k++) {
+            /* cbmbatch checks what a workload's group holds. */
+            if (config_setting_is_list(group) && !config_setting_is_group(member))
+                return error_set(error, ERROR_CONFIGURATION, "%s:%u: %s must be %s", path,
+                                 config_setting_source_line(member), config_setting_name(group),
+                                 type_names[CONFIG_TYPE_LIST]);
+            if (config_setting_is_group(group) &&
+                check_setting(path, config_setting_name(group), member, error) < 0)
                 return -1;
+        }
     }
     return 0;
 }
@@ -143,6 +152,7 @@ static int take_settings(struct configuration *configuration, const config_t *pa
                          const char *folder, struct error *error)
 {
     const char *path = configuration->path, *file = NULL, *name = "cbm", *home = home_folder();
+    configuration->has_workloads = config_lookup(parsed, "workloads");
     config_lookup_string(parsed, "database.name", &name);
     if (!config_lookup_string(parsed, "database.option_file", &file) || !*file) {
         error_set(error, ERROR_CONFIGURATION, "%s: database.option_file is missing", path);

@@ -14,6 +14,11 @@ static const struct option_spec frame_options[] = {
 
 static const char *program_name = "cbm";
 
+void program_set_name(const char *name)
+{
+    program_name = name;
+}
+
 void program_say(const char *format, ...)
 {
     char line[sizeof((struct error *)0)->message + 256];
@@ -60,7 +65,8 @@ static void print_help(const struct command *command, const char *call,
            command->details ? command->details : "");
     for (; *tables; tables++)
         for (const struct option_spec *spec = *tables; spec->name; spec++)
-            print_option(spec);
+            if (spec->help)
+                print_option(spec);
     if (command->examples)
         printf("\nExamples:\n%s", command->examples);
 }

@@ -32,6 +32,9 @@ int program_main(const struct program *program, int argc, char **argv);
 /* The same for a program that has no subcommands, and takes its name from `command`. */
 int program_main_of_command(const struct command *command, int argc, char **argv);
 
+/* For a message before program_main. */
+void program_set_name(const char *name);
+
 /* These write to standard error, after the program's name. */
 void program_say(const char *format, ...) PRINTF_LIKE(1);
 /* Returns the error's exit code. */

@@ -60,3 +60,12 @@ const struct cause *cause_find(const char *name)
         cause++;
     return cause;
 }
+
+const struct cause *cause_in_general(const struct cause *cause)
+{
+    static const struct cause refused = {
+        .meaning = "the program cannot work with the input",
+        .advice = "see why: cbmbatch logs NAME\ncorrect the files, then: " RERUN "\nor " SET_ASIDE,
+    };
+    return cause->kind == CAUSE_IN_THE_INPUT ? &refused : cause;
+}

@@ -1,7 +1,7 @@
 #include "jobs/inputs.h"
 
 #include "common/text.h"
-#include "jobs/words.h"
+#include "jobs/description.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-#define ARCHIVE_ENDING ".tsa"
+#define ARCHIVE_SUFFIX "tsa"
 
 enum {
     LARGEST_LIST = 64 << 20,
@@ -93,6 +93,36 @@ static int compare_naturally(const void *a, const void *b)
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
+/* NULL after the last. */
+static const char *input_suffix(const json_t *description, size_t index)
+{
+    if (description)
+        return description_item(description, "input_suffixes", index);
+    return index == 0 ? ARCHIVE_SUFFIX : NULL;
+}
+
+/* The length of the name without a suffix of the workload's inputs. */
+static size_t stem_length(const json_t *description, const char *name)
+{
+    const char *suffix;
+    for (size_t i = 0, length = strlen(name); (suffix = input_suffix(description, i)); i++)
+        if (length > strlen(suffix) && name[length - strlen(suffix) - 1] == '.' &&
+            text_ends_with(name, suffix))
+            return length - strlen(suffix) - 1;
+    return strlen(name);
+}
+
+/* A workload that names no suffix takes every file. */
+static bool is_input(const json_t *description, const char *folder, const char *name)
+{
+    struct stat file;
+    if (name[0] == '.')
+        return false;
+    if (input_suffix(description, 0))
+        return stem_length(description, name) < strlen(name);
+    return stat(path_join(folder, name).text, &file) == 0 && S_ISREG(file.st_mode);
+}
+
 static int add_folder(struct inputs *inputs, const char *folder, struct error *error)
 {
     struct path_list names = {0};
@@ -101,14 +131,17 @@ static int add_folder(struct inputs *inputs, const char *folder, struct error *e
     if (names.count)
         qsort(names.paths, names.count, sizeof *names.paths, compare_naturally);
     for (size_t i = 0; status == 0 && i < names.count; i++)
-        if (names.paths[i][0] != '.' && text_ends_with(names.paths[i], ARCHIVE_ENDING))
+        if (is_input(inputs->description, folder, names.paths[i]))
             status = add_file(inputs, path_join(folder, names.paths[i]).text, error);
     path_list_free(&names);
     if (status < 0 || inputs->files.count > before)
         return status;
-    error_set(error, ERROR_MISSING_INPUT, "%s: holds no " ARCHIVE_ENDING " file", folder);
+    const char *suffix = input_suffix(inputs->description, 0);
+    error_set(error, ERROR_MISSING_INPUT, "%s: holds no %s%s%sfile", folder, suffix ? "." : "",
+              suffix ? suffix : "", suffix ? " " : "");
     return error_remedy(error,
-                        "for subfolders or other names give a wildcard, such as 'DIR/*/*.tsa'");
+                        "for subfolders or other names give a wildcard, such as 'DIR/*/*%s%s'",
+                        suffix ? "." : "", suffix ? suffix : "");
 }
 
 static int add_existing(struct inputs *inputs, const char *path, struct error *error)
@@ -245,25 +278,35 @@ static int remember_archive(json_t *seen, const char *path, int64_t *size, struc
     return remember(seen, identity, error);
 }
 
+/* Whether neither the output nor one of its extra files would replace anything. */
+static bool is_free(const struct manifest *manifest, const char *directory, const char *output)
+{
+    struct stat file;
+    const char *suffix;
+    for (size_t i = 0; (suffix = description_item(manifest->description, "extra_suffixes", i)); i++)
+        if (lstat(path_join(directory, manifest_extra_name(manifest, output, suffix).text).text,
+                  &file) == 0)
+            return false;
+    return lstat(path_join(directory, output).text, &file) != 0;
+}
+
 static int append(struct manifest *manifest, const char *directory, json_t *seen, const char *path,
                   int64_t size, struct error *error)
 {
     if (manifest->count >= MOST_ARCHIVES)
         return too_many(error);
     const char *name = basename(path);
-    size_t stem =
-        strlen(name) - (text_ends_with(name, ARCHIVE_ENDING) ? strlen(ARCHIVE_ENDING) : 0);
+    size_t stem = stem_length(manifest->description, name);
     while (stem > LONGEST_STEM || (name[stem] & 0xC0) == 0x80)
         stem--;
 
     char output[NAME_MAX + 1];
     snprintf(output, sizeof output, "%.*s.%s", (int)stem, name, manifest->format);
     for (size_t tag = manifest->count;; tag++) {
-        struct stat file;
         int is_new = remember(seen, output, error);
         if (is_new < 0)
             return -1;
-        if (is_new && lstat(path_join(directory, output).text, &file) != 0)
+        if (is_new && is_free(manifest, directory, output))
             return manifest_append(manifest, path, output, size, error);
         snprintf(output, sizeof output, "%.*s.%zu.%s", (int)stem, name, tag, manifest->format);
     }

@@ -6,11 +6,12 @@
 
 /* Starts as {0}. */
 struct inputs {
-    struct path_list files; /* absolute, and valid UTF-8 */
+    const json_t *description; /* of the workload, which says what a folder gives */
+    struct path_list files;    /* absolute, and valid UTF-8 */
     struct path_list warnings;
 };
 
-/* `word` is a file, a folder (its *.tsa), a wildcard, a %n pattern, or @ and a file that lists
+/* `word` is a file, a folder, a wildcard, a %n pattern, or @ and a file that lists
  * such words. One that names no file is an error. */
 int inputs_add(struct inputs *inputs, const char *word, struct error *error);
 void inputs_free(struct inputs *inputs);

@@ -1,6 +1,7 @@
-#include "jobs/commands/commands.h"
+#include "jobs/commands/workloads.h"
 
 #include <signal.h>
+#include <string.h>
 
 static const struct command *const commands[] = {
     &add_command,
@@ -32,9 +33,23 @@ static const struct program cbmbatch = {
     .commands = commands,
 };
 
+static bool takes_workload_options(const char *word)
+{
+    for (const struct command *const *command = commands; *command; command++)
+        for (size_t i = 0; i < COMMAND_MAX_TABLES; i++)
+            if ((*command)->options[i] == described_options && strcmp((*command)->name, word) == 0)
+                return true;
+    return false;
+}
+
 int main(int argc, char **argv)
 {
     /* If the caller had this ignored, no child's exit code could be learnt. */
     signal(SIGCHLD, SIG_DFL);
+    struct error error;
+    if (argc > 1 && takes_workload_options(argv[1]) && workloads_learn_options(&error) < 0) {
+        program_set_name(cbmbatch.name);
+        return program_report(&error);
+    }
     return program_main(&cbmbatch, argc, argv);
 }

@@ -2,6 +2,8 @@
 
 #include "common/atomic_file.h"
 #include "common/unpack_options.h"
+#include "jobs/checksum.h"
+#include "jobs/description.h"
 #include "jobs/workload.h"
 
 #include <stdio.h>
@@ -97,12 +99,64 @@ static int freeze(const struct manifest *manifest, const struct words *options,
     return status;
 }
 
+/* The copy's name tells its contents, and keeps the ending, which may tell its format. A folder
+ * stays where it is. */
+static int freeze_file(struct words *frozen, const char *name, const char *path, const char *folder,
+                       struct error *error)
+{
+    struct path real;
+    struct stat file;
+    if (!realpath(path, real.text) || stat(real.text, &file) != 0)
+        return error_errno(error, ERROR_MISSING_INPUT, "--%s %s", name, path);
+    if (S_ISDIR(file.st_mode)) {
+        words_addf(frozen, "--%s=%s", name, real.text);
+        return 0;
+    }
+    if (!S_ISREG(file.st_mode))
+        return error_set(error, ERROR_MISSING_INPUT, "--%s %s: not a regular file", name, path);
+    char checksum[LABEL_SIZE], copy[NAME_MAX + 1];
+    const char *ending = strrchr(basename(path), '.');
+    size_t size;
+    char *text = file_read(path, LARGEST_PARAMETER_FILE, &size, error);
+    int status = text ? checksum_file(path, "", checksum, error) : -1;
+    if (status == 0) {
+        snprintf(copy, sizeof copy, "%.40s-%.16s%.16s", name, checksum, ending ? ending : "");
+        words_addf(frozen, "--%s=" PLACEHOLDER "/%s", name, copy);
+        status = atomic_file_save(path_join(folder, copy).text, text, size, false, error);
+    }
+    free(text);
+    return status;
+}
+
+/* For a workload with a description, whose program knows nothing of freezing. */
+static int freeze_described(const json_t *description, const struct arguments *arguments,
+                            const char *folder, json_t *settings, struct error *error)
+{
+    struct words frozen = {0};
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < arguments->option_count; i++) {
+        const char *name = arguments->options[i].spec->name, *value = arguments->options[i].value;
+        enum option_kind kind = description_option(description, name);
+        if (kind == OPTION_FILE)
+            status = freeze_file(&frozen, name, value, folder, error);
+        else if (kind != OPTION_UNKNOWN)
+            words_addf(&frozen, "--%s%s%s", name, kind == OPTION_VALUE ? "=" : "", value);
+    }
+    if (status == 0 && words_append_to_json(&frozen, settings) < 0)
+        status = error_set(error, ERROR_USAGE, "the options must be valid UTF-8");
+    words_free(&frozen);
+    return status;
+}
+
 int settings_freeze(struct manifest *manifest, const struct arguments *arguments,
                     struct error *error)
 {
     if (folder_make_temporary(&manifest->parameters, error) < 0)
         return -1;
     manifest->parameters_are_temporary = true;
+    if (manifest->description)
+        return freeze_described(manifest->description, arguments, manifest->parameters.text,
+                                manifest->settings, error);
     return freeze(manifest, &(struct words){0}, arguments, NULL, manifest->parameters.text,
                   manifest->settings, error);
 }
@@ -145,9 +199,28 @@ static bool have_same_values(const json_t *a, const json_t *b, const char *name)
     }
 }
 
+static int compare_described(const struct manifest *manifest, const struct arguments *arguments,
+                             const char **different, struct error *error)
+{
+    struct path folder;
+    if (folder_make_temporary(&folder, error) < 0)
+        return -1;
+    json_t *settings = json_array();
+    int status = freeze_described(manifest->description, arguments, folder.text, settings, error);
+    folder_remove(folder.text);
+    for (size_t i = 0; status == 0 && i < arguments->option_count; i++) {
+        *different = arguments->options[i].spec->name;
+        status = !have_same_values(settings, manifest->settings, *different);
+    }
+    json_decref(settings);
+    return status;
+}
+
 int settings_compare(const struct manifest *manifest, const struct arguments *arguments,
                      const char *exempt, const char **different, struct error *error)
 {
+    if (manifest->description)
+        return compare_described(manifest, arguments, different, error);
     struct words given = {0}, others = {0};
     for (size_t i = 0; i < arguments->option_count; i++)
         if (is_setting(arguments->options[i].spec, exempt))

@@ -9,6 +9,7 @@
 #include "jobs/claim.h"
 #include "jobs/process.h"
 #include "jobs/record/attempt_file.h"
+#include "jobs/record/checkpoint.h"
 #include "jobs/record/histograms.h"
 #include "jobs/slurm_log.h"
 #include "jobs/workload.h"
@@ -35,6 +36,7 @@ struct task {
     const char *directory;
     struct manifest manifest;
     struct attempt *attempt;
+    struct checkpoint_folder checkpoint;
     int log;
     sigset_t signals; /* blocked, and taken only in `supervise` */
     bool stopped;
@@ -137,6 +139,14 @@ static void confirm_input(struct task *task, const char *path, const struct stat
         attempt_set_outcome(task->attempt, CAUSE_INPUT_CHANGED, "it changed while it was read");
 }
 
+static int open_checkpoint(struct task *task, struct error *error)
+{
+    char stamp[LABEL_SIZE];
+    if (checksum_file(task->manifest.archives[0].path, "", stamp, error) < 0)
+        return -1;
+    return checkpoint_open(&task->checkpoint, task->directory, task->attempt, stamp, error);
+}
+
 /* Gives the attempt its outcome, or fails before the workload could have one. */
 static int run_workload(struct task *task, json_t *options, struct error *error)
 {
@@ -157,27 +167,41 @@ static int run_workload(struct task *task, json_t *options, struct error *error)
     struct path work = attempt_work_folder(task->directory, attempt);
     struct path output = path_join(work.text, archive->output);
     struct scratch scratch = scratch_prepare(task->directory, attempt);
+    bool resumes = description_uses(task->manifest.description, "{checkpoint}");
+    if (resumes && open_checkpoint(task, error) < 0)
+        return -1;
+    const char *kept = task->checkpoint.path.text;
     struct words command = {0};
-    workload_start_command(&command, &task->manifest, options);
-    WORDS_ADD(&command, "--histograms", histograms_draft(task->directory, attempt).text);
-    WORDS_ADD(&command, "-o", output.text, "--summary", scratch.summary.text, "--progress",
-              scratch.progress.text, archive->path);
+    workload_task_command(
+        &command, &task->manifest, options,
+        &(struct workload_files){
+            .input = archive->path,
+            .output = resumes ? path_join(kept, archive->output).text : output.text,
+            .summary = scratch.summary.text,
+            .progress = scratch.progress.text,
+            .checkpoint = path_join(kept, CHECKPOINT_FILE).text,
+            .histograms = histograms_draft(task->directory, attempt).text,
+        });
     int exit_code = run_child(task, &command, error);
     words_free(&command);
     if (exit_code < 0)
         return -1;
-    workload_take_result(attempt, exit_code, &scratch);
+    workload_take_result(&task->manifest, attempt, exit_code, &scratch);
     scratch_clear(&scratch);
 
     if (attempt->state == STATE_DONE || cause_find(attempt->cause)->kind == CAUSE_IN_THE_INPUT)
         confirm_input(task, archive->path, &before);
     if (attempt->state != STATE_DONE)
         return 0;
+    if (resumes && checkpoint_hand_over(&task->checkpoint, task->directory, attempt,
+                                        &task->manifest, error) < 0)
+        return -1;
     if (stat(output.text, &written) != 0)
         return error_errno(error, ERROR_WRITE, "%s", output.text);
     attempt->output_bytes = written.st_size;
     histograms_keep(task->directory, attempt);
-    return checksum_file(output.text, task->manifest.format, attempt->output_checksum, error);
+    return checksum_file(output.text, workload_checksum_format(&task->manifest),
+                         attempt->output_checksum, error);
 }
 
 /* Returns 0, 1 if the attempt was ended from outside, or -1. */
@@ -222,13 +246,20 @@ static int work(struct task *task, json_t *options, struct task_outcome *outcome
         attempt_set_outcome(attempt, error_kind_name(error->kind), error->message);
         outcome->exit_code = error_exit_code(error->kind);
     }
-    if ((status = record_outcome(task, error)) < 0)
+    status = record_outcome(task, error);
+    checkpoint_close(&task->checkpoint, status == 0 && attempt->state == STATE_DONE);
+    if (status < 0)
         return -1;
 
     if (status == 0)
         tell_database(task);
     if (status == 0 && attempt->state == STATE_DONE) {
-        dprintf(task->log, "cbmbatch: done, %s digis\n", text_count((uint64_t)attempt->digis).text);
+        const char *unit = workload_unit(&task->manifest);
+        if (unit)
+            dprintf(task->log, "cbmbatch: done, %s %s\n", text_count((uint64_t)attempt->digis).text,
+                    unit);
+        else
+            dprintf(task->log, "cbmbatch: done\n");
         return 0;
     }
     outcome->has_note = true;

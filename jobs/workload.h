@@ -4,16 +4,22 @@
 
 #include "common/arguments.h"
 #include "db/attempt.h"
+#include "jobs/description.h"
 #include "jobs/process.h"
+#include "jobs/resources.h"
 #include "jobs/scratch.h"
 
-#define WORKLOAD_NAME "unpack"
+/* The format that --format asks for, which is also the outputs' ending. */
+int workload_choose_format(const json_t *description, const struct arguments *arguments,
+                           const char **format, struct error *error);
+/* What status calls the things that it counts; NULL if the workload counts nothing. */
+const char *workload_unit(const struct manifest *manifest);
 
-/* The formats of outputs, which are also their endings. Ends with NULL. */
-extern const char *const workload_formats[];
-
-/* This program, and the workload's beside it. */
+/* This program, and cbmunpack beside it. */
 int workload_find_programs(struct path *cbmbatch, struct path *program, struct error *error);
+/* This program, and the description's. `configuration` is the path of that file. */
+int workload_find_described(const json_t *description, const char *configuration,
+                            struct path *cbmbatch, struct path *program, struct error *error);
 
 /* Puts those options of `table` that were given into the object `options`. */
 int workload_take_options(json_t *options, const struct arguments *arguments,
@@ -21,8 +27,14 @@ int workload_take_options(json_t *options, const struct arguments *arguments,
 /* The backend that `options`, which may be NULL, or else the manifest asks for; or NULL. */
 const char *workload_backend(const struct manifest *manifest, const json_t *options);
 
+/* What a task's program reads and writes. */
+struct workload_files {
+    const char *input, *output, *summary, *progress, *checkpoint, *histograms;
+};
+
 /* The program with the manifest's options, and `extra`, which may be NULL, on top of them. */
-void workload_start_command(struct words *command, const struct manifest *manifest, json_t *extra);
+void workload_task_command(struct words *command, const struct manifest *manifest, json_t *extra,
+                           const struct workload_files *files);
 
 /* Runs a command with --check, and turns a refusal into an error. */
 int workload_run_check(const struct words *command, struct process_output *output,
@@ -32,6 +44,10 @@ int workload_run_check(const struct words *command, struct process_output *outpu
 int workload_check(const struct manifest *manifest, json_t *extra, size_t first, char **warnings,
                    struct error *error);
 
+/* The same for files that are not in the manifest. */
+int workload_check_files(const struct manifest *manifest, json_t *extra,
+                         const struct path_list *files, char **warnings, struct error *error);
+
 /* From the first timeslice of an archive. Negative if that cannot be unpacked. */
 struct size_sample {
     double output_per_input_byte, output_per_timeslice;
@@ -39,13 +55,17 @@ struct size_sample {
 struct size_sample workload_sample(const struct manifest *manifest, const char *path);
 double workload_estimate(const struct manifest *manifest, struct size_sample sample, int64_t size);
 
-/* Whether format or backend take several times as long as the usual ones. */
-bool workload_is_slow(const struct manifest *manifest, const json_t *options);
+/* What to ask of Slurm for an input of that size. */
+struct needs workload_needs(const struct manifest *manifest, const json_t *options, int64_t size,
+                            bool gpu);
 
+/* The format to give checksum_file: "" unless the program can verify what that leaves out. */
+const char *workload_checksum_format(const struct manifest *manifest);
 /* Lets the program read an output. Returns 0, 1 with the fault in `error`, or -1. */
 int workload_verify(const struct manifest *manifest, const char *path, struct error *error);
 
 /* Fills in counters and outcome from the program's exit code and the files it has left. */
-void workload_take_result(struct attempt *attempt, int exit_code, const struct scratch *scratch);
+void workload_take_result(const struct manifest *manifest, struct attempt *attempt, int exit_code,
+                          const struct scratch *scratch);
 
 #endif

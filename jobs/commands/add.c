@@ -1,10 +1,11 @@
 /* cbmbatch add: makes a dataset, or appends archives to one. */
-#include "jobs/commands/commands.h"
+#include "jobs/commands/workloads.h"
 
 #include "common/text.h"
 #include "common/unpack_options.h"
 #include "jobs/inputs.h"
 #include "jobs/settings.h"
+#include "jobs/sweep.h"
 #include "jobs/workload.h"
 
 #include <stdlib.h>
@@ -17,7 +18,9 @@ enum {
 
 const struct option_spec add_options[] = {
     {"output", "DIR", "the folder for the outputs and the dataset's record", 'o'},
-    {"format", "FORMAT", "h5 (the default), rra or csv", 0},
+    {"format", "FORMAT", "h5 (the default), rra or csv; for rotate txt, csv or h5", 0},
+    {"workload", "NAME", "unpack (the default), rotate, md, or one of the configuration", 0},
+    {"sweep", "KEY=A,B,C", "md: make a job file for each value; repeat it for all combinations", 0},
     {0},
 };
 
@@ -46,6 +49,12 @@ int refuse_other_settings(const struct dataset *dataset, const struct arguments 
     if (format && strcasecmp(format, manifest->format) != 0)
         return frozen(dataset, "format", manifest->format, error);
 
+    const char *workload = arguments_value(arguments, "workload");
+    if (workload && strcasecmp(workload, manifest->workload) != 0)
+        return frozen(dataset, "workload", manifest->workload, error);
+    if (refuse_foreign_options(manifest->description, arguments, error) < 0)
+        return -1;
+
     const char *name;
     int status = settings_compare(manifest, arguments, exempt, &name, error);
     return status > 0 ? frozen(dataset, name, settings_value(manifest->settings, name), error)
@@ -56,7 +65,8 @@ static int set_paths(struct dataset *dataset, json_t *header, struct error *erro
 {
     struct path cbmbatch, program;
     const char *configuration = dataset->configuration->path;
-    int status = workload_find_programs(&cbmbatch, &program, error);
+    int status = workload_find_described(json_object_get(header, "description"), configuration,
+                                         &cbmbatch, &program, error);
     if (status == 0 && (!text_is_utf8(cbmbatch.text) || !text_is_utf8(configuration)))
         status = error_set(error, ERROR_CONFIGURATION, "the paths %s and %s must be valid UTF-8",
                            cbmbatch.text, configuration);
@@ -91,18 +101,20 @@ int renew_paths(struct dataset *dataset, bool save, struct error *error)
 }
 
 static int start_manifest(struct dataset *dataset, const struct arguments *arguments,
-                          struct error *error)
+                          const json_t *description, struct error *error)
 {
     char id[33];
-    int format = 0;
+    const char *format = NULL;
     if (random_hex(id, sizeof id - 1, error) < 0 ||
-        arguments_choice(arguments, "format", workload_formats, &format, error) < 0)
+        refuse_foreign_options(description, arguments, error) < 0 ||
+        workload_choose_format(description, arguments, &format, error) < 0)
         return -1;
     json_t *header =
-        json_pack("{si ss ss ss sI so ss ss s[] s{}}", "format_version", RECORD_FORMAT_VERSION,
+        json_pack("{si ss ss ss sI so ss ss s[] s{} so*}", "format_version", RECORD_FORMAT_VERSION,
                   "id", id, "name", dataset->name, "owner", dataset->owner, "owner_uid",
                   (json_int_t)geteuid(), "created_at", time_to_json(time_now()), "workload",
-                  WORKLOAD_NAME, "format", workload_formats[format], "settings", "execution");
+                  description ? description_text(description, "name") : DEFAULT_WORKLOAD, "format",
+                  format, "settings", "execution", "description", json_deep_copy(description));
     struct manifest *manifest = &dataset->manifest;
     if (set_paths(dataset, header, error) < 0)
         return -1;
@@ -122,6 +134,35 @@ static void say_warnings(const char *text)
     }
 }
 
+/* The job files are kept only once the workload has accepted them. */
+static int append_sweep(struct dataset *dataset, const struct arguments *arguments,
+                        const struct inputs *bases, json_t *execution, char **warnings,
+                        struct error *error)
+{
+    struct manifest *manifest = &dataset->manifest;
+    const char *directory = dataset->row.directory;
+    struct sweep sweep = {0};
+    struct path_list drafts = {0};
+    struct inputs jobs = {0};
+    size_t before = manifest->count;
+    int status = -1;
+    if (sweep_draft(&sweep, manifest, arguments, &bases->files, error) == 0 &&
+        sweep_list_drafts(&sweep, &drafts, error) == 0 &&
+        workload_check_files(manifest, execution, &drafts, warnings, error) == 0 &&
+        sweep_keep(&sweep, directory, !arguments_has(arguments, "dry-run"), &jobs.files, error) ==
+            0)
+        status = inputs_append_to(&jobs, manifest, directory, error);
+    if (status == 0)
+        program_say("%s: the sweep has %s job%s in %s/jobs, of which %s %s new", dataset->name,
+                    text_count(drafts.count).text, text_plural(drafts.count), directory,
+                    text_count(manifest->count - before).text,
+                    manifest->count - before == 1 ? "is" : "are");
+    inputs_free(&jobs);
+    path_list_free(&drafts);
+    sweep_free(&sweep);
+    return status;
+}
+
 /* Appends in memory, and lets the workload check it. */
 static int append_and_check(struct dataset *dataset, const struct arguments *arguments,
                             const struct inputs *inputs, struct error *error)
@@ -130,10 +171,13 @@ static int append_and_check(struct dataset *dataset, const struct arguments *arg
     size_t before = manifest->count;
     json_t *execution = json_object();
     char *warnings = NULL;
-    int status = -1;
-    if (inputs_append_to(inputs, manifest, dataset->row.directory, error) == 0 &&
-        workload_take_options(execution, arguments, unpack_execution_options, error) == 0 &&
-        workload_check(manifest, execution, before, &warnings, error) == 0)
+    int status = workload_take_options(execution, arguments, unpack_execution_options, error);
+    if (status == 0 && arguments_has(arguments, "sweep"))
+        status = append_sweep(dataset, arguments, inputs, execution, &warnings, error);
+    else if (status == 0 &&
+             (status = inputs_append_to(inputs, manifest, dataset->row.directory, error)) == 0)
+        status = workload_check(manifest, execution, before, &warnings, error);
+    if (status == 0)
         status = dataset_grow(dataset, error);
     say_warnings(warnings);
     free(warnings);
@@ -216,7 +260,7 @@ static int create(struct dataset *dataset, const struct arguments *arguments,
     int status = choose_directory(dataset, arguments, error);
     if (status == 0)
         status = find_record(dataset, &found, error);
-    if (status == 0 && (start_manifest(dataset, arguments, error) < 0 ||
+    if (status == 0 && (start_manifest(dataset, arguments, inputs->description, error) < 0 ||
                         append_and_check(dataset, arguments, inputs, error) < 0))
         status = -1;
     if (status == 0 && keep_execution)
@@ -267,16 +311,34 @@ static int add_inputs(struct dataset *dataset, const struct arguments *arguments
     if (!dry && added > 0 &&
         dataset_reconcile(dataset, exists ? depth : RECONCILE_FILES, error) < 0)
         return -1;
-    if (inputs->files.count == 0)
+    bool sweeps = arguments_has(arguments, "sweep");
+    if (inputs->files.count == 0 && !sweeps)
         return 0;
-    size_t known = inputs->files.count - added;
+    size_t known = sweeps ? 0 : inputs->files.count - added;
     char note[96] = "";
     if (known > 0)
         snprintf(note, sizeof note, " and left out %s that it already has", text_count(known).text);
-    program_say("%s: %s %s archive%s%s; the array indices are 0-%zu", dataset->name,
-                dry ? "would have added" : "added", text_count(added).text, text_plural(added),
-                note, dataset->count - 1);
+    program_say("%s: %s %s %s%s%s; the array indices are 0-%zu", dataset->name,
+                dry ? "would have added" : "added", text_count(added).text, input_noun(dataset),
+                text_plural(added), note, dataset->count - 1);
     return 0;
+}
+
+/* Which files a folder gives must be known before the dataset is loaded. So this looks at the
+ * record, and at --workload only if there is none. */
+static int find_description(const struct dataset *dataset, const struct arguments *arguments,
+                            json_t **description, struct error *error)
+{
+    const char *directory =
+        dataset->row.id != UNKNOWN ? dataset->row.directory : arguments_value(arguments, "output");
+    struct manifest manifest = {0};
+    int status = 0;
+    if (directory && manifest_load_one(&manifest, directory, 0, error) == 0)
+        *description = json_incref(manifest.description);
+    else
+        status = workloads_choose(dataset->configuration, arguments, description, error);
+    manifest_free(&manifest);
+    return status;
 }
 
 int add_to_dataset(struct dataset *dataset, const struct arguments *arguments,
@@ -284,13 +346,14 @@ int add_to_dataset(struct dataset *dataset, const struct arguments *arguments,
 {
     size_t words =
         depth == RECONCILE_FILES ? arguments->word_count : arguments->words_before_dashes;
-    if (words < 2 && dataset->row.id == UNKNOWN) {
+    if (words < 2 && dataset->row.id == UNKNOWN && !arguments_has(arguments, "sweep")) {
         error_set(error, ERROR_MISSING_INPUT, "%s has no dataset %s", dataset->owner,
                   dataset->name);
         return error_remedy(error, "to make it, also give INPUT..., --output DIR and --readout");
     }
-    struct inputs inputs = {0};
-    int status = 0;
+    json_t *description = NULL;
+    int status = find_description(dataset, arguments, &description, error);
+    struct inputs inputs = {.description = description};
     for (size_t i = 1; status == 0 && i < words; i++)
         status = inputs_add(&inputs, arguments->words[i], error);
     for (size_t i = 0; i < inputs.warnings.count; i++)
@@ -298,6 +361,7 @@ int add_to_dataset(struct dataset *dataset, const struct arguments *arguments,
     if (status == 0)
         status = add_inputs(dataset, arguments, &inputs, depth, error);
     inputs_free(&inputs);
+    json_decref(description);
     return status;
 }
 
@@ -308,7 +372,7 @@ static int add(struct dataset *dataset, const struct arguments *arguments, struc
 
 static int run_add(const struct arguments *arguments, struct error *error)
 {
-    if (arguments->word_count < 2)
+    if (arguments->word_count < 2 && !arguments_has(arguments, "sweep"))
         return error_set(error, ERROR_USAGE, "add needs a name and at least one input");
     return with_dataset(arguments, ACCESS_CREATE, add, error);
 }
@@ -320,9 +384,14 @@ const struct command add_command = {
     .details =
         "INPUT is a file, a folder (its *.tsa), a wildcard, a %n pattern, or @LIST with one\n"
         "path per line. The settings are checked now and then frozen; later calls need only\n"
-        "the name and the input.\n",
-    .examples = "  cbmbatch add run2391 /data/2391 --output digis/2391 --readout mcbm2022\n"
-                "  cbmbatch add run2391 @late-files.txt\n",
-    .options = {add_options, unpack_setting_options, unpack_execution_options},
+        "the name and the input.\n"
+        "With --workload, the options of track-rotate or lj-md take the place of --setup to "
+        "--limit.\n",
+    .examples =
+        "  cbmbatch add run2391 /data/2391 --output digis/2391 --readout mcbm2022\n"
+        "  cbmbatch add run2391 @late-files.txt\n"
+        "  cbmbatch add event7 tracks/ --workload rotate --output rotated --format h5\n"
+        "  cbmbatch add melt job.cfg --workload md --output logs --sweep temperature=0.8,1,1.2\n",
+    .options = {add_options, unpack_setting_options, unpack_execution_options, described_options},
     .run = run_add,
 };

@@ -79,8 +79,8 @@ static struct needs needs_of(const struct dataset *dataset, const struct request
         int64_t size = stat(archive->path, &file) == 0 ? file.st_size : archive->size;
         largest = size > largest ? size : largest;
     }
-    struct needs needs = resources_estimate(
-        largest, workload_is_slow(&dataset->manifest, request->options), request->gpus > 0);
+    struct needs needs =
+        workload_needs(&dataset->manifest, request->options, largest, request->gpus > 0);
     needs.time_doublings = candidates->past.time_limits;
     needs.memory_doublings = candidates->past.memory_limits;
     return needs;

@@ -50,6 +50,11 @@ int follow(struct dataset *dataset, double shortest_pause,
 bool *select_archives(const struct dataset *dataset, const struct arguments *arguments,
                       bool words_are_patterns, struct error *error);
 
+static inline const char *input_noun(const struct dataset *dataset)
+{
+    return dataset->manifest.description ? "input" : "archive";
+}
+
 /* The dataset's name as it is typed in a shell. */
 struct typed_name {
     char text[8 * NAME_SIZE];

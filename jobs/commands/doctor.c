@@ -108,6 +108,12 @@ static void check_programs(struct doctor *doctor)
     struct path cbmbatch, program;
     struct words command = {0};
     struct process_output output = {0};
+    /* A site's own program need not know --version. */
+    if (doctor->manifest && doctor->manifest->description &&
+        access(doctor->manifest->program, X_OK) == 0) {
+        doctor_ok("programs", "%s can be run", doctor->manifest->program);
+        return;
+    }
     int status = doctor->manifest ? 0 : workload_find_programs(&cbmbatch, &program, &error);
     if (status == 0) {
         WORDS_ADD(&command, doctor->manifest ? doctor->manifest->program : program.text,

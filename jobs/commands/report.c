@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "jobs/causes.h"
 #include "jobs/overview.h"
+#include "jobs/workload.h"
 
 #include <string.h>
 
@@ -73,8 +74,9 @@ static void print_cause(FILE *out, const struct dataset *dataset, const struct c
         count += failure_of(&dataset->archives[i]) == cause;
     if (count == 0)
         return;
+    const struct cause *words = dataset->manifest.description ? cause_in_general(cause) : cause;
     fprintf(out, "\n%s %s: %s\n", text_count(count).text, cause->name ? cause->name : "other",
-            cause->meaning);
+            words->meaning);
     for (size_t i = 0; i < dataset->count && shown < most; i++) {
         if (failure_of(&dataset->archives[i]) == cause) {
             print_failure(out, dataset, i);
@@ -84,7 +86,7 @@ static void print_cause(FILE *out, const struct dataset *dataset, const struct c
     if (shown < count)
         fprintf(out, "  and %s more, which --failed lists\n", text_count(count - shown).text);
     if (dataset->is_mine)
-        print_advice(out, cause->advice, typed_name(dataset).text);
+        print_advice(out, words->advice, typed_name(dataset).text);
 }
 
 void report_failures(FILE *out, const struct dataset *dataset, size_t most_per_cause)
@@ -118,11 +120,16 @@ static void print_truncated(FILE *out, const struct dataset *dataset, size_t cou
 void report_text(FILE *out, const struct dataset *dataset)
 {
     struct overview overview = overview_of(dataset);
-    fprintf(out, "%s: %s archive%s, output in %s\n  states      ", dataset->name,
-            text_count(dataset->count).text, text_plural(dataset->count), dataset->row.directory);
+    fprintf(out, "%s: %s %s%s, output in %s\n  states      ", dataset->name,
+            text_count(dataset->count).text, input_noun(dataset), text_plural(dataset->count),
+            dataset->row.directory);
     print_counts(out, &overview);
-    fprintf(out, "\n  digis       %s, in %s of files\n", text_count(overview.digis).text,
-            text_bytes((double)overview.output_bytes).text);
+    const char *unit = workload_unit(&dataset->manifest);
+    if (unit)
+        fprintf(out, "\n  %-11s %s, in ", unit, text_count(overview.digis).text);
+    else
+        fputs("\n  outputs     ", out);
+    fprintf(out, "%s of files\n", text_bytes((double)overview.output_bytes).text);
     if (overview.bytes_per_second > 0)
         fprintf(out, "  throughput  %s/s\n", text_bytes(overview.bytes_per_second).text);
     if (overview.seconds_left >= 0)
@@ -142,7 +149,9 @@ void report_text(FILE *out, const struct dataset *dataset)
 void report_line(FILE *out, const struct dataset *dataset, int name_width)
 {
     struct overview overview = overview_of(dataset);
-    fprintf(out, "%-*s  %15s digis  ", name_width, dataset->name, text_count(overview.digis).text);
+    const char *unit = workload_unit(&dataset->manifest);
+    fprintf(out, "%-*s  %15s %-5s  ", name_width, dataset->name,
+            unit ? text_count(overview.digis).text : "", unit ? unit : "");
     print_counts(out, &overview);
     fputc('\n', out);
 }
@@ -184,6 +193,9 @@ json_t *report_json(const struct dataset *dataset, bool with_archives, bool only
         "bytes_per_second", real_or_null(overview.bytes_per_second, overview.bytes_per_second > 0),
         "seconds_left", real_or_null(overview.seconds_left, overview.seconds_left >= 0), "archives",
         archives);
+    const char *workload = dataset->manifest.workload;
+    whole &= json_object_update_new(report, json_pack("{ss? ss?}", "workload", workload, "unit",
+                                                      workload_unit(&dataset->manifest))) == 0;
     if (whole)
         return report;
     json_decref(report);

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "common/unpack_options.h"
 #include "jobs/causes.h"
+#include "jobs/commands/workloads.h"
 #include "jobs/overview.h"
 #include "jobs/record/attempt_file.h"
 #include "jobs/retry.h"
@@ -346,6 +347,8 @@ static int choose_again(struct dataset *dataset, struct launch *launch,
         error_set(error, ERROR_USAGE, "unexpected argument '%s'", arguments->words[1]);
         return error_remedy(error, "choose archives with --only 'PATTERN', in quotes");
     }
+    if (arguments_has(arguments, "sweep"))
+        return error_set(error, ERROR_USAGE, "rerun adds no jobs; 'cbmbatch submit' takes --sweep");
     if (arguments_has(arguments, "allow-truncated") &&
         json_object_set_new(launch->request.options, "allow-truncated", json_true()) < 0)
         return error_no_memory(error);
@@ -417,7 +420,8 @@ const struct command submit_command = {
     .details = "With INPUT it first does what 'add' does. Cancelled archives start again too.\n",
     .examples = "  cbmbatch submit run2391 /data/2391 --output digis/2391 --readout mcbm2022\n"
                 "  cbmbatch submit run2391 --cpus 8 --wait -- --partition=long --time=30\n",
-    .options = {submit_options, add_options, unpack_setting_options, unpack_execution_options},
+    .options = {submit_options, add_options, unpack_setting_options, unpack_execution_options,
+                described_options},
     .run = run_submit,
 };
 
@@ -430,6 +434,6 @@ const struct command rerun_command = {
                 "  cbmbatch rerun run2391 --only '*_0007.tsa' --allow-truncated\n"
                 "  cbmbatch rerun run2391 --cause time_limit -- --time=120\n",
     .options = {rerun_options, submit_options, add_options, unpack_setting_options,
-                unpack_execution_options},
+                unpack_execution_options, described_options},
     .run = run_rerun,
 };

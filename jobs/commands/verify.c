@@ -27,14 +27,14 @@ static int check_output(const struct manifest *manifest, const char *path,
                         const struct attempt *attempt, struct error *error)
 {
     char checksum[LABEL_SIZE];
-    if (checksum_file(path, manifest->format, checksum, error) < 0)
+    if (checksum_file(path, workload_checksum_format(manifest), checksum, error) < 0)
         return -1;
     if (strcmp(checksum, attempt->output_checksum) != 0) {
         error_set(error, ERROR_DAMAGED, "%s: its checksum is %s, and was %s", path, checksum,
                   attempt->output_checksum);
         return 1;
     }
-    return checksum_covers_all(manifest->format, attempt->output_bytes)
+    return checksum_covers_all(workload_checksum_format(manifest), attempt->output_bytes)
                ? 0
                : workload_verify(manifest, path, error);
 }

@@ -165,7 +165,8 @@ function timelineSection({attempts, archives, made_at: madeAt}) {
   }), legend([[STATE_STYLES.pending, 'waiting in the queue'], ...['done', 'running', 'failed', 'cancelled'].map(state => [STATE_STYLES[state], state])])));
 }
 
-function coverageNote({quality, states, directory}) {
+function coverageNote({workload, quality, states, directory}) {
+  if (workload !== 'unpack') return false;
   const covered = quality?.inputs.length ?? 0;
   if (states.done === 0) return note('No archive is done, so there are no quality plots.');
   return covered < states.done && note(`The quality plots cover ${countText(covered)} of the ${countText(states.done)} archives ` +
@@ -180,7 +181,7 @@ function showDatasetPage(dataset) {
       html('div', {class: 'tiles'},
         tile(`${countText(states.done)} of ${countText(archives.length)}`, 'archives done'),
         tile(countText(failed), 'failed or cancelled', failed > 0),
-        tile(dataset.digis < 1e9 ? countText(dataset.digis) : powerForm(dataset.digis), 'digis'), tile(withUnit(dataset.output_bytes, 'B'), 'of output'),
+        dataset.unit && tile(dataset.digis < 1e9 ? countText(dataset.digis) : powerForm(dataset.digis), dataset.unit), tile(withUnit(dataset.output_bytes, 'B'), 'of output'),
         quality && faultTiles(quality)),
       archives.length > 0 && stateBar(dataset),
       !dataset.up_to_date && note('The states could not be checked against Slurm and the output folder, and may be out of date.'),
@@ -188,7 +189,7 @@ function showDatasetPage(dataset) {
       quality?.notes.map(note),
     ],
     [
-      failureSection(dataset), digiSection(dataset), throughputSection(dataset), timelineSection(dataset),
+      failureSection(dataset), dataset.workload === 'unpack' && digiSection(dataset), throughputSection(dataset), timelineSection(dataset),
       ...(quality ? qualitySections(quality) : []),
     ]);
 }

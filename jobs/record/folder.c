@@ -41,7 +41,7 @@ struct path record_path(const char *directory, const char *format, ...)
     return path_join(directory, name);
 }
 
-static int make_with_parents(struct path folder, struct error *error)
+int folder_make(struct path folder, struct error *error)
 {
     for (char *end = folder.text; *end;) {
         end = strchrnul(end + 1, '/');
@@ -59,7 +59,7 @@ int record_create(const char *directory, struct error *error)
     static const char *const folders[] = {"attempts", "submissions", "logs", "work",
                                           PARAMETER_FOLDER};
     for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
-        if (make_with_parents(record_path(directory, "%s", folders[i]), error) < 0)
+        if (folder_make(record_path(directory, "%s", folders[i]), error) < 0)
             return -1;
     return 0;
 }

@@ -38,6 +38,8 @@ int record_lock(const char *directory, bool wait, struct error *error);
 /* Adds the names in a folder, unsorted. */
 int folder_list(const char *folder, struct path_list *names, struct error *error);
 
+/* Makes it and its parents, as far as they are missing. */
+int folder_make(struct path folder, struct error *error);
 /* Makes a private folder in TMPDIR, and gives its real path. */
 int folder_make_temporary(struct path *folder, struct error *error);
 /* Removes a folder that holds only files. */

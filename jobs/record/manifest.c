@@ -27,6 +27,11 @@ int manifest_set_header(struct manifest *manifest, json_t *header, struct error 
                        &manifest->program, "configuration", &manifest->configuration, "settings",
                        &manifest->settings, "execution", &manifest->execution) < 0)
         return error_set(error, ERROR_DAMAGED, "damaged: %s", problem.text);
+    manifest->description = json_object_get(header, "description");
+    if (manifest->description &&
+        !(json_is_string(json_object_get(manifest->description, "name")) &&
+          json_is_string(json_object_get(manifest->description, "program"))))
+        return error_set(error, ERROR_DAMAGED, "damaged: a bad description");
     bool whole = json_is_array(manifest->settings) && json_is_object(manifest->execution);
     for (size_t i = 0; whole && i < json_array_size(manifest->settings); i++)
         whole = json_is_string(json_array_get(manifest->settings, i));
@@ -48,6 +53,15 @@ int manifest_append(struct manifest *manifest, const char *path, const char *out
     struct manifest_archive *archive = &manifest->archives[manifest->count++];
     *archive = (struct manifest_archive){strdup(path), strdup(output), size};
     return archive->path && archive->output ? 0 : error_no_memory(error);
+}
+
+struct path manifest_extra_name(const struct manifest *manifest, const char *output,
+                                const char *suffix)
+{
+    struct path name;
+    snprintf(name.text, PATH_MAX, "%.*s%s", (int)(strlen(output) - strlen(manifest->format)),
+             output, suffix);
+    return name;
 }
 
 static int parse_archive(struct manifest *manifest, const char *line, size_t length,

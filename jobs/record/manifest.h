@@ -24,6 +24,7 @@ struct manifest {
     const char *name, *owner;
     json_int_t owner_uid;
     const char *workload, *format;
+    json_t *description;                            /* see jobs/description.h */
     const char *cbmbatch, *program, *configuration; /* paths */
     json_t *settings;                               /* frozen words: see jobs/settings.h */
     json_t *execution; /* defaults; an option's name gives its value, or true for a switch */
@@ -39,6 +40,10 @@ struct manifest {
 int manifest_set_header(struct manifest *manifest, json_t *header, struct error *error);
 int manifest_append(struct manifest *manifest, const char *path, const char *output, int64_t size,
                     struct error *error);
+
+/* The name of an output with another suffix in place of the format. */
+struct path manifest_extra_name(const struct manifest *manifest, const char *output,
+                                const char *suffix);
 
 /* These fail with ERROR_MISSING_INPUT if there is none. Call manifest_free after a failure too. */
 int manifest_load(struct manifest *manifest, const char *directory, struct error *error);

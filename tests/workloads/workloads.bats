@@ -1,0 +1,215 @@
+#!/usr/bin/env bats
+# track-rotate, lj-md and a site's own programs through cbmbatch.
+
+load ../batch/batch
+
+setup_file() {
+    sandbox_up --no-plugins
+    cp "$CBM_CONFIG" "$SANDBOX/plain.cfg"
+}
+
+teardown_file() { sandbox_down; }
+
+setup() {
+    NAME=set$BATS_TEST_NUMBER
+    cd -P "$BATS_TEST_TMPDIR" || return
+    cp "$SANDBOX/plain.cfg" "$CBM_CONFIG"
+    mkdir in
+    echo 'particles = 108; density = 0.8; cutoff = 2.5; Temperature = 5; steps = 200;' >job.cfg
+}
+
+teardown() { batch_teardown; }
+
+# A task waits until a new file has stayed as it is for a moment.
+age() {
+    touch -d yesterday "$@"
+}
+
+# refuses CODE 'PART OF THE MESSAGE' ARGUMENT...: `cbmbatch add` with these arguments makes nothing.
+refuses() {
+    local code=0 said
+    said=$(cbmbatch add "$NAME" --output out "${@:3}" 2>&1) || code=$?
+    echo "exit $code: $said"
+    [[ $code == "$1" && $said == *"$2"* && ! -e out ]]
+}
+
+# Makes held/cbmbatch. Its first lj-md at temperature 1 stands still after a checkpoint, and leaves
+# its process id in `held/pid`. Until then, a checkpoint at every step slows it down.
+hold_one_run() {
+    install -D "$CBM_BIN/cbmbatch" held/cbmbatch
+    ln -s "$CBM_BIN/lj-md" held/real
+    cat >held/lj-md <<'END'
+#!/bin/bash
+here=${0%/*}
+[[ $2 == *=1.cfg && ! -e $here/pid ]] || exec "$here/real" "$@"
+"$here/real" "$@" --checkpoint-every 1 &
+until [[ -e $6 ]]; do sleep 0.01; done
+kill -STOP $!
+echo $! >"$here/pid"
+wait $!
+END
+    chmod +x held/lj-md
+}
+
+@test "a sweep of three temperatures is one array, and a killed task goes on from its checkpoint" {
+    hold_one_run
+    options=(--steps 5000 --trajectory-every 1000 --threads 1)
+    held/cbmbatch add "$NAME" job.cfg --workload md --output out "${options[@]}" \
+        --sweep temperature=0.8,1,1.5
+    age out/jobs/*/*.cfg
+    cbmbatch submit "$NAME" --cpus 1
+    wait_until 60 test -s held/pid
+    kill -KILL "$(<held/pid)"
+    wait_until 60 tasks_have_ended
+    prints 'done failed done' column state
+    prints 'null killed null' column cause
+    prints '0 1 2' history task_id
+    (($(history job_id | tr ' ' '\n' | sort -u | wc -l) == 1))
+    [[ ! -e out/job_temperature=1.csv ]]
+
+    run -0 cbmbatch rerun "$NAME" --cpus 1 --wait
+    [[ $output == *'3 inputs'*'steps       15,000'* ]]
+    prints '5000 5000 5000' view digis
+    prints '1 2 1' column attempts
+    jq --exit-status '.summary | .first_step > 0 and .first_step < 5000' \
+        out/cbmbatch/attempts/1.2.result
+    lj-md run job.cfg "${options[@]}" --temperature 1 --thermo unbroken.csv
+    cmp unbroken.csv out/job_temperature=1.csv
+    cmp unbroken.xyz out/job_temperature=1.xyz
+    jq --slurp --exit-status \
+        '[map(.summary.mean.temperature), [0.8, 1, 1.5]] | transpose | all(.[0] / .[1] - 1 | fabs < 0.1)' \
+        out/cbmbatch/attempts/{0.1,1.2,2.1}.result
+    prints '' ls -A out/cbmbatch/checkpoints
+    nothing_partial_in out
+    cbmbatch verify "$NAME"
+}
+
+@test "sweeps combine, keep a job's own settings, and grow" {
+    lj-md run job.cfg --steps 0 --trajectory 'in/a "b".xyz'
+    printf '%s\n' 'start = "a \"b\".xyz"; cutoff = 2.5; dt = 1.2345678e-7;' \
+        'shift = true; thermo_every = 7;' >in/b.cfg
+    sweep=(--sweep 'thermo-every = 1, 2' --sweep 'ensemble=nve,nvt')
+    cbmbatch submit "$NAME" in --workload md --output out "${sweep[@]}" --dry-run
+    [[ ! -e out ]]
+    cbmbatch add "$NAME" in --workload md --output out --steps 2 "${sweep[@]}"
+    prints "$(echo "$PWD"/out/b_thermo-every={1,2}_ensemble={nve,nvt}.csv)" column output
+    lj-md run out/jobs/*=2_ensemble=nve/*.cfg --steps 2 --thermo swept.csv
+    lj-md run in/b.cfg --steps 2 --thermo-every 2 --ensemble nve --thermo direct.csv
+    cmp swept.csv direct.csv
+
+    run -0 cbmbatch add "$NAME" in --sweep thermo-every=2,3 --sweep ensemble=nve
+    [[ $output == *'added 1 input;'* ]]
+    echo 'seed = 2;' >>in/b.cfg
+    run -73 cbmbatch add "$NAME" in "${sweep[@]}"
+    [[ $output == *'exists, with other settings'* ]]
+    run -64 cbmbatch add "$NAME" in --sweep steps=1,2
+    [[ $output == *'--steps holds for all jobs'* ]]
+}
+
+@test "what is wrong is refused before anything is made" {
+    refuses 64 'takes unpack, rotate or md' job.cfg --workload mc
+    refuses 64 'the workload unpack has no option --sweep' job.cfg --sweep a=1
+    refuses 64 'the workload unpack has no option --inverse' job.cfg --inverse
+    refuses 64 'the workload md has no option --readout' job.cfg --workload md --readout mcbm2022
+    refuses 64 '--format takes csv' job.cfg --workload md --format h5
+    refuses 64 '--backend takes' job.cfg --workload rotate --backend gpu
+    refuses 66 'in: holds no .cfg file' in --workload md
+    refuses 64 'needs KEY=A,B,C' job.cfg --workload md --sweep 1,2
+    refuses 64 'a value is empty' job.cfg --workload md --sweep seed=1,,2
+    refuses 64 'at most 10,000' --workload md --sweep "seed=$(seq -s , 10001)"
+    refuses 78 'unknown setting heat' job.cfg --workload md --sweep heat=1,2
+    refuses 78 'more than half the box' job.cfg --workload md --sweep cutoff=2,9
+    refuses 78 'takes nve or nvt' job.cfg --workload md --sweep 'ensemble=nve";seed="1'
+}
+
+@test "a run that blows up says so, and starts anew once its job file has changed" {
+    echo 'dt = 0.2; ensemble = "nve";' >>job.cfg
+    age job.cfg
+    run -65 cbmbatch submit "$NAME" job.cfg --workload md --output out --local
+    [[ $output == *'the program cannot work with the input'*'blew up'* ]]
+    echo stale >out/cbmbatch/checkpoints/0/checkpoint
+    sed -i 's/0\.2;/0.002;/' job.cfg
+    age job.cfg
+    run -64 cbmbatch rerun "$NAME" --local --backend gpu
+    cbmbatch rerun "$NAME" --local
+    prints 200 column digis
+}
+
+@test "rotate takes a folder, freezes its matrices, and fails only the bad input" {
+    printf '1 2 3\n4 5 6\n' >in/a.txt
+    printf 'x;y;z\n1;2\n' >in/b.csv
+    touch in/README
+    echo '0 1 0 -1 0 0 0 0 1' >turn.txt
+    age in/*
+    cbmbatch add "$NAME" in --workload rotate --output out --matrices turn.txt --inverse
+    echo '1 0 0 0 1 0 0 0 1' >turn.txt
+    run -64 cbmbatch submit "$NAME" --matrices turn.txt
+    [[ $output == *frozen* ]]
+    run -64 cbmbatch submit "$NAME" --workload md
+    run -65 cbmbatch submit "$NAME" --cpus 1 --wait
+    [[ $output == *'rows        2,'*'b.csv: line 2: 2 fields'* ]]
+    prints $'-2 1 3\n-5 4 6' cat out/a.txt
+    prints '2 null' column digis
+    prints 'null damaged' column cause
+    prints 'rotate rows' jq -r '"\(.workload) \(.unit)"' < <(cbmbatch status "$NAME" --json)
+    cbmbatch report "$NAME" -o page.html
+
+    run -0 cbmbatch rerun "$NAME" --force --backend cuda --dry-run
+    [[ $output == *--gres=gpu:1* ]]
+    printf 3 | dd of=out/a.txt conv=notrunc
+    run -65 cbmbatch verify "$NAME"
+}
+
+@test "a site describes workloads of its own in the configuration" {
+    cat >"${CBM_CONFIG%/*}/count words" <<'END'
+#!/bin/sh
+echo "$3" >"${2#--to=}"
+printf '{"words": %d}' "$(wc -w <"$4")" >"$1"
+END
+    chmod +x "${CBM_CONFIG%/*}/count words"
+    cat >>"$CBM_CONFIG" <<'END'
+workloads = ({
+    name = "words"; program = "./count words"; options = "label=TEXT"; count = "words";
+    arguments = ["{summary}", "--to={output}", "{options}", "{input}"];
+    output_suffixes = ".label"; minutes = 3;
+}, {
+    name = "sort"; program = "sort"; options = ["reverse"]; output_suffixes = "sorted";
+    arguments = ["{options}", "-o", "{output}", "{input}"];
+});
+END
+    printf 'a b\nc\n' >'in/{output}; x'
+    age in/*
+    cbmbatch add "$NAME" in --workload words --output out --label "it's {input}"
+    run -0 cbmbatch submit "$NAME" --dry-run
+    [[ $output == *--time=3* ]]
+    cbmbatch submit sorted in --workload sort --output sorted --reverse --local
+    prints $'c\na b' cat sorted/*.sorted
+    prints $'done\tNULL' sql "SELECT state, digis FROM archive_status WHERE dataset = 'sorted'"
+
+    # The dataset keeps its own copy of the description.
+    cp "$SANDBOX/plain.cfg" "$CBM_CONFIG"
+    cbmbatch submit "$NAME" --local --backend cpu
+    prints 3 column digis
+    prints "--label=it's {input}" cat out/*.label
+    cbmbatch doctor "$NAME"
+}
+
+@test "a faulty description is named with its line" {
+    line=$(($(wc -l <"$CBM_CONFIG") + 1))
+    start='name = "w"; program = "cp"; arguments = ["{input}", "{output}"];'
+    good="$start output_suffixes = \"o\";"
+    while IFS='|' read -r description message; do
+        cat "$SANDBOX/plain.cfg" - <<<"workloads = ($description);" >"$CBM_CONFIG"
+        refuses 78 "$message" job.cfg --workload w
+    done <<END
+"w"|:$line: workloads must be a list of groups
+{ $good suffix = "x"; }|:$line: unknown setting suffix
+{ name = "w"; }|:$line: a workload needs name, program
+{ name = "w"; program = "cp"; arguments = "{input}"; output_suffixes = "o"; }|and {output}
+{ $good count = "n"; }|count needs {summary}
+{ $start output_suffixes = "a/b"; }|output_suffixes: 'a/b' is not
+{ $good }, { $good }|there are two workloads w
+{ $good options = "cpus=N"; }|workload w: --cpus is an option of cbmbatch
+{ $good options = "steps"; }|--steps takes a value in another workload
+END
+}
