@@ -1,5 +1,7 @@
 #include "unpacker/cli/commands.h"
 
+#include <malloc.h>
+
 int main(int argc, char **argv)
 {
     static const struct command *const commands[] = {
@@ -13,5 +15,7 @@ int main(int argc, char **argv)
                     "  cbmunpack dump digis.h5 | head\n",
         .commands = commands,
     };
+    /* A thread's heap otherwise grows page by page, and each step stalls the other threads. */
+    mallopt(M_TOP_PAD, 16 << 20);
     return program_main(&program, argc, argv);
 }

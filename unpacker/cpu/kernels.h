@@ -48,8 +48,8 @@ struct kernels {
     struct hit_streams (*decode)(const struct window *window, const struct rule_tables *tables,
                                  struct hit_streams streams, struct counters *links);
 
-    /* Replaces each number by the sum of those before it. */
-    void (*sum_up)(uint32_t *numbers, size_t count);
+    /* Replaces each number by the sum of those before it. The total must fit 16 bits. */
+    void (*sum_up)(uint16_t *numbers, size_t count);
 
     /* Appends sorted hits to the columns. */
     void (*append)(const struct hit *hits, size_t count, uint32_t first_time, bool in_clocks,

@@ -254,12 +254,14 @@ TARGET static struct hit_streams decode(const struct window *window,
     return streams;
 }
 
-TARGET static void sum_up(uint32_t *numbers, size_t count)
+/* A lane holds two numbers. */
+TARGET static void sum_up(uint16_t *numbers, size_t count)
 {
     vector before = {0};
-    for (size_t i = 0; i < count; i += LANES) {
-        vector own = load(numbers + i), sums = running_sums(own);
-        store(numbers + i, before + sums - own);
+    for (size_t i = 0; i < count; i += 2 * LANES) {
+        vector pair = load(numbers + i), both = (pair & 0xFFFF) + (pair >> 16);
+        vector sums = running_sums(both), first = before + sums - both;
+        store(numbers + i, first | (first + pair) << 16);
         before += last_lane(sums);
     }
 }

@@ -12,9 +12,9 @@ static inline vector load(const void *address)
     return word_at(address, 0);
 }
 
-static inline void store(uint32_t *address, vector value)
+static inline void store(void *address, vector value)
 {
-    *address = value;
+    memcpy(address, &value, sizeof value);
 }
 
 static inline unsigned signs(vector value)

@@ -1,8 +1,10 @@
 #include "unpacker/cpu/plan.h"
 
-/* The hits of a window, twice, and its bins should fit the level 1 cache. */
+/* The hits of a window, twice, and its bins should fit the level 1 cache, even if another thread
+ * shares that. Where hits reach into the next window, each window's last runs are decoded twice. */
 enum {
-    WINDOW_WORDS = 2048
+    WINDOW_WORDS = 1280,
+    WINDOW_WORDS_WITH_REACH = 2048
 };
 
 /* One epoch, or several if the timeslice has far more epochs than data. */
@@ -66,11 +68,12 @@ static uint32_t cut_windows(struct planned_window *windows, struct cell *cells, 
 {
     size_t reach = (epoch_reach + (1U << grid.shift) - 1) >> grid.shift, first_cell = 0;
     uint32_t count = 0, runs = 0, own_words = 0;
+    uint32_t most_words = reach > 0 ? WINDOW_WORDS_WITH_REACH : WINDOW_WORDS;
     for (size_t i = 0; i < grid.cell_count; i++) {
         if (cells[i].words == 0)
             continue;
         /* No window is shorter than the reach, so no run belongs to more than two. */
-        if (count == 0 || (own_words + cells[i].words > WINDOW_WORDS && i - first_cell >= reach)) {
+        if (count == 0 || (own_words + cells[i].words > most_words && i - first_cell >= reach)) {
             windows[count++] = (struct planned_window){
                 .run_end = runs, .first_epoch = grid.first_epoch + (uint32_t)(i << grid.shift)};
             first_cell = i;

@@ -9,7 +9,8 @@ enum {
 };
 
 struct sort_bins {
-    _Alignas(64) uint32_t of[SORT_MAX_BINS + BUFFER_SLACK / 4];
+    _Alignas(64) uint16_t narrow[SORT_MAX_BINS + BUFFER_SLACK / 2];
+    uint32_t wide[SORT_MAX_BINS];
 };
 
 /* All keys are below `key_limit`. Returns `hits` or `spare`, whichever holds the result. */

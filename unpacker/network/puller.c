@@ -146,6 +146,9 @@ static int next(struct feed *feed, const struct chooser *chooser, bool core_only
     }
     puller->bytes_left = answer.size;
     feed->bytes += answer.size;
+    /* In one step, as growing would copy it. */
+    if (answer.size <= MAX_TIMESLICE_BYTES && buffer_reserve(&slice->raw, answer.size, error) < 0)
+        return -1;
     struct timeslice_pieces source = {{.refill = refill}, puller};
     if (message_read(&source.pieces, chooser, slice, error) < 0)
         return error_exit_code(error->kind) == error_exit_code(ERROR_DAMAGED)
