@@ -42,7 +42,7 @@ static void print_overview(const struct program *program, FILE *out)
 {
     fprintf(out, "usage: %s COMMAND ...\n\n%s\n\nCommands:\n", program->name, program->summary);
     for (const struct command *const *command = program->commands; *command; command++)
-        fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
+        fprintf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
     fprintf(out,
             "\nExamples:\n%s\n'%s COMMAND --help' lists a command's options; '%s --version'.\n",
             program->examples, program->name, program->name);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define NO_BREAK_SPACE "\xC2\xA0"
 
 enum {
     LARGEST_FILE = 1 << 20,
@@ -49,23 +50,41 @@ static char *read_whole(const char *path, struct error *error)
     return text;
 }
 
-static const char *skip_text(const char *quote)
+static char *skip_text(char *quote)
 {
-    const char *at = quote + 1;
+    char *at = quote + 1;
     while (*at && *at != '"')
         at += *at == '\\' && at[1] ? 2 : 1;
     return *at ? at : NULL;
 }
 
+/* Returns the last character of the number at `at`. One with a fraction is never too large. */
+static char *skip_number(char *at, bool *is_too_large)
+{
+    if (at[0] == '0' && (at[1] == 'x' || at[1] == 'X')) {
+        size_t digits = strspn(at + 2, "0123456789abcdefABCDEF");
+        *is_too_large = digits > 8;
+        return at + 1 + digits;
+    }
+    size_t length = strspn(at, "0123456789.");
+    *is_too_large = length > 9 && !memchr(at, '.', length);
+    return at + length - 1;
+}
+
 /* Finds what libconfig mishandles: it ends the process on a bad @include, wraps large numbers
- * around, and takes a text or comment that is never closed for the end of the file. */
-static const char *find_hazard(const char *text, const char **hazard)
+ * around, and takes a text or comment that is never closed for the end of the file. On the way, a
+ * no-break space from a pasted line becomes a plain one. */
+static const char *find_hazard(char *text, const char **hazard)
 {
     int members[2] = {0}, depth = 0;
-    for (const char *at = text, *last; *at; at = last + 1) {
-        size_t digits = strspn(at, "0123456789");
+    for (char *at = text, *last; *at; at = last + 1) {
+        bool is_too_large = false;
         last = at;
-        if (*at == '"')
+        if (strncmp(at, NO_BREAK_SPACE, 2) == 0)
+            at[0] = at[1] = ' ';
+        else if (strchr("0123456789.", *at))
+            last = skip_number(at, &is_too_large);
+        else if (*at == '"')
             last = skip_text(at);
         else if (*at == '#' || strncmp(at, "//", 2) == 0)
             last = strchr(at, '\n');
@@ -79,7 +98,7 @@ static const char *find_hazard(const char *text, const char **hazard)
             *hazard = "a text or comment is not closed";
         else if (*at == '@')
             *hazard = "@include is not supported";
-        else if (digits > 9)
+        else if (is_too_large)
             *hazard = "the number is too large";
         else if ((*at == '=' || *at == ':') && ++members[depth > 0] > MOST_MEMBERS)
             *hazard = "too many settings in one group";
@@ -90,8 +109,10 @@ static const char *find_hazard(const char *text, const char **hazard)
     return NULL;
 }
 
-static int parse(struct settings_file *file, const char *text, struct error *error)
+static int parse(struct settings_file *file, char *text, struct error *error)
 {
+    for (char *at = text; (at = strchr(at, '\r')); at++)
+        *at = at[1] == '\n' ? ' ' : '\n';
     const char *problem = NULL, *place = find_hazard(text, &problem);
     int line = 1;
     if (place) {
