@@ -4,6 +4,7 @@
 #include "jobs/description.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MOST_OPTIONS = 512,
@@ -57,10 +58,11 @@ static int learn_options(const json_t *description, size_t *count, struct error 
 
 int workloads_learn_options(struct error *error)
 {
-    /* Without a configuration --help must still work; the command itself says what is wrong. */
+    /* Without any configuration --help must still work; the command itself says what is missing. */
     struct configuration configuration;
-    bool has_configuration = configuration_load(&configuration, NULL, error) == 0;
-    json_t *all = descriptions_load(has_configuration ? &configuration : NULL, error);
+    bool is_loaded = configuration_load(&configuration, NULL, error) == 0;
+    bool is_faulty = !is_loaded && access(configuration.path, F_OK) == 0;
+    json_t *all = is_faulty ? NULL : descriptions_load(is_loaded ? &configuration : NULL, error);
     int status = all ? 0 : -1;
     size_t count = 0;
     const char *name;

@@ -200,8 +200,9 @@ END
     good="$start output_suffixes = \"o\";"
     while IFS='|' read -r description message; do
         cat "$SANDBOX/plain.cfg" - <<<"workloads = ($description);" >"$CBM_CONFIG"
-        refuses 78 "$message" job.cfg --workload w
+        refuses 78 "$message" job.cfg --workload w --own-option
     done <<END
+{ $good|syntax error
 "w"|:$line: workloads must be a list of groups
 { $good suffix = "x"; }|:$line: unknown setting suffix
 { name = "w"; }|:$line: a workload needs name, program
