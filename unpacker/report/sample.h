@@ -10,11 +10,14 @@ enum {
     EXACT_MAP_DIGIS = 1 << 20
 };
 
-/* Starts with the histograms and their modules set, and the rest zero. It is large. */
+/* Starts with the histograms and their modules set, and the rest zero. It is large, but
+ * mostly never touched. */
 struct sample {
     struct histograms *histograms;
     struct module_list modules;
     uint64_t digis;
+    /* By module and channel. Bytes stay in the cache even with many modules. */
+    uint8_t tallies[MAX_MODULES * MODULE_CHANNELS];
     size_t waiting_count;
     /* Map cells: of the first digis, and of those of the sample that the maps do not have yet. */
     uint32_t first[EXACT_MAP_DIGIS], waiting[EXACT_MAP_DIGIS / 4];
