@@ -70,7 +70,7 @@ load report_helpers
 }
 
 @test "a long run is sampled, alike on every backend, and shows the same faults" {
-    synth a.tsa --shape run2456 --size 30M "${FAULTS[@]}"
+    synth a.tsa --shape run2456 --size 60M "${FAULTS[@]}"
     unpack a.tsa -o a.h5 --histograms a.hist --threads 3
     for options in '--backend reference' '--simd none --threads 1'; do
         # shellcheck disable=SC2086 # several words
