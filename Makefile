@@ -46,6 +46,7 @@ include $(wildcard jobs/workloads/*/module.mk tests/module.mk)
 include $(wildcard tests/bench/module.mk tests/gpu/module.mk bundle/module.mk)
 include spank-plugin/module.mk node/module.mk $(wildcard tests/prolog-bench/module.mk)
 include $(wildcard tests/fuzz/module.mk)
+include unpacker/library/module.mk install/module.mk
 include scripts/module.mk
 
 .PHONY: all clean help

@@ -1,0 +1,176 @@
+/* The public functions that take an unpacker. */
+#include "unpacker/library/cbmunpack.h"
+
+#include "common/unpack_options.h"
+#include "common/version.h"
+#include "unpacker/digifile/reader.h"
+#include "unpacker/library/recipe.h"
+#include "unpacker/library/view.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct option_spec *const option_tables[] = {unpack_setting_options,
+                                                          unpack_execution_options, NULL};
+
+struct cbmunpack {
+    struct path_list words; /* the options, as a command line has them */
+    struct warning_sink warnings;
+    struct counters counters;
+    bool has_failed;
+    struct error error;
+};
+
+const char *cbmunpack_version(void)
+{
+    return CBM_VERSION;
+}
+
+struct cbmunpack *cbmunpack_new(void)
+{
+    return calloc(1, sizeof(struct cbmunpack));
+}
+
+void cbmunpack_free(struct cbmunpack *unpacker)
+{
+    if (unpacker)
+        path_list_free(&unpacker->words);
+    free(unpacker);
+}
+
+static int conclude(struct cbmunpack *unpacker, int status)
+{
+    unpacker->has_failed = status < 0;
+    return status < 0 ? error_exit_code(unpacker->error.kind) : 0;
+}
+
+const char *cbmunpack_error(const struct cbmunpack *unpacker)
+{
+    return unpacker->has_failed ? unpacker->error.message : "";
+}
+
+const char *cbmunpack_remedy(const struct cbmunpack *unpacker)
+{
+    return unpacker->has_failed ? unpacker->error.remedy : "";
+}
+
+const char *cbmunpack_cause(const struct cbmunpack *unpacker)
+{
+    return unpacker->has_failed ? error_kind_name(unpacker->error.kind) : "";
+}
+
+static int add_option(struct path_list *words, const char *name, const char *value,
+                      struct error *error)
+{
+    if (!*name || strchr(name, '='))
+        return error_set(error, ERROR_USAGE, "unknown option --%s", name);
+    if (strcmp(name, "compress") == 0 || strcmp(name, "no-sync") == 0)
+        return error_set(error, ERROR_USAGE, "--%s is about an output, and there is none", name);
+    char *word = NULL;
+    if (asprintf(&word, "--%s%s%s", name, value ? "=" : "", value ? value : "") < 0)
+        return error_no_memory(error);
+    struct arguments parsed;
+    int status = arguments_parse(&parsed, option_tables, 1, &word, error);
+    if (status == 0)
+        status = path_list_add(words, word, error);
+    arguments_free(&parsed);
+    free(word);
+    return status;
+}
+
+int cbmunpack_set(struct cbmunpack *unpacker, const char *name, const char *value)
+{
+    return conclude(unpacker, add_option(&unpacker->words, name, value, &unpacker->error));
+}
+
+void cbmunpack_on_warning(struct cbmunpack *unpacker,
+                          void (*handler)(void *context, const char *message), void *context)
+{
+    unpacker->warnings = (struct warning_sink){handler, context};
+}
+
+/* Starts as {0}, but for `viewer`. */
+struct run {
+    struct sink sink;
+    struct viewer viewer;
+    struct arguments options;
+    struct path_list inputs;
+    struct setup setup;
+    struct parameters parameters;
+    struct unpack_settings settings;
+};
+
+static int show_batch(struct sink *sink, const struct batch *batch, struct error *error)
+{
+    const struct run *run = (const struct run *)sink;
+    return viewer_show(&run->viewer, batch, run->parameters.cabling.addresses, error);
+}
+
+static int prepare(struct run *run, const struct cbmunpack *unpacker, const char *const *paths,
+                   size_t path_count, struct error *error)
+{
+    if (path_count == 0)
+        return error_set(error, ERROR_USAGE, "name at least one archive to unpack");
+    for (size_t i = 0; i < path_count; i++)
+        if (recipe_add_input(&run->inputs, paths[i], unpacker->warnings, error) < 0)
+            return -1;
+    if (arguments_parse(&run->options, option_tables, (int)unpacker->words.count,
+                        unpacker->words.paths, error) < 0)
+        return -1;
+    run->sink.write = show_batch;
+    run->settings.on_warning = unpacker->warnings.tell;
+    run->settings.context = unpacker->warnings.context;
+
+    /* Parameter files have decimal points, whatever locale the calling program has chosen. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    if (!plain)
+        return error_no_memory(error);
+    locale_t before = uselocale(plain);
+    int status = recipe_load(&run->settings, &run->setup, &run->parameters, &run->options,
+                             &run->inputs, unpacker->warnings, error);
+    uselocale(before);
+    freelocale(plain);
+    return status;
+}
+
+int cbmunpack_unpack(struct cbmunpack *unpacker, const char *const *paths, size_t path_count,
+                     cbmunpack_handler *handler, void *context)
+{
+    struct run run = {.viewer = {handler, context}};
+    struct unpack_report report = {0};
+    int status = prepare(&run, unpacker, paths, path_count, &unpacker->error);
+    if (status == 0)
+        status = unpack_run(&run.settings, handler ? &run.sink : NULL, &report, &unpacker->error);
+    unpacker->counters = report.total;
+    unpack_report_free(&report);
+    parameters_free(&run.parameters);
+    setup_free(&run.setup);
+    path_list_free(&run.inputs);
+    arguments_free(&run.options);
+    return conclude(unpacker, status);
+}
+
+int cbmunpack_read(struct cbmunpack *unpacker, const char *path, cbmunpack_handler *handler,
+                   void *context)
+{
+    const struct viewer viewer = {handler, context};
+    struct error *error = &unpacker->error;
+    struct digi_reader *reader = digi_reader_open(path, error);
+    struct batch batch = {0};
+    int status = reader ? 0 : -1;
+    while (status == 0 && (status = digi_reader_next(reader, &batch, error)) > 0)
+        status = viewer_show(&viewer, &batch, reader->addresses.data, error);
+    batch_free(&batch);
+    digi_reader_close(reader);
+    return conclude(unpacker, status);
+}
+
+int64_t cbmunpack_counter(const struct cbmunpack *unpacker, const char *name)
+{
+    for (int i = 0; i < COUNTER_KINDS; i++)
+        if (strcmp(counter_specs[i].name, name) == 0)
+            return (int64_t)unpacker->counters.of[i];
+    return -1;
+}

@@ -1,0 +1,111 @@
+#include "unpacker/library/recipe.h"
+
+#include "unpacker/parameters/readout.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+int recipe_add_input(struct path_list *inputs, const char *name, struct warning_sink warnings,
+                     struct error *error)
+{
+    int status = path_is_sequence(name) ? path_list_add_sequence(inputs, name, error)
+                                        : path_list_add(inputs, name, error);
+    if (status > 0 && warnings.tell)
+        warnings.tell(warnings.context, error->message);
+    return status < 0 ? -1 : 0;
+}
+
+static int parse_devices(struct unpack_settings *settings, const char *list, struct error *error)
+{
+    for (const char *next = list; next;) {
+        char *end = NULL;
+        long number = strtol(next, &end, 10);
+        if (end == next || number < 0 || number > INT_MAX || (*end && *end != ',') ||
+            settings->device_count == MAX_DEVICES)
+            return error_set(error, ERROR_USAGE,
+                             "--devices needs up to %d numbers of GPUs, such as 0,2, not '%s'",
+                             MAX_DEVICES, list);
+        settings->devices[settings->device_count++] = (int)number;
+        next = *end ? end + 1 : NULL;
+    }
+    return 0;
+}
+
+int recipe_take_selection(struct unpack_settings *settings, const struct arguments *options,
+                          struct error *error)
+{
+    settings->has_limit = arguments_has(options, "limit");
+    settings->allow_truncated = arguments_has(options, "allow-truncated");
+    if (arguments_number(options, "skip", 0, INT64_MAX, &settings->skip, error) < 0)
+        return -1;
+    return arguments_number(options, "limit", 0, INT64_MAX, &settings->limit, error);
+}
+
+static int parse_settings(struct unpack_settings *settings, const struct arguments *options,
+                          struct error *error)
+{
+    struct execution execution;
+    if (execution_parse(&execution, options, error) < 0 ||
+        parse_devices(settings, arguments_value(options, "devices"), error) < 0 ||
+        recipe_take_selection(settings, options, error) < 0)
+        return -1;
+    settings->backend = execution.backend;
+    settings->simd = execution.simd;
+    settings->threads = execution.threads;
+    settings->events_only = arguments_has(options, "events-only");
+    const char *trigger = arguments_value(options, "trigger");
+    if (trigger)
+        return trigger_parse(&settings->trigger, trigger, error);
+    return settings->events_only ? error_set(error, ERROR_USAGE, "--events-only needs --trigger")
+                                 : 0;
+}
+
+static bool agrees_with_built_in(const struct cabling *cabling, const char *name)
+{
+    struct cabling built_in;
+    struct error error;
+    bool agrees = cabling_load(&built_in, name, &error) < 0 || cablings_agree(cabling, &built_in);
+    cabling_free(&built_in);
+    return agrees;
+}
+
+/* CbmRoot itself has two cablings for 2021, so for those runs only that of 2022 is surely wrong. */
+static void warn_of_wrong_cabling(const struct cabling *cabling, const struct path_list *inputs,
+                                  struct warning_sink warnings)
+{
+    bool fits_2022 = agrees_with_built_in(cabling, "mcbm2022");
+    bool fits_2021 = !fits_2022 || agrees_with_built_in(cabling, "mcbm2021");
+    for (size_t i = 0; i < inputs->count; i++) {
+        unsigned run = 0;
+        const char *needed = cabling_for_file(inputs->paths[i], &run);
+        if (needed && !(strcmp(needed, "mcbm2022") == 0 ? fits_2022 : fits_2021)) {
+            char message[sizeof((struct error *)0)->message];
+            snprintf(message, sizeof message,
+                     "%s: by its name this is run %u, which needs --readout %s, not %s",
+                     inputs->paths[i], run, needed, cabling->name);
+            warnings.tell(warnings.context, message);
+            return;
+        }
+    }
+}
+
+int recipe_load(struct unpack_settings *settings, struct setup *setup,
+                struct parameters *parameters, const struct arguments *options,
+                const struct path_list *inputs, struct warning_sink warnings, struct error *error)
+{
+    if (setup_load(setup, options, inputs, warnings, error) < 0)
+        return -1;
+    if (parse_settings(settings, &setup->options, error) < 0 ||
+        parameters_load(parameters, &setup->options, warnings, error) < 0)
+        return setup_blame(setup, error);
+    settings->rules = parameters->rules;
+    settings->cabling = &parameters->cabling;
+    settings->calibration = &parameters->calibration;
+    settings->inputs = (const char *const *)inputs->paths;
+    settings->input_count = inputs->count;
+    if (warnings.tell)
+        warn_of_wrong_cabling(settings->cabling, inputs, warnings);
+    return 0;
+}
