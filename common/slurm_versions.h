@@ -41,12 +41,24 @@ void *slurm_xrecalloc(void **pointer, size_t count, size_t size, bool clear, boo
 /* Only inside slurmctld. */
 extern slurm_conf_t slurm_conf;
 
-/* The start of slurmctld's record of a job, which has no public header. It is the same from 22.05
- * to 25.05; see src/common/job_record.h in Slurm's source. */
-struct job_record_start {
-    uint32_t magic;
-    char *account, *admin_comment;
-};
-#define JOB_RECORD_MAGIC 0xf0b7392cU
+/* Where slurmctld's record of a job has its AdminComment, or NULL in an unknown release. The record
+ * has no public header; see src/common/job_record.h in Slurm's source. */
+static inline char *const *job_record_admin_comment(const void *record)
+{
+    const uint32_t magic = 0xf0b7392cU;
+    const struct __attribute__((may_alias)) {
+        uint32_t magic;
+        char *account, *admin_comment;
+    } *up_to_25_05 = record;
+    const struct __attribute__((may_alias)) {
+        slurm_step_id_t step_id;
+        uint32_t magic;
+        char *account, *admin_comment;
+    } *newest = record;
+    /* The older record has half of an aligned pointer here, which is never this number. */
+    if (newest->magic == magic)
+        return &newest->admin_comment;
+    return up_to_25_05->magic == magic ? &up_to_25_05->admin_comment : NULL;
+}
 
 #endif

@@ -12,8 +12,7 @@ const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 int init(void);
 int fini(void);
 int job_submit(job_desc_msg_t *job, uint32_t submitter, char **message);
-int job_modify(job_desc_msg_t *change, const struct job_record_start *job, uint32_t submitter,
-               char **message);
+int job_modify(job_desc_msg_t *change, const void *record, uint32_t submitter, char **message);
 
 static void complain(const char *problem)
 {
@@ -57,15 +56,15 @@ int job_submit(job_desc_msg_t *job, uint32_t submitter, char **message)
     return ESLURM_INVALID_TRES;
 }
 
-int job_modify(job_desc_msg_t *change, const struct job_record_start *job, uint32_t submitter,
-               char **message)
+int job_modify(job_desc_msg_t *change, const void *record, uint32_t submitter, char **message)
 {
-    /* In a release with another record, any job may be ours. */
-    if (job->magic != JOB_RECORD_MAGIC)
-        return change->licenses ? ESLURM_ACCESS_DENIED : SLURM_SUCCESS;
+    char *const *comment = job_record_admin_comment(record);
     struct error error;
-    if (allocation_check_change(job->admin_comment, change, &error) == 0)
+    if (comment ? allocation_check_change(*comment, change, &error) == 0 : !change->licenses)
         return SLURM_SUCCESS;
+    if (!comment) /* any job may be ours */
+        error_set(&error, ERROR_UNAVAILABLE,
+                  "no job's licences can be changed: the plugin does not know this Slurm release");
     if (JOB_MODIFY_HAS_MESSAGE)
         tell_user(message, &error);
     slurm_info("job_submit/cbm: refused a change by user %u: %s", submitter, error.message);
