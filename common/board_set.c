@@ -1,12 +1,15 @@
 #include "common/board_set.h"
 
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #define SEPARATORS ",;"
+
+enum {
+    MOST_LICENSES = 512 /* what Slurm's 1024 bytes can hold */
+};
 
 bool license_next(const char **list, struct license *license)
 {
@@ -14,7 +17,8 @@ bool license_next(const char **list, struct license *license)
     if (!*at)
         return false;
     size_t name_length = strcspn(at, SEPARATORS ":*="), length = strcspn(at, SEPARATORS);
-    snprintf(license->name, sizeof license->name, "%.*s", (int)name_length, at);
+    size_t room = sizeof license->name - 1;
+    *(char *)mempcpy(license->name, at, name_length < room ? name_length : room) = '\0';
     /* Slurm too keeps only 32 bits of the count. */
     license->count = name_length < length ? (uint32_t)strtol(at + name_length + 1, NULL, 10) : 1;
     license->text = at;
@@ -30,6 +34,31 @@ unsigned long license_count(const char *list, const char *name)
         if (strcasecmp(license.name, name) == 0)
             sum += (uint32_t)license.count;
     return sum;
+}
+
+static int compare_licenses(const void *a, const void *b)
+{
+    return strcasecmp(((const struct license *)a)->name, ((const struct license *)b)->name);
+}
+
+/* slurmctld waits for this once per task of an array, so it must not compare all with all. */
+bool license_list_covers(const char *list, const char *kept)
+{
+    struct license wanted[MOST_LICENSES];
+    size_t count = 0;
+    while (count < MOST_LICENSES && license_next(&kept, &wanted[count]))
+        count++;
+    qsort(wanted, count, sizeof *wanted, compare_licenses);
+    /* Newer releases of Slurm take "a|b" as a choice. */
+    bool covers = count == 0 || !list || !strchr(list, '|');
+    for (struct license given; license_next(&list, &given);) {
+        struct license *match = bsearch(&given, wanted, count, sizeof *wanted, compare_licenses);
+        if (match)
+            match->count = (uint32_t)(match->count - given.count);
+    }
+    for (size_t i = 0; i < count; i++)
+        covers &= wanted[i].count == 0;
+    return covers;
 }
 
 void board_set_add_licenses(struct board_set *set, const struct inventory *inventory,

@@ -11,16 +11,18 @@ struct board_set {
 
 /* One entry of a list such as "W0F1,cbm_gpu:2". */
 struct license {
-    char name[LONGEST_RANGE_NAME + 2]; /* a longer one is cut, and matches none of ours */
     unsigned long count;
     const char *text; /* the entry as it is written */
     int length;
+    char name[LONGEST_RANGE_NAME + 2]; /* a longer one is cut, and matches none of ours */
 };
 
 /* Reads the entry at `*list`, which may be NULL, and moves on. Returns false at the end. */
 bool license_next(const char **list, struct license *license);
 /* The sum of that licence's counts. */
 unsigned long license_count(const char *list, const char *name);
+/* Whether `list` is sure to get each licence of `kept`, which names none twice, with that count. */
+bool license_list_covers(const char *list, const char *kept);
 
 /* Adds the boards of a list of licences, and passes over all else. */
 void board_set_add_licenses(struct board_set *set, const struct inventory *inventory,

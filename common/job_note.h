@@ -10,6 +10,8 @@
 /* The word that job_submit adds to the AdminComment of a job with our options, which no user can
  * set. "default", "SKIP" or "FORCE" follows it. */
 #define JOB_RECORD_MARK "cbm-init="
+/* The next word, before the licences that the job must keep. */
+#define JOB_RECORD_KEPT "cbm-licenses="
 
 enum job_variable {
     VARIABLE_DATASET,

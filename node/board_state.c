@@ -140,6 +140,16 @@ void board_state_read(struct node *node, struct board_set *clean)
     write_database(node, &reading.listed, LICENSE_DIRTY);
 }
 
+bool board_state_has_other_marks(const struct node *node, const struct board_set *boards)
+{
+    struct board_set marks;
+    read_marks(node, &marks);
+    for (size_t i = 0; i < node->inventory.board_count; i++)
+        if (marks.has[i] && !boards->has[i])
+            return true;
+    return false;
+}
+
 int board_state_set_dirty(struct node *node, const struct board_set *boards, struct error *error)
 {
     write_database(node, boards, LICENSE_DIRTY);

@@ -9,6 +9,9 @@
  * Also corrects the database where it contradicts a mark. */
 void board_state_read(struct node *node, struct board_set *clean);
 
+/* Whether any other board is marked, so that board_state_read may have something to correct. */
+bool board_state_has_other_marks(const struct node *node, const struct board_set *boards);
+
 /* Fails only if the use could not be marked. The boards must be locked for these two. */
 int board_state_set_dirty(struct node *node, const struct board_set *boards, struct error *error);
 void board_state_set_clean(struct node *node, const struct board_set *boards);

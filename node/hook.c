@@ -6,7 +6,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -126,41 +125,22 @@ static void log_run(const struct hook *hook, const struct hook_run *run, double 
     free(line);
 }
 
-struct question {
-    struct hook_run *run;
-    int known;
-    struct error error;
-};
-
-static void *ask_slurm(void *context)
-{
-    struct question *question = context;
-    struct hook_run *run = question->run;
-    question->known = job_record_load(&run->record, run->job_id, run->node.name, &question->error);
-    return NULL;
-}
-
-/* Connecting to the database takes as long as Slurm's answer, so a job that seems to need both gets
- * them side by side. Nothing else depends on these variables. */
+/* Connecting to the database takes as long as asking Slurm, so a job that seems to need both gets
+ * them side by side; nothing else depends on its two variables. Slurm sets SLURM_CONF, which
+ * beside a second thread is harmless only if that is there already. */
 static void load_record(struct hook_run *run)
 {
-    struct question question = {.run = run};
-    pthread_t thread;
-    job_record_start();
-    if ((getenv("SPANK_CBM_LICENSES") || getenv("SPANK_CBM_GPUS")) &&
-        pthread_create(&thread, NULL, ask_slurm, &question) == 0) {
-        node_database(&run->node);
-        pthread_join(thread, NULL);
-    } else {
-        ask_slurm(&question);
-    }
-    run->has_record = question.known > 0;
-    run->slurm_is_silent = question.known < 0;
+    struct error error;
+    if (getenv("SLURM_CONF") && (getenv("SPANK_CBM_LICENSES") || getenv("SPANK_CBM_GPUS")))
+        node_start_connecting(&run->node);
+    int known = job_record_load(&run->record, run->job_id, run->node.name, &error);
+    node_finish_connecting(&run->node);
+    run->has_record = known > 0;
+    run->slurm_is_silent = known < 0;
     if (run->has_record)
         run->uid = run->record.uid;
     else
-        node_remark(&run->node, "%s",
-                    run->slurm_is_silent ? question.error.message : "Slurm does not know the job");
+        node_remark(&run->node, "%s", known < 0 ? error.message : "Slurm does not know the job");
 }
 
 static int run_for_job(const struct hook *hook, struct hook_run *run, const char *node_name)

@@ -4,11 +4,13 @@
 #include "common/slurm_versions.h"
 
 #include <errno.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 /* In the order of enum job_states. */
 static const char *const state_names[] = {
@@ -16,12 +18,34 @@ static const char *const state_names[] = {
     "TIMEOUT",  "NODE_FAIL", "PREEMPTED", "BOOT_FAIL", "DEADLINE",  "OUT_OF_MEMORY",
 };
 
-void job_record_start(void)
+static _Thread_local jmp_buf *way_out_of_slurm;
+
+/* Slurm's library calls this at a mistake in slurm.conf, which would drain every node that starts
+ * or ends a job before it is mended. An atexit handler would come after those of other libraries.
+ */
+_Noreturn void exit(int status)
 {
-    static bool started;
-    if (!started)
-        slurm_init(NULL);
-    started = true;
+    if (way_out_of_slurm)
+        longjmp(*way_out_of_slurm, 1);
+    fflush(stdout);
+    _exit(status);
+}
+
+/* After a failure the library holds its locks, and must not be called again. */
+static int start(struct error *error)
+{
+    static bool tried, started;
+    static jmp_buf way_out;
+    if (!tried) {
+        tried = true;
+        way_out_of_slurm = &way_out;
+        if (setjmp(way_out) == 0) {
+            slurm_init(NULL);
+            started = true;
+        }
+        way_out_of_slurm = NULL;
+    }
+    return started ? 0 : error_set(error, ERROR_CONFIGURATION, "Slurm cannot use its slurm.conf");
 }
 
 static int no_answer(struct error *error)
@@ -33,6 +57,15 @@ static bool runs_on(const slurm_job_info_t *job, const char *node)
 {
     uint32_t state = job->job_state & JOB_STATE_BASE;
     return (state == JOB_RUNNING || state == JOB_SUSPENDED) && host_list_has(job->nodes, node);
+}
+
+static bool lacks_licenses(const slurm_job_info_t *job)
+{
+    const char *mark = job->admin_comment ? strstr(job->admin_comment, JOB_RECORD_KEPT) : NULL;
+    const char *list = mark ? mark + strlen(JOB_RECORD_KEPT) : "";
+    char kept[LONGEST_LICENSE_LIST + 1];
+    snprintf(kept, sizeof kept, "%.*s", (int)strcspn(list, " "), list);
+    return !license_list_covers(job->licenses, kept);
 }
 
 static int take_job(struct job_record *record, const slurm_job_info_t *job, const char *node,
@@ -48,6 +81,7 @@ static int take_job(struct job_record *record, const slurm_job_info_t *job, cons
         .restart_count = job->restart_cnt,
         .start_time = job->start_time,
         .has_options = mark,
+        .lacks_licenses = lacks_licenses(job),
         .init = strncmp(mode, "SKIP", 4) == 0    ? INIT_SKIP
                 : strncmp(mode, "FORCE", 5) == 0 ? INIT_FORCE
                                                  : INIT_DEFAULT,
@@ -65,7 +99,8 @@ int job_record_load(struct job_record *record, uint32_t job_id, const char *node
                     struct error *error)
 {
     *record = (struct job_record){0};
-    job_record_start();
+    if (start(error) < 0)
+        return -1;
     job_info_msg_t *answer = NULL;
     if (slurm_load_job(&answer, job_id, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
         return errno == ESLURM_INVALID_JOB_ID ? 0 : no_answer(error);
@@ -86,7 +121,8 @@ void job_record_free(struct job_record *record)
 
 int job_record_user_is_active(uid_t uid, uint32_t except, const char *node, struct error *error)
 {
-    job_record_start();
+    if (start(error) < 0)
+        return -1;
     job_info_msg_t *answer = NULL;
     if (slurm_load_job_user(&answer, uid, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
         return no_answer(error);
@@ -100,7 +136,8 @@ int job_record_user_is_active(uid_t uid, uint32_t except, const char *node, stru
 int job_record_drop_held(struct board_set *boards, const struct inventory *inventory,
                          struct error *error)
 {
-    job_record_start();
+    if (start(error) < 0)
+        return -1;
     license_info_msg_t *answer = NULL;
     if (slurm_load_licenses(0, &answer, SHOW_ALL) != SLURM_SUCCESS || !answer)
         return no_answer(error);
@@ -119,7 +156,8 @@ void job_record_end(uint32_t job_id, const char *reason)
 {
     char message[2048];
     snprintf(message, sizeof message, "cbm: %.2000s", reason);
-    job_record_start();
+    if (start(&(struct error){0}) < 0)
+        return;
     /* slurmctld sends the two apart, and a command that has learnt of its end shows no more. */
     if (slurm_notify_job(job_id, message) == SLURM_SUCCESS)
         nanosleep(&(struct timespec){.tv_sec = 1}, NULL);

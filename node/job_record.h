@@ -21,16 +21,13 @@ struct job_record {
     int64_t restart_count, start_time;
     char *licenses; /* may be NULL */
     bool has_options;
+    bool lacks_licenses; /* of those that its options gave it */
     enum init_mode init;
     bool runs_here;    /* it has started on this node, and not ended */
     bool completing;   /* it has ended, but an epilog is still to come */
     bool starts_here;  /* its batch script runs on this node */
     const char *state; /* Slurm's name for it, or REQUEUED */
 };
-
-/* Reads Slurm's configuration, which sets environment variables. Call it before there is a second
- * thread; otherwise the functions below do. */
-void job_record_start(void);
 
 /* Returns 1, or 0 if Slurm knows no such job, or -1 if it does not answer. */
 int job_record_load(struct job_record *record, uint32_t job_id, const char *node,

@@ -72,6 +72,23 @@ struct database *node_database(struct node *node)
     return node->database;
 }
 
+static void *connect_database(void *node)
+{
+    return node_database(node);
+}
+
+void node_start_connecting(struct node *node)
+{
+    node->is_connecting = pthread_create(&node->connector, NULL, connect_database, node) == 0;
+}
+
+void node_finish_connecting(struct node *node)
+{
+    if (node->is_connecting)
+        pthread_join(node->connector, NULL);
+    node->is_connecting = false;
+}
+
 void node_give_up_database(struct node *node, const struct error *error)
 {
     node_remark(node, "%s", error->message);

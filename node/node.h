@@ -6,13 +6,16 @@
 #include "common/site.h"
 #include "db/database.h"
 
+#include <pthread.h>
+
 struct node {
     const char *name;
     struct site site;
     struct inventory inventory; /* empty before node_load_inventory, and if that failed */
     int locks;                  /* the lock file */
     struct database *database;
-    bool database_was_tried;
+    bool database_was_tried, is_connecting;
+    pthread_t connector;
     char remarks[8192]; /* for the log */
 };
 
@@ -27,6 +30,9 @@ const struct inventory_node *node_in_inventory(const struct node *node);
 
 /* Connects at the first call. Gives NULL, with a remark, if there is no database to be had. */
 struct database *node_database(struct node *node);
+/* Connects in a thread. Between the two, nothing else may use the node. */
+void node_start_connecting(struct node *node);
+void node_finish_connecting(struct node *node);
 /* After a failed query: remarks on it, and does without the database from then on. */
 void node_give_up_database(struct node *node, const struct error *error);
 

@@ -45,6 +45,9 @@ static void choose(struct hook_run *run, const struct board_set *own, const stru
     struct node *node = &run->node;
     const struct inventory *inventory = &node->inventory;
     const struct inventory_node *self = node_in_inventory(node);
+    if (!board_set_count(chosen, inventory) && !node->site.init_own_boards &&
+        !board_state_has_other_marks(node, own))
+        return;
     struct board_set due;
     board_state_read(node, &due);
     for (size_t i = 0; i < inventory->board_count; i++) {

@@ -56,6 +56,9 @@ static int note_variables(struct preparation *job, struct error *error)
 static int prepare_hardware(struct preparation *job, struct error *error)
 {
     struct hook_run *run = job->run;
+    /* job_modify prevents this, unless a later plugin or another release of Slurm gets round it. */
+    if (run->record.lacks_licenses)
+        return error_set(error, ERROR_USAGE, "the job has lost licences of its --cbm options");
     if (run->record.has_options) {
         /* slurmd sets this one itself; the job's record has it only as text for people. */
         uint64_t gpus = gpus_from_list(getenv("SLURM_JOB_GPUS"));

@@ -9,8 +9,6 @@
 /* Slurm puts this before a job-control variable, at the latest when it starts the prolog. */
 #define CONTROL_PREFIX "SPANK_"
 #define COMMENT_PREFIX "cbm-dataset="
-/* In the AdminComment, before the licences that the job must keep. */
-#define KEPT_PREFIX "cbm-licenses="
 
 struct request allocation_read_request(const job_desc_msg_t *job)
 {
@@ -106,7 +104,7 @@ static int add_marks(job_desc_msg_t *job, const struct plan *plan, const char *k
                      struct error *error)
 {
     const char *other = job->admin_comment;
-    return job_text_set(&job->admin_comment, error, JOB_RECORD_MARK "%s " KEPT_PREFIX "%s%s%s",
+    return job_text_set(&job->admin_comment, error, JOB_RECORD_MARK "%s " JOB_RECORD_KEPT "%s%s%s",
                         plan->init ? plan->init : "default", kept, other ? " " : "",
                         other ? other : "");
 }
@@ -136,19 +134,19 @@ static int refuse_change(const char *what, struct error *error)
 int allocation_check_change(const char *admin_comment, const job_desc_msg_t *change,
                             struct error *error)
 {
-    const char *mark = admin_comment ? strstr(admin_comment, KEPT_PREFIX) : NULL;
+    const char *mark = admin_comment ? strstr(admin_comment, JOB_RECORD_KEPT) : NULL;
     if (!mark)
         return 0;
     char kept[LONGEST_LICENSE_LIST + 1];
-    mark += strlen(KEPT_PREFIX);
+    mark += strlen(JOB_RECORD_KEPT);
     snprintf(kept, sizeof kept, "%.*s", (int)strcspn(mark, " "), mark);
-    bool too_long = change->licenses && strlen(change->licenses) > LONGEST_LICENSE_LIST;
+    if (change->licenses && *kept &&
+        (strlen(change->licenses) > LONGEST_LICENSE_LIST ||
+         !license_list_covers(change->licenses, kept)))
+        return refuse_change("licences", error);
     const char *rest = kept;
     for (struct license license; license_next(&rest, &license);) {
         bool is_gpu = strcmp(license.name, GPU_LICENSE) == 0;
-        if (too_long ||
-            (change->licenses && license_count(change->licenses, license.name) != license.count))
-            return refuse_change("licences", error);
         if (is_gpu && (change->tres_per_node || change->tres_per_job))
             return refuse_change("GPUs", error);
         if (!is_gpu && strcmp(license.name, SLOT_LICENSE) != 0 && change->req_nodes)

@@ -138,11 +138,10 @@ END
     job --cbm-hardware=W0F1 true
     prints 'W0F0 W0F2|W0F0 W0F2' inits
 
-    { cat "$SLURM_CONF" && echo MessageTimeout=1; } >"$SANDBOX/impatient.conf"
-    cbm-sandbox stop "$SANDBOX" controller
-    run by_hand cbm-prolog 999999 SLURM_CONF="$SANDBOX/impatient.conf"
-    cbm-sandbox start "$SANDBOX" controller
-    ((status == 0))
+    { cat "$SLURM_CONF" && echo Mistake=1; } >"$SANDBOX/faulty.conf"
+    by_hand cbm-epilog 999999 SLURM_CONF="$SANDBOX/faulty.conf"
+    by_hand cbm-prolog 999999 SLURM_CONF="$SANDBOX/faulty.conf" SPANK_CBM_LICENSES=W0F0
+    prints 2 grep -c 'cannot use its slurm.conf' "$LOG"
     job --cbm-hardware=W2F0 --cbm-skip-init true
     prints 'DIRTY DIRTY' states W0F0 W0F2
 }
@@ -165,6 +164,11 @@ END
     prints "$(id -u)" stat -c %u "$(shm_parent)/$id"
     by_hand cbm-prolog 999999 SPANK_CBM_LICENSES=W1F1
     [[ ! -e forged && ! -e $(shm_parent)/999999 ]]
+
+    by_hand cbm-epilog "$id"
+    scontrol update JobId="$id" AdminComment='cbm-init=default cbm-licenses=W0F1,W0F7'
+    by_hand cbm-prolog "$id"
+    grep -q 'outcome=refused .*has lost licences' "$LOG"
 }
 
 @test "cbmbatch licenses lists states, and marks a board dirty" {

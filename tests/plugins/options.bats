@@ -162,8 +162,12 @@ END
     wait_until 40 test -e started
     scontrol requeuehold "$id"
     wait_until 40 prints PENDING job_state "$id"
+    { cat "$SLURM_CONF" && echo MessageTimeout=1; } >"$SANDBOX/impatient.conf"
     cbm-sandbox stop "$SANDBOX" controller
+    run by_hand cbm-prolog 999999 SLURM_CONF="$SANDBOX/impatient.conf"
     cbm-sandbox start "$SANDBOX" controller
+    ((status == 0))
+    grep -q 'slurmctld: .* all count as DIRTY' "$LOG"
     run ! scontrol update JobId="$id" Licenses=
     scontrol update JobId="$id" StartTime=now
     scontrol release "$id"

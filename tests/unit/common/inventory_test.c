@@ -141,6 +141,12 @@ static void licence_lists_are_read_as_slurm_reads_them(void **state)
     assert_boards(&set, "b1,b5");
     assert_int_equal(license_count("x,cbm_gpu:2,cbm_gpus:7,cbm_gpu", GPU_LICENSE), 3);
     assert_int_equal(license_count("cbm_gpu:4294967295,cbm_gpu", GPU_LICENSE), 0);
+    assert_true(license_list_covers("x,g,b1:1,g", "g:2,b1"));
+    assert_true(license_list_covers("x|y", ""));
+    assert_false(license_list_covers(NULL, "b1"));
+    assert_false(license_list_covers("g,b1", "g:2,b1"));
+    assert_false(license_list_covers("b1,b1:4294967295", "b1"));
+    assert_false(license_list_covers("b1:1|x", "b1"));
 }
 
 int main(void)
