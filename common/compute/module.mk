@@ -29,12 +29,18 @@ $(BUILD)/obj/%.o: %.cu
 	@$(NVCC) $(NVCC_FLAGS) -MMD -MP -c $< -o $@
 endif
 
+$(BUILD)/obj/%.o: %.cpp
+	@mkdir -p $(@D)
+	@echo "CXX $<"
+	@$(CXX) -std=c++17 -I. $(CPPFLAGS) -Wall -Wextra $(if $(WERROR),-Werror) $(SANITIZER_FLAGS) \
+		-fPIC $(CFLAGS) -MMD -MP -c $< -o $@
+
 # The objects of the .cu files in a folder; none without nvcc.
 cuda_objects_in = $(if $(NVCC),$(patsubst %.cu,$(BUILD)/obj/%.o,$(wildcard $(1)/*.cu)))
 
 COMPUTE_ARCHIVE := $(BUILD)/lib/libcbmcompute.a
-COMPUTE_LIBS := $(call package_libraries,jansson) $(CUDA_LIBS) -fopenmp -lm
+COMPUTE_LIBS := $(call package_libraries,jansson) $(CUDA_LIBS) -fopenmp -lstdc++ -lm
 SOURCE_FLAGS += $(call package_flags,jansson)
 
 $(COMPUTE_ARCHIVE): $(call objects_of,$(filter-out $(LEFT_OUT_SOURCES), \
-	$(wildcard common/compute/*.c)))
+	$(wildcard common/compute/*.c))) $(BUILD)/obj/common/compute/number_text.o

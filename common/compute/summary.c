@@ -1,12 +1,11 @@
 #include "common/compute/summary.h"
 
-#include "common/atomic_file.h"
+#include "common/compute/output_file.h"
 #include "common/version.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 
 enum {
     SUMMARY_FORMAT_VERSION = 1
@@ -43,41 +42,25 @@ json_t *summary_create(const struct summary_basics *basics)
     return summary;
 }
 
-static bool is_standard_output(const char *path)
-{
-    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
-}
-
-/* Such as a pipe or /dev/null, which cannot be replaced like a file. */
-static bool is_stream(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode));
-}
-
 int summary_check(const char *path, struct error *error)
 {
-    struct atomic_file file = {0};
-    if (!is_standard_output(path) && !is_stream(path) && atomic_file_open(&file, path, error) < 0)
-        return -1;
-    atomic_file_discard(&file);
-    return 0;
+    return output_file_check(path, error);
 }
 
 static int save_text(const char *path, const char *text, bool sync, struct error *error)
 {
-    if (is_standard_output(path)) {
+    /* It must follow what the program has printed so far. */
+    if (output_file_is_standard(path)) {
         fputs(text, stdout);
         return 0;
     }
-    if (!is_stream(path))
-        return atomic_file_save(path, text, strlen(text), sync, error);
-    FILE *stream = fopen(path, "we");
-    if (stream)
-        fputs(text, stream);
-    return stream && fclose(stream) == 0
-               ? 0
-               : error_errno(error, ERROR_WRITE, "%s: cannot write", path);
+    struct atomic_file file;
+    int status = -1;
+    if (output_file_open(&file, path, error) == 0 &&
+        atomic_file_write(&file, text, strlen(text), error) == 0)
+        status = output_file_commit(&file, sync, error);
+    output_file_close(&file);
+    return status;
 }
 
 int summary_write(const char *path, json_t *summary, int digits, bool sync, struct error *error)

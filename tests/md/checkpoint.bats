@@ -67,13 +67,13 @@ equals_unbroken() {
     equals_unbroken --steps $((step + 1))
 }
 
-@test "a finished run can be repeated or made longer, on other threads and vector levels" {
+@test "a finished run can be repeated or made longer, on other threads" {
     run_as cut --steps 33 --checkpoint-seconds 0
     rm cut.csv
     run_as cut --steps 33
     equals_unbroken --steps 33
     rm whole.*
-    run_as cut --steps 75 --simd none
+    run_as cut --steps 75
     run_as cut --steps 80 --threads 2
     equals_unbroken --steps 80
 }

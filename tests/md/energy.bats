@@ -65,8 +65,9 @@ END
     pair | sed 's/3\.25/0.325D+01/' >fortran
     pair_xyz >plain.xyz
     pair_xyz 'properties=id:I:1:pos:R:3 energy=1 pbc="T T T"' | sed 's/^Ar/7/' >ids.xyz
+    pair_xyz 'Origin="-4 0 0"' | sed '2s/"8[^"]*"/{8 0 0 0 9 0 0 0 10}/; s/^Ar 3.25/Ar 83.25/' >far.xyz
     { pair_xyz | sed 's/3\.25/1/' && pair_xyz; } >last_frame.xyz
-    for file in windows mac commas spreadsheet titled fortran plain.xyz ids.xyz last_frame.xyz; do
+    for file in windows mac commas spreadsheet titled fortran plain.xyz ids.xyz far.xyz last_frame.xyz; do
         prints "$(lj-md energy clean.txt)" lj-md energy $file
     done
 }
@@ -84,10 +85,14 @@ END
     pair | sed '1s/9.0/-9/' | refused 'bad:1: each side of the box'
     pair | sed '2s/2/99999999999/' | refused 'bad:2: more than 50,000,000 particles'
     pair | sed 's/3\.25/3.9/' | refused 'bad: particles 1 and 2 overlap: they are 0.2 apart'
-    pair | iconv -t UTF-16 | refused 'not a UTF-8 text'
+    pair | iconv -t UTF-16 | refused 'this is a text in UTF-16'
+    { seq 30 | sed 's/^/# /' && pair | sed '4s/$/\x0e/' | tr '\016' '\0'; } | refused 'bad:34: the line holds zero bytes'
+    pair | sed -E '3,$s/^(.) (.*)/\2 \1/' | refused "bad:3: '-3.25' is no id"
     pair_xyz | sed '2s/.*/argon/' | refused 'bad:2: the frame has no box'
     pair_xyz | sed '2s/8 0 0 0/8 0 0 1/' | refused 'bad:2: Lattice: the box must be rectangular'
-    pair_xyz 'pbc="T T F"' | refused 'must be periodic'
+    for pbc in '"T T F"' '"1 1 0"' '[T, T, F]'; do
+        pair_xyz "pbc=$pbc" | refused 'must be periodic'
+    done
     pair_xyz | sed '4s/Ar/Kr/' | refused 'bad:4: Kr after Ar'
     refused 'bad: the file is empty' </dev/null
     fails 66 'missing: cannot read' lj-md energy missing

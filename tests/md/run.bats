@@ -59,6 +59,27 @@ load md
     near "$(jq .last.pressure second.json)" "$(jq .last.pressure whole.json)" 1e-10
 }
 
+@test "momenta and masses, as ASE writes them, give the velocities" {
+    printf '%s\n' 2 'Lattice="8 0 0 0 8 0 0 0 8" Properties=species:S:1:pos:R:3:masses:R:1:momenta:R:3' \
+        'Ar 1 1 1 4.0 2 0 0' 'Ar 5 5 5 4.0 -2 0 0' >ase.xyz
+    prints 0.125 jq .last.kinetic <(md --start ase.xyz --steps 0 --summary -)
+}
+
+@test "a cutoff of half the box is taken, however the side is rounded" {
+    md --particles 270 --density 0.01 --cutoff 15 --steps 2
+    fails 64 'more than half the box' md --particles 270 --density 0.01 --cutoff 15.000000001
+}
+
+@test "the log and the trajectory can go to streams, but not with a checkpoint" {
+    small --steps 3 --thermo log.csv --trajectory frames.xyz
+    small --steps 3 --thermo - --trajectory /dev/null | cmp - log.csv
+    small --steps 3 --thermo /dev/null --trajectory /dev/stdout | cmp - frames.xyz
+    fails 74 'No space left' small --steps 3 --thermo /dev/full
+    fails 64 'must be files' small --trajectory - --checkpoint checkpoint
+    fails 64 'must be files' small --checkpoint /dev/null
+    prints 'frames.xyz log.csv' names_in .
+}
+
 @test "a job file gives what the options give, and the options win" {
     md --particles 108 --packing-fraction 0.4 --cutoff 2.5 --ensemble nve --shift --steps 30 \
         --temperature 2 --thermo expected.csv

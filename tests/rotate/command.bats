@@ -136,6 +136,7 @@ assert (np.array([file[name][:] for name in 'xyz']).T == np.loadtxt('$LONG.rotat
     refuses 64 'would replace an input' a -o link
     refuses 64 'would replace an input' a b -o .
     refuses 64 'out/a: an output would replace an output' a other/a -o out
+    refuses 64 'the summary would replace an output' a -o new --summary other/../new
     refuses 64 'a: --summary would replace' --summary a b
     prints $'1 2\n1 2' cat a b
 }

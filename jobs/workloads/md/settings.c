@@ -1,5 +1,6 @@
 #include "jobs/workloads/md/settings.h"
 
+#include "common/compute/output_file.h"
 #include "common/settings_file.h"
 #include "common/text.h"
 #include "jobs/workloads/md/files/lines.h"
@@ -137,7 +138,8 @@ static int store_choice(uint64_t *member, const char *text, const char *zero, co
 /* A relative path in a job file starts from that file's folder. */
 static int store_path(char **member, const char *text, const char *job, struct error *error)
 {
-    const char *slash = job && *text != '/' ? strrchr(job, '/') : NULL;
+    const char *slash =
+        job && *text != '/' && !output_file_is_standard(text) ? strrchr(job, '/') : NULL;
     char *path = NULL;
     if (!*text)
         return error_set(error, ERROR_USAGE, "needs a file name");
@@ -270,8 +272,9 @@ static int complete_trajectory(struct settings *settings, struct error *error)
         settings->recipe.trajectory_every = DEFAULT_TRAJECTORY_EVERY;
     if (settings->trajectory || !settings->recipe.trajectory_every)
         return 0;
-    if (!settings->thermo)
-        return error_set(error, ERROR_USAGE, "trajectory-every needs trajectory or thermo");
+    if (!settings->thermo || output_file_is_stream(settings->thermo))
+        return error_set(error, ERROR_USAGE,
+                         "trajectory-every needs trajectory, or a file as thermo");
     size_t stem = strlen(settings->thermo) - (text_ends_with(settings->thermo, ".csv") ? 4 : 0);
     char *path = NULL;
     if (asprintf(&path, "%.*s.xyz", (int)stem, settings->thermo) < 0)
@@ -304,6 +307,11 @@ int settings_complete(struct settings *settings, struct error *error)
                   text_count(MOST_THERMO_ROWS).text);
         return error_remedy(error, "raise thermo-every");
     }
+    if (settings->checkpoint &&
+        (output_file_is_stream(settings->checkpoint) ||
+         (settings->trajectory && output_file_is_stream(settings->trajectory))))
+        return error_set(error, ERROR_USAGE,
+                         "a checkpoint and its trajectory must be files, as a rerun reads them");
     return complete_trajectory(settings, error);
 }
 
@@ -319,19 +327,21 @@ int recipe_make_model(const struct recipe *recipe, const struct state *state, st
                       struct error *error)
 {
     double side = shortest_side(state->box);
-    if (recipe->cutoff > side / 2) {
+    /* A side that follows from the density may be rounded down. */
+    double cutoff = fmin(recipe->cutoff, side / 2);
+    if (recipe->cutoff > cutoff * (1 + 1e-14)) {
         error_set(error, ERROR_USAGE,
-                  "the cutoff %.10g is more than half the box, which is %.10g long", recipe->cutoff,
+                  "the cutoff %.15g is more than half the box, which is %.15g long", recipe->cutoff,
                   side);
         return error_remedy(error, "use a shorter cutoff, or more particles");
     }
     *model = (struct model){
         .count = state->count,
         .box = state->box,
-        .cutoff = recipe->cutoff,
+        .cutoff = cutoff,
         /* The search for neighbours must not reach around the box. */
         .skin = fmin(recipe->skin, side / 4),
-        .energy_shift = recipe->shift ? pair_energy(recipe->cutoff * recipe->cutoff) : 0,
+        .energy_shift = recipe->shift ? pair_energy(cutoff * cutoff) : 0,
         .dt = recipe->dt,
         .has_thermostat = recipe->ensemble == ENSEMBLE_NVT,
         .temperature = recipe->temperature,

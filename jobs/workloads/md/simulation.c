@@ -1,7 +1,7 @@
 #include "jobs/workloads/md/simulation.h"
 
-#include "common/atomic_file.h"
 #include "common/clock.h"
+#include "common/compute/output_file.h"
 #include "common/text.h"
 #include "jobs/workloads/md/files/configuration.h"
 #include "jobs/workloads/md/start.h"
@@ -50,16 +50,12 @@ int simulation_prepare(struct simulation *simulation, struct error *error)
                              &simulation->model, error);
 }
 
-/* A long run must not find out at its end. */
 static int check_writable(const char *path, struct error *error)
 {
-    struct atomic_file file = {0};
     if (!path)
         return 0;
     atomic_file_sweep(path);
-    int status = atomic_file_open(&file, path, error);
-    atomic_file_discard(&file);
-    return status;
+    return output_file_check(path, error);
 }
 
 static int make_first_state(struct simulation *simulation, struct error *error)

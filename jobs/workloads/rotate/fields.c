@@ -1,13 +1,8 @@
 #include "jobs/workloads/rotate/fields.h"
 
-#include "jobs/workloads/rotate/number_text.h"
+#include "common/compute/number_text.h"
 
 #include <ctype.h>
-#include <stdlib.h>
-
-enum {
-    LONGEST_FIELD = 1100 /* holds any double, written out in full */
-};
 
 static const struct {
     const char *bytes;
@@ -176,21 +171,5 @@ bool field_looks_numeric(struct span field)
 
 bool field_read(struct span field, double *number)
 {
-    char text[LONGEST_FIELD + 1];
-    size_t length = (size_t)(field.end - field.start);
-    if (length == 0 || length > LONGEST_FIELD)
-        return false;
-    bool is_hexadecimal = span_holds(field, 'x') || span_holds(field, 'X');
-    for (size_t i = 0; i < length; i++) {
-        char letter = field.start[i];
-        bool is_fortran_exponent = !is_hexadecimal && (letter == 'D' || letter == 'd');
-        text[i] = (char)(letter == ',' ? '.' : is_fortran_exponent ? 'e' : letter);
-    }
-    text[length] = '\0';
-    if (number_read(text, text + length, number) == text + length)
-        return true;
-    /* This also takes a plus sign, hexadecimal, and numbers too small or large for a double. */
-    char *end = NULL;
-    *number = strtod(text, &end);
-    return end == text + length;
+    return number_read_whole(field.start, field.end, number);
 }

@@ -2,7 +2,7 @@
 #ifndef CBM_ROTATE_FIELDS_H
 #define CBM_ROTATE_FIELDS_H
 
-#include "jobs/workloads/rotate/line_reader.h"
+#include "common/compute/line_reader.h"
 
 #include <string.h>
 

@@ -1,23 +1,10 @@
 #include "jobs/workloads/rotate/output.h"
 
+#include "common/compute/number_text.h"
 #include "common/text.h"
-#include "jobs/workloads/rotate/number_text.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-static int open_stream(struct output *output, const char *path, struct error *error)
-{
-    int descriptor = path ? open(path, O_WRONLY | O_CLOEXEC) : dup(STDOUT_FILENO);
-    if (descriptor < 0)
-        return error_errno(error, ERROR_CANNOT_CREATE, "%s: cannot open", output->name);
-    output->is_stream = true;
-    output->file = (struct atomic_file){.path = strdup(output->name), .descriptor = descriptor};
-    return output->file.path ? 0 : error_no_memory(error);
-}
 
 int output_open(struct output *output, const char *path, struct error *error)
 {
@@ -25,11 +12,7 @@ int output_open(struct output *output, const char *path, struct error *error)
     if (path && hdf5_is_name(path))
         return atomic_file_open(&output->file, path, error);
     output->separator = path && text_ends_with(path, ".csv") ? ',' : ' ';
-    struct stat status;
-    if (!path ||
-        (stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode))))
-        return open_stream(output, path, error);
-    return atomic_file_open(&output->file, path, error);
+    return output_file_open(&output->file, path ? path : "-", error);
 }
 
 int output_encode(const struct output *output, const struct rows *rows, struct encoded *encoded,
@@ -80,24 +63,18 @@ int output_write(struct output *output, const struct rows *rows, const struct en
 
 int output_commit(struct output *output, bool sync, struct error *error)
 {
-    if (output->is_stream)
-        return 0;
     if (hdf5_table_close(&output->table, error) < 0)
         return error_prefix(error, "%s", output->name);
     struct stat status;
-    if (fstat(output->file.descriptor, &status) == 0)
+    if (!output->separator && fstat(output->file.descriptor, &status) == 0)
         output->bytes = (uint64_t)status.st_size;
-    return atomic_file_commit(&output->file, sync, error);
+    return output_file_commit(&output->file, sync, error);
 }
 
 void output_close(struct output *output)
 {
     struct error ignored;
     hdf5_table_close(&output->table, &ignored);
-    atomic_file_discard(&output->file);
-    if (output->is_stream) {
-        close(output->file.descriptor);
-        free(output->file.path);
-    }
+    output_file_close(&output->file);
     *output = (struct output){0};
 }

@@ -3,7 +3,7 @@
 #ifndef CBM_ROTATE_OUTPUT_H
 #define CBM_ROTATE_OUTPUT_H
 
-#include "common/atomic_file.h"
+#include "common/compute/output_file.h"
 #include "jobs/workloads/rotate/hdf5_table.h"
 #include "jobs/workloads/rotate/rows.h"
 
@@ -12,7 +12,6 @@ struct output {
     const char *name;
     char separator; /* 0 for HDF5 */
     struct atomic_file file;
-    bool is_stream; /* such as a pipe; `file` then has only a descriptor and a path */
     struct hdf5_table table;
     uint64_t bytes;
 };

@@ -1,5 +1,7 @@
 #include "jobs/workloads/rotate/request.h"
 
+#include "common/compute/file_uses.h"
+#include "common/compute/output_file.h"
 #include "common/text.h"
 
 #include <stdio.h>
@@ -7,14 +9,6 @@
 #include <sys/stat.h>
 
 static const char *const formats[] = {"txt", "csv", "h5", NULL};
-
-/* A file that the run reads or writes. */
-struct use {
-    const char *path, *role;
-    bool is_written, exists;
-    dev_t device;
-    ino_t inode;
-};
 
 static bool is_folder(const char *path)
 {
@@ -34,61 +28,23 @@ static char *path_in(const char *folder, const char *input, const char *ending)
                : path;
 }
 
-static void add_use(struct use *uses, size_t *count, const char *path, const char *role,
-                    bool is_written)
-{
-    struct stat status = {0};
-    if (!path || strcmp(path, "-") == 0)
-        return;
-    bool exists = stat(path, &status) == 0;
-    if (!exists || S_ISREG(status.st_mode))
-        uses[(*count)++] =
-            (struct use){path, role, is_written, exists, status.st_dev, status.st_ino};
-}
-
-static int compare_files(const struct use *a, const struct use *b)
-{
-    if (a->exists != b->exists)
-        return a->exists - b->exists;
-    if (!a->exists)
-        return strcmp(a->path, b->path);
-    if (a->device != b->device)
-        return a->device < b->device ? -1 : 1;
-    return (a->inode > b->inode) - (a->inode < b->inode);
-}
-
-static int compare_uses(const void *first, const void *second)
-{
-    const struct use *a = first, *b = second;
-    int order = compare_files(a, b);
-    return order ? order : a->is_written - b->is_written;
-}
-
 static int protect_files(const struct request *request, const struct arguments *arguments,
                          struct error *error)
 {
-    struct use *uses = calloc(3 * request->count + 2, sizeof *uses);
+    struct file_use *uses = calloc(3 * request->count + 2, sizeof *uses), *end = uses;
     if (!uses)
         return error_no_memory(error);
-    size_t count = 0;
     for (size_t i = 0; i < request->count; i++) {
-        add_use(uses, &count, request->paths[i].input, "an input", false);
-        add_use(uses, &count, request->paths[i].matrices, "the matrices", false);
-        add_use(uses, &count, request->paths[i].output, "an output", true);
+        *end++ = (struct file_use){request->paths[i].input, "an input", false};
+        *end++ = (struct file_use){request->paths[i].matrices, "the matrices", false};
+        *end++ = (struct file_use){request->paths[i].output, "an output", true};
     }
-    add_use(uses, &count, arguments_value(arguments, "summary"), "the summary", true);
-    add_use(uses, &count, arguments_value(arguments, "progress"), "the progress file", true);
-    qsort(uses, count, sizeof *uses, compare_uses);
-    int status = 0;
-    for (size_t i = 1; status == 0 && i < count; i++) {
-        if (uses[i].is_written && compare_files(&uses[i - 1], &uses[i]) == 0) {
-            error_set(error, ERROR_USAGE, "%s: %s would replace %s", uses[i].path, uses[i].role,
-                      uses[i - 1].role);
-            status = error_remedy(error, "give each file a name of its own; in a folder, an output "
-                                         "takes the name of its input");
-        }
-    }
+    *end++ = (struct file_use){arguments_value(arguments, "summary"), "the summary", true};
+    *end++ = (struct file_use){arguments_value(arguments, "progress"), "the progress file", true};
+    int status = file_uses_check(uses, (size_t)(end - uses), error);
     free(uses);
+    if (status < 0 && request->folder)
+        error_remedy(error, "in a folder, an output takes the name of its input");
     return status;
 }
 
@@ -97,10 +53,7 @@ int request_protect_data(const struct arguments *arguments, struct error *error)
     static const char *const names[] = {"summary", "progress", NULL};
     for (const char *const *name = names; *name; name++) {
         const char *path = arguments_value(arguments, *name);
-        struct stat status;
-        bool is_file = path && strcmp(path, "-") != 0 && strcmp(path, "/dev/stdout") != 0 &&
-                       stat(path, &status) == 0 && S_ISREG(status.st_mode);
-        FILE *file = is_file ? fopen(path, "re") : NULL;
+        FILE *file = path && !output_file_is_stream(path) ? fopen(path, "re") : NULL;
         if (!file)
             continue;
         int first = fgetc(file);
@@ -151,7 +104,7 @@ int request_parse(struct request *request, const struct arguments *arguments, st
     if (arguments_choice(arguments, "format", formats, &format, error) < 0)
         return -1;
     const char *output = arguments_value(arguments, "output");
-    if (output && (strcmp(output, "-") == 0 || strcmp(output, "/dev/stdout") == 0))
+    if (output && output_file_is_standard(output))
         output = NULL;
     if (output && (arguments->word_count > 1 || is_folder(output)))
         request->folder = output;

@@ -1,7 +1,7 @@
 #include "jobs/workloads/rotate/text_row.h"
 
+#include "common/compute/number_text.h"
 #include "common/text.h"
-#include "jobs/workloads/rotate/number_text.h"
 
 #include <ctype.h>
 #include <inttypes.h>

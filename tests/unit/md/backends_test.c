@@ -203,21 +203,26 @@ static void a_collision_is_reported_with_its_step(void **unused)
     state_free(&run.state);
 }
 
-static void vector_level_and_threads_change_no_bit(void **unused)
+static void vector_width_and_threads_change_no_bit(void **unused)
 {
     (void)unused;
+    if (!simd_is_available(SIMD_AVX2))
+        skip();
     for (size_t i = 0; i < COUNT_OF(scenes); i++) {
-        struct run expected = set_up(&scenes[i], ENSEMBLE_NVT);
-        go_on(&expected, (struct execution){BACKEND_CPU, SIMD_NONE, 1}, 8, 8);
-        for (enum simd_level level = SIMD_AVX512; level < SIMD_NONE; level++) {
-            if (!simd_is_available(level))
-                continue;
-            struct run found = set_up(&scenes[i], ENSEMBLE_NVT);
-            go_on(&found, (struct execution){BACKEND_CPU, level, i == 0 ? 3 : 1}, 8, 8);
-            assert_same_bits(&found, &expected);
-        }
+        struct run found = set_up(&scenes[i], ENSEMBLE_NVT),
+                   expected = set_up(&scenes[i], ENSEMBLE_NVT);
+        go_on(&expected, (struct execution){BACKEND_CPU, SIMD_AVX2, 1}, 8, 8);
+        go_on(&found, (struct execution){BACKEND_CPU, SIMD_AUTO, i == 0 ? 3 : 1}, 8, 8);
+        assert_same_bits(&found, &expected);
         state_free(&expected.state);
     }
+}
+
+static void scalar_code_agrees_with_reference(void **unused)
+{
+    tested.simd = SIMD_NONE;
+    agrees_with_reference(unused);
+    tested.simd = SIMD_AUTO;
 }
 
 static void a_system_of_many_cells_has_the_forces_of_reference(void **unused)
@@ -285,7 +290,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_system_of_many_cells_has_the_forces_of_reference),
         cmocka_unit_test(cuts_change_no_bit),
         cmocka_unit_test(a_collision_is_reported_with_its_step),
-        cmocka_unit_test(vector_level_and_threads_change_no_bit),
+        cmocka_unit_test(vector_width_and_threads_change_no_bit),
+        cmocka_unit_test(scalar_code_agrees_with_reference),
         cmocka_unit_test(fewer_threads_run_only_where_they_are_faster),
         cmocka_unit_test(auto_takes_the_gpu_only_for_much_work),
     };

@@ -2,6 +2,7 @@
 #ifndef CBM_MD_CLI_COMMANDS_H
 #define CBM_MD_CLI_COMMANDS_H
 
+#include "common/compute/file_uses.h"
 #include "common/compute/summary.h"
 #include "common/program.h"
 #include "jobs/workloads/md/engine.h"
@@ -18,14 +19,8 @@ const struct command *run_command(void);
 /* --backend, --simd, --threads, --summary and --no-sync. */
 extern const struct option_spec shared_options[];
 
-struct named_file {
-    const char *role;
-    const char *path; /* may be NULL */
-};
-
-/* The list ends with an entry without a role, and starts with the inputs. Fails if an output would
- * replace another file of the list, or a job file. */
-int check_distinct(const struct named_file *files, int input_count, struct error *error);
+/* Fails if an output would replace another of these files, or a job file. */
+int check_distinct(const struct file_use *files, size_t count, struct error *error);
 
 /* With what every summary says. `failure` may be NULL. */
 json_t *start_summary(const struct placement *placement, double start, const struct error *failure);

@@ -82,11 +82,12 @@ static int run(const struct arguments *arguments, struct error *error)
     double start = clock_seconds();
     if (arguments->word_count != 1)
         return error_set(error, ERROR_USAGE, "name one file of particles");
-    const struct named_file files[] = {{"input", arguments->words[0]},
-                                       {"forces", arguments_value(arguments, "forces")},
-                                       {"summary", arguments_value(arguments, "summary")},
-                                       {0}};
-    if (check_distinct(files, 1, error) < 0)
+    const struct file_use files[] = {
+        {arguments->words[0], "the input", false},
+        {arguments_value(arguments, "forces"), "the forces", true},
+        {arguments_value(arguments, "summary"), "the summary", true},
+    };
+    if (check_distinct(files, sizeof files / sizeof *files, error) < 0)
         return -1;
     struct state state = {0};
     struct placement placement = {0};

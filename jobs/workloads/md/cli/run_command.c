@@ -107,17 +107,16 @@ static int protect_files(const struct settings *settings, const char *job,
     /* After a bad job file the options have not reached the settings. */
     const char *start = arguments_value(arguments, "start");
     const char *checkpoint = arguments_value(arguments, "checkpoint");
-    const struct named_file files[] = {
-        {"job file", job},
-        {"start file", start ? start : settings->start},
-        {"checkpoint", checkpoint ? checkpoint : settings->checkpoint},
-        {"log", settings->thermo},
-        {"trajectory", settings->trajectory},
-        {"progress", arguments_value(arguments, "progress")},
-        {"summary", arguments_value(arguments, "summary")},
-        {0},
+    const struct file_use files[] = {
+        {job, "the job file", false},
+        {start ? start : settings->start, "the start file", false},
+        {checkpoint ? checkpoint : settings->checkpoint, "the checkpoint", true},
+        {settings->thermo, "the log", true},
+        {settings->trajectory, "the trajectory", true},
+        {arguments_value(arguments, "progress"), "the progress file", true},
+        {arguments_value(arguments, "summary"), "the summary", true},
     };
-    return check_distinct(files, 2, error);
+    return check_distinct(files, sizeof files / sizeof *files, error);
 }
 
 /* Says which job is meant, unless the message names a file already. */

@@ -1,4 +1,4 @@
-/* The CPU's step. Its result depends neither on the vector level nor on the number of threads. */
+/* The CPU's step. Its result depends neither on the vectors' width nor on the number of threads. */
 #include "common/clock.h"
 #include "jobs/workloads/md/cpu/pacer.h"
 #include "jobs/workloads/md/cpu/system.h"

@@ -94,10 +94,10 @@ static uint32_t find_neighbours(const struct system *system, uint32_t particle, 
 
 static bool reserve(struct chunk *chunk, size_t entries)
 {
-    if (entries <= chunk->list_capacity)
+    if (chunk->list && entries <= chunk->list_capacity)
         return true;
     free(chunk->list);
-    chunk->list_capacity = entries + entries / 8;
+    chunk->list_capacity = entries + entries / 8 + 1;
     chunk->list = malloc(chunk->list_capacity * sizeof *chunk->list);
     return chunk->list != NULL;
 }
@@ -111,7 +111,7 @@ static bool list_chunk(const struct system *system, uint32_t number, float radiu
     for (uint32_t i = 0; first + i < chunk_end(system, number); i++)
         counts[i] = find_neighbours(system, first + i, radius, rows + i * stride);
 
-    size_t total = ROWS_PER_TURN * GROUP;
+    size_t total = 0;
     for (size_t group = 0; group < GROUPS_PER_CHUNK; group++) {
         uint32_t length = 0;
         for (size_t i = group * GROUP; i < (group + 1) * GROUP; i++)
@@ -134,8 +134,6 @@ static bool list_chunk(const struct system *system, uint32_t number, float radiu
             for (size_t lane = 0; lane < GROUP; lane++)
                 *list++ = rows[lane * stride + k];
     }
-    while (list < chunk->list + total)
-        *list++ = filler;
     return true;
 }
 

@@ -1,5 +1,5 @@
-/* The two inner loops, for each instruction set. All sets give the same bits: a particle sums its
- * neighbours in the list's order, with operations that IEEE 754 defines exactly. */
+/* The two inner loops, for each instruction set. AVX2 and AVX-512 give the same bits: a particle
+ * sums its neighbours in the list's order, with operations that IEEE 754 defines exactly. */
 #ifndef CBM_MD_CPU_KERNELS_H
 #define CBM_MD_CPU_KERNELS_H
 
@@ -10,7 +10,7 @@
 enum {
     GROUP = 8,         /* particles whose lists are interleaved, and equally long */
     SEARCH_SLACK = 16, /* entries that a search may read or write past an end */
-    ROWS_PER_TURN = 2, /* a list has whole turns, and one more is read past its end */
+    ROWS_PER_TURN = 2, /* a list has whole turns */
     DOUBLES_PER_SITE = 4
 };
 

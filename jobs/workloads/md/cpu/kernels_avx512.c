@@ -32,6 +32,11 @@ TARGET static inline void load_sites(const struct site *sites, const uint32_t *e
     *z = _mm512_shuffle_f64x2(xz_low, xz_high, 0xDD);
 }
 
+TARGET static inline doubles multiply_add(doubles a, doubles b, doubles c)
+{
+    return _mm512_fmadd_pd(a, b, c);
+}
+
 TARGET static inline doubles where_below(doubles tested, doubles limit, doubles value)
 {
     return _mm512_maskz_mov_pd(_mm512_cmp_pd_mask(tested, limit, _CMP_LT_OQ), value);

@@ -1,9 +1,13 @@
 /* The body of the kernels. The including file defines KERNELS, TARGET, LANES, SEARCH_LANES, the
- * types `doubles` and `floats`, and load_sites, where_below and keep_near. */
+ * types `doubles` and `floats`, and load_sites, multiply_add, where_below and keep_near. */
 
 #include <string.h>
 
 #define ALWAYS_INLINE __attribute__((always_inline)) inline
+
+enum {
+    ROWS_PER_BATCH = 512 / LANES /* 16 KiB, which stay in the first cache */
+};
 
 TARGET static inline floats offsets_from(const float *coordinates, float centre)
 {
@@ -55,7 +59,7 @@ TARGET static ALWAYS_INLINE struct pairs pairs_with(struct pairs own, const stru
     x = own.x - x;
     y = own.y - y;
     z = own.z - z;
-    return (struct pairs){x, y, z, x * x + y * y + z * z};
+    return (struct pairs){x, y, z, multiply_add(z, z, multiply_add(y, y, x * x))};
 }
 
 /* A pair beyond the cutoff adds exactly 0. */
@@ -64,19 +68,21 @@ TARGET static ALWAYS_INLINE void add_pairs(struct lane_sums *sums, struct pairs 
                                            bool measure)
 {
     inverse2 = where_below(pairs.r2, limit, inverse2);
-    doubles inverse4 = inverse2 * inverse2, inverse6 = inverse4 * inverse2;
-    doubles strength = inverse4 * inverse4 * (inverse6 - 0.5);
-    sums->x += strength * pairs.x;
-    sums->y += strength * pairs.y;
-    sums->z += strength * pairs.z;
+    doubles inverse4 = inverse2 * inverse2;
+    doubles strength = inverse4 * inverse4 * multiply_add(inverse4, inverse2, (doubles){0} - 0.5);
+    sums->x = multiply_add(strength, pairs.x, sums->x);
+    sums->y = multiply_add(strength, pairs.y, sums->y);
+    sums->z = multiply_add(strength, pairs.z, sums->z);
     if (measure) {
+        doubles inverse6 = inverse4 * inverse2;
         sums->energy += where_below(pairs.r2, limit, inverse6 * (inverse6 - 1) - shift);
         sums->virial += strength * pairs.r2;
     }
 }
 
-/* Sums the particles from `lane` on. Division is the slowest part, so two rows share one, and it
- * starts a turn before its result is needed. */
+/* Sums the particles from `lane` on. Distances and forces have a loop each, so that both fit the
+ * registers. Division is the slowest part, so two rows share one, and it starts a turn before its
+ * result is needed. */
 TARGET static ALWAYS_INLINE void sum_lanes(const struct model *model, const struct site *sites,
                                            const struct site *group, const uint32_t *list,
                                            size_t length, int lane, bool measure,
@@ -86,22 +92,28 @@ TARGET static ALWAYS_INLINE void sum_lanes(const struct model *model, const stru
     const doubles limit = (doubles){0} + model->cutoff * model->cutoff;
     const double shift = model->energy_shift / 4;
     struct lane_sums sums = {0};
-    struct pairs own = {0};
+    struct pairs own = {0}, rows[ROWS_PER_BATCH + ROWS_PER_TURN];
     load_sites(group, in_order + lane, &own.x, &own.y, &own.z);
     list += lane;
-    struct pairs even = pairs_with(own, sites, list), odd = pairs_with(own, sites, list + GROUP);
-    doubles inverse_of_both = 1 / (even.r2 * odd.r2);
-    for (const uint32_t *end = list + length * GROUP; list < end;) {
-        list += ROWS_PER_TURN * GROUP;
-        __builtin_prefetch(list + 64 * GROUP);
-        struct pairs next_even = pairs_with(own, sites, list);
-        struct pairs next_odd = pairs_with(own, sites, list + GROUP);
-        doubles next_inverse = 1 / (next_even.r2 * next_odd.r2);
-        add_pairs(&sums, even, inverse_of_both * odd.r2, limit, shift, measure);
-        add_pairs(&sums, odd, inverse_of_both * even.r2, limit, shift, measure);
-        even = next_even;
-        odd = next_odd;
-        inverse_of_both = next_inverse;
+    for (size_t done = 0; done < length; done += ROWS_PER_BATCH) {
+        struct pairs *end =
+            rows + (length - done < ROWS_PER_BATCH ? length - done : ROWS_PER_BATCH);
+        struct pairs *row = rows;
+        do {
+            __builtin_prefetch(list + 64 * GROUP);
+            row[0] = pairs_with(own, sites, list);
+            row[1] = pairs_with(own, sites, list + GROUP);
+            list += ROWS_PER_TURN * GROUP;
+        } while ((row += ROWS_PER_TURN) < end);
+        row[0].r2 = row[1].r2 = limit;
+        end = row;
+        doubles inverse_of_both = 1 / (rows[0].r2 * rows[1].r2);
+        for (row = rows; row < end; row += ROWS_PER_TURN) {
+            doubles next_inverse = 1 / (row[2].r2 * row[3].r2);
+            add_pairs(&sums, row[0], inverse_of_both * row[1].r2, limit, shift, measure);
+            add_pairs(&sums, row[1], inverse_of_both * row[0].r2, limit, shift, measure);
+            inverse_of_both = next_inverse;
+        }
     }
     store_scaled(results->force[0] + lane, sums.x, 48);
     store_scaled(results->force[1] + lane, sums.y, 48);

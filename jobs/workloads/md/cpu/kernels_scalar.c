@@ -17,6 +17,12 @@ static inline void load_sites(const struct site *sites, const uint32_t *entries,
     *z = site[2];
 }
 
+/* Not fused: a processor that needs this form would emulate that, many times as slowly. */
+static inline doubles multiply_add(doubles a, doubles b, doubles c)
+{
+    return a * b + c;
+}
+
 /* A product, because a branch would be mispredicted for every fourth pair. */
 static inline doubles where_below(doubles tested, doubles limit, doubles value)
 {

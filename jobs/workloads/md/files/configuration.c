@@ -5,6 +5,7 @@
 #include "jobs/workloads/md/spacing.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,7 +17,7 @@ enum {
 /* The fields of a particle's line. */
 struct columns {
     int count;
-    int species, position, velocity; /* the first of each, or ABSENT */
+    int id, species, position, velocity, momentum, mass; /* the first of each, or ABSENT */
 };
 
 #define refuse(lines, error, ...)                                                                  \
@@ -80,17 +81,42 @@ static int cut_off(const struct lines *lines, const char *missing, struct error 
     return lines_blame(lines, error);
 }
 
+/* As ASE writes velocities. Without a column of masses it means the element's, in its own units. */
+static bool has_momenta(const struct columns *columns)
+{
+    return columns->momentum != ABSENT && columns->mass != ABSENT;
+}
+
+static int read_momentum(const struct lines *lines, const struct columns *columns,
+                         struct triple *velocity, struct error *error)
+{
+    double mass = 0;
+    if (!number_from_text(lines->fields[columns->mass], &mass) || mass <= 0)
+        return refuse(lines, error, "'%.40s' is no mass", lines->fields[columns->mass]);
+    if (read_triple(lines, columns->momentum, velocity, error) < 0)
+        return -1;
+    for (int axis = 0; axis < AXES; axis++)
+        velocity->of[axis] /= mass;
+    return 0;
+}
+
 static int read_particle(const struct lines *lines, const struct columns *columns,
                          struct state *state, uint32_t i, struct error *error)
 {
     if (lines->field_count != columns->count)
         return refuse(lines, error, "particle %u has %d field%s, not %d", i + 1, lines->field_count,
                       text_plural((uint64_t)lines->field_count), columns->count);
+    double number = 0;
+    /* Such a line has its fields in another order, and any three would pass for a position. */
+    if (columns->id != ABSENT && number_from_text(lines->fields[columns->id], &number) &&
+        number != floor(number))
+        return refuse(lines, error, "'%.40s' is no id: a line must be 'id x y z'",
+                      lines->fields[columns->id]);
     if (read_triple(lines, columns->position, &state->positions[i], error) < 0)
         return -1;
-    return columns->velocity == ABSENT
-               ? 0
-               : read_triple(lines, columns->velocity, &state->velocities[i], error);
+    if (columns->velocity != ABSENT)
+        return read_triple(lines, columns->velocity, &state->velocities[i], error);
+    return has_momenta(columns) ? read_momentum(lines, columns, &state->velocities[i], error) : 0;
 }
 
 static int read_particles(struct lines *lines, const struct columns *columns, struct state *state,
@@ -120,7 +146,7 @@ static int read_particles(struct lines *lines, const struct columns *columns, st
 /* Starts at the line of the box. */
 static int read_nist(struct lines *lines, struct state *state, struct error *error)
 {
-    static const struct columns columns = {4, ABSENT, 1, ABSENT};
+    static const struct columns columns = {4, 0, ABSENT, 1, ABSENT, ABSENT, ABSENT};
     struct triple box;
     uint32_t count = 0;
     if (read_triple(lines, 0, &box, error) < 0 || check_box(lines, box, error) < 0)
@@ -138,7 +164,7 @@ static int read_nist(struct lines *lines, struct state *state, struct error *err
                : refuse(lines, error, "more lines follow the %u particles announced", count);
 }
 
-/* Copies the value of key=value or key="value" from the comment line of a frame. */
+/* Copies the value of key=value, key="value" or key=[value] from the comment line of a frame. */
 static bool find_value(const char *line, const char *key, char *value, size_t size)
 {
     for (const char *at = line; (at = strcasestr(at, key)); at++) {
@@ -147,8 +173,11 @@ static bool find_value(const char *line, const char *key, char *value, size_t si
         if ((at > line && !isspace((unsigned char)at[-1])) || *after != '=')
             continue;
         after += 1 + strspn(after + 1, " \t");
-        const char *end = *after == '"' ? "\"" : *after == '\'' ? "'" : " \t";
-        after += *after == *end;
+        static const char openers[] = "\"'[{";
+        static const char *const closers[] = {"\"", "'", "]", "}"};
+        const char *opener = *after ? strchr(openers, *after) : NULL;
+        const char *end = opener ? closers[opener - openers] : " \t";
+        after += opener != NULL;
         snprintf(value, size, "%.*s", (int)strcspn(after, end), after);
         return true;
     }
@@ -158,8 +187,11 @@ static bool find_value(const char *line, const char *key, char *value, size_t si
 static int read_lattice(const struct lines *lines, struct triple *box, struct error *error)
 {
     char value[1024], *rest = NULL;
-    if (find_value(lines->text, "pbc", value, sizeof value) && strpbrk(value, "Ff"))
-        return refuse(lines, error, "pbc: the box must be periodic along all axes");
+    if (find_value(lines->text, "pbc", value, sizeof value) && strpbrk(value, "Ff0")) {
+        error_set(error, ERROR_DAMAGED, "pbc: the box must be periodic along all axes");
+        error_remedy(error, "write pbc=\"T T T\"; in ASE, set pbc=True");
+        return lines_blame(lines, error);
+    }
     if (!find_value(lines->text, "Lattice", value, sizeof value)) {
         error_set(error, ERROR_DAMAGED, "the frame has no box");
         error_remedy(error, "add its sides to that line: Lattice=\"X 0 0 0 Y 0 0 0 Z\"");
@@ -194,7 +226,7 @@ static int read_properties(const struct lines *lines, struct columns *columns, s
 {
     char value[4096] = "species:S:1:pos:R:3", *rest = NULL;
     find_value(lines->text, "Properties", value, sizeof value);
-    *columns = (struct columns){0, ABSENT, ABSENT, ABSENT};
+    *columns = (struct columns){0, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT};
     for (char *name = strtok_r(value, ":", &rest); name; name = strtok_r(NULL, ":", &rest)) {
         const char *type = strtok_r(NULL, ":", &rest);
         const char *width_text = type ? strtok_r(NULL, ":", &rest) : NULL;
@@ -210,6 +242,10 @@ static int read_properties(const struct lines *lines, struct columns *columns, s
             columns->position = columns->count;
         else if (width == AXES && names_velocity(name))
             columns->velocity = columns->count;
+        else if (width == AXES && strcasecmp(name, "momenta") == 0)
+            columns->momentum = columns->count;
+        else if (width == 1 && strcasecmp(name, "masses") == 0)
+            columns->mass = columns->count;
         columns->count += (int)width;
     }
     return columns->position == ABSENT ? refuse(lines, error, "Properties lacks pos:R:3") : 0;
@@ -234,7 +270,7 @@ static int read_frame(struct lines *lines, struct state *state, bool *has_veloci
     if (status < 0 || read_lattice(lines, &box, error) < 0 ||
         read_properties(lines, &columns, error) < 0 || state_create(state, count, box, error) < 0)
         return -1;
-    *has_velocities = columns.velocity != ABSENT;
+    *has_velocities = columns.velocity != ABSENT || has_momenta(&columns);
     return read_particles(lines, &columns, state, error);
 }
 
@@ -248,7 +284,7 @@ static int read_either(struct lines *lines, struct state *state, bool *has_veloc
     if (status < 0)
         return -1;
     if (status == 0 && titles == 0)
-        return error_set(error, ERROR_TRUNCATED, "%s: the file is empty", lines->path);
+        return error_set(error, ERROR_TRUNCATED, "%s: the file is empty", lines->reader.name);
     if (status == 0 || !has_only_numbers(lines) ||
         (lines->field_count != 1 && lines->field_count != AXES)) {
         error_set(error, ERROR_FOREIGN, "neither extended XYZ nor NIST's layout");

@@ -1,10 +1,14 @@
 #include "jobs/workloads/md/files/lines.h"
 
+#include "common/compute/number_text.h"
+
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NO_BREAK_SPACE "\xC2\xA0"
@@ -17,8 +21,9 @@ struct lines *lines_open(const char *path, struct error *error)
         error_no_memory(error);
         return NULL;
     }
-    lines->path = path;
-    if ((lines->stream = fopen(path, "re")))
+    lines->reader =
+        (struct line_reader){.descriptor = open(path, O_RDONLY | O_CLOEXEC), .name = path};
+    if (lines->reader.descriptor >= 0)
         return lines;
     error_errno(error, errno == ENOENT ? ERROR_MISSING_INPUT : ERROR_READ, "%s: cannot read", path);
     free(lines);
@@ -27,7 +32,8 @@ struct lines *lines_open(const char *path, struct error *error)
 
 void lines_close(struct lines *lines)
 {
-    fclose(lines->stream);
+    close(lines->reader.descriptor);
+    line_reader_free(&lines->reader);
     free(lines);
 }
 
@@ -40,25 +46,16 @@ static void blank_out(char *text, const char *unwanted)
 
 int lines_next(struct lines *lines, struct error *error)
 {
-    size_t length = 0;
-    int byte;
-    while ((byte = getc_unlocked(lines->stream)) != EOF && byte != '\n' && byte != '\r') {
-        if (byte == 0 || length == LONGEST_LINE) {
-            error_set(error, ERROR_FOREIGN, "%s:%zu: %s", lines->path, lines->number + 1,
-                      byte ? "the line is longer than 64 KiB" : "not a UTF-8 text");
-            return error_remedy(error, "save it as plain text, with a line for each particle");
-        }
-        lines->text[length++] = (char)byte;
+    struct span line;
+    int status = line_reader_next(&lines->reader, &line, error);
+    if (status <= 0)
+        return status;
+    size_t length = (size_t)(line.end - line.start);
+    if (memchr(line.start, '\0', length)) {
+        error_set(error, ERROR_DAMAGED, "the line holds zero bytes");
+        return lines_blame(lines, error);
     }
-    if (byte == '\r' && (byte = getc_unlocked(lines->stream)) != '\n') {
-        ungetc(byte, lines->stream);
-        byte = '\n';
-    }
-    if (ferror(lines->stream))
-        return error_errno(error, ERROR_READ, "%s: cannot read", lines->path);
-    if (byte == EOF && length == 0)
-        return 0;
-    lines->number++;
+    memcpy(lines->text, line.start, length);
     lines->text[length] = '\0';
     blank_out(lines->text, BYTE_ORDER_MARK);
     blank_out(lines->text, NO_BREAK_SPACE);
@@ -103,12 +100,7 @@ int lines_next_fields(struct lines *lines, struct error *error)
 
 bool number_from_text(const char *text, double *number)
 {
-    char *end = NULL, with_e[64];
-    *number = strtod(text, &end);
-    /* Fortran writes 1.5D+00. */
-    if (end > text && tolower((unsigned char)*end) == 'd' && strlen(text) < sizeof with_e) {
-        snprintf(with_e, sizeof with_e, "%.*se%s", (int)(end - text), text, end + 1);
-        *number = strtod(with_e, &end);
-    }
-    return *text && !*end && isfinite(*number);
+    /* Outside a line, nothing tells a decimal comma from one that groups thousands. */
+    return !strchr(text, ',') && number_read_whole(text, strchr(text, '\0'), number) &&
+           isfinite(*number);
 }

@@ -2,20 +2,14 @@
 #ifndef CBM_MD_FILES_LINES_H
 #define CBM_MD_FILES_LINES_H
 
-#include "common/error.h"
-
-#include <stdbool.h>
-#include <stdio.h>
+#include "common/compute/line_reader.h"
 
 enum {
-    LONGEST_LINE = 1 << 16,
     MOST_FIELDS = 256
 };
 
 struct lines {
-    const char *path;
-    FILE *stream;
-    size_t number; /* of the line in `text` */
+    struct line_reader reader;
     char text[LONGEST_LINE + 1];
     char *fields[MOST_FIELDS];
     int field_count; /* may be larger than those kept */
@@ -40,7 +34,7 @@ bool number_from_text(const char *text, double *number);
 /* Puts the file and the line before the error's message, and gives -1. */
 static inline int lines_blame(const struct lines *lines, struct error *error)
 {
-    return error_prefix(error, "%s:%zu", lines->path, lines->number);
+    return error_prefix(error, "%s:%zu", lines->reader.name, (size_t)lines->reader.line);
 }
 
 #endif

@@ -1,6 +1,6 @@
 #include "jobs/workloads/md/files/thermo.h"
 
-#include "common/atomic_file.h"
+#include "common/compute/output_file.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -100,8 +100,9 @@ int thermo_write(const struct thermo *thermo, const struct model *model, const c
                  bool sync, struct error *error)
 {
     struct atomic_file file;
-    if (atomic_file_open(&file, path, error) == 0 && write_rows(thermo, model, &file, error) == 0)
-        return atomic_file_commit(&file, sync, error);
-    atomic_file_discard(&file);
-    return -1;
+    int status = -1;
+    if (output_file_open(&file, path, error) == 0 && write_rows(thermo, model, &file, error) == 0)
+        status = output_file_commit(&file, sync, error);
+    output_file_close(&file);
+    return status;
 }

@@ -1,7 +1,7 @@
 #include "jobs/workloads/md/files/trajectory.h"
 
-#include "common/atomic_file.h"
-#include "jobs/workloads/rotate/number_text.h"
+#include "common/compute/number_text.h"
+#include "common/compute/output_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -113,7 +113,7 @@ struct trajectory *trajectory_open(const char *path, const struct trajectory_mar
     if (!trajectory || !(trajectory->digest = XXH3_createState()) ||
         XXH3_64bits_reset(trajectory->digest) != XXH_OK)
         error_no_memory(error);
-    else if (atomic_file_open(&trajectory->file, path, error) == 0 &&
+    else if (output_file_open(&trajectory->file, path, error) == 0 &&
              (!mark || (switch_to_unfinished(&trajectory->file, error) == 0 &&
                         resume(trajectory, mark, error) == 0)))
         return trajectory;
@@ -131,7 +131,7 @@ void trajectory_close(struct trajectory *trajectory)
         free(file->partial_path);
         free(file->path);
     } else {
-        atomic_file_discard(file);
+        output_file_close(file);
     }
     XXH3_freeState(trajectory->digest);
     free(trajectory);
@@ -191,5 +191,5 @@ int trajectory_mark(struct trajectory *trajectory, bool sync, struct trajectory_
 
 int trajectory_commit(struct trajectory *trajectory, bool sync, struct error *error)
 {
-    return atomic_file_commit(&trajectory->file, sync, error);
+    return output_file_commit(&trajectory->file, sync, error);
 }

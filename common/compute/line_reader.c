@@ -1,4 +1,4 @@
-#include "jobs/workloads/rotate/line_reader.h"
+#include "common/compute/line_reader.h"
 
 #include "common/text.h"
 
@@ -23,7 +23,7 @@ static int read_more(struct line_reader *reader, struct error *error)
     reader->next = 0;
     struct pollfd input = {.fd = reader->descriptor, .events = POLLIN};
     while (poll(&input, 1, MILLISECONDS_BETWEEN_LOOKS) <= 0)
-        if (*reader->stop)
+        if (reader->stop && *reader->stop)
             return error_set(error, ERROR_INTERRUPTED, "%s: interrupted", reader->name);
     ssize_t count = TEMP_FAILURE_RETRY(
         read(reader->descriptor, reader->buffer + reader->filled, BUFFER_BYTES - reader->filled));
@@ -51,7 +51,7 @@ static int start(struct line_reader *reader, struct error *error)
     }
     if (starts_with(reader, "\x89HDF")) {
         error_set(error, ERROR_FOREIGN, "%s: this is HDF5", reader->name);
-        return error_remedy(error, "give it as a file whose name ends in .h5");
+        return error_remedy(error, "where HDF5 is read at all, its name must end in .h5");
     }
     if (memchr(reader->buffer, '\0', reader->filled < 64 ? reader->filled : 64))
         return error_set(error, ERROR_FOREIGN,

@@ -1,6 +1,6 @@
 /* Reads a file or a pipe line by line, in constant memory. Lines end in LF, CR LF or CR. */
-#ifndef CBM_ROTATE_LINE_READER_H
-#define CBM_ROTATE_LINE_READER_H
+#ifndef CBM_COMMON_COMPUTE_LINE_READER_H
+#define CBM_COMMON_COMPUTE_LINE_READER_H
 
 #include "common/error.h"
 
@@ -21,7 +21,7 @@ struct span {
 struct line_reader {
     int descriptor;
     const char *name;
-    const atomic_bool *stop; /* ends the wait for a pipe */
+    const atomic_bool *stop; /* ends the wait for a pipe; may be NULL */
 
     uint64_t line;  /* the number of the last one given */
     uint64_t bytes; /* up to its end */
