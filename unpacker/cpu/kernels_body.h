@@ -105,17 +105,17 @@ TARGET static size_t list_hits(const uint8_t *words, size_t count,
 
 /* Decodes one run. */
 struct decoder {
-    const struct link_table *table;
-    uint32_t first_key; /* of the run's epoch */
-    struct hit_streams out;
     vector unrouted; /* negative once a hit may have been dropped */
+    const struct link_table *table;
+    struct hit_streams out;
+    uint32_t first_key; /* of the run's epoch */
 
     /* These are for corrections. */
-    const struct link_corrections *corrections;
-    const struct timing *timing;
     uint32_t epoch, key_limit, moved_side;
     uint32_t first_clock; /* earlier ones cannot reach the window */
     bool needs_doubles, has_pulser;
+    const struct link_corrections *corrections;
+    const struct timing *timing;
 };
 
 /* Near the limits of time, and for shifts that integers cannot stand for. */
