@@ -25,7 +25,11 @@ $(NVML_CHECK): $(call objects_of,tests/plugins/nvml_check.c) $(NODE_ARCHIVE) $(D
 	@echo "LD $@"
 	@$(LINK) -o $@ $^ $(DB_LIBS)
 
-.PHONY: test-nvml
+.PHONY: test-nvml test-time-limit
+
+test-time-limit: all ## Let two tasks run into Slurm's time limit, which takes up to two minutes
+	@scripts/install-packages sandbox test
+	@CBM_BIN=$(abspath $(BUILD))/bin bats tests/plugins/long/time_limit.bats
 
 test-nvml: $(NVML_CHECK) ## Try the prolog's read-only GPU checks on an idle GPU; needs no Slurm
 	@$<

@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Callable
+from typing import Callable, NamedTuple
 
 BOARDS = [f"W{wafer}F{board}" for wafer in range(3) for board in range(48)]
 COUNTS = (1, 5, 10, 144)
@@ -22,7 +22,15 @@ ROUNDS_PER_TURN = 10
 TARGET_MS = 10
 TARGET_RATIO = 2
 
-Results = dict[int, tuple[list[float], list[float]]]
+
+class Timing(NamedTuple):
+    """In milliseconds. On a busy machine the CPU time is the steadier one."""
+
+    elapsed: float
+    cpu: float
+
+
+Results = dict[int, tuple[list[Timing], list[Timing]]]
 
 
 class Sandbox:
@@ -46,16 +54,16 @@ class Sandbox:
     def sql(self, query: str) -> str:
         return self.run("mariadb", "--batch", "--skip-column-names", "cbm", "-e", query)
 
-    def hook(self, name: str, job: str) -> float:
-        """Runs it as slurmd does, and returns the milliseconds."""
+    def hook(self, name: str, job: str) -> Timing:
+        """Runs it as slurmd does."""
         program = str(self.programs / name)
         environment = {**self.hook_environment, "SLURM_JOB_ID": job}
         start = time.perf_counter()
-        _, status = os.waitpid(os.posix_spawn(program, [program], environment), 0)
+        _, status, usage = os.wait4(os.posix_spawn(program, [program], environment), 0)
         elapsed = time.perf_counter() - start
         if status != 0:
             sys.exit(f"bench-prolog: {name} failed")
-        return elapsed * 1e3
+        return Timing(elapsed * 1e3, (usage.ru_utime + usage.ru_stime) * 1e3)
 
     def last_log_line(self) -> str:
         log = self.folder / "log/cbm.log"
@@ -74,7 +82,7 @@ def quoted(names: list[str]) -> str:
     return ", ".join(f"'{name}'" for name in ["", *names])
 
 
-def time_round(sandbox: Sandbox, job: str, own: list[str], due: list[str]) -> float:
+def time_round(sandbox: Sandbox, job: str, own: list[str], due: list[str]) -> Timing:
     """The job's boards go from CLEAN to DIRTY, and those that are due the other way."""
     sandbox.hook("cbm-epilog", job)
     (sandbox.folder / "spool/cbm-node1/used").write_text(",".join(due))
@@ -82,16 +90,16 @@ def time_round(sandbox: Sandbox, job: str, own: list[str], due: list[str]) -> fl
         "UPDATE licenses SET status = 'CLEAN', init_time = UTC_TIMESTAMP();"
         f"UPDATE licenses SET status = 'DIRTY', init_time = NULL WHERE license IN ({quoted(due)})"
     )
-    elapsed = sandbox.hook("cbm-prolog", job)
+    timing = sandbox.hook("cbm-prolog", job)
     line = sandbox.last_log_line()
     dirty = sandbox.sql("SELECT license FROM licenses WHERE status = 'DIRTY'").split()
     expected = f" initialised={','.join(due) or '-'} outcome=prepared "
     if expected not in line or sorted(dirty) != sorted(own):
         sys.exit(f"bench-prolog: the prolog did not do its work: {line}")
-    return elapsed
+    return timing
 
 
-def take_turn(sandbox: Sandbox, count: int, clean: list[float], dirty: list[float]) -> None:
+def take_turn(sandbox: Sandbox, count: int, clean: list[Timing], dirty: list[Timing]) -> None:
     """Adds times with clean neighbours, and with dirty ones, if there are any."""
     first = min(1, len(BOARDS) - count)
     own = BOARDS[first : first + count]
@@ -112,9 +120,10 @@ def take_turn(sandbox: Sandbox, count: int, clean: list[float], dirty: list[floa
     await_true(lambda: not sandbox.run("squeue", "--noheader"), f"the end of job {job}")
 
 
-def cell(times: list[float]) -> str:
-    if not times:
+def cell(timings: list[Timing]) -> str:
+    if not timings:
         return "no neighbours"
+    times = [timing.elapsed for timing in timings]
     slow = sorted(times)[len(times) * 9 // 10]
     return f"{statistics.median(times):.1f} ({min(times):.1f} to {slow:.1f})"
 
@@ -122,10 +131,15 @@ def cell(times: list[float]) -> str:
 def report(results: Results) -> None:
     rounds = len(results[COUNTS[0]][0])
     print(f"\ncbm-prolog in ms: median of {rounds} runs (fastest to 90th percentile)\n")
-    print("| Licences | Neighbours clean | Two neighbours to initialise |\n|---|---|---|")
+    print("| Licences | Neighbours clean | Its CPU time | Two neighbours to initialise |")
+    print("|---|---|---|---|")
     for count, (clean, dirty) in results.items():
-        print(f"| {count} | {cell(clean)} | {cell(dirty)} |")
-    one, most = (statistics.median(results[count][0]) for count in (COUNTS[0], COUNTS[-1]))
+        cpu = statistics.median(timing.cpu for timing in clean)
+        print(f"| {count} | {cell(clean)} | {cpu:.1f} | {cell(dirty)} |")
+    one, most = (
+        statistics.median(timing.elapsed for timing in results[count][0])
+        for count in (COUNTS[0], COUNTS[-1])
+    )
     verdict = "met" if most <= TARGET_MS and most <= TARGET_RATIO * one else "MISSED"
     print(
         f"\n{COUNTS[-1]} licences take {most:.1f} ms, {most / one:.2f} times as long as one."
