@@ -80,6 +80,7 @@ END
     pair | head -n 3 | refused 'bad:3: the file ends before particle 2 of 2'
     { pair && echo '3 0 0 0'; } | refused 'bad:5: more lines follow the 2 particles'
     pair | sed '4s/0.5/nan/' | refused "bad:4: 'nan' is not a finite number"
+    pair | sed '4s/0.5/1e17/' | refused 'bad:4: particle 2 is more than 1e+09 diameters from the box'
     pair | sed '3s/ 0.25//' | refused 'bad:3: particle 1 has 3 fields, not 4'
     pair | tr ' .' ',,' | refused 'bad:1: neither extended XYZ nor NIST'
     pair | sed '1s/9.0/-9/' | refused 'bad:1: each side of the box'

@@ -141,6 +141,13 @@ assert (np.array([file[name][:] for name in 'xyz']).T == np.loadtxt('$LONG.rotat
     prints $'1 2\n1 2' cat a b
 }
 
+@test "a rerun removes what a killed run has left in the folder" {
+    mkdir out
+    echo '1 2' | tee a b >out/.b.0123abcd.partial
+    rotate a b -o out
+    prints 'a b' names_in out
+}
+
 @test "an output that cannot be written leaves nothing" {
     refuses 74 'No space left' "$LONG" -o /dev/full
     for name in out.txt out.h5; do

@@ -1,6 +1,7 @@
 #include "jobs/workloads/md/state.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 int state_create(struct state *state, uint32_t count, struct triple box, struct error *error)
 {
@@ -24,6 +25,21 @@ void state_free(struct state *state)
     free(state->velocities);
     free(state->forces);
     *state = (struct state){0};
+}
+
+int state_extend(struct state *state, uint32_t count, struct error *error)
+{
+    struct triple **arrays[] = {&state->anchors, &state->positions, &state->velocities,
+                                &state->forces};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) {
+        struct triple *larger = reallocarray(*arrays[i], count, sizeof *larger);
+        if (!larger)
+            return error_no_memory(error);
+        memset(larger + state->count, 0, (count - state->count) * sizeof *larger);
+        *arrays[i] = larger;
+    }
+    state->count = count;
+    return 0;
 }
 
 void state_anchor(struct state *state)

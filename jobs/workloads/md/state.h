@@ -20,6 +20,8 @@ struct state {
 /* All values start as 0. Call state_free after a failure too. */
 int state_create(struct state *state, uint32_t count, struct triple box, struct error *error);
 void state_free(struct state *state);
+/* Adds particles whose values are 0, until there are `count`. */
+int state_extend(struct state *state, uint32_t count, struct error *error);
 
 /* Wraps the positions into the box, and anchors them there. */
 void state_anchor(struct state *state);

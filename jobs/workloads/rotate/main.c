@@ -7,6 +7,7 @@
 #include "jobs/workloads/rotate/pipeline.h"
 #include "jobs/workloads/rotate/request.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -84,12 +85,33 @@ static int prepare(struct run *run, struct error *error)
     return status;
 }
 
+static bool has_partial_files(const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    const struct dirent *entry;
+    while ((entry = readdir(folder)) && !text_ends_with(entry->d_name, ".partial"))
+        continue;
+    bool found = entry != NULL;
+    closedir(folder);
+    return found;
+}
+
+/* Removes what a killed run has left. Each sweep lists the folder, so one look comes first. */
+static void sweep(const struct request *request)
+{
+    for (size_t i = 0;
+         i < request->count && (!request->folder || has_partial_files(request->folder)); i++)
+        atomic_file_sweep(request->paths[i].output);
+}
+
 static void rotate(struct run *run, const struct arguments *arguments)
 {
     static const atomic_bool never = false;
     const char *output = run->request.paths[0].output;
-    if (output && !run->request.folder)
-        atomic_file_sweep(output);
+    if (output)
+        sweep(&run->request);
     progress_start(&run->bar);
     /* The bar would mix with rows on the terminal. */
     run->bar.enabled &= output != NULL;

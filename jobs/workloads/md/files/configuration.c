@@ -14,6 +14,9 @@ enum {
     ABSENT = -1
 };
 
+/* Beyond this, wrapping into the box leaves too few digits of a position. */
+static const double FARTHEST = 1e9;
+
 /* The fields of a particle's line. */
 struct columns {
     int count;
@@ -114,21 +117,27 @@ static int read_particle(const struct lines *lines, const struct columns *column
                       lines->fields[columns->id]);
     if (read_triple(lines, columns->position, &state->positions[i], error) < 0)
         return -1;
+    if (length_squared(state->positions[i]) > FARTHEST * FARTHEST)
+        return refuse(lines, error, "particle %u is more than %g diameters from the box", i + 1,
+                      FARTHEST);
     if (columns->velocity != ABSENT)
         return read_triple(lines, columns->velocity, &state->velocities[i], error);
     return has_momenta(columns) ? read_momentum(lines, columns, &state->velocities[i], error) : 0;
 }
 
-static int read_particles(struct lines *lines, const struct columns *columns, struct state *state,
-                          struct error *error)
+/* The state grows with the lines, so that a wrong count costs no memory. */
+static int read_particles(struct lines *lines, const struct columns *columns, uint32_t count,
+                          struct state *state, struct error *error)
 {
     char species[32] = "", missing[64];
-    for (uint32_t i = 0; i < state->count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (i == state->count && state_extend(state, 2 * i < count ? 2 * i + 1 : count, error) < 0)
+            return -1;
         int status = lines_next_fields(lines, error);
         if (status > 0 && i == 0 && !has_a_number(lines)) /* a header */
             status = lines_next_fields(lines, error);
         if (status == 0) {
-            snprintf(missing, sizeof missing, "particle %u of %u", i + 1, state->count);
+            snprintf(missing, sizeof missing, "particle %u of %u", i + 1, count);
             return cut_off(lines, missing, error);
         }
         if (status < 0 || read_particle(lines, columns, state, i, error) < 0)
@@ -147,16 +156,14 @@ static int read_particles(struct lines *lines, const struct columns *columns, st
 static int read_nist(struct lines *lines, struct state *state, struct error *error)
 {
     static const struct columns columns = {4, 0, ABSENT, 1, ABSENT, ABSENT, ABSENT};
-    struct triple box;
     uint32_t count = 0;
-    if (read_triple(lines, 0, &box, error) < 0 || check_box(lines, box, error) < 0)
+    if (read_triple(lines, 0, &state->box, error) < 0 || check_box(lines, state->box, error) < 0)
         return -1;
     int status = lines_next_fields(lines, error);
     if (status == 0)
         return cut_off(lines, "the number of particles", error);
     if (status < 0 || read_count(lines, &count, error) < 0 ||
-        state_create(state, count, box, error) < 0 ||
-        read_particles(lines, &columns, state, error) < 0)
+        read_particles(lines, &columns, count, state, error) < 0)
         return -1;
     status = lines_next_fields(lines, error);
     return status <= 0
@@ -264,14 +271,13 @@ static int read_frame(struct lines *lines, struct state *state, bool *has_veloci
     while (status > 0 && !lines->text[strspn(lines->text, " \t")]);
     if (status == 0)
         return cut_off(lines, "the frame's box", error);
-    struct triple box;
     struct columns columns;
     state_free(state);
-    if (status < 0 || read_lattice(lines, &box, error) < 0 ||
-        read_properties(lines, &columns, error) < 0 || state_create(state, count, box, error) < 0)
+    if (status < 0 || read_lattice(lines, &state->box, error) < 0 ||
+        read_properties(lines, &columns, error) < 0)
         return -1;
     *has_velocities = columns.velocity != ABSENT || has_momenta(&columns);
-    return read_particles(lines, &columns, state, error);
+    return read_particles(lines, &columns, count, state, error);
 }
 
 static int read_either(struct lines *lines, struct state *state, bool *has_velocities,

@@ -191,5 +191,9 @@ int trajectory_mark(struct trajectory *trajectory, bool sync, struct trajectory_
 
 int trajectory_commit(struct trajectory *trajectory, bool sync, struct error *error)
 {
+    /* A commit that fails removes the file. A full disk must not cost a checkpoint its frames. */
+    struct trajectory_mark last;
+    if (trajectory->is_kept && trajectory_mark(trajectory, sync, &last, error) < 0)
+        return -1;
     return output_file_commit(&trajectory->file, sync, error);
 }
