@@ -2,6 +2,7 @@
 
 readonly NODES=(node1 node2)
 readonly SECONDS_FOR_JOBS_TO_END=3
+readonly STOPPED_REASON='stopped by cbm-sandbox'
 
 slurm_require_programs() {
     require_programs munged:munge slurmctld:slurmctld slurmd:slurmd sinfo:slurm-client
@@ -192,6 +193,29 @@ slurm_start_nodes() {
             service_await "$node" node_has_registered "$node"
         fi
     done
+}
+
+node_reason() {
+    slurm_ask sinfo --noheader --Node --nodes="$1" --format=%E | head -n 1
+}
+
+# The controller would take minutes to find out that the node's jobs have died. A node that was
+# drained keeps its reason.
+slurm_declare_node_down() {
+    local reason
+    service_running controller && reason=$(node_reason "$1") || return 0
+    [[ $reason != none ]] || reason=$STOPPED_REASON
+    slurm_ask scontrol update node="$1" state=down reason="$reason" || true
+}
+
+# The controller may have been away when the node was stopped.
+slurm_restart_node() {
+    if ! service_running "$1" && service_running controller; then
+        slurm_declare_node_down "$1"
+        [[ $(node_reason "$1") != "$STOPPED_REASON" ]] ||
+            slurm_ask scontrol update node="$1" state=resume
+    fi
+    slurm_start_nodes "$1"
 }
 
 slurm_start() {

@@ -158,9 +158,6 @@ class Storm:
     def interrupt(self, service: str, chance: float) -> bool:
         self.run("cbm-sandbox", "stop", self.sandbox, service)
         time.sleep(0.3 + chance)
-        if service.startswith("node"):
-            # The controller would take minutes to find that out.
-            self.run("scontrol", "update", f"node={service}", "state=down", "reason=storm")
         if chance > 0.5:
             self.look()
         self.run("cbm-sandbox", "start", self.sandbox, service)
