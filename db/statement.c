@@ -211,21 +211,39 @@ static int execute(MYSQL_STMT *statement, const struct value *values, struct err
     return status;
 }
 
-int statement_query(struct database *database, const char *sql, const struct value *values,
-                    row_reader *read, void *context, struct error *error)
+static MYSQL_STMT *prepare(struct database *database, const char *sql, struct error *error)
 {
     database->last_error = 0;
     MYSQL_STMT *statement = mysql_stmt_init(database->connection);
-    if (!statement)
-        return error_no_memory(error);
-    int status =
-        mysql_stmt_prepare(statement, sql, strlen(sql)) ? 1 : execute(statement, values, error);
-    if (status == 0 && read)
-        status = fetch_rows(statement, read, context, error);
+    if (!statement) {
+        (void)error_no_memory(error);
+    } else if (mysql_stmt_prepare(statement, sql, strlen(sql))) {
+        fail(database, mysql_stmt_errno(statement), mysql_stmt_error(statement), error);
+        mysql_stmt_close(statement);
+        statement = NULL;
+    }
+    return statement;
+}
+
+/* Takes what `execute` or `fetch_rows` has returned. */
+static int finish(struct database *database, MYSQL_STMT *statement, int status, struct error *error)
+{
     if (status > 0)
         status = fail(database, mysql_stmt_errno(statement), mysql_stmt_error(statement), error);
     mysql_stmt_close(statement);
     return status;
+}
+
+int statement_query(struct database *database, const char *sql, const struct value *values,
+                    row_reader *read, void *context, struct error *error)
+{
+    MYSQL_STMT *statement = prepare(database, sql, error);
+    if (!statement)
+        return -1;
+    int status = execute(statement, values, error);
+    if (status == 0 && read)
+        status = fetch_rows(statement, read, context, error);
+    return finish(database, statement, status, error);
 }
 
 int statement_run(struct database *database, const char *sql, const struct value *values,
@@ -266,12 +284,17 @@ int statement_run_bulk(struct database *database, const struct bulk_statement *b
         malloc(strlen(bulk->head) + BULK_ROWS * (2 * bulk->width + 2) + strlen(bulk->tail) + 1);
     struct value *values = calloc(BULK_ROWS * bulk->width, sizeof *values);
     int status = sql && values ? 0 : error_no_memory(error);
-    for (size_t first = 0; status == 0 && first < rows; first += BULK_ROWS) {
-        size_t count = rows - first < BULK_ROWS ? rows - first : BULK_ROWS;
-        for (size_t i = 0; i < count; i++)
-            bulk->fill(values + i * bulk->width, first + i, context);
+    /* One statement serves all full batches, and another the rest. */
+    for (size_t next = 0; status == 0 && next < rows;) {
+        size_t count = rows - next < BULK_ROWS ? rows - next : BULK_ROWS;
         write_bulk_sql(sql, bulk, count);
-        status = statement_run(database, sql, values, error);
+        MYSQL_STMT *statement = prepare(database, sql, error);
+        for (; statement && status == 0 && next + count <= rows; next += count) {
+            for (size_t i = 0; i < count; i++)
+                bulk->fill(values + i * bulk->width, next + i, context);
+            status = execute(statement, values, error);
+        }
+        status = statement ? finish(database, statement, status, error) : -1;
     }
     free(values);
     free(sql);

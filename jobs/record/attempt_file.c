@@ -16,6 +16,7 @@
 
 /* In the work folder: the result of a task that is about to publish its output. */
 #define PREPARED_RESULT "result"
+#define SUMMARY_KEY "\"summary\": "
 
 enum {
     LONGEST_MESSAGE = 8192
@@ -99,26 +100,46 @@ static int field_from_json(struct attempt *attempt, const struct attempt_field *
                                                      : number_from_json(value));
         return 0;
     }
-    if (field->type != FIELD_JSON)
-        return attempt_set_text(attempt, field, json_string_value(value));
-    char *text = json_is_object(value) ? json_dumps(value, JSON_REAL_PRECISION(15)) : NULL;
-    int status = attempt_set_text(attempt, field, text);
-    free(text);
-    return status;
+    return attempt_set_text(attempt, field, json_string_value(value));
+}
+
+/* The summary is the file's only inner object, and only passed on. Parsing it and printing it again
+ * would be most of the work of taking a result in, so this moves its text out, and leaves a 0. */
+static char *cut_summary(char *text)
+{
+    char *start = strstr(text, SUMMARY_KEY "{"), *last = strrchr(text, '}');
+    if (!start || !last || last < start)
+        return NULL;
+    start += strlen(SUMMARY_KEY);
+    char *end = memrchr(start, '}', (size_t)(last - start));
+    char *summary = end && text_is_utf8(text) ? strndup(start, (size_t)(end + 1 - start)) : NULL;
+    if (summary) {
+        *start = '0';
+        memmove(start + 1, end + 1, strlen(end + 1) + 1);
+    }
+    return summary;
 }
 
 static int read_file(const char *path, struct attempt *attempt, enum stage stage,
                      struct error *error)
 {
-    json_t *object = record_read(path, error);
-    if (!object)
+    size_t size;
+    char *text = file_read(path, LARGEST_RECORD, &size, error);
+    char *summary = text ? cut_summary(text) : NULL;
+    json_t *object = text ? record_parse(path, text, strlen(text), error) : NULL;
+    free(text);
+    if (!object) {
+        free(summary);
         return -1;
+    }
     struct attempt read = {0};
     bool whole = true;
     for (size_t i = 0; whole && i < ATTEMPT_FIELD_COUNT; i++)
         whole = field_from_json(&read, &attempt_fields[i],
                                 json_object_get(object, attempt_fields[i].name)) == 0;
     json_decref(object);
+    free(read.summary);
+    read.summary = summary;
     if (!whole || read.position != attempt->position || read.number != attempt->number ||
         read.stage != stage || (stage >= STAGE_RESULT) != (read.state > STATE_RUNNING) ||
         (read.state == STATE_DONE && read.output_bytes == UNKNOWN)) {

@@ -17,16 +17,14 @@
 
 #define TIME_FORMAT "%Y-%m-%dT%H:%M:%S."
 
-enum {
-    LARGEST_RECORD = 64 << 20
-};
-
 struct path path_join(const char *folder, const char *name)
 {
     struct path path;
+    folder = strcmp(folder, "/") != 0 ? folder : "";
     /* A path that does not fit must not turn into the name of another file. */
-    if (snprintf(path.text, PATH_MAX, "%s/%s", strcmp(folder, "/") != 0 ? folder : "", name) >=
-        PATH_MAX)
+    if (strlen(folder) + 1 + strlen(name) < PATH_MAX)
+        stpcpy(stpcpy(stpcpy(path.text, folder), "/"), name);
+    else
         path.text[0] = '\0';
     return path;
 }

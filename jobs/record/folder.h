@@ -17,6 +17,7 @@
 
 enum {
     RECORD_FORMAT_VERSION = 1,
+    LARGEST_RECORD = 64 << 20,
     LONGEST_DIRECTORY = PATH_MAX - 1024 /* leaves room for all that lies below it */
 };
 
