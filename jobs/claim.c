@@ -1,6 +1,5 @@
 #include "jobs/claim.h"
 
-#include "jobs/causes.h"
 #include "jobs/judge.h"
 #include "jobs/record/attempt_file.h"
 
@@ -26,8 +25,10 @@ static int64_t last_number(const char *directory, int64_t position, int64_t from
 static int end_predecessor(const char *directory, const struct manifest *manifest,
                            const struct attempt *attempt, struct attempt *last, struct error *error)
 {
-    struct verdict verdict = {CAUSE_REQUEUED, .message = "its job was started again"};
-    if (!attempts_share_a_job(attempt, last)) {
+    struct verdict verdict = {0};
+    if (attempts_share_a_job(attempt, last)) {
+        verdict = verdict_for_requeue(directory, last);
+    } else {
         struct judge judge = {
             .directory = directory, .owner_uid = manifest->owner_uid, .sees_all_jobs = true};
         verdict = judge_attempt(&judge, last);

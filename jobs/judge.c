@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 bool attempt_is_local(const struct attempt *attempt)
 {
@@ -59,7 +60,7 @@ static struct verdict judge_local(struct judge *judge, const struct attempt *att
         return (struct verdict){0};
     if (attempt->stage == STAGE_START)
         return (struct verdict){CAUSE_KILLED, .message = "the local run ended without a record"};
-    return (struct verdict){CAUSE_CANCELLED, .message = "the local run ended before this archive"};
+    return (struct verdict){CAUSE_CANCELLED, .message = "the local run ended before its turn"};
 }
 
 void verdict_consult_log(struct verdict *verdict, const char *directory,
@@ -72,6 +73,20 @@ void verdict_consult_log(struct verdict *verdict, const char *directory,
     const char *logged = slurm_log_cause(directory, attempt);
     if (logged && (!cancelled || strcmp(logged, CAUSE_OUT_OF_MEMORY) == 0))
         verdict->cause = logged;
+}
+
+struct verdict verdict_for_requeue(const char *directory, const struct attempt *attempt)
+{
+    struct verdict verdict = {.cause = slurm_log_cause(directory, attempt)};
+    /* A node that works tells the task to stop, and says so in the log. */
+    if (!verdict.cause && attempt->stage == STAGE_START &&
+        access(slurm_log_path(directory, attempt).text, R_OK) == 0)
+        verdict.cause = CAUSE_NODE_FAILURE;
+    else if (!verdict.cause || strcmp(verdict.cause, CAUSE_CANCELLED) == 0)
+        verdict.cause = CAUSE_REQUEUED;
+    snprintf(verdict.message, sizeof verdict.message, "job %lld_%lld was requeued",
+             (long long)attempt->job_id, (long long)attempt->task_id);
+    return verdict;
 }
 
 static struct verdict judge_job(const char *directory, const struct attempt *attempt,
@@ -91,8 +106,9 @@ static struct verdict judge_job(const char *directory, const struct attempt *att
         snprintf(verdict.message, sizeof verdict.message, "Slurm no longer knows job %lld_%lld, %s",
                  job, index, started ? "which left no result" : "which never started its task");
     } else if (started && task->restart_count > attempt->restart_count) {
-        verdict.cause = CAUSE_REQUEUED;
-        snprintf(verdict.message, sizeof verdict.message, "job %lld_%lld was requeued", job, index);
+        /* Slurm counts the restart before it stops the task. */
+        if (strcmp(task->state, "COMPLETING") != 0)
+            verdict = verdict_for_requeue(directory, attempt);
     } else if (task->phase == JOB_ENDED) {
         verdict.cause = task->cause;
         verdict_consult_log(&verdict, directory, attempt);

@@ -36,6 +36,9 @@ struct verdict {
  * stopped, gives the reason if Slurm knows it. */
 struct verdict judge_attempt(struct judge *judge, const struct attempt *attempt);
 
+/* For a job that Slurm has stopped and put back into the queue: says why, if its log tells. */
+struct verdict verdict_for_requeue(const char *directory, const struct attempt *attempt);
+
 /* For a job that has ended: adds what the node has said in its log, where that tells more. */
 void verdict_consult_log(struct verdict *verdict, const char *directory,
                          const struct attempt *attempt);

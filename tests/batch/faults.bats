@@ -116,11 +116,17 @@ END
 }
 
 # Last, because the node stays away.
-@test "the failure of a node is told apart" {
-    submit_and_hold -- --no-requeue --nodelist=node2
+@test "the failure of a node is told apart, also if Slurm requeues the job" {
+    submit_and_hold -- --nodelist=node2 --cpus-per-task=1
+    touch in/a1.tsa.gate
+    cbmbatch submit "$NAME" in/a1.tsa -- --no-requeue --nodelist=node2
+    started in/a1.tsa
     cbm-sandbox stop "$SANDBOX" node2
-    # The controller would take minutes to find that out.
-    scontrol update node=node2 state=down reason=test
-    wait_until 20 prints node_failure view cause
-    rerun_succeeds
+    wait_until 20 prints 'queued failed' column state
+    prints 'node_failure NULL node_failure' history cause
+    cbmbatch cancel "$NAME"
+    rm in/*.gate
+    cbmbatch rerun "$NAME" --local
+    prints "${DIGIS[*]:0:2}" view digis
+    nothing_partial_in out
 }

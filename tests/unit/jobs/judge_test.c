@@ -19,6 +19,7 @@ static const struct example examples[] = {
     {STAGE_START, "", "PREEMPTED", "0", "s1", "here", CAUSE_PREEMPTED},
     {STAGE_START, "", "COMPLETED", "0", "s1", "here", CAUSE_KILLED},
     {STAGE_START, "", "RUNNING", "1", "s1", "here", CAUSE_REQUEUED},
+    {STAGE_START, "", "COMPLETING", "1", "s1", "here", ""},
     {STAGE_START, "", "RUNNING", "0", "unrelated", "here", CAUSE_LOST},
     {STAGE_START, "", "FAILED", "0", "s1", "elsewhere", ""},
     {STAGE_QUEUED, "", "PENDING", "1", "s1", "here", ""},
