@@ -59,7 +59,7 @@ int output_folder_resolve(const char *path, struct path *directory, struct error
 
 static int too_many(struct error *error)
 {
-    error_set(error, ERROR_TOO_LARGE, "a dataset holds at most %s archives",
+    error_set(error, ERROR_TOO_LARGE, "a dataset holds at most %s files",
               text_count(MOST_ARCHIVES).text);
     return error_remedy(error, "split the input over several datasets");
 }
@@ -236,7 +236,7 @@ static int add_list(struct inputs *inputs, const char *list, struct error *error
         status = error_remedy(error, "save the list as UTF-8 text, with one path per line");
     } else if ((status = add_lines(inputs, list, text, error)) == 0 &&
                inputs->files.count == before) {
-        status = error_set(error, ERROR_MISSING_INPUT, "%s: lists no archive", list);
+        status = error_set(error, ERROR_MISSING_INPUT, "%s: lists no file", list);
     }
     free(text);
     return status;
@@ -255,27 +255,41 @@ void inputs_free(struct inputs *inputs)
     path_list_free(&inputs->warnings);
 }
 
-/* A JSON object serves as a set of paths, of "device:inode" and of output names, which cannot be
- * mistaken for each other. Returns 1 if the key is new, else 0 or -1. */
+/* A JSON object serves as a set of paths, of "device:inode/name" and of output names, which cannot
+ * be mistaken for each other. Returns 1 if the key is new, else 0 or -1. */
 static int remember(json_t *seen, const char *key, struct error *error)
 {
     if (json_object_get(seen, key))
         return 0;
-    return json_object_set_new(seen, key, json_integer(1)) == 0 ? 1 : error_no_memory(error);
+    return json_object_set_new_nocheck(seen, key, json_integer(1)) == 0 ? 1
+                                                                        : error_no_memory(error);
 }
 
+/* A file is known again through links and mounts, but only under its own name: empty archives of
+ * two nodes may be hard links to save room, and not every file system has unique inode numbers. */
 static int remember_archive(json_t *seen, const char *path, int64_t *size, struct error *error)
 {
     struct stat file;
+    struct path target;
     int status = remember(seen, path, error);
     *size = 0;
-    if (status <= 0 || stat(path, &file) != 0)
+    if (status <= 0 || lstat(path, &file) != 0)
+        return status;
+    bool is_link = S_ISLNK(file.st_mode);
+    if (is_link && (!realpath(path, target.text) || stat(path, &file) != 0))
         return status;
     *size = file.st_size;
-    char identity[64];
-    snprintf(identity, sizeof identity, "%llu:%llu", (unsigned long long)file.st_dev,
-             (unsigned long long)file.st_ino);
+    char identity[64 + NAME_MAX];
+    snprintf(identity, sizeof identity, "%llu:%llu/%.*s", (unsigned long long)file.st_dev,
+             (unsigned long long)file.st_ino, NAME_MAX, basename(is_link ? target.text : path));
     return remember(seen, identity, error);
+}
+
+/* Where inputs and outputs share a folder, a later `add` of that folder finds both. */
+static bool is_own_output(const json_t *seen, const char *directory, const char *path)
+{
+    const char *name = basename(path);
+    return json_object_get(seen, name) && strcmp(path, path_join(directory, name).text) == 0;
 }
 
 /* Whether neither the output nor one of its extra files would replace anything. */
@@ -303,11 +317,10 @@ static int append(struct manifest *manifest, const char *directory, json_t *seen
     char output[NAME_MAX + 1];
     snprintf(output, sizeof output, "%.*s.%s", (int)stem, name, manifest->format);
     for (size_t tag = manifest->count;; tag++) {
-        int is_new = remember(seen, output, error);
-        if (is_new < 0)
-            return -1;
-        if (is_new && is_free(manifest, directory, output))
-            return manifest_append(manifest, path, output, size, error);
+        if (!json_object_get(seen, output) && is_free(manifest, directory, output))
+            return remember(seen, output, error) < 0
+                       ? -1
+                       : manifest_append(manifest, path, output, size, error);
         snprintf(output, sizeof output, "%.*s.%zu.%s", (int)stem, name, tag, manifest->format);
     }
 }
@@ -322,7 +335,8 @@ int inputs_append_to(const struct inputs *inputs, struct manifest *manifest, con
         if ((status = remember(seen, manifest->archives[i].output, error)) >= 0)
             status = remember_archive(seen, manifest->archives[i].path, &size, error);
     for (size_t i = 0; status >= 0 && i < inputs->files.count; i++)
-        if ((status = remember_archive(seen, inputs->files.paths[i], &size, error)) > 0)
+        if (!is_own_output(seen, directory, inputs->files.paths[i]) &&
+            (status = remember_archive(seen, inputs->files.paths[i], &size, error)) > 0)
             status = append(manifest, directory, seen, inputs->files.paths[i], size, error);
     json_decref(seen);
     return status < 0 ? -1 : 0;

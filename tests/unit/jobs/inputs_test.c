@@ -75,7 +75,7 @@ static void bad_lists_name_the_cause(void **state)
     write_bytes("list", "\xFF\xFEr\0u\0n\0", 8);
     assert_refused("@list", ERROR_DAMAGED, "UTF-16");
     write_text("list", "# nothing\n");
-    assert_refused("@list", ERROR_MISSING_INPUT, "lists no archive");
+    assert_refused("@list", ERROR_MISSING_INPUT, "lists no file");
     assert_refused("@/dev/zero", ERROR_TOO_LARGE, "larger than");
 }
 
@@ -95,6 +95,26 @@ static void a_long_name_is_cut_between_characters(void **state)
     assert_string_equal(manifest.archives[0].output, name);
     manifest_free(&manifest);
     inputs_free(&inputs);
+}
+
+static void a_file_counts_once_and_an_output_never(void **state)
+{
+    (void)state;
+    assert_int_equal(mkdir("copy", 0777), 0);
+    write_text("a.tsa", "");
+    assert_int_equal(link("a.tsa", "b.tsa") | link("a.tsa", "copy/a.tsa"), 0);
+    assert_int_equal(symlink("a.tsa", "c.tsa"), 0);
+    struct manifest manifest = {.format = "tsa"};
+    for (int round = 0; round < 2; round++) {
+        struct inputs inputs = {0};
+        assert_int_equal(inputs_add(&inputs, ".", &error) | inputs_add(&inputs, "copy", &error), 0);
+        assert_int_equal(inputs_append_to(&inputs, &manifest, scratch.text, &error), 0);
+        assert_int_equal(manifest.count, 2);
+        assert_string_equal(basename(manifest.archives[1].path), "b.tsa");
+        write_text(manifest.archives[0].output, "");
+        inputs_free(&inputs);
+    }
+    manifest_free(&manifest);
 }
 
 static void output_folders_need_not_exist(void **state)
@@ -130,6 +150,7 @@ int main(void)
         SCRATCH_TEST(lists_as_people_save_them),
         SCRATCH_TEST(bad_lists_name_the_cause),
         SCRATCH_TEST(a_long_name_is_cut_between_characters),
+        SCRATCH_TEST(a_file_counts_once_and_an_output_never),
         SCRATCH_TEST(output_folders_need_not_exist),
         cmocka_unit_test(patterns_match_names_or_ends_of_paths),
     };
