@@ -16,12 +16,14 @@ const struct cause causes[] = {
     {"nothing_usable", CAUSE_IN_THE_INPUT, RETRY_NEVER, "none of its STS data fit the settings",
      "check --readout; other settings need a new dataset\nor " SET_ASIDE},
     {"too_large", CAUSE_IN_THE_INPUT, RETRY_NEVER, "the archive exceeds a size limit", SET_ASIDE},
-    {"missing_input", CAUSE_OTHER, RETRY_ELSEWHERE, "the node did not find the archive",
+    {CAUSE_BAD_INPUT, CAUSE_IN_THE_INPUT, RETRY_NEVER, "the program cannot work with the input",
+     "see why: cbmbatch logs NAME\ncorrect the files, then: " RERUN "\nor " SET_ASIDE},
+    {"missing_input", CAUSE_OTHER, RETRY_ELSEWHERE, "the node did not find the input",
      "put the files back where the nodes see them, then: " RERUN},
-    {"read_error", CAUSE_OTHER, RETRY_ELSEWHERE, "the archive could not be read",
+    {"read_error", CAUSE_OTHER, RETRY_ELSEWHERE, "the input could not be read",
      "check the permissions and the file system, then: " RERUN},
     {CAUSE_INPUT_CHANGED, CAUSE_OTHER, RETRY_ANYWHERE,
-     "the archive is still being written, or has changed", "once the files are complete: " RERUN},
+     "the input is still being written, or has changed", "once the files are complete: " RERUN},
     {"cannot_create", CAUSE_OTHER, RETRY_ELSEWHERE, "the output could not be created",
      "make the output folder writable, then: " RERUN},
     {"disk_full", CAUSE_OTHER, RETRY_NEVER, "the disk or the quota is full",
@@ -63,9 +65,5 @@ const struct cause *cause_find(const char *name)
 
 const struct cause *cause_in_general(const struct cause *cause)
 {
-    static const struct cause refused = {
-        .meaning = "the program cannot work with the input",
-        .advice = "see why: cbmbatch logs NAME\ncorrect the files, then: " RERUN "\nor " SET_ASIDE,
-    };
-    return cause->kind == CAUSE_IN_THE_INPUT ? &refused : cause;
+    return cause->kind == CAUSE_IN_THE_INPUT ? cause_find(CAUSE_BAD_INPUT) : cause;
 }

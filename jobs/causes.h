@@ -3,6 +3,7 @@
 #define CBM_JOBS_CAUSES_H
 
 #define CAUSE_TRUNCATED "truncated"
+#define CAUSE_BAD_INPUT "bad_input"
 #define CAUSE_INTERRUPTED "interrupted"
 #define CAUSE_OUT_OF_MEMORY "out_of_memory"
 #define CAUSE_CRASHED "crashed"

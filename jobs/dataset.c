@@ -215,21 +215,29 @@ static int load_manifest(struct dataset *dataset, struct error *error)
                         dataset->name);
 }
 
+static int read_index(struct dataset *dataset, struct error *error)
+{
+    struct index_reader reader = {take_archive, take_attempt, dataset};
+    return dataset->database ? index_read(dataset->database, dataset->row.id, &reader, error) : 0;
+}
+
+int dataset_load_index(struct dataset *dataset, struct error *error)
+{
+    forget(dataset);
+    return read_index(dataset, error);
+}
+
 int dataset_load(struct dataset *dataset, struct error *error)
 {
     forget(dataset);
-    int status = load_manifest(dataset, error);
-    if (status < 0 && (dataset->is_mine || !dataset->database))
+    if (load_manifest(dataset, error) == 0)
+        return read_index(dataset, error);
+    const struct error doubt = *error;
+    if (dataset->is_mine || !dataset->database || dataset_load_index(dataset, error) < 0)
         return -1;
-    if (status < 0) {
-        forget(dataset);
-        dataset->in_doubt = true;
-        dataset->doubt = *error;
-    }
-    struct index_reader reader = {take_archive, take_attempt, dataset};
-    if (dataset->database && index_read(dataset->database, dataset->row.id, &reader, error) < 0)
-        return -1;
-    return status < 0;
+    dataset->in_doubt = true;
+    dataset->doubt = doubt;
+    return 1;
 }
 
 static int collect_changes(struct dataset *dataset, size_t position, struct index_changes *changes,

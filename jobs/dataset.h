@@ -73,6 +73,8 @@ int dataset_register(struct dataset *dataset, const char *directory, struct erro
 /* Reads the manifest and the index afresh. Returns 1 for a colleague's folder that cannot be read,
  * and then gives the index alone. */
 int dataset_load(struct dataset *dataset, struct error *error);
+/* Reads the index alone. */
+int dataset_load_index(struct dataset *dataset, struct error *error);
 /* Makes room for archives that were appended to the manifest. */
 int dataset_grow(struct dataset *dataset, struct error *error);
 /* Writes what has changed to the database. */

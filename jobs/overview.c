@@ -1,6 +1,7 @@
 #include "jobs/overview.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct span {
     int64_t start, end;
@@ -32,19 +33,31 @@ static uint64_t or_zero(int64_t number)
     return number > 0 ? (uint64_t)number : 0;
 }
 
+/* Whether a job that waits for this reason will not start by itself. */
+static bool needs_a_person(const char *reason)
+{
+    static const char *const parts[] = {"Held",    "held",           "Partition",      "Never",
+                                        "Invalid", "BadConstraints", "ReqNodeNotAvail"};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        if (strstr(reason, parts[i]))
+            return true;
+    return false;
+}
+
 struct overview overview_of(const struct dataset *dataset)
 {
     struct overview overview = {.seconds_left = -1};
     struct span *spans = calloc(dataset->count + 1, sizeof *spans);
-    size_t span_count = 0;
+    size_t span_count = 0, tasks_left = 0;
     uint64_t bytes_left = 0;
     for (size_t i = 0; i < dataset->count; i++) {
         enum state state = archive_state(&dataset->archives[i]);
         const struct attempt *latest = archive_latest(&dataset->archives[i]);
         overview.counts[state]++;
         overview.unsettled += !state_is_settled(state);
-        if (state_is_active(state)) {
-            overview.active++;
+        overview.active += state_is_active(state);
+        if (state_is_active(state) || (state == STATE_PENDING && dataset->planned > 0)) {
+            tasks_left++;
             bytes_left += or_zero(dataset->manifest.archives[i].size);
         }
         if (state != STATE_DONE)
@@ -60,7 +73,11 @@ struct overview overview_of(const struct dataset *dataset)
     free(spans);
     if (seconds > 0)
         overview.bytes_per_second = (double)overview.bytes / seconds;
-    if (overview.bytes_per_second > 0 && overview.active > 0)
-        overview.seconds_left = (double)bytes_left / overview.bytes_per_second;
+    if (seconds <= 0 || tasks_left == 0 ||
+        (overview.counts[STATE_RUNNING] == 0 && needs_a_person(dataset->waiting_reason)))
+        return overview;
+    /* A simulation reports no bytes. */
+    overview.seconds_left = overview.bytes > 0 ? (double)bytes_left / overview.bytes_per_second
+                                               : seconds * (double)tasks_left / (double)span_count;
     return overview;
 }

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "jobs/adopt.h"
+#include "jobs/causes.h"
 #include "jobs/follow_up.h"
 #include "jobs/parallel.h"
 #include "jobs/record/attempt_file.h"
@@ -296,9 +297,40 @@ static int reconcile(struct dataset *dataset, enum reconcile_depth depth, struct
     return dataset_save(dataset, checked, error);
 }
 
+/* Without its record a dataset cannot go on, but its rows must not stay done or running. Nothing of
+ * this is final, because the folder may come back. */
+static void reconcile_without_record(struct dataset *dataset)
+{
+    bool holds_another = dataset->manifest.header;
+    struct error ignored;
+    if (dataset_load_index(dataset, &ignored) < 0)
+        return;
+    struct judge judge = {
+        .directory = dataset->row.directory, .owner_uid = geteuid(), .sees_all_jobs = true};
+    for (size_t i = 0; i < dataset->count; i++) {
+        struct archive *archive = &dataset->archives[i];
+        if (archive->attempt_count == 0)
+            continue;
+        struct tracked_attempt *latest = &archive->attempts[archive->attempt_count - 1];
+        if (latest->attempt.state == STATE_DONE && !archive->flaw) {
+            find_flaw(dataset, i, &ignored);
+            archive->flaw = holds_another ? CAUSE_OUTPUT_MISSING : archive->flaw;
+        } else if (state_is_active(latest->attempt.state)) {
+            struct verdict verdict = judge_attempt(&judge, &latest->attempt);
+            latest->changed = verdict.cause;
+            if (verdict.cause)
+                verdict_apply(&verdict, &latest->attempt);
+        }
+    }
+    judge_free(&judge);
+    dataset_save(dataset, false, &ignored);
+}
+
 int dataset_reconcile(struct dataset *dataset, enum reconcile_depth depth, struct error *error)
 {
     int status = dataset_load(dataset, error);
+    if (status < 0 && error->kind == ERROR_MISSING_INPUT && dataset->is_mine && dataset->database)
+        reconcile_without_record(dataset);
     if (status != 0)
         return status < 0 ? -1 : 0;
     struct judge judge = {.directory = dataset->row.directory,

@@ -26,14 +26,25 @@ static uint64_t at_most(uint64_t number, uint64_t limit)
     return limit > 0 && limit < number ? limit : number;
 }
 
+static uint64_t megabytes_for_data(int64_t archive_size)
+{
+    uint64_t megabytes = archive_size > 0 ? (uint64_t)archive_size >> 20 : 0;
+    return at_most(megabytes * MEGABYTES_PER_ARCHIVE_MEGABYTE, MOST_MEGABYTES_FOR_DATA);
+}
+
+/* A hit of 4 bytes becomes a digi of 8. */
+uint64_t resources_megabytes_for_digis(int64_t archive_size)
+{
+    return 2 * megabytes_for_data(archive_size) / MEGABYTES_PER_ARCHIVE_MEGABYTE;
+}
+
 struct needs resources_estimate(int64_t archive_size, bool slow, bool gpu)
 {
     uint64_t size = archive_size > 0 ? (uint64_t)archive_size : 0;
     return (struct needs){
         .minutes = BASE_MINUTES + size / (slow ? SLOW_BYTES_PER_MINUTE : BYTES_PER_MINUTE),
         .megabytes =
-            BASE_MEGABYTES + (uint64_t)gpu * GPU_MEGABYTES +
-            at_most((size >> 20) * MEGABYTES_PER_ARCHIVE_MEGABYTE, MOST_MEGABYTES_FOR_DATA)};
+            BASE_MEGABYTES + (uint64_t)gpu * GPU_MEGABYTES + megabytes_for_data(archive_size)};
 }
 
 uint64_t resources_default_cpus(const struct slurm_partition *partition)

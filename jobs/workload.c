@@ -349,6 +349,9 @@ struct needs workload_needs(const struct manifest *manifest, const json_t *optio
 {
     struct needs needs =
         resources_estimate(size, manifest->description || is_slow(manifest, options), gpu);
+    if (!manifest->description && strcmp(manifest->format, "rra") == 0 &&
+        settings_value(manifest->settings, "compress"))
+        needs.megabytes += resources_megabytes_for_digis(size);
     int64_t minutes = number_in(manifest->description, "minutes");
     int64_t megabytes = number_in(manifest->description, "megabytes");
     needs.minutes = minutes > 0 ? (uint64_t)minutes : needs.minutes;
@@ -398,8 +401,20 @@ static void take_bare_exit(struct attempt *attempt, int exit_code, bool has_summ
     else if (exit_code == EXIT_NOT_STARTED || exit_code == EX_USAGE)
         cause = CAUSE_NOT_STARTED;
     else if (exit_code == EX_DATAERR && !has_summaries)
-        cause = error_kind_name(ERROR_DAMAGED);
+        cause = CAUSE_BAD_INPUT;
     attempt_set_outcome(attempt, cause, message);
+}
+
+/* Other programs say "damaged" of all that they refuse, such as a time step that is too long. */
+static const char *cause_in(const json_t *summary, const json_t *description)
+{
+    const char *cause = text_in(summary, "cause");
+    if (!cause || !description)
+        return cause;
+    bool in_job_file = json_is_true(json_object_get(description, "job_files")) &&
+                       strcmp(cause, error_kind_name(ERROR_CONFIGURATION)) == 0;
+    return in_job_file || strcmp(cause, error_kind_name(ERROR_DAMAGED)) == 0 ? CAUSE_BAD_INPUT
+                                                                             : cause;
 }
 
 void workload_take_result(const struct manifest *manifest, struct attempt *attempt, int exit_code,
@@ -414,7 +429,7 @@ void workload_take_result(const struct manifest *manifest, struct attempt *attem
         attempt->bytes = number_in(summary, "input_bytes");
     }
 
-    const char *cause = text_in(summary, "cause");
+    const char *cause = cause_in(summary, manifest->description);
     if (exit_code == 0 && !cause && (!unit || attempt->digis != UNKNOWN))
         attempt_set_outcome(attempt, NULL, NULL);
     else if (cause && *cause && exit_code < EXIT_SIGNAL_BASE)

@@ -318,9 +318,9 @@ static int add_inputs(struct dataset *dataset, const struct arguments *arguments
     char note[96] = "";
     if (known > 0)
         snprintf(note, sizeof note, " and left out %s that it already has", text_count(known).text);
-    program_say("%s: %s %s %s%s%s; the array indices are 0-%zu", dataset->name,
-                dry ? "would have added" : "added", text_count(added).text, input_noun(dataset),
-                text_plural(added), note, dataset->count - 1);
+    program_say("%s: %s %s%s; the array indices are 0-%zu", dataset->name,
+                dry ? "would have added" : "added", count_inputs(dataset, added).text, note,
+                dataset->count - 1);
     return 0;
 }
 

@@ -181,9 +181,8 @@ static int hand_over(struct round *round, struct submission *submission,
     }
     submission_save(submission, directory, &ignored);
     words_addf(&round->jobs, "%lld", (long long)submission->job_id);
-    program_say("%s: submitted %s archive%s as job %lld", dataset->name,
-                text_count(submission->count).text, text_plural(submission->count),
-                (long long)submission->job_id);
+    program_say("%s: submitted %s as job %lld", dataset->name,
+                count_inputs(dataset, submission->count).text, (long long)submission->job_id);
     return 0;
 }
 
@@ -245,6 +244,11 @@ int submit_arrays(struct round *round, const struct request *request, struct err
     words_add_json(&terms.options, request->sbatch_options);
     terms.partition =
         slurm_partition_read(sbatch_option_value(&terms.options, "partition"), request->gpus > 0);
+    /* Slurm takes such a job, and lets it wait for ever. */
+    if (terms.partition.cpus > 0 && request->cpus > terms.partition.cpus)
+        program_say("%s: warning: the tasks will wait, as no node of the partition has more than "
+                    "%llu CPUs; cancel them, and give a lower --cpus",
+                    round->dataset->name, (unsigned long long)terms.partition.cpus);
     retry_failing_nodes(round->dataset, request, &terms.failing_nodes);
     int status = submit_candidates(round, &terms, candidates,
                                    find_candidates(round->dataset, &terms, candidates), error);

@@ -55,6 +55,12 @@ static inline const char *input_noun(const struct dataset *dataset)
     return dataset->manifest.description ? "input" : "archive";
 }
 
+/* Such as "1 archive" or "2,000 inputs". */
+struct counted_inputs {
+    char text[64];
+};
+struct counted_inputs count_inputs(const struct dataset *dataset, size_t count);
+
 /* The dataset's name as it is typed in a shell. */
 struct typed_name {
     char text[8 * NAME_SIZE];
@@ -78,6 +84,8 @@ void report_text(FILE *out, const struct dataset *dataset);
 void report_failures(FILE *out, const struct dataset *dataset, size_t most_per_cause);
 void report_line(FILE *out, const struct dataset *dataset, int name_width);
 /* May be NULL. */
-json_t *report_json(const struct dataset *dataset, bool with_archives, bool only_failed);
+json_t *report_totals(const struct dataset *dataset);
+/* Prints the totals with the archives. Fails for want of memory. */
+bool report_json(FILE *out, const struct dataset *dataset, bool only_failed, bool one_line);
 
 #endif

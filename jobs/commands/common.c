@@ -1,6 +1,7 @@
 #include "jobs/commands/commands.h"
 
 #include "common/clock.h"
+#include "common/text.h"
 #include "jobs/inputs.h"
 #include "jobs/overview.h"
 
@@ -76,7 +77,7 @@ int lock_and_reconcile(struct dataset *dataset, enum reconcile_depth depth, stru
         return dataset_reconcile(dataset, depth, error);
     /* If the whole folder is gone, that is the better message. */
     struct error loading;
-    if (dataset_load(dataset, &loading) < 0)
+    if (dataset_reconcile(dataset, RECONCILE_FILES, &loading) < 0)
         *error = loading;
     return -1;
 }
@@ -184,7 +185,8 @@ static int select_matches(const struct dataset *dataset, const char *pattern, bo
     }
     if (found)
         return 0;
-    error_set(error, ERROR_USAGE, "no archive of %s matches '%s'", dataset->name, pattern);
+    error_set(error, ERROR_USAGE, "no %s of %s matches '%s'", input_noun(dataset), dataset->name,
+              pattern);
     return error_remedy(error,
                         "give a whole file name or path, or a wildcard such as '*_0007.tsa'");
 }
@@ -212,6 +214,14 @@ bool *select_archives(const struct dataset *dataset, const struct arguments *arg
     for (size_t i = 0; patterns == 0 && i < dataset->count; i++)
         selected[i] = true;
     return selected;
+}
+
+struct counted_inputs count_inputs(const struct dataset *dataset, size_t count)
+{
+    struct counted_inputs counted;
+    snprintf(counted.text, sizeof counted.text, "%.40s %s%s", text_count(count).text,
+             input_noun(dataset), text_plural(count));
+    return counted;
 }
 
 struct typed_name typed_name(const struct dataset *dataset)

@@ -78,10 +78,21 @@ static int sum_histograms(const struct dataset *dataset, const char *mask,
     return status;
 }
 
+static json_t *status_as_json(const struct dataset *dataset)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    bool printed = out && report_json(out, dataset, false, true);
+    json_t *status = out && fclose(out) == 0 && printed ? json_loads(text, 0, NULL) : NULL;
+    free(text);
+    return status;
+}
+
 /* The quality stays text: it can be millions of numbers, which need no second look here. */
 static char *join_numbers(const struct dataset *dataset, const char *quality, struct error *error)
 {
-    json_t *numbers = report_json(dataset, true, false);
+    json_t *numbers = status_as_json(dataset);
     char *own = NULL, *joined = NULL;
     if (dataset_add_numbers(numbers, dataset, error) == 0 &&
         (!(own = json_dumps(numbers, JSON_COMPACT | JSON_EMBED | JSON_REAL_PRECISION(6))) ||

@@ -99,8 +99,8 @@ static int run_request(struct dataset *dataset, const struct request *request, s
         setenv("OMP_NUM_THREADS", cpus, 1);
     }
     for (size_t count; (count = retry_count_due(dataset, request, 1)) > 0;) {
-        program_say("%s: running %s archive%s on this machine", dataset->name,
-                    text_count(count).text, text_plural(count));
+        program_say("%s: running %s on this machine", dataset->name,
+                    count_inputs(dataset, count).text);
         int status = run_those_due(dataset, request, count, error);
         if (status != 0)
             return status;
@@ -116,8 +116,8 @@ int launch_locally(struct dataset *dataset, struct plan *plan, bool dry_run, str
     struct request request = plan->requests[--plan->count];
     int status = 0;
     if (dry_run)
-        program_say("%s: would run %s archive%s on this machine", dataset->name,
-                    text_count(request.count).text, text_plural(request.count));
+        program_say("%s: would run %s on this machine", dataset->name,
+                    count_inputs(dataset, request.count).text);
     else if ((status = plan_save(plan, dataset->row.directory, error)) == 0)
         status = run_request(dataset, &request, error);
     request_free(&request);

@@ -6,6 +6,7 @@
 #include "jobs/overview.h"
 #include "jobs/workload.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -120,9 +121,8 @@ static void print_truncated(FILE *out, const struct dataset *dataset, size_t cou
 void report_text(FILE *out, const struct dataset *dataset)
 {
     struct overview overview = overview_of(dataset);
-    fprintf(out, "%s: %s %s%s, output in %s\n  states      ", dataset->name,
-            text_count(dataset->count).text, input_noun(dataset), text_plural(dataset->count),
-            dataset->row.directory);
+    fprintf(out, "%s: %s, output in %s\n  states      ", dataset->name,
+            count_inputs(dataset, dataset->count).text, dataset->row.directory);
     print_counts(out, &overview);
     const char *unit = workload_unit(&dataset->manifest);
     if (unit)
@@ -156,48 +156,88 @@ void report_line(FILE *out, const struct dataset *dataset, int name_width)
     fputc('\n', out);
 }
 
-static json_t *archive_to_json(const struct dataset *dataset, size_t position)
-{
-    const struct archive *archive = &dataset->archives[position];
-    const struct manifest_archive *entry = &dataset->manifest.archives[position];
-    enum state state = archive_state(archive);
-    int64_t digis = state == STATE_DONE ? archive_latest(archive)->digis : UNKNOWN;
-    return json_pack("{sI ss ss so sI ss? ss? ss sb}", "position", (json_int_t)position, "path",
-                     entry->path, "state", state_names[state], "digis", number_to_json(digis),
-                     "attempts", (json_int_t)archive->attempt_count, "cause",
-                     archive_cause(archive), "message", message_of(archive), "output",
-                     path_join(dataset->row.directory, entry->output).text, "truncated",
-                     is_truncated(archive));
-}
-
 static json_t *real_or_null(double number, bool known)
 {
     return known ? json_real(number) : json_null();
 }
 
-json_t *report_json(const struct dataset *dataset, bool with_archives, bool only_failed)
+json_t *report_totals(const struct dataset *dataset)
 {
     struct overview overview = overview_of(dataset);
-    json_t *counts = json_object(), *archives = with_archives ? json_array() : NULL;
-    bool whole = !with_archives || archives;
-    for (enum state state = 0; state < STATE_COUNT; state++)
-        whole &= json_object_set_new(counts, state_names[state],
-                                     json_integer((json_int_t)overview.counts[state])) == 0;
-    for (size_t i = 0; archives && i < dataset->count; i++)
-        if (!only_failed || has_failed(&dataset->archives[i]))
-            whole &= json_array_append_new(archives, archive_to_json(dataset, i)) == 0;
-    json_t *report = json_pack(
-        "{ss ss ss sb so sI sI so so so*}", "dataset", dataset->name, "owner", dataset->owner,
+    json_t *counts = json_object();
+    for (enum state state = 0; state < STATE_COUNT; state++) {
+        if (json_object_set_new(counts, state_names[state],
+                                json_integer((json_int_t)overview.counts[state])) < 0) {
+            json_decref(counts);
+            return NULL;
+        }
+    }
+    return json_pack(
+        "{ss ss ss sb so sI ss? ss? sI so so}", "dataset", dataset->name, "owner", dataset->owner,
         "directory", dataset->row.directory, "up_to_date", !dataset->in_doubt, "states", counts,
-        "planned", (json_int_t)dataset->planned, "digis", (json_int_t)overview.digis,
-        "bytes_per_second", real_or_null(overview.bytes_per_second, overview.bytes_per_second > 0),
-        "seconds_left", real_or_null(overview.seconds_left, overview.seconds_left >= 0), "archives",
-        archives);
-    const char *workload = dataset->manifest.workload;
-    whole &= json_object_update_new(report, json_pack("{ss? ss?}", "workload", workload, "unit",
-                                                      workload_unit(&dataset->manifest))) == 0;
-    if (whole)
-        return report;
-    json_decref(report);
-    return NULL;
+        "planned", (json_int_t)dataset->planned, "workload", dataset->manifest.workload, "unit",
+        workload_unit(&dataset->manifest), "digis", (json_int_t)overview.digis, "bytes_per_second",
+        real_or_null(overview.bytes_per_second, overview.bytes_per_second > 0), "seconds_left",
+        real_or_null(overview.seconds_left, overview.seconds_left >= 0));
+}
+
+static bool needs_escape(char letter)
+{
+    return (unsigned char)letter < ' ' || letter == '"' || letter == '\\';
+}
+
+static void print_member(FILE *out, const char *key, const char *text)
+{
+    fprintf(out, text ? ", \"%s\": \"" : ", \"%s\": null", key);
+    for (const char *next = text; next && *next; next++) {
+        if (!needs_escape(*next))
+            putc_unlocked(*next, out);
+        else
+            fprintf(out, *next < ' ' ? "\\u%04x" : "\\%c", *next);
+    }
+    if (text)
+        putc_unlocked('"', out);
+}
+
+/* Without Jansson, with which this list takes as long as all the rest of a status. */
+static void print_archive(FILE *out, const struct dataset *dataset, size_t position)
+{
+    const struct archive *archive = &dataset->archives[position];
+    const struct manifest_archive *entry = &dataset->manifest.archives[position];
+    enum state state = archive_state(archive);
+    int64_t digis = state == STATE_DONE ? archive_latest(archive)->digis : UNKNOWN;
+    fprintf(out, "{\"position\": %zu", position);
+    print_member(out, "path", entry->path);
+    print_member(out, "state", state_names[state]);
+    if (digis < 0)
+        print_member(out, "digis", NULL);
+    else
+        fprintf(out, ", \"digis\": %lld", (long long)digis);
+    fprintf(out, ", \"attempts\": %zu", archive->attempt_count);
+    print_member(out, "cause", archive_cause(archive));
+    print_member(out, "message", message_of(archive));
+    print_member(out, "output", path_join(dataset->row.directory, entry->output).text);
+    fprintf(out, ", \"truncated\": %s}", is_truncated(archive) ? "true" : "false");
+}
+
+bool report_json(FILE *out, const struct dataset *dataset, bool only_failed, bool one_line)
+{
+    json_t *totals = report_totals(dataset);
+    char *text = json_dumps(totals, JSON_INDENT(one_line ? 0 : 2) | JSON_REAL_PRECISION(6));
+    json_decref(totals);
+    if (!text)
+        return false;
+    const char *indent = one_line ? "" : "\n  ", *separator = "";
+    int without_end = (int)(strlen(text) - strlen(one_line ? "}" : "\n}"));
+    fprintf(out, "%.*s,%s\"archives\": [", without_end, text, indent);
+    free(text);
+    for (size_t i = 0; i < dataset->count; i++) {
+        if (only_failed && !has_failed(&dataset->archives[i]))
+            continue;
+        fprintf(out, "%s%s", separator, one_line ? "" : "\n    ");
+        print_archive(out, dataset, i);
+        separator = ",";
+    }
+    fprintf(out, "%s]%s}\n", *separator ? indent : "", one_line ? "" : "\n");
+    return true;
 }

@@ -24,25 +24,15 @@ struct display {
     bool out_of_memory;
 };
 
-/* The pieces are tiny, so that locking the stream for each would take a tenth of the time. */
-static int print_piece(const char *piece, size_t size, void *unused)
+/* Takes over `reports`. */
+static void print_list(struct display *display, json_t *reports)
 {
-    (void)unused;
-    for (size_t i = 0; i < size; i++)
-        putchar_unlocked(piece[i]);
-    return 0;
-}
-
-/* Takes over `report`. Under --watch each one is a line. */
-static void print_json(struct display *display, json_t *report)
-{
-    size_t indent = arguments_has(display->arguments, "watch") ? 0 : 2;
-    display->out_of_memory |= !report;
-    if (report) {
-        json_dump_callback(report, print_piece, NULL, JSON_INDENT(indent) | JSON_REAL_PRECISION(6));
+    display->out_of_memory |= !reports;
+    if (reports) {
+        json_dumpf(reports, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
         putchar('\n');
     }
-    json_decref(report);
+    json_decref(reports);
 }
 
 static void show(const struct dataset *dataset, void *context)
@@ -50,7 +40,8 @@ static void show(const struct dataset *dataset, void *context)
     struct display *display = context;
     bool failed = arguments_has(display->arguments, "failed");
     if (arguments_has(display->arguments, "json")) {
-        print_json(display, report_json(dataset, true, failed));
+        display->out_of_memory |=
+            !report_json(stdout, dataset, failed, arguments_has(display->arguments, "watch"));
     } else {
         if (arguments_has(display->arguments, "watch") && isatty(STDOUT_FILENO))
             printf(CLEAR_SCREEN "%s", dataset->in_doubt ? "(may be out of date)\n" : "");
@@ -110,7 +101,7 @@ static int show_each(const struct configuration *configuration, const struct pat
                           overview.counts[STATE_FAILED] + overview.counts[STATE_CANCELLED] > 0;
             if (wanted && reports)
                 display->out_of_memory |=
-                    json_array_append_new(reports, report_json(&dataset, false, false)) < 0;
+                    json_array_append_new(reports, report_totals(&dataset)) < 0;
             else if (wanted)
                 report_line(stdout, &dataset, width);
             say_doubt(&dataset);
@@ -118,7 +109,7 @@ static int show_each(const struct configuration *configuration, const struct pat
         dataset_close(&dataset);
     }
     if (arguments_has(display->arguments, "json"))
-        print_json(display, reports);
+        print_list(display, reports);
     else if (names->count == 0)
         program_say("%s has no datasets; 'cbmbatch add' makes one", user_name());
     return exit_code;

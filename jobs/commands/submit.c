@@ -258,8 +258,9 @@ static int choose_new(struct dataset *dataset, struct launch *launch,
     }
     size_t failed = overview_of(dataset).counts[STATE_FAILED];
     if (failed > 0)
-        program_say("%s: leaving out %s failed archive%s; see: cbmbatch rerun %s", dataset->name,
-                    text_count(failed).text, text_plural(failed), typed_name(dataset).text);
+        program_say("%s: leaving out %s failed %s%s; see: cbmbatch rerun %s", dataset->name,
+                    text_count(failed).text, input_noun(dataset), text_plural(failed),
+                    typed_name(dataset).text);
     return 0;
 }
 
@@ -330,9 +331,11 @@ static int pick_again(struct dataset *dataset, struct launch *launch,
         }
     }
     if (hopeless > 0)
-        program_say("%s: skipping %s archive%s whose damaged input has not changed; 'cbmbatch "
-                    "status %s' says what helps, and --force tries anyway",
-                    dataset->name, text_count(hopeless).text, text_plural(hopeless),
+        program_say("%s: skipping %s %s has not changed; 'cbmbatch status %s' says what helps, and "
+                    "--force tries anyway",
+                    dataset->name, count_inputs(dataset, hopeless).text,
+                    dataset->manifest.description ? "that the program refused, since the file"
+                                                  : "whose damaged input",
                     typed_name(dataset).text);
     if (settled > 0 && launch->request.count == 0 && (named || force))
         program_say(

@@ -63,8 +63,8 @@ static int exclude_selected(struct dataset *dataset, const struct arguments *arg
         else if (changed++, exclusion_set(dataset->row.directory, (int64_t)i, wanted, error) < 0)
             return -1;
     }
-    program_say("%s: %s %s archive%s", dataset->name, wanted ? "excluded" : "took back",
-                text_count(changed).text, text_plural(changed));
+    program_say("%s: %s %s", dataset->name, wanted ? "excluded" : "took back",
+                count_inputs(dataset, changed).text);
     if (done > 0)
         program_say("%s: %s stayed done, as long as the output is there", dataset->name,
                     text_count(done).text);

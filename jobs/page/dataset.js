@@ -14,7 +14,8 @@ const OUTLIER_MARK = {shape: 'diamond', colour: COLOURS.orange, edge: COLOURS.bl
 const secondsOf = time => (time === null ? null : Date.parse(time) / 1000);
 const hasFailed = item => item.state === 'failed' || item.state === 'cancelled';
 const medianOf = values => [...values].sort((a, b) => a - b)[values.length >> 1];
-const ARCHIVE_COLUMNS = [['Position', archive => archive.position, 'number'], ['Archive', archive => archive.path, 'code text']];
+const [NOUN, HEADING] = report.workload === 'unpack' ? ['archive', 'Archive'] : ['input', 'Input'];
+const ARCHIVE_COLUMNS = [['Position', archive => archive.position, 'number'], [HEADING, archive => archive.path, 'code text']];
 
 function powerForm(count) {
   const [digits, exponent] = count.toExponential(2).split('e+');
@@ -29,7 +30,7 @@ function stateBar({states, archives}) {
     reached += width;
     return svg('rect', {x, width: Math.max(1, width - 1), height: 14, fill: STATE_STYLES[state].colour});
   });
-  return html('div', {id: 'states'}, picture(1240, 18, 'Archives by state', {}, bars),
+  return html('div', {id: 'states'}, picture(1240, 18, `${HEADING}s by state`, {}, bars),
     legend(present.map(state => [{...STATE_STYLES[state], shape: 'square'}, `${countText(states[state])} ${state}`])));
 }
 
@@ -44,14 +45,14 @@ function failureSection({archives, attempts, causes, dataset}) {
   return section('failures', 'Failures',
     table([
       ['Cause', cause => cause, 'code'],
-      ['Archives now', cause => html('span', {class: failed.has(cause) ? 'fault' : undefined}, countText(countIn(failed, cause))), 'number'],
+      [`${HEADING}s now`, cause => html('span', {class: failed.has(cause) ? 'fault' : undefined}, countText(countIn(failed, cause))), 'number'],
       ['Attempts', cause => countText(countIn(failedAttempts, cause)), 'number'],
       ['On nodes', cause => nodesOf(cause).map((text, i) => (i < 3 ? text : '…')).slice(0, 4).join(', ')],
       ['Meaning', cause => causes[cause]?.meaning],
       ['Remedy', cause => failed.has(cause) && causes[cause]?.advice?.trim().split('NAME').join(dataset), 'text'],
     ], names, 24),
     names.filter(cause => failed.has(cause)).map(cause => html('details', {open: failed.get(cause).length <= 5 ? '' : undefined},
-      html('summary', {}, html('span', {class: 'code'}, cause), `: ${counted(failed.get(cause).length, 'archive')}`),
+      html('summary', {}, html('span', {class: 'code'}, cause), `: ${counted(failed.get(cause).length, NOUN)}`),
       table([...ARCHIVE_COLUMNS, ['Message', archive => archive.message?.replace(`${archive.path}: `, ''), 'text']], failed.get(cause)))));
 }
 
@@ -89,7 +90,7 @@ function digiSection({archives, median_digis: median, digi_tolerance: tolerance}
 }
 
 function throughputPlot(groups) {
-  const x = amountAxis('Archive bytes per second of a task', 'B/s', highest(groups.map(group => highest(group.rates))));
+  const x = amountAxis(`${HEADING} bytes per second of a task`, 'B/s', highest(groups.map(group => highest(group.rates))));
   const y = {
     label: '', ticks: groups.map((group, line) => [line, group.name.length > 26 ? `…${group.name.slice(-25)}` : group.name]),
     fraction: line => 1 - (line + 0.5) / groups.length,
@@ -157,7 +158,7 @@ function timelineSection({attempts, archives, made_at: madeAt}) {
   return section('timeline', 'Time line', figure(plot({
     width: 1240, height: height + 52, draw,
     x: linearAxis(`Time since ${timeText(start)} [${unit}]`, 0, 1.02 * length / factor, {most: 12}),
-    y: linearAxis('Archive', -0.5, archives.length - 0.5, {whole: true, most: 6}),
+    y: linearAxis(HEADING, -0.5, archives.length - 0.5, {whole: true, most: 6}),
     describe: (at, up) => {
       const archive = archives[Math.floor(up * archives.length)];
       return [`${archive.position}: ${baseName(archive.path)}`, ...(byArchive.get(archive.position) ?? []).slice(-8).map(describeSpan)].join('\n');
@@ -179,7 +180,7 @@ function showDatasetPage(dataset) {
     [dataset.owner, dataset.directory, quality && settingsText(quality), timeText(secondsOf(dataset.made_at)), `cbmbatch ${dataset.version}`].filter(Boolean).join(' · '),
     [
       html('div', {class: 'tiles'},
-        tile(`${countText(states.done)} of ${countText(archives.length)}`, 'archives done'),
+        tile(`${countText(states.done)} of ${countText(archives.length)}`, `${NOUN}s done`),
         tile(countText(failed), 'failed or cancelled', failed > 0),
         dataset.unit && tile(dataset.digis < 1e9 ? countText(dataset.digis) : powerForm(dataset.digis), dataset.unit), tile(withUnit(dataset.output_bytes, 'B'), 'of output'),
         quality && faultTiles(quality)),

@@ -81,11 +81,12 @@ static json_t *describe_attempt(const struct attempt *attempt)
     // clang-format on
 }
 
-static int explain_cause(json_t *explanations, const char *name)
+static int explain_cause(json_t *explanations, const struct dataset *dataset, const char *name)
 {
     if (!name || !*name || json_object_get(explanations, name))
         return 0;
     const struct cause *cause = cause_find(name);
+    cause = dataset->manifest.description ? cause_in_general(cause) : cause;
     return json_object_set_new(
         explanations, name,
         json_pack("{ss? ss?}", "meaning", cause->meaning, "advice", cause->advice));
@@ -107,11 +108,11 @@ int dataset_add_numbers(json_t *status, const struct dataset *dataset, struct er
             json_array_get(json_object_get(status, "archives"), i),
             json_pack("{so sb}", "size", number_to_json(dataset->manifest.archives[i].size),
                       "outlier", is_outlier));
-        failed |= explain_cause(explanations, archive_cause(archive));
+        failed |= explain_cause(explanations, dataset, archive_cause(archive));
         for (size_t number = 0; number < archive->attempt_count; number++) {
             const struct attempt *attempt = &archive->attempts[number].attempt;
             failed |= json_array_append_new(attempts, describe_attempt(attempt));
-            failed |= explain_cause(explanations, attempt->cause);
+            failed |= explain_cause(explanations, dataset, attempt->cause);
         }
     }
     // clang-format off

@@ -230,6 +230,11 @@ sql_block() {
     mv out moved
     run -66 cbmbatch status "$NAME"
     [[ $output == *'cbmbatch import'* ]]
+    prints 'failed failed excluded' view state
+    mv moved out
+    prints 'done done excluded' column state
+    prints 'done done excluded' view state
+    mv out moved
     cbmbatch import moved
     prints "${DIGIS[0]} ${DIGIS[1]} NULL" view digis
     prints "$before" history summary

@@ -126,7 +126,9 @@ END
     echo 'dt = 0.2; ensemble = "nve";' >>job.cfg
     age job.cfg
     run -65 cbmbatch submit "$NAME" job.cfg --workload md --output out --local
-    [[ $output == *'the program cannot work with the input'*'blew up'* ]]
+    [[ $output == *'1 bad_input: the program cannot work with the input'*'blew up'* ]]
+    run -65 cbmbatch rerun "$NAME" --local
+    [[ $output == *'skipping 1 input'* && $output != *@(archive|damaged|digis)* ]]
     echo stale >out/cbmbatch/checkpoints/0/checkpoint
     sed -i 's/0\.2;/0.002;/' job.cfg
     age job.cfg
@@ -150,7 +152,7 @@ END
     [[ $output == *'rows        2,'*'b.csv: line 2: 2 fields'* ]]
     prints $'-2 1 3\n-5 4 6' cat out/a.txt
     prints '2 null' column digis
-    prints 'null damaged' column cause
+    prints 'null bad_input' column cause
     prints 'rotate rows' jq -r '"\(.workload) \(.unit)"' < <(cbmbatch status "$NAME" --json)
     cbmbatch report "$NAME" -o page.html
 
