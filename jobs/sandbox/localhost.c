@@ -21,7 +21,8 @@ int gethostname(char *name, size_t size)
     return 0;
 }
 
-/* With EnableIPv6, which a machine without a network needs, localhost could become ::1. */
+/* With EnableIPv6, which a machine without a network needs, localhost could become ::1. A
+ * system from debootstrap has no /etc/hosts, and does not know the name at all. */
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int getaddrinfo(const char *host, const char *service, const struct addrinfo *hints,
                 struct addrinfo **result)
@@ -29,6 +30,6 @@ int getaddrinfo(const char *host, const char *service, const struct addrinfo *hi
     __typeof__(getaddrinfo) *next;
     void *address = dlsym(RTLD_NEXT, "getaddrinfo");
     memcpy(&next, &address, sizeof next);
-    bool is_either = host && strcmp(host, "localhost") == 0 && hints && !hints->ai_family;
-    return next(is_either ? "127.0.0.1" : host, service, hints, result);
+    bool is_local = host && strcmp(host, "localhost") == 0 && hints && hints->ai_family != AF_INET6;
+    return next(is_local ? "127.0.0.1" : host, service, hints, result);
 }
