@@ -136,6 +136,37 @@ static int check_section(const struct parameter_file *file, const config_setting
     return 0;
 }
 
+static int compare_sections(const void *one, const void *other)
+{
+    long long a = range_of(*(const config_setting_t *const *)one).first;
+    long long b = range_of(*(const config_setting_t *const *)other).first;
+    return (a > b) - (a < b);
+}
+
+/* In the order of their first runs, two sections overlap only if two neighbours do. */
+static int check_overlaps(const struct parameter_file *file, const config_setting_t *list,
+                          struct error *error)
+{
+    unsigned count = (unsigned)config_setting_length(list);
+    const config_setting_t **sorted = calloc(count + 1, sizeof *sorted);
+    if (!sorted)
+        return error_no_memory(error);
+    for (unsigned i = 0; i < count; i++)
+        sorted[i] = config_setting_get_elem(list, i);
+    qsort(sorted, count, sizeof *sorted, compare_sections);
+    int status = 0;
+    for (unsigned i = 1; status == 0 && i < count; i++) {
+        if (range_of(sorted[i]).first > range_of(sorted[i - 1]).last)
+            continue;
+        bool is_later = config_setting_index(sorted[i]) > config_setting_index(sorted[i - 1]);
+        status = setup_error(file, sorted[is_later ? i : i - 1], error,
+                             "this section shares runs with the one in line %u",
+                             config_setting_source_line(sorted[is_later ? i - 1 : i]));
+    }
+    free(sorted);
+    return status;
+}
+
 static int check_sections(const struct parameter_file *file, const config_setting_t *list,
                           struct error *error)
 {
@@ -146,17 +177,9 @@ static int check_sections(const struct parameter_file *file, const config_settin
             break;
         if (check_section(file, section, error) < 0)
             return -1;
-        struct run_range range = range_of(section);
-        for (unsigned k = 0; k < i; k++) {
-            const config_setting_t *earlier = config_setting_get_elem(list, k);
-            struct run_range other = range_of(earlier);
-            if (range.first <= other.last && other.first <= range.last)
-                return setup_error(file, section, error,
-                                   "this section shares runs with the one in line %u",
-                                   config_setting_source_line(earlier));
-        }
     }
-    return section ? setup_error(file, section, error, "sections look like  " SECTIONS_FORM) : 0;
+    return section ? setup_error(file, section, error, "sections look like  " SECTIONS_FORM)
+                   : check_overlaps(file, list, error);
 }
 
 /* libconfig 1.5 keeps the low 32 bits of a larger number, without a word. */
