@@ -9,6 +9,11 @@ make_archive() {
     jq .digis "$BATS_FILE_TMPDIR/synth.json"
 }
 
+# A task waits until a new file has stayed as it is for a moment.
+age() {
+    touch -d yesterday "$@"
+}
+
 # For setup_file. The options are those of `cbm-sandbox up`.
 batch_setup_file() {
     sandbox_up "$@"
@@ -17,8 +22,7 @@ batch_setup_file() {
     for seed in 0 1 2; do
         make_archive "$BATS_FILE_TMPDIR/archives/a$seed.tsa" $((seed + 1))
     done >"$BATS_FILE_TMPDIR/digis"
-    # A task waits until a new file has stayed as it is for a moment.
-    touch -d yesterday "$BATS_FILE_TMPDIR"/archives/*
+    age "$BATS_FILE_TMPDIR"/archives/*
 
     # A cbmbatch whose cbmunpack can be held up: while ARCHIVE.gate exists, it waits before it
     # becomes the real one. It leaves its own and its parent's process id in ARCHIVE.pids, and

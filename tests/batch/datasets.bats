@@ -92,7 +92,7 @@ sql_block() {
 
 @test "archives of the same name get different outputs, and no other file is replaced" {
     mkdir other out
-    cp in/a1.tsa other/a0.tsa
+    cp -p in/a1.tsa other/a0.tsa
     echo precious >out/a2.h5
     add in/a0.tsa other in/a2.tsa
     cbmbatch submit "$NAME" --local
@@ -117,6 +117,7 @@ sql_block() {
     mv in/a1.tsa whole
     head -c -1000 whole >in/a1.tsa
     echo 'root file' >in/a2.tsa
+    age in/a[12].tsa
     add
     run -65 cbmbatch submit "$NAME" --local
     prints 'NULL truncated foreign' view cause
@@ -132,7 +133,7 @@ sql_block() {
     prints "${DIGIS[0]} $(jq .digis two.json) NULL" view digis
 
     cbmbatch exclude "$NAME" in/a2.tsa --undo
-    cp whole in/a1.tsa
+    cp -p whole in/a1.tsa
     prints 'null input_changed foreign' column cause
     run -65 cbmbatch rerun "$NAME" --local
     prints "${DIGIS[0]} ${DIGIS[1]} NULL" view digis
@@ -140,6 +141,7 @@ sql_block() {
 
 @test "--force retries what is damaged, and with --only what is done" {
     : >in/a2.tsa
+    age in/a2.tsa
     add
     run -65 cbmbatch submit "$NAME" --local
     run -65 cbmbatch rerun "$NAME" --local --force
@@ -216,6 +218,7 @@ sql_block() {
 
 @test "remove keeps the files, and import or add brings the dataset back, also from a new place" {
     : >in/a2.tsa
+    age in/a2.tsa
     add
     run -65 cbmbatch submit "$NAME" --local
     cbmbatch exclude "$NAME" a2.tsa
@@ -322,6 +325,7 @@ sql_block() {
 
 @test "the SQL of the page on states finds what it says" {
     : >in/a1.tsa
+    age in/a1.tsa
     hook in/a2.tsa <<<'((try > 1)) || kill -SEGV $$'
     NAME=run2391
     add

@@ -102,6 +102,7 @@ class Storm:
             for position in range(kind, self.archives, DISTINCT_ARCHIVES):
                 path = self.folder / "in" / f"{position}.tsa"
                 shutil.copy(self.folder / f"{kind}.tsa", path)
+                os.utime(path, (0, time.time() - 86400))  # a task waits for a new file to rest
                 self.expected[str(path)] = truth
 
     def own_processes(self, command: str) -> list[int]:

@@ -21,7 +21,7 @@ numbers() {
             --dead-asic 0x10008002:3 --noisy-channel 0x10008402:77 --no-sync
     done
     head -c 300000 in/a0.tsa >'in/z<img src=x>.tsa'
-    touch -d yesterday in/*
+    age in/*
     run ! cbmbatch submit "$NAME" in --output out --readout mcbm2022 --local
     total=$(cbmbatch status "$NAME" --json | jq .digis)
     # Whatever reads a digi from here on fails.

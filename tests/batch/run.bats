@@ -11,6 +11,7 @@ teardown() { batch_teardown; }
 @test "a cut-off archive fails with its cause, and is rerun alone after its repair" {
     mv in/a1.tsa whole
     head -c -1000 whole >in/a1.tsa
+    age in/a1.tsa
     run -65 cbmbatch submit "$NAME" in --output out --readout mcbm2022 --wait
     [[ $output == *'2 done, 1 failed'*'1 truncated'*'a1.tsa: cut off'*"cbmbatch rerun $NAME"* ]]
     prints 'done failed done' view state
@@ -23,7 +24,7 @@ teardown() { batch_teardown; }
 
     run -0 cbmbatch rerun "$NAME"
     [[ $output == *'skipping 1 archive'* ]]
-    cp whole in/a1.tsa
+    cp -p whole in/a1.tsa
     cbmbatch rerun "$NAME" --wait
     prints '1 2 1' view attempts
     prints "${DIGIS[*]}" view digis
@@ -138,7 +139,7 @@ teardown() { batch_teardown; }
     # shellcheck disable=SC2016 # nothing is to be expanded
     local odd=' $(touch x) `y` "q'\'' %j %n *;é😀' hostile="a'); DROP TABLE datasets; -- é" folder
     mkdir "in$odd"
-    cp in/a0.tsa "in$odd/-$odd"$'\\\n.tsa'
+    cp -p in/a0.tsa "in$odd/-$odd"$'\\\n.tsa'
     for folder in "out$odd" "out\\$odd"; do
         cbmbatch submit "$hostile" "in$odd" --output "$folder" --readout mcbm2022 --wait
         output=$(cbmbatch status "$hostile" --json | jq -r '.archives[0].output')

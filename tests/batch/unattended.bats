@@ -28,7 +28,7 @@ teardown() {
     hook in/a0.tsa <<<'((try > 1)) || kill -KILL $PPID $$'
     hook in/a1.tsa <<<'kill -SEGV $$'
     truncate -s -1000 in/a2.tsa
-    touch -d yesterday in/a2.tsa
+    age in/a2.tsa
     add
     cbmbatch submit "$NAME" --retries 1 --after-ok 'echo "$CBM_DATASET $CBM_DATASET_DIR" >>after'
     wait_until 40 jobs_have_ended

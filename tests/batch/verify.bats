@@ -50,7 +50,7 @@ flip_byte() {
 
 @test "a flipped bit is also found in the middle of a large HDF5 file" {
     cbmunpack synth -o large.tsa --size 24M --no-sync
-    touch -d yesterday large.tsa
+    age large.tsa
     cbmbatch submit "$NAME" large.tsa --output out --readout mcbm2022 --local --no-sync
     size=$(stat -c %s out/large.h5)
     # The task's own checksum covers 8 MiB at either end.

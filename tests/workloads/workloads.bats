@@ -20,11 +20,6 @@ setup() {
 
 teardown() { batch_teardown; }
 
-# A task waits until a new file has stayed as it is for a moment.
-age() {
-    touch -d yesterday "$@"
-}
-
 # refuses CODE 'PART OF THE MESSAGE' ARGUMENT...: `cbmbatch add` with these arguments makes nothing.
 refuses() {
     local code=0 said
