@@ -14,5 +14,5 @@ bundle: ## Gather the programs and their libraries in build/bundle, which can be
 	@GOLDEN_GROUPS='$(GOLDEN_GROUPS)' bundle/assemble '$(BUNDLE)' $(BUILD) \
 		$(patsubst $(BUILD)/%,%,$(BUNDLED_PROGRAMS))
 
-bundled-programs: $(BUNDLED_PROGRAMS)
+bundled-programs: $(BUNDLED_PROGRAMS) $(BUILD)/bin/cbm-sandbox
 	@:

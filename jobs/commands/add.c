@@ -3,6 +3,7 @@
 
 #include "common/text.h"
 #include "common/unpack_options.h"
+#include "jobs/commands/container.h"
 #include "jobs/inputs.h"
 #include "jobs/settings.h"
 #include "jobs/sweep.h"
@@ -21,6 +22,7 @@ const struct option_spec add_options[] = {
     {"format", "FORMAT", "h5 (the default), rra or csv; for rotate txt, csv or h5", 0},
     {"workload", "NAME", "unpack (the default), rotate, md, or one of the configuration", 0},
     {"sweep", "KEY=A,B,C", "md: make a job file for each value; repeat it for all combinations", 0},
+    {"container", "COMMAND", "run Slurm's tasks through it, as 'apptainer exec IMAGE'; or none", 0},
     {0},
 };
 
@@ -116,7 +118,8 @@ static int start_manifest(struct dataset *dataset, const struct arguments *argum
                   description ? description_text(description, "name") : DEFAULT_WORKLOAD, "format",
                   format, "settings", "execution", "description", json_deep_copy(description));
     struct manifest *manifest = &dataset->manifest;
-    if (set_paths(dataset, header, error) < 0)
+    if (set_paths(dataset, header, error) < 0 ||
+        take_container(dataset, arguments, false, error) < 0)
         return -1;
     return settings_freeze(manifest, arguments, error);
 }
@@ -282,6 +285,7 @@ static int extend(struct dataset *dataset, const struct arguments *arguments,
     *before = dataset->count;
     if (renew_paths(dataset, save, error) < 0 ||
         refuse_other_settings(dataset, arguments, NULL, error) < 0 ||
+        take_container(dataset, arguments, save, error) < 0 ||
         append_and_check(dataset, arguments, inputs, error) < 0)
         return -1;
     if (keep_execution && workload_take_options(dataset->manifest.execution, arguments,

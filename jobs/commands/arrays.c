@@ -164,12 +164,13 @@ static int hand_over(struct round *round, struct submission *submission,
 {
     const struct dataset *dataset = round->dataset;
     const char *directory = dataset->row.directory;
-    const char *const task[] = {
-        dataset->manifest.cbmbatch, "task", "--submission", submission->id, directory, NULL};
+    const char *const task[] = {"--submission", submission->id, directory, NULL};
     char *remarks = NULL;
     int status = -1;
     if (submission_save(submission, directory, error) == 0 &&
-        record_save_script(submission_script(directory, submission->id).text, task, error) == 0)
+        manifest_save_task_script(&dataset->manifest,
+                                  submission_script(directory, submission->id).text, task,
+                                  error) == 0)
         status = slurm_submit(command, SUBMIT_SECONDS, &submission->job_id, &remarks, error);
     if (remarks && *remarks)
         fprintf(stderr, "%s\n", remarks);

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "common/unpack_options.h"
 #include "jobs/causes.h"
+#include "jobs/commands/container.h"
 #include "jobs/commands/workloads.h"
 #include "jobs/overview.h"
 #include "jobs/record/attempt_file.h"
@@ -362,6 +363,7 @@ static int choose_again(struct dataset *dataset, struct launch *launch,
             0 &&
         renew_paths(dataset, !launch->dry_run, error) == 0 &&
         refuse_other_settings(dataset, arguments, "allow-truncated", error) == 0 &&
+        take_container(dataset, arguments, !launch->dry_run, error) == 0 &&
         workload_check(&dataset->manifest, launch->request.options, dataset->count, &warnings,
                        error) == 0 &&
         make_room(launch, dataset, error) == 0 &&

@@ -1,6 +1,7 @@
 #include "jobs/record/manifest.h"
 
 #include "common/atomic_file.h"
+#include "jobs/words.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -159,11 +160,30 @@ static int save_lines(const struct manifest *manifest, const char *directory, st
     return status;
 }
 
+int manifest_save_task_script(const struct manifest *manifest, const char *path,
+                              const char *const *arguments, struct error *error)
+{
+    const char *container = json_string_value(json_object_get(manifest->header, "container"));
+    struct words task = {0};
+    if (container) {
+        /* The node's shell reads the user's command, and none of our words. */
+        WORDS_ADD(&task, "/bin/sh", "-c");
+        words_addf(&task, "exec %s \"$@\"", container);
+        words_add(&task, "container");
+    }
+    WORDS_ADD(&task, manifest->cbmbatch, "task");
+    words_add_all(&task, arguments);
+    int status = task.failed ? error_no_memory(error)
+                             : record_save_script(path, (const char *const *)task.items, error);
+    words_free(&task);
+    return status;
+}
+
 int manifest_save(const struct manifest *manifest, const char *directory, struct error *error)
 {
-    const char *const launcher[] = {manifest->cbmbatch, "task", NULL};
     const char *const follow_up[] = {manifest->cbmbatch, "follow-up", NULL};
-    if (record_save_script(record_path(directory, "task.sh").text, launcher, error) < 0 ||
+    struct path launcher = record_path(directory, "task.sh");
+    if (manifest_save_task_script(manifest, launcher.text, NULL, error) < 0 ||
         record_save_script(record_path(directory, FOLLOW_UP_SCRIPT).text, follow_up, error) < 0)
         return -1;
     return save_lines(manifest, directory, error);

@@ -51,6 +51,11 @@ int manifest_load(struct manifest *manifest, const char *directory, struct error
 int manifest_load_one(struct manifest *manifest, const char *directory, int64_t position,
                       struct error *error);
 
+/* A script that runs `cbmbatch task`, in the dataset's container if it has one. `arguments` ends
+ * with NULL, or is NULL. */
+int manifest_save_task_script(const struct manifest *manifest, const char *path,
+                              const char *const *arguments, struct error *error);
+
 /* Also writes the scripts through which jobs find cbmbatch. Needs the lock. */
 int manifest_save(const struct manifest *manifest, const char *directory, struct error *error);
 void manifest_free(struct manifest *manifest);

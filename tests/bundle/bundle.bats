@@ -9,8 +9,14 @@ make_bundle() {
 
 setup_file() {
     export MOVED="$BATS_FILE_TMPDIR/another place"
+    export SANDBOX=$BATS_FILE_TMPDIR/sandbox
     make_bundle "$BATS_FILE_TMPDIR/made"
     mv "$BATS_FILE_TMPDIR/made" "$MOVED"
+}
+
+teardown_file() {
+    sandbox_down
+    [[ ! -e $BATS_FILE_TMPDIR/db/env ]] || cbm-sandbox down "$BATS_FILE_TMPDIR/db"
 }
 
 # on_bare_node COMMAND...: with no GPU, and with little more than make and Python on the PATH.
@@ -38,7 +44,7 @@ foreign_libraries() {
 @test "every program takes only glibc from the node, whatever LD_LIBRARY_PATH says" {
     # The folders of the system's own copies.
     folders=$(ldd "$CBM_BIN"/cbm{unpack,batch} | grep -oP '=> \K/.*(?=/)' | sort -u | paste -s -d :)
-    mapfile -t programs < <(find "$MOVED"/{bin,tests} -type f -executable -not -name '*.*')
+    mapfile -t programs < <(find "$MOVED"/{bin,tests} -type f -executable -not -name '*.*' -not -name cbm-sandbox)
     ((${#programs[@]} >= 4))
     for program in "${programs[@]}"; do
         LD_LIBRARY_PATH=$folders foreign_libraries "$program" >foreign.txt
@@ -63,6 +69,35 @@ foreign_libraries() {
     synth a.tsa --readout mcbm2021
     run -0 on_bare_node make -s -C "$MOVED" bench QUICK=1 ARCHIVE="$PWD/a.tsa" SECTIONS=whole,events
     contains "$output" "HDF5 / reference" "not measured"
+}
+
+# The sandbox plays the site's cluster. The bundle brings a database of its own.
+@test "it takes a user without a home folder to a finished run, through a container command" {
+    sandbox_up --no-plugins 3>&-
+    export PATH=$MOVED/bin:$PATH HOME=/nonexistent CBM_CONFIG=$PWD/cbm.cfg
+    cbm-sandbox up "$BATS_FILE_TMPDIR/db" --no-slurm 3>&-
+    echo "database = { option_file = \"$BATS_FILE_TMPDIR/db/my.cnf\"; };" >cbm.cfg
+    printf '#!/bin/sh\necho "$*" >>%s/calls\nshift 2\nexec "$@"\n' "$PWD" >container
+    chmod +x container
+    synth a.tsa --readout mcbm2022 --timeslices 1
+    output_folder="$PWD/it's \$HOME"
+
+    run -75 cbmbatch submit run a.tsa --output "$output_folder" --readout mcbm2022 --cpus 1 --wait \
+        --container 'no-such-command exec'
+    contains "$(cbmbatch logs run)" no-such-command
+    cbmbatch rerun run --cpus 1 --wait --container "$PWD/container 'my image' \$SLURM_ARRAY_TASK_ID"
+    [[ $(<calls) == "my image 0 $MOVED/bin/cbmbatch task --submission "*" $output_folder" ]]
+    prints "$(json a.tsa.json .digis)" json <(cbmbatch status run --json) .digis
+
+    # It holds for later archives and for plain sbatch, until it is taken back.
+    cp a.tsa b.tsa
+    cbmbatch add run b.tsa
+    sbatch --array=1 --cpus-per-task=1 --output=/dev/null "$MOVED/bin/unpack.sbatch" "$output_folder"
+    cbmbatch submit run --wait
+    contains "$(<calls)" "my image 1 "
+    cbmbatch submit run --container none
+    run -1 grep container "$output_folder/cbmbatch/task.sh"
+    fails 64 'one line' cbmbatch submit run --container $'a\nb'
 }
 
 @test "make bundle replaces no other folder" {
