@@ -210,7 +210,7 @@ load report_helpers
     fails 64 'a name each' cbmunpack report a.h5 -o a.html --write-mask a.html
     fails 73 missing/a.html cbmunpack report a.h5 -o missing/a.html
     fails 64 a.tsa unpack a.tsa --histograms a.tsa
-    fails 64 'a name each' unpack a.tsa -o b.h5 --histograms b.h5
+    fails 64 'a name of its own' unpack a.tsa -o b.h5 --histograms ./b.h5
     fails 64 'name of a file' unpack a.tsa --histograms -
     fails 73 missing/b.hist unpack a.tsa -o b.h5 --histograms missing/b.hist
     fails 65 'cut off' unpack "$DATA/truncated.tsa" --histograms a.hist

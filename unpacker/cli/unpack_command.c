@@ -1,4 +1,5 @@
 #include "common/clock.h"
+#include "common/compute/file_uses.h"
 #include "common/interruption.h"
 #include "common/unpack_options.h"
 #include "unpacker/cli/commands.h"
@@ -22,22 +23,22 @@ static const struct option_spec file_options[] = {
 /* A slip such as "--summary *.tsa" must not cost raw data. */
 static int protect_data(const struct arguments *arguments, struct error *error)
 {
-    static const char *const names[] = {"output", "summary", "progress", "histograms", NULL};
-    const char *output = arguments_value(arguments, "output");
-    if (output && file_signature_at(output)->kind == FILE_ARCHIVE)
-        return error_set(error, ERROR_USAGE, "%s: the output would replace an archive", output);
-    for (const char *const *name = names + 1; *name; name++) {
-        const char *path = arguments_value(arguments, *name);
-        if (!path)
-            continue;
-        for (const char *const *other = names; other < name; other++)
-            if (arguments_has(arguments, *other) &&
-                strcmp(arguments_value(arguments, *other), path) == 0)
-                return error_set(error, ERROR_USAGE, "%s: %s and %s need a name each", path, *other,
-                                 *name);
-        const struct file_signature *replaced = file_signature_at(path);
-        if (replaced->kind != FILE_OTHER)
-            return error_set(error, ERROR_USAGE, "%s: the %s would replace %s", path, *name,
+    const struct file_use uses[] = {
+        {arguments_value(arguments, "output"), "the output", true},
+        {arguments_value(arguments, "summary"), "the summary", true},
+        {arguments_value(arguments, "progress"), "the progress", true},
+        {arguments_value(arguments, "histograms"), "the histograms", true},
+    };
+    size_t count = sizeof uses / sizeof *uses;
+    if (file_uses_check(uses, count, error) < 0)
+        return -1;
+    if (uses[0].path && file_signature_at(uses[0].path)->kind == FILE_ARCHIVE)
+        return error_set(error, ERROR_USAGE, "%s: the output would replace an archive",
+                         uses[0].path);
+    for (const struct file_use *use = uses + 1; use < uses + count; use++) {
+        const struct file_signature *replaced = use->path ? file_signature_at(use->path) : NULL;
+        if (replaced && replaced->kind != FILE_OTHER)
+            return error_set(error, ERROR_USAGE, "%s: %s would replace %s", use->path, use->role,
                              replaced->description);
     }
     return 0;
