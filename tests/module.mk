@@ -31,7 +31,7 @@ $(foreach folder,$(notdir $(wildcard tests/unit/*)),$(eval $(call unit_test_rule
 test: ## Install what is missing, build, and run the tests; ONLY=PATTERN selects some
 	@scripts/install-packages build bundle sandbox test
 	@$(MAKE) $(PARALLEL) all unit-tests test-programs
-	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/sanitized SANITIZE=address,undefined CFLAGS='-O1 -g' \
+	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/sanitized SANITIZE=address,undefined CFLAGS='-O1 -g1' \
 		unit-tests
 	@BUILD=$(BUILD) GOLDEN_GROUPS='$(GOLDEN_GROUPS)' GOLDEN_CHECKER='$(GOLDEN_CHECKER)' \
 		scripts/run-tests
