@@ -75,7 +75,11 @@ static json_t *field_to_json(const struct attempt *attempt, const struct attempt
     const char *text = attempt_text(attempt, field);
     if (!text)
         return json_null();
-    return field->type == FIELD_JSON ? json_loads(text, 0, NULL) : json_string(text);
+    if (field->type != FIELD_JSON)
+        return json_string(text);
+    /* Nobody has parsed a summary that came from a file. */
+    json_t *summary = json_loads(text, 0, NULL);
+    return summary ? summary : json_null();
 }
 
 static json_t *to_json(const struct attempt *attempt)
@@ -120,6 +124,14 @@ static char *cut_summary(char *text)
     return summary;
 }
 
+/* One row that the database refuses would stop every command on the dataset. */
+static bool fits_columns(const struct attempt *attempt)
+{
+    return attempt->truncated <= 1 && attempt->exit_code <= INT32_MAX &&
+           attempt->restart_count <= INT32_MAX &&
+           (!attempt->message || strlen(attempt->message) < LONGEST_MESSAGE);
+}
+
 static int read_file(const char *path, struct attempt *attempt, enum stage stage,
                      struct error *error)
 {
@@ -140,8 +152,9 @@ static int read_file(const char *path, struct attempt *attempt, enum stage stage
     json_decref(object);
     free(read.summary);
     read.summary = summary;
-    if (!whole || read.position != attempt->position || read.number != attempt->number ||
-        read.stage != stage || (stage >= STAGE_RESULT) != (read.state > STATE_RUNNING) ||
+    if (!whole || !fits_columns(&read) || read.position != attempt->position ||
+        read.number != attempt->number || read.stage != stage ||
+        (stage >= STAGE_RESULT) != (read.state > STATE_RUNNING) ||
         (read.state == STATE_DONE && read.output_bytes == UNKNOWN)) {
         attempt_free(&read);
         return error_set(error, ERROR_DAMAGED, "%s: damaged: its fields do not fit", path);
@@ -206,7 +219,9 @@ void attempt_take_counters(struct attempt *attempt, const json_t *counters)
     attempt->bytes = number_from_json(json_object_get(counters, "archive_bytes"));
     attempt->timeslices = number_from_json(json_object_get(counters, "timeslices"));
     attempt->digis = number_from_json(json_object_get(counters, "digis"));
-    attempt->truncated = number_from_json(json_object_get(counters, "truncated"));
+    /* A site's program may mean a count by that key. */
+    int64_t truncated = number_from_json(json_object_get(counters, "truncated"));
+    attempt->truncated = truncated <= 1 ? truncated : UNKNOWN;
     label_set(attempt->backend, json_string_value(json_object_get(counters, "backend")));
     label_set(attempt->device, json_string_value(json_object_get(counters, "device")));
     free(attempt->summary);

@@ -68,8 +68,12 @@ int record_lock(const char *directory, bool wait, struct error *error)
     int lock = open(path.text, O_RDWR | O_CREAT, 0666);
     if (lock < 0)
         return error_errno(error, ERROR_CANNOT_CREATE, "%s: cannot open", path.text);
-    if (TEMP_FAILURE_RETRY(flock(lock, LOCK_EX | (wait ? 0 : LOCK_NB))) == 0)
+    if (TEMP_FAILURE_RETRY(flock(lock, LOCK_EX | (wait ? 0 : LOCK_NB))) == 0) {
+        /* A copy may lack the empty folders, and logs/ may be deleted. Who needs one will tell. */
+        struct error ignored;
+        record_create(directory, &ignored);
         return lock;
+    }
     error_errno(error, errno == EWOULDBLOCK ? ERROR_TRY_AGAIN : ERROR_CANNOT_CREATE,
                 "%s: cannot lock", path.text);
     close(lock);

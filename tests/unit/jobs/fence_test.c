@@ -175,6 +175,49 @@ static void an_excluded_archive_is_left_alone(void **state)
     assert_int_equal(task.number, 1);
 }
 
+static void save_result(const char *more_keys)
+{
+    char *text = NULL;
+    assert_true(asprintf(&text,
+                         "{\"format_version\": 1, \"position\": 0, \"number\": 1, \"state\": "
+                         "\"failed\", \"cause\": \"killed\", %s, \"stage\": 3}",
+                         more_keys) > 0);
+    write_text(RECORD_FOLDER "/attempts/0.1.result", text);
+    free(text);
+}
+
+static void a_result_with_a_damaged_summary_gets_its_verdict(void **state)
+{
+    (void)state;
+    save_result("\"summary\": {\"digis\" 7}");
+    struct attempt attempt = attempt_new(0, 1);
+    assert_int_equal(attempt_read(".", &attempt, STAGE_RESULT, &error), 0);
+    attempt.stage = STAGE_VERDICT;
+    assert_int_equal(attempt_write(".", &attempt, &error), 0);
+    attempt_free(&attempt);
+}
+
+static void no_attempt_has_values_that_the_database_refuses(void **state)
+{
+    (void)state;
+    static char long_message[70000];
+    snprintf(long_message, sizeof long_message, "\"message\": \"%*s\"", 66000, "");
+    const char *const keys[] = {"\"truncated\": 1", "\"truncated\": 300",
+                                "\"exit_code\": 2147483648", "\"restart_count\": 2147483648",
+                                long_message};
+    struct attempt attempt = attempt_new(0, 1);
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
+        save_result(keys[i]);
+        assert_int_equal(attempt_read(".", &attempt, STAGE_RESULT, &error), 0);
+        assert_string_equal(attempt.cause, i == 0 ? CAUSE_KILLED : CAUSE_LOST);
+    }
+    json_t *summary = json_pack("{si}", "truncated", 300);
+    attempt_take_counters(&attempt, summary);
+    assert_int_equal(attempt.truncated, UNKNOWN);
+    json_decref(summary);
+    attempt_free(&attempt);
+}
+
 #define FENCE_TEST(test) cmocka_unit_test_setup_teardown(test, enter, scratch_leave)
 
 int main(void)
@@ -187,6 +230,8 @@ int main(void)
         FENCE_TEST(a_task_that_dies_just_after_publishing_is_done),
         FENCE_TEST(a_task_that_dies_just_before_publishing_is_not),
         FENCE_TEST(an_excluded_archive_is_left_alone),
+        FENCE_TEST(a_result_with_a_damaged_summary_gets_its_verdict),
+        FENCE_TEST(no_attempt_has_values_that_the_database_refuses),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
