@@ -45,7 +45,7 @@ include $(wildcard unpacker/module.mk db/module.mk jobs/module.mk)
 include $(wildcard jobs/workloads/*/module.mk tests/module.mk)
 include $(wildcard tests/bench/module.mk tests/gpu/module.mk bundle/module.mk)
 include spank-plugin/module.mk node/module.mk $(wildcard tests/prolog-bench/module.mk)
-include $(wildcard tests/fuzz/module.mk)
+include $(wildcard tests/fuzz/module.mk tests/limits/module.mk)
 include unpacker/library/module.mk install/module.mk
 include scripts/module.mk
 
