@@ -6,8 +6,7 @@
 #include "common/path_list.h"
 #include "unpacker/cli/stream_request.h"
 #include "unpacker/digifile/writer.h"
-#include "unpacker/parameters/parameters.h"
-#include "unpacker/parameters/setup.h"
+#include "unpacker/library/recipe.h"
 
 /* Starts as {0}. It points into itself, so it must not move. */
 struct request {
@@ -22,10 +21,6 @@ struct request {
 /* Prints warnings. Call request_free after a failure too. */
 int request_parse(struct request *request, const struct arguments *arguments, struct error *error);
 void request_free(struct request *request);
-
-/* Takes --skip, --limit and --allow-truncated. */
-int parse_selection(struct unpack_settings *settings, const struct arguments *arguments,
-                    struct error *error);
 
 /* Expands %n sequences, and warns of gaps. */
 int add_input_paths(struct path_list *paths, const struct arguments *arguments,

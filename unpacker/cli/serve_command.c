@@ -56,7 +56,7 @@ static int serve(const struct arguments *arguments, struct path_list *inputs, st
     };
     if (check_mode(arguments, shares, error) < 0 ||
         arguments_number(arguments, peers, shares, MAX_WORKERS, &serving.peers, error) < 0 ||
-        parse_selection(&source, arguments, error) < 0 ||
+        recipe_take_selection(&source, arguments, error) < 0 ||
         add_input_paths(inputs, arguments, error) < 0)
         return -1;
     source.inputs = (const char *const *)inputs->paths;
