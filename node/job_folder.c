@@ -87,8 +87,8 @@ int job_folder_make(const struct site *site, uint32_t job_id, uid_t uid, gid_t g
 static DIR *open_below(int parent, const char *name)
 {
     /* Root needs no permission, and must change none by name. */
-    if (geteuid() != 0)
-        fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW);
+    if (geteuid() != 0 && fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW) != 0)
+        errno = 0; /* opening may still work */
     struct stat above, below;
     int descriptor = openat(parent, name, FOLDER_FLAGS);
     DIR *folder = descriptor >= 0 && fstat(parent, &above) == 0 && fstat(descriptor, &below) == 0 &&

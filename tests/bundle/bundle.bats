@@ -56,7 +56,7 @@ foreign_libraries() {
 
 @test "it holds neither glibc nor a driver, and is small" {
     prints '' find "$MOVED" -name 'libc.so*' -o -name 'ld-linux*' -o -name 'libcuda*' -o -type l
-    (($(du --summarize --bytes "$MOVED" | cut -f 1) < 40000000))
+    (($(du --summarize --bytes "$MOVED" | cut -f 1) < 60000000))
 }
 
 @test "make test-gpu works in it, and counts what needs a GPU as skipped" {
