@@ -37,14 +37,17 @@ PROGRAMS :=
 LIBRARIES :=
 
 COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(WARNINGS) $(SANITIZER_FLAGS) -fPIC $(CFLAGS)
+# An object is named through the variable, so that it still follows its headers when BUILD is spelt
+# otherwise or the folder has moved.
+DEPENDENCY_FLAGS = -MMD -MP -MT '$$(BUILD)/obj/$*.o'
 LINK = $(CC) $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 include common/module.mk common/compute/module.mk
 include jobs/sandbox/module.mk
-include $(wildcard unpacker/module.mk db/module.mk jobs/module.mk)
-include $(wildcard jobs/workloads/*/module.mk tests/module.mk)
-include $(wildcard tests/bench/module.mk tests/gpu/module.mk bundle/module.mk)
-include spank-plugin/module.mk node/module.mk $(wildcard tests/prolog-bench/module.mk)
+include unpacker/module.mk db/module.mk jobs/module.mk
+include $(wildcard jobs/workloads/*/module.mk)
+include tests/module.mk tests/bench/module.mk tests/gpu/module.mk bundle/module.mk
+include spank-plugin/module.mk node/module.mk tests/prolog-bench/module.mk
 include $(wildcard tests/fuzz/module.mk tests/limits/module.mk)
 include unpacker/library/module.mk install/module.mk
 include scripts/module.mk
@@ -57,12 +60,12 @@ clean: ## Remove everything that was built
 	rm -rf $(BUILD)
 
 help: ## Show this list
-	@grep -h '^[a-z-]*:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | sort | expand -t 16
+	@grep -h '^[a-z-]*:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /\t/' | sort | expand -t 18
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "CC $<"
-	@$(COMPILE) -MMD -MP -c $< -o $@
+	@$(COMPILE) $(DEPENDENCY_FLAGS) -c $< -o $@
 
 $(BUILD)/lib/%.a:
 	@mkdir -p $(@D)

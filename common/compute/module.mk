@@ -26,14 +26,14 @@ CUDA_LIBS := -L$(CUDA_ROOT)/lib64 -L$(CUDA_ROOT)/lib -lcudart_static -lstdc++ -l
 $(BUILD)/obj/%.o: %.cu
 	@mkdir -p $(@D)
 	@echo "NVCC $<"
-	@$(NVCC) $(NVCC_FLAGS) -MMD -MP -c $< -o $@
+	@$(NVCC) $(NVCC_FLAGS) $(DEPENDENCY_FLAGS) -c $< -o $@
 endif
 
 $(BUILD)/obj/%.o: %.cpp
 	@mkdir -p $(@D)
 	@echo "CXX $<"
 	@$(CXX) -std=c++17 -I. $(CPPFLAGS) -Wall -Wextra $(if $(WERROR),-Werror) $(SANITIZER_FLAGS) \
-		-fPIC $(CFLAGS) -MMD -MP -c $< -o $@
+		-fPIC $(CFLAGS) $(DEPENDENCY_FLAGS) -c $< -o $@
 
 # The objects of the .cu files in a folder; none without nvcc.
 cuda_objects_in = $(if $(NVCC),$(patsubst %.cu,$(BUILD)/obj/%.o,$(wildcard $(1)/*.cu)))
