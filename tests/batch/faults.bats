@@ -107,6 +107,8 @@ END
     run -0 cbmbatch rerun "$NAME"
     [[ $output == *'nothing to submit'* ]]
     rm in/a0.tsa.gate
+    # Slurm fails a job that starts again within the second in which it was stopped.
+    sleep 1.1
     scontrol release "${job}_0"
     scontrol update job="${job}_0" StartTime=now
     wait_until 90 prints 'done' column state

@@ -161,8 +161,8 @@ for name, value in h5py.File(sys.argv[1]).attrs.items():
 
 @test "the samples of each format version still open" {
     cd "$DATA/samples"
-    cbmunpack verify v1*
-    for file in v1*; do
+    cbmunpack verify v1*.{h5,rra,csv}
+    for file in v1*.{h5,rra,csv}; do
         cbmunpack dump "$file" | cmp - v1.csv
     done
     cbmunpack dump v1.h5 --pulser | cmp - pulser.csv
