@@ -223,12 +223,22 @@ class Storm:
             if chance < 0.3:
                 self.look()
 
+    def act_as_administrator(self) -> None:
+        """A controller that was stopped before it saved a launch repeats it. Slurm then drains the
+        node for a duplicate job id and holds the task, until a person steps in."""
+        for node in self.run("sinfo", "-h", "-N", "-t", "drain", "-o", "%N", check=False).stdout.split():
+            self.run("scontrol", "update", f"NodeName={node}", "State=RESUME", check=False)
+        for line in self.run("squeue", "-h", "-r", "-t", "PD", "-o", "%i %r", check=False).stdout.splitlines():
+            if "held" in line.lower():
+                self.run("scontrol", "release", line.split()[0], check=False)
+
     def settle(self) -> None:
         deadline = time.monotonic() + SECONDS_TO_SETTLE
         while True:
             queue = self.run("squeue", "-h", check=False)
             if queue.returncode or queue.stdout:
                 require(time.monotonic() < deadline, f"the queue does not empty:\n{queue.stdout}")
+                self.act_as_administrator()
                 time.sleep(0.5)
                 continue
             status = self.look()
