@@ -61,6 +61,6 @@ deb: dist ## Build Debian packages of the last commit into build/deb
 	@rm -rf $(BUILD)/deb/$(DISTRIBUTION)
 	@ls $(BUILD)/deb/*.deb
 
-test-debian: ## As root: try demo, install and the packages in a minimal Debian
+test-debian: ## As root: try demo, test, install and the packages in a minimal Debian
 	@scripts/install-packages debian
 	@tests/install/minimal-debian $(BUILD)/minimal-debian

@@ -10,7 +10,10 @@ ifeq ($(NVCC),)
 LEFT_OUT_SOURCES := common/compute/gpu.c
 else
 LEFT_OUT_SOURCES := common/compute/gpu_absent.c
-CUDA_ROOT := $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)
+
+# nvcc may be a wrapper far from its toolkit, so it is asked where the headers and libraries are.
+CUDA_SEARCH_FLAGS := $(shell $(NVCC) --dryrun -E -x cu /dev/null 2>&1 | \
+	sed -n -E 's/^.. (INCLUDES|LIBRARIES)=//p' | tr -d '"')
 
 # Turing, Ampere (whose code Ada runs too) and Hopper, as far as the toolkit knows them. Newer
 # cards compile the PTX of the last.
@@ -20,8 +23,9 @@ NVCC_FLAGS := -std=c++17 -O2 -I. --extended-lambda -Xcompiler -fPIC,-Wall,-Wextr
 	$(foreach number,$(CUDA_ARCHITECTURES),-gencode arch=compute_$(number),code=sm_$(number)) \
 	-gencode arch=compute_$(lastword $(CUDA_ARCHITECTURES)),code=compute_$(lastword $(CUDA_ARCHITECTURES))
 
-SOURCE_FLAGS += $(if $(filter /usr,$(CUDA_ROOT)),,-isystem $(CUDA_ROOT)/include)
-CUDA_LIBS := -L$(CUDA_ROOT)/lib64 -L$(CUDA_ROOT)/lib -lcudart_static -lstdc++ -ldl -lrt
+SOURCE_FLAGS += $(patsubst -I%,-isystem %,$(filter -I%,$(CUDA_SEARCH_FLAGS)))
+CUDA_LIBS := $(filter-out %/stubs,$(filter -L%,$(CUDA_SEARCH_FLAGS))) \
+	-lcudart_static -lstdc++ -ldl -lrt
 
 $(BUILD)/obj/%.o: %.cu
 	@mkdir -p $(@D)

@@ -38,3 +38,13 @@ without_libraries() {
     run -64 scripts/install-packages everything
     [[ $output == *"'everything'"* ]]
 }
+
+@test "CUDA's headers and runtime are found when nvcc is a wrapper outside its toolkit" {
+    nvcc=$(command -v nvcc) || skip "there is no nvcc"
+    mkdir "$BATS_TEST_TMPDIR/bin"
+    printf '#!/bin/bash\nexec %q "$@"\n' "$nvcc" | install /dev/stdin "$BATS_TEST_TMPDIR/bin/nvcc"
+    program=$BATS_TEST_TMPDIR/build/tests/gpu/fill_memory
+    env -i PATH="$BATS_TEST_TMPDIR/bin:/usr/bin:/bin" \
+        make -s -C "$BATS_TEST_DIRNAME/../.." BUILD="$BATS_TEST_TMPDIR/build" "$program"
+    [[ -x $program ]]
+}
