@@ -24,6 +24,13 @@ const char *const job_variable_names[VARIABLE_COUNT] = {
     [VARIABLE_SHM_DIR] = "CBM_SHM_DIR",
 };
 
+void job_record_kept(const char *admin_comment, char *kept, size_t size)
+{
+    const char *mark = admin_comment ? strstr(admin_comment, JOB_RECORD_KEPT) : NULL;
+    const char *list = mark ? mark + strlen(JOB_RECORD_KEPT) : "";
+    snprintf(kept, size, "%.*s", (int)strcspn(list, " "), list);
+}
+
 /* Has a number or a text. */
 struct field {
     const char *key;
@@ -32,7 +39,7 @@ struct field {
 };
 
 enum {
-    OWN_FIELDS = 9,
+    OWN_FIELDS = 10,
     FIELD_COUNT = OWN_FIELDS + VARIABLE_COUNT
 };
 
@@ -50,6 +57,7 @@ static struct fields fields_of(struct job_note *note)
         {"slurmd", &note->slurmd, NULL},
         {"gpus", &note->gpus, NULL},
         {"firewall", &note->firewall, NULL},
+        {"sluid", NULL, &note->sluid},
         {"boards", NULL, &note->boards},
         {"refusal", NULL, &note->refusal},
     }};
@@ -149,6 +157,7 @@ void job_note_remove(const struct site *site, uint32_t job_id)
 
 void job_note_free(struct job_note *note)
 {
+    free(note->sluid);
     free(note->boards);
     free(note->refusal);
     for (size_t i = 0; i < VARIABLE_COUNT; i++)

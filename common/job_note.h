@@ -13,6 +13,9 @@
 /* The next word, before the licences that the job must keep. */
 #define JOB_RECORD_KEPT "cbm-licenses="
 
+/* Copies the licences that the job must keep, and cuts what does not fit. The text may be NULL. */
+void job_record_kept(const char *admin_comment, char *kept, size_t size);
+
 enum job_variable {
     VARIABLE_DATASET,
     VARIABLE_DATASET_DIR,
@@ -36,6 +39,7 @@ struct job_note {
     int64_t slurmd;                    /* its process id */
     int64_t gpus;                      /* a bit for each that was checked */
     int64_t firewall;                  /* 1 if the job may have rules */
+    char *sluid;                       /* names the job's cgroup since Slurm 26.05 */
     char *boards;
     char *refusal; /* why the job must not run */
     char *variables[VARIABLE_COUNT];

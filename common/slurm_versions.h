@@ -2,6 +2,9 @@
 #ifndef CBM_COMMON_SLURM_VERSIONS_H
 #define CBM_COMMON_SLURM_VERSIONS_H
 
+/* Lets release 26.05 and later take a plain job id where they want a slurm_step_id_t. */
+#define SLURM_BACKWARD_COMPAT
+
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 
@@ -14,6 +17,16 @@ typedef hostlist_t *host_list;
 #define JOB_MODIFY_HAS_MESSAGE false /* its last parameter is not passed */
 typedef hostlist_t host_list;
 #endif
+
+/* Since release 25.05 a job can ask for "a|b", and gets one of them. */
+static inline const char *job_held_licenses(const slurm_job_info_t *job)
+{
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
+    if (job->licenses_allocated)
+        return job->licenses_allocated;
+#endif
+    return job->licenses;
+}
 
 /* `nodes` is a text such as "node[1-4]", or NULL. */
 static inline bool host_list_has(const char *nodes, const char *node)

@@ -1,6 +1,7 @@
 /* cbm-epilog. It never fails: what it cannot clean up is logged, and swept later. */
 #include "node/cleanup.h"
 #include "node/hook.h"
+#include "node/license_table.h"
 #include "node/locks.h"
 #include "node/segments.h"
 
@@ -44,6 +45,7 @@ static void clean_own_job(struct hook_run *run)
 
 static bool run_epilog(struct hook_run *run)
 {
+    license_table_catch_up(&run->node);
     clean_own_job(run);
     if (!run->has_record)
         return true;

@@ -1,6 +1,5 @@
 #include "node/cleanup.h"
 
-#include "node/board_state.h"
 #include "node/command.h"
 #include "node/firewall.h"
 #include "node/gpus.h"
@@ -50,9 +49,8 @@ void cleanup_job(struct node *node, const struct job_note *note, const char *sta
     struct error error;
     bool complete =
         !note->firewall || succeeded(node, firewall_release(note->job_id, &error), &error);
-    if ((note->boards || note->gpus) &&
-        succeeded(node, node_load_inventory(node, &error), &error) && note->boards)
-        board_state_read(node, &(struct board_set){0}); /* tells a database that is back */
+    if (note->gpus) /* for their UUIDs */
+        succeeded(node, node_load_inventory(node, &error), &error);
     gpus_clean(node, note, in_its_epilog);
     close_attempt(node, note, state);
     /* The sweep finds a folder without a note too. */

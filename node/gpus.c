@@ -1,9 +1,9 @@
 #include "node/gpus.h"
 
 #include "common/clock.h"
-#include "db/licenses.h"
 #include "node/command.h"
 #include "node/leftover.h"
+#include "node/license_table.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,21 +48,39 @@ static bool load_nvml(struct node *node)
     return false;
 }
 
-static void record(struct node *node, uint64_t gpus, int64_t init_time)
+struct gpu_licenses {
+    struct gpu_name texts[MOST_GPUS_PER_NODE];
+    const char *names[MOST_GPUS_PER_NODE];
+};
+
+/* Returns their number. */
+static size_t name_licenses(const struct node *node, uint64_t gpus, struct gpu_licenses *licenses)
 {
-    struct gpu_name names[MOST_GPUS_PER_NODE];
-    const char *licenses[MOST_GPUS_PER_NODE];
     size_t count = 0;
     for (unsigned i = 0; i < MOST_GPUS_PER_NODE; i++)
         if (has_gpu(gpus, i)) {
-            names[count] = inventory_gpu_name(node->name, i);
-            licenses[count] = names[count].text;
-            count++;
+            licenses->texts[i] = inventory_gpu_name(node->name, i);
+            licenses->names[count++] = licenses->texts[i].text;
         }
+    return count;
+}
+
+static void record(struct node *node, uint64_t gpus, int64_t init_time)
+{
+    struct gpu_licenses licenses;
     struct error error;
-    if (count && node_database(node) &&
-        licenses_write(node->database, licenses, count, init_time, &error) < 0)
-        node_give_up_database(node, &error);
+    size_t count = name_licenses(node, gpus, &licenses);
+    if (license_table_write(node, licenses.names, count, init_time, &error) < 0)
+        node_remark(node, "%s", error.message);
+}
+
+void gpus_note_use(struct node *node, uint64_t gpus)
+{
+    struct gpu_licenses licenses;
+    struct error error;
+    size_t count = name_licenses(node, gpus, &licenses);
+    if (license_table_note(node, licenses.names, count, &error) < 0)
+        node_remark(node, "%s", error.message);
 }
 
 /* Ends the processes of `job`, which may be NULL, on the way. */
@@ -76,7 +94,7 @@ static enum gpu_verdict await_empty(struct node *node, unsigned index, const str
         if (processes.count == 0)
             return GPUS_READY;
         for (size_t i = 0; job && i < processes.count; i++)
-            if (leftover_end(processes.ids[i], (uid_t)job->uid, job->job_id))
+            if (leftover_end(processes.ids[i], job))
                 node_remark(node, "ended process %d on GPU %u", (int)processes.ids[i], index);
         if (clock_seconds() >= deadline)
             break;

@@ -22,6 +22,10 @@ int gpus_list_processes(const struct node *node, unsigned index, struct gpu_proc
 /* Before a job: records them as DIRTY, and checks them. Sets `error` unless they are ready. */
 enum gpu_verdict gpus_prepare(struct node *node, uint64_t gpus, struct error *error);
 
+/* For a job without our options, which must not wait for the database: they are DIRTY there by the
+ * end of its epilog. */
+void gpus_note_use(struct node *node, uint64_t gpus);
+
 /* After a job: ends its processes on them. With `still_held`, no other job can have them yet, so
  * they are also reset, if the site wants that, and their state is recorded. */
 void gpus_clean(struct node *node, const struct job_note *note, bool still_held);

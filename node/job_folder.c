@@ -43,10 +43,7 @@ static int make_parent(const struct site *site, struct error *error)
 {
     const char *path = site->shared_memory_folder;
     for (int try = 0; try < PARENT_TRIES; try++) {
-        mode_t mask = umask(0);
-        bool exists = mkdir(path, 0755) == 0 || errno == EEXIST;
-        umask(mask);
-        if (!exists)
+        if (mkdir(path, 0755) != 0 && errno != EEXIST)
             return error_errno(error, ERROR_CANNOT_CREATE, "%s", path);
         int parent = job_folder_open_parent(site);
         if (parent >= 0)
@@ -83,12 +80,16 @@ int job_folder_make(const struct site *site, uint32_t job_id, uid_t uid, gid_t g
     return status;
 }
 
+/* For a sandbox without root. Root needs no permission, and must change none by name. */
+static bool make_accessible(int parent, const char *name)
+{
+    return geteuid() == 0 || fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
 /* Refuses a mount point. */
 static DIR *open_below(int parent, const char *name)
 {
-    /* Root needs no permission, and must change none by name. */
-    if (geteuid() != 0 && fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW) != 0)
-        errno = 0; /* opening may still work */
+    make_accessible(parent, name);
     struct stat above, below;
     int descriptor = openat(parent, name, FOLDER_FLAGS);
     DIR *folder = descriptor >= 0 && fstat(parent, &above) == 0 && fstat(descriptor, &below) == 0 &&
@@ -145,7 +146,7 @@ static void dissolve(struct removal *removal, const char *name)
         char lifted[32];
         snprintf(lifted, sizeof lifted, ".lifted.%" PRIx64, removal->lifted++);
         if (remove_entry(dirfd(folder), entry) ||
-            ((geteuid() == 0 || fchmodat(dirfd(folder), entry, 0700, AT_SYMLINK_NOFOLLOW) == 0) &&
+            (make_accessible(dirfd(folder), entry) &&
              renameat2(dirfd(folder), entry, removal->top, lifted, RENAME_NOREPLACE) == 0))
             removal->advanced = true;
     }

@@ -61,10 +61,8 @@ static bool runs_on(const slurm_job_info_t *job, const char *node)
 
 static bool lacks_licenses(const slurm_job_info_t *job)
 {
-    const char *mark = job->admin_comment ? strstr(job->admin_comment, JOB_RECORD_KEPT) : NULL;
-    const char *list = mark ? mark + strlen(JOB_RECORD_KEPT) : "";
     char kept[LONGEST_LICENSE_LIST + 1];
-    snprintf(kept, sizeof kept, "%.*s", (int)strcspn(list, " "), list);
+    job_record_kept(job->admin_comment, kept, sizeof kept);
     return !license_list_covers(job->licenses, kept);
 }
 
@@ -90,7 +88,8 @@ static int take_job(struct job_record *record, const slurm_job_info_t *job, cons
         .starts_here = job->batch_flag && job->batch_host && strcmp(job->batch_host, node) == 0,
         .state = state < sizeof state_names / sizeof *state_names ? state_names[state] : "FAILED",
     };
-    if (job->licenses && !(record->licenses = strdup(job->licenses)))
+    const char *licenses = job_held_licenses(job);
+    if (licenses && !(record->licenses = strdup(licenses)))
         return error_no_memory(error);
     return 1;
 }

@@ -28,19 +28,21 @@ static bool has_piece(int folder, const char *name, int delimiter, const char *w
     return found;
 }
 
-bool leftover_end(pid_t process, uid_t uid, uint32_t job_id)
+bool leftover_end(pid_t process, const struct job_note *job)
 {
-    char path[32], owner[32], cgroup[32], variable[32];
+    char path[32], owner[32], cgroup[32], new_cgroup[32], variable[32];
     snprintf(path, sizeof path, "/proc/%d", (int)process);
-    snprintf(owner, sizeof owner, "Uid:\t%u\t", (unsigned)uid);
-    snprintf(cgroup, sizeof cgroup, "job_%" PRIu32 "/", job_id);
-    snprintf(variable, sizeof variable, "SLURM_JOB_ID=%" PRIu32, job_id);
+    snprintf(owner, sizeof owner, "Uid:\t%u\t", (unsigned)job->uid);
+    snprintf(cgroup, sizeof cgroup, "job_%" PRIu32 "/", job->job_id);
+    snprintf(new_cgroup, sizeof new_cgroup, "%s/", job->sluid ? job->sluid : "");
+    snprintf(variable, sizeof variable, "SLURM_JOB_ID=%" PRIu32, job->job_id);
     /* The folder stands for this very process, even if its id is used again. */
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
         return false;
     bool ended = has_piece(folder, "status", '\n', owner, false) &&
                  (has_piece(folder, "cgroup", '/', cgroup, true) ||
+                  (job->sluid && has_piece(folder, "cgroup", '/', new_cgroup, true)) ||
                   has_piece(folder, "environ", '\0', variable, true)) &&
                  syscall(SYS_pidfd_send_signal, folder, SIGKILL, NULL, 0) == 0;
     close(folder);

@@ -2,12 +2,13 @@
 #ifndef CBM_NODE_LEFTOVER_H
 #define CBM_NODE_LEFTOVER_H
 
+#include "common/job_note.h"
+
 #include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
 
 /* Kills it if it is the user's, and its cgroup or its SLURM_JOB_ID names the job. Returns whether
  * it did. */
-bool leftover_end(pid_t process, uid_t uid, uint32_t job_id);
+bool leftover_end(pid_t process, const struct job_note *job);
 
 #endif

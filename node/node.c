@@ -28,8 +28,12 @@ int node_open(struct node *node, const char *name, struct error *error)
 {
     *node = (struct node){.name = name, .locks = -1};
     const struct site *site = &node->site;
-    if (site_load(&node->site, name, error) < 0 || make_own_folder(site->state_folder, error) < 0 ||
-        make_own_folder(job_note_folder(site).text, error) < 0)
+    if (site_load(&node->site, name, error) < 0)
+        return -1;
+    snprintf(node->untold_folder, sizeof node->untold_folder, "%s/untold", site->state_folder);
+    if (make_own_folder(site->state_folder, error) < 0 ||
+        make_own_folder(job_note_folder(site).text, error) < 0 ||
+        make_own_folder(node->untold_folder, error) < 0)
         return -1;
     char path[PATH_MAX + 8];
     snprintf(path, sizeof path, "%s/locks", site->state_folder);
@@ -60,6 +64,12 @@ int node_load_inventory(struct node *node, struct error *error)
 const struct inventory_node *node_in_inventory(const struct node *node)
 {
     return inventory_find_node(&node->inventory, node->name);
+}
+
+bool node_has_board(const struct node *node, size_t board)
+{
+    const struct inventory *inventory = &node->inventory;
+    return &inventory->nodes[inventory->boards[board].node] == node_in_inventory(node);
 }
 
 struct database *node_database(struct node *node)
@@ -94,6 +104,7 @@ void node_give_up_database(struct node *node, const struct error *error)
     node_remark(node, "%s", error->message);
     database_close(node->database);
     node->database = NULL;
+    node->database_was_tried = true;
 }
 
 void node_remark(struct node *node, const char *format, ...)

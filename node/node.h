@@ -11,8 +11,9 @@
 struct node {
     const char *name;
     struct site site;
-    struct inventory inventory; /* empty before node_load_inventory, and if that failed */
-    int locks;                  /* the lock file */
+    struct inventory inventory;       /* empty before node_load_inventory, and if that failed */
+    int locks;                        /* the lock file */
+    char untold_folder[PATH_MAX + 8]; /* see license_table.h */
     struct database *database;
     bool database_was_tried, is_connecting;
     pthread_t connector;
@@ -27,13 +28,15 @@ void node_close(struct node *node);
 int node_load_inventory(struct node *node, struct error *error);
 /* NULL if the inventory lacks this node. */
 const struct inventory_node *node_in_inventory(const struct node *node);
+/* Whether that board of the inventory is attached to this node. */
+bool node_has_board(const struct node *node, size_t board);
 
 /* Connects at the first call. Gives NULL, with a remark, if there is no database to be had. */
 struct database *node_database(struct node *node);
 /* Connects in a thread. Between the two, nothing else may use the node. */
 void node_start_connecting(struct node *node);
 void node_finish_connecting(struct node *node);
-/* After a failed query: remarks on it, and does without the database from then on. */
+/* Remarks on the error, and does without the database from then on. */
 void node_give_up_database(struct node *node, const struct error *error);
 
 void node_remark(struct node *node, const char *format, ...) PRINTF_LIKE(2);

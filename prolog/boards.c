@@ -44,16 +44,14 @@ static void choose(struct hook_run *run, const struct board_set *own, const stru
 {
     struct node *node = &run->node;
     const struct inventory *inventory = &node->inventory;
-    const struct inventory_node *self = node_in_inventory(node);
-    if (!board_set_count(chosen, inventory) && !node->site.init_own_boards &&
-        !board_state_has_other_marks(node, own))
+    if (!board_set_count(chosen, inventory) && !node->site.init_own_boards)
         return;
-    struct board_set due;
-    board_state_read(node, &due);
+    struct board_set clean, due;
+    board_state_read(node, &clean);
+    bool may_init = run->record.init != INIT_SKIP && node->site.init_program[0];
     for (size_t i = 0; i < inventory->board_count; i++) {
-        due.has[i] = (!due.has[i] || run->record.init == INIT_FORCE) &&
-                     run->record.init != INIT_SKIP && node->site.init_program[0] &&
-                     &inventory->nodes[inventory->boards[i].node] == self;
+        due.has[i] = may_init && (!clean.has[i] || run->record.init == INIT_FORCE) &&
+                     node_has_board(node, i);
         chosen->has[i] &= due.has[i] && !held->has[i];
     }
     /* Without an answer, the locks still keep a job from starting on a board during its init. */
@@ -113,7 +111,7 @@ int boards_prepare(struct hook_run *run, const struct board_set *own, struct err
     touched = *own;
     unite(&touched, &chosen, inventory);
     if (board_state_set_dirty(node, &touched, error) < 0)
-        return error_prefix(error, "cannot mark the boards as used");
+        return error_prefix(error, "cannot record the use of the boards");
     if (board_set_count(&chosen, inventory) == 0)
         return 0;
     if (initialise(run, &chosen, error) < 0)

@@ -53,6 +53,12 @@ static int note_variables(struct preparation *job, struct error *error)
     return 0;
 }
 
+/* slurmd sets this variable itself; the job's record has the GPUs only as text for people. */
+static uint64_t allocated_gpus(void)
+{
+    return gpus_from_list(getenv("SLURM_JOB_GPUS"));
+}
+
 static int prepare_hardware(struct preparation *job, struct error *error)
 {
     struct hook_run *run = job->run;
@@ -60,8 +66,7 @@ static int prepare_hardware(struct preparation *job, struct error *error)
     if (run->record.lacks_licenses)
         return error_set(error, ERROR_USAGE, "the job has lost licences of its --cbm options");
     if (run->record.has_options) {
-        /* slurmd sets this one itself; the job's record has it only as text for people. */
-        uint64_t gpus = gpus_from_list(getenv("SLURM_JOB_GPUS"));
+        uint64_t gpus = allocated_gpus();
         job->note.gpus = (int64_t)gpus;
         if (note_variables(job, error) < 0)
             return -1;
@@ -135,6 +140,8 @@ static bool resume(struct preparation *job)
                               .restart_count = record->restart_count,
                               .start_time = record->start_time,
                               .slurmd = getppid()};
+    const char *sluid = getenv("SLURM_JOB_SLUID");
+    note->sluid = sluid ? strdup(sluid) : NULL;
     return false;
 }
 
@@ -170,6 +177,8 @@ static bool run_prolog(struct hook_run *run)
     /* Without a note, a job with our options does not run. One with plain --licenses does. */
     if (run->slurm_is_silent)
         board_state_forget(&run->node);
+    if (!run->record.has_options)
+        gpus_note_use(&run->node, allocated_gpus());
     if (!run->has_record || !run->record.runs_here)
         return true;
     /* Waits for an epilog that is sweeping this user's segments. */

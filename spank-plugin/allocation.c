@@ -2,7 +2,6 @@
 
 #include "spank-plugin/resources.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -134,12 +133,8 @@ static int refuse_change(const char *what, struct error *error)
 int allocation_check_change(const char *admin_comment, const job_desc_msg_t *change,
                             struct error *error)
 {
-    const char *mark = admin_comment ? strstr(admin_comment, JOB_RECORD_KEPT) : NULL;
-    if (!mark)
-        return 0;
     char kept[LONGEST_LICENSE_LIST + 1];
-    mark += strlen(JOB_RECORD_KEPT);
-    snprintf(kept, sizeof kept, "%.*s", (int)strcspn(mark, " "), mark);
+    job_record_kept(admin_comment, kept, sizeof kept);
     if (change->licenses && *kept &&
         (strlen(change->licenses) > LONGEST_LICENSE_LIST ||
          !license_list_covers(change->licenses, kept)))

@@ -114,20 +114,33 @@ END
 }
 
 @test "while the database is down jobs run, and leave no false CLEAN" {
-    job --cbm-hardware=W0F21 true
+    sql "UPDATE licenses SET status = 'CLEAN', init_time = UTC_TIMESTAMP()"
     cbm-sandbox stop "$SANDBOX" db
-    run job --cbm-hardware=W0F21 true
-    job --cbm-hardware=W0F22 --cbm-skip-init true || true
+    run job --cbm-hardware=W0F21 --cbm-gpus=2 true
+    job --cbm-hardware=W1F1 --cbm-skip-init true || true
+    job --licenses=W2F0 --nodelist=node2 true || true
     cbm-sandbox start "$SANDBOX" db
     ((status == 0))
-    prints 'W0F20 W0F22|W0F20 W0F22' inits
-    prints CLEAN states W0F22
-    job --cbm-hardware=W2F0 --cbm-skip-init true
-    prints DIRTY states W0F22
+    prints 'CLEAN CLEAN CLEAN CLEAN' states W0F21 W1F1 W2F0 node1:gpu1
 
+    job --cbm-hardware=W1F2 true
+    prints 'W0F20 W0F22|W1F1' inits
+    job --nodelist=node2 true
+    prints 'DIRTY CLEAN DIRTY DIRTY' states W0F21 W1F1 W2F0 node1:gpu1
+    prints '' find "$SANDBOX"/spool/cbm-node?/untold -type f
+}
+
+@test "a job without our options leaves its GPU dirty, and no other" {
     sql "UPDATE licenses SET status = 'CLEAN', init_time = UTC_TIMESTAMP()"
-    job --cbm-hardware=W0F21 true
-    prints W0F22 tail -n 1 "$SANDBOX/init.log"
+    gpu=$(job --gres=gpu:1 printenv CUDA_VISIBLE_DEVICES)
+    prints "node1:gpu$gpu" sql "SELECT license FROM licenses WHERE status = 'DIRTY'"
+}
+
+@test "of a choice of boards, the one that the job got is dirty" {
+    sbatch --test-only --licenses='W0F1|W0F5' --wrap true || skip 'Slurm has this since release 25.05'
+    sql "UPDATE licenses SET status = 'CLEAN', init_time = UTC_TIMESTAMP()"
+    job --licenses='W0F1|W0F5' --nodelist=node1 true
+    prints 'DIRTY CLEAN' states W0F1 W0F5
 }
 
 @test "a job whose boards the prolog cannot know leaves all of them dirty" {

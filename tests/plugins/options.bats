@@ -189,7 +189,8 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **arguments)
     return spank_job_control_setenv(spank, getenv("NAME"), getenv("VALUE"), 1);
 }
 END
-    cc -shared -fPIC -include slurm/slurm.h client/forge.c -o client/forge.so
+    # shellcheck disable=SC2086 # it may name the prefix of a site's own Slurm
+    cc ${CPPFLAGS-} -shared -fPIC -include slurm/slurm.h client/forge.c -o client/forge.so
     echo "required $PWD/client/forge.so" >client/plugstack.conf
     forged() {
         SLURM_CONF=$PWD/client/slurm.conf NAME=CBM_REQUEST_$1 VALUE=$2 refused "$3"

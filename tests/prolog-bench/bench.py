@@ -85,7 +85,6 @@ def quoted(names: list[str]) -> str:
 def time_round(sandbox: Sandbox, job: str, own: list[str], due: list[str]) -> Timing:
     """The job's boards go from CLEAN to DIRTY, and those that are due the other way."""
     sandbox.hook("cbm-epilog", job)
-    (sandbox.folder / "spool/cbm-node1/used").write_text(",".join(due))
     sandbox.sql(
         "UPDATE licenses SET status = 'CLEAN', init_time = UTC_TIMESTAMP();"
         f"UPDATE licenses SET status = 'DIRTY', init_time = NULL WHERE license IN ({quoted(due)})"
