@@ -31,6 +31,7 @@ static const struct {
     const char *cause;
 } job_states[] = {
     {"PENDING", JOB_WAITING, NULL},
+    {"EXPEDITING", JOB_WAITING, NULL},
     {"REQUEUED", JOB_WAITING, NULL},
     {"REQUEUE_FED", JOB_WAITING, NULL},
     {"REQUEUE_HOLD", JOB_WAITING, NULL},
@@ -52,6 +53,7 @@ static const struct {
  * it and its resources. */
 static const char *const unwanted_variables[] = {"SQUEUE_",
                                                  "SCANCEL_",
+                                                 "SCONTROL_",
                                                  "SINFO_",
                                                  "_SLURM_SPANK_OPTION_cbm_",
                                                  "SLURM_SPANK_",
@@ -85,8 +87,7 @@ static int run(const struct words *command, unsigned seconds, struct process_out
                      *output->err ? output->err : output->out);
 }
 
-/* Frees the command. Returns its output for the caller to free, or NULL. */
-static char *ask(struct words *command, struct error *error)
+char *slurm_ask(struct words *command, struct error *error)
 {
     struct process_output output;
     char *text = NULL;
@@ -193,7 +194,7 @@ int slurm_queue_read(struct slurm_queue *queue, int64_t uid, struct error *error
     WORDS_ADD(&command, "squeue", "--noheader", "--all", "--array", "--states=all");
     words_addf(&command, "--user=%lld", (long long)uid);
     words_add(&command, "--Format=" QUEUE_FORMAT);
-    char *text = ask(&command, error);
+    char *text = slurm_ask(&command, error);
     return text ? slurm_queue_parse(queue, text, error) : -1;
 }
 
@@ -242,7 +243,7 @@ int slurm_cluster_read(struct slurm_cluster *cluster, struct error *error)
 {
     struct words command = {0};
     WORDS_ADD(&command, "scontrol", "show", "config");
-    char *text = ask(&command, error);
+    char *text = slurm_ask(&command, error);
     if (!text)
         return -1;
     const char *name = setting_of(text, "\nClusterName ");
@@ -274,7 +275,7 @@ size_t slurm_room(const struct slurm_cluster *cluster, size_t wanted)
     struct words command = {0};
     WORDS_ADD(&command, "squeue", "--noheader", "--all", "--array", "--states=all", "--format=%t");
     struct error ignored;
-    char *text = ask(&command, &ignored);
+    char *text = slurm_ask(&command, &ignored);
     size_t taken = reserve + (text ? count_parts(text, '\n') : 0);
     free(text);
     size_t room = cluster->most_jobs > taken ? cluster->most_jobs - taken : 0;
@@ -286,7 +287,7 @@ bool slurm_has_job_options(void)
     struct words command = {0};
     WORDS_ADD(&command, "sbatch", "--help");
     struct error ignored;
-    char *text = ask(&command, &ignored);
+    char *text = slurm_ask(&command, &ignored);
     bool listed = text && strstr(text, "--cbm-dataset");
     free(text);
     return listed;
@@ -347,7 +348,7 @@ struct slurm_partition slurm_partition_read(const char *names, bool only_with_gp
     struct words command = {0};
     WORDS_ADD(&command, "sinfo", "--noheader", "--all", "--Node", "--format=%P %l %c %m %t %N %G");
     struct error ignored;
-    char *text = ask(&command, &ignored), *rest = text;
+    char *text = slurm_ask(&command, &ignored), *rest = text;
     for (char *line; (line = strsep(&rest, "\n"));)
         take_node(&partition, line, names, only_with_gpus);
     free(text);
@@ -423,7 +424,7 @@ int slurm_cancel(const struct words *jobs, struct error *error)
         WORDS_ADD(&command, "scancel", "--quiet");
         for (size_t i = 0; i < JOBS_PER_SCANCEL && next < jobs->count; i++)
             words_add(&command, jobs->items[next++]);
-        char *text = ask(&command, error);
+        char *text = slurm_ask(&command, error);
         if (!text)
             return -1;
         free(text);

@@ -65,6 +65,10 @@ struct slurm_partition slurm_partition_read(const char *names, bool only_with_gp
 int slurm_submit(const struct words *command, unsigned seconds, int64_t *job_id, char **remarks,
                  struct error *error);
 
+/* Runs a command without the user's default filters, and frees it. Returns its output for the
+ * caller to free, or NULL. */
+char *slurm_ask(struct words *command, struct error *error);
+
 /* Runs a command of which only the success matters. */
 int slurm_try(const struct words *command, struct error *error);
 

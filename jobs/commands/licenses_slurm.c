@@ -4,15 +4,11 @@
 #include "common/board_set.h"
 #include "common/program.h"
 #include "common/text.h"
-#include "jobs/process.h"
+#include "jobs/slurm.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    QUERY_SECONDS = 60
-};
 
 struct counted_licenses {
     struct license at[2];
@@ -44,19 +40,9 @@ void licenses_print_line(const struct inventory *inventory)
 /* Returns the command's output for the caller to free, or NULL. */
 static char *ask(const char *const *list, struct error *error)
 {
-    static const char *const filters[] = {"SQUEUE_", "SINFO_", "SCONTROL_", NULL};
     struct words command = {0};
-    struct process_output output = {0};
-    char *text = NULL;
     words_add_all(&command, list);
-    int status = process_run_without(filters, &command, QUERY_SECONDS, &output, error);
-    if (status == 0 && output.exit_code != 0)
-        error_set(error, ERROR_UNAVAILABLE, "%s failed: %s", list[0], output.err);
-    else if (status == 0 && !(text = strdup(output.out)))
-        error_no_memory(error);
-    process_output_free(&output);
-    words_free(&command);
-    return text;
+    return slurm_ask(&command, error);
 }
 #define ASK(error, ...) ask((const char *const[]){__VA_ARGS__, NULL}, error)
 
