@@ -48,7 +48,7 @@ include unpacker/module.mk db/module.mk jobs/module.mk
 include $(wildcard jobs/workloads/*/module.mk)
 include tests/module.mk tests/bench/module.mk tests/gpu/module.mk bundle/module.mk
 include spank-plugin/module.mk node/module.mk tests/prolog-bench/module.mk
-include $(wildcard tests/fuzz/module.mk tests/limits/module.mk)
+include tests/fuzz/module.mk tests/limits/module.mk
 include unpacker/library/module.mk install/module.mk
 include scripts/module.mk
 

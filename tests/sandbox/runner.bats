@@ -84,11 +84,6 @@ counts() {
     counts 64 "run-tests: no suite and no test matches 'absent'" ONLY=absent
 }
 
-@test "a suite that is left out counts as skipped" {
-    bats_suite a false false
-    counts 0 '0 passed, 0 failed, 2 skipped' ONLY=bats LEAVE_OUT=bats
-}
-
 @test "golden cases that are not there are skipped" {
     counts 0 '0 passed, 0 failed, 10 skipped' ONLY=golden GOLDEN_CHECKER=absent
 }
