@@ -129,6 +129,22 @@ for name, value in h5py.File(sys.argv[1]).attrs.items():
     fails 65 bad.h5 cbmunpack dump bad.h5
 }
 
+@test "values out of range and rows that are only claimed are refused before any checksum" {
+    need_h5py
+    h5py_python -c 'import h5py, shutil, sys
+def copy(name):
+    return h5py.File(shutil.copy(sys.argv[1], name + ".h5"), "r+")
+for name, value in dict(time=1 << 31, channel=2048, adc=32, module=13).items():
+    with copy(name) as file:
+        file["digis"][name][-1] = value
+with copy("claim") as file:
+    file["links/digis"].resize([1 << 60])' "$DATA/samples/v1.h5"
+    for name in time channel adc module; do
+        fails 65 "/digis/$name has a value out of range" cbmunpack dump $name.h5
+    done
+    fails 65 /links timeout 60 cbmunpack verify claim.h5
+}
+
 @test "a cut-off digi file is refused by verify, dump and info" {
     for file in "$PLAIN" "$PACKED"; do
         for length in 0 5 100 $(($(size_of "$file") / 2)) -1; do

@@ -12,7 +12,8 @@
 
 enum {
     ALIGNED_FROM = 64 << 10,
-    PAGE_BYTES = 4096
+    PAGE_BYTES = 4096,
+    BEST_DEFLATE_RATIO = 1032
 };
 
 void hdf5_enter(void)
@@ -126,6 +127,16 @@ int column_save(hid_t file, const char *path, enum item_type type, const void *i
     return column_finish(&column);
 }
 
+/* HDF5 makes up the rows that a dataset claims and does not store, however many. */
+static bool could_hold(hid_t dataset, hsize_t rows)
+{
+    hid_t file = H5Iget_file_id(dataset);
+    hsize_t bytes = 0;
+    H5Fget_filesize(file, &bytes);
+    H5Fclose(file);
+    return rows / BEST_DEFLATE_RATIO <= bytes;
+}
+
 int column_open(struct column *column, hid_t file, const char *path)
 {
     *column = (struct column){.path = path, .dataset = H5Dopen2(file, path, H5P_DEFAULT)};
@@ -136,7 +147,8 @@ int column_open(struct column *column, hid_t file, const char *path)
     while (column->type < ITEM_TYPES && H5Tequal(type, stored_type(column->type)) <= 0)
         column->type++;
     bool fits = column->type < ITEM_TYPES && H5Sget_simple_extent_ndims(space) == 1 &&
-                H5Sget_simple_extent_dims(space, &rows, NULL) == 1;
+                H5Sget_simple_extent_dims(space, &rows, NULL) == 1 &&
+                could_hold(column->dataset, rows);
     H5Sclose(space);
     H5Tclose(type);
     column->rows = rows;

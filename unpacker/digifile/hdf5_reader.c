@@ -173,6 +173,25 @@ static int enter_timeslice(struct hdf5_reader *reader, struct error *error)
     return 1;
 }
 
+/* The checksums come only at the end, and callers use these values as indices before that. */
+static int check_values(const struct hdf5_reader *reader, const struct column *columns,
+                        const struct digis *digis, struct error *error)
+{
+    uint32_t times = 0, channels = 0, adcs = 0, modules = 0;
+#pragma omp simd reduction(| : times, channels, adcs, modules)
+    for (size_t i = 0; i < digis->count; i++) {
+        times |= digis->time[i] >= TIME_LIMIT;
+        channels |= digis->channel[i] >= MODULE_CHANNELS;
+        adcs |= digis->adc[i] >= ADC_VALUES;
+        modules |= digis->module[i] >= (uint32_t)reader->base.module_count;
+    }
+    const bool is_wrong[DIGI_COLUMNS] = {times, channels, adcs, modules};
+    for (int i = 0; i < DIGI_COLUMNS; i++)
+        if (is_wrong[i])
+            return damaged(columns[i].path, "has a value out of range", error);
+    return 0;
+}
+
 /* Returns 1 if the timeslice has more digis than the batch takes. */
 static int read_digis(struct hdf5_reader *reader, int kind, struct digis *digis,
                       struct error *error)
@@ -190,11 +209,8 @@ static int read_digis(struct hdf5_reader *reader, int kind, struct digis *digis,
     if (columns[DIGI_MODULE].type == ITEM_U8)
         for (size_t i = count; i-- > 0;)
             digis->module[i] = ((const uint8_t *)digis->module)[i];
-    for (size_t i = 0; i < count; i++)
-        if (digis->module[i] >= reader->base.module_count)
-            return damaged(columns[DIGI_MODULE].path, "names a module that does not exist", error);
     digis->count = count;
-    return count < left;
+    return check_values(reader, columns, digis, error) < 0 ? -1 : count < left;
 }
 
 /* Returns 1 if the timeslice has more events than the batch takes. */
