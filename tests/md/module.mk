@@ -1,6 +1,6 @@
 # The tests and the benchmark of lj-md. See docs/lj-md.md.
 
-TEST_ARCHIVES_md = $(MD_ARCHIVE) $(COMPUTE_ARCHIVE) $(COMMON_ARCHIVE)
+TEST_ARCHIVES_md = $(TEST_SUPPORT) $(MD_ARCHIVE) $(COMPUTE_ARCHIVE) $(COMMON_ARCHIVE)
 TEST_LIBS_md = $(MD_LIBS)
 MD_PROGRAMS := $(BUILD)/bin/lj-md $(BUILD)/tests/unit/md/backends_test
 

@@ -94,14 +94,19 @@ int checkpoint_save(const char *path, const struct recipe *recipe, const struct 
     return -1;
 }
 
+static int cut_off(struct error *error)
+{
+    error_set(error, ERROR_TRUNCATED, "the checkpoint is cut off");
+    return error_remedy(error, START_ANEW);
+}
+
 static int refuse(FILE *stream, struct error *error)
 {
     if (ferror(stream))
         return error_errno(error, ERROR_READ, "cannot read");
     if (feof(stream))
-        error_set(error, ERROR_TRUNCATED, "the checkpoint is cut off");
-    else
-        error_set(error, ERROR_DAMAGED, "the checkpoint is damaged");
+        return cut_off(error);
+    error_set(error, ERROR_DAMAGED, "the checkpoint is damaged");
     return error_remedy(error, START_ANEW);
 }
 
@@ -118,13 +123,26 @@ static int read_header(FILE *stream, struct header *header, struct error *error)
         return error_remedy(error, "go on with the lj-md that wrote it, or " START_ANEW);
     }
     return size == sizeof *header && header->header_digest == digest_of_header(header) &&
-                   header->thermo_rows <= MOST_THERMO_ROWS + 1
+                   header->thermo_rows > 0 && header->thermo_rows <= MOST_THERMO_ROWS + 1
                ? 0
                : refuse(stream, error);
 }
 
-static int read_record(FILE *stream, const struct recipe *recipe, struct record *record,
-                       struct error *error)
+/* The backends find a particle's cell from its anchor, unchecked. */
+static bool lies_in_box(const struct state *state, double skin)
+{
+    for (uint32_t i = 0; i < state->count; i++)
+        for (int axis = 0; axis < AXES; axis++) {
+            double anchor = state->anchors[i].of[axis];
+            if (!(anchor >= 0 && anchor <= state->box.of[axis] &&
+                  fabs(state->positions[i].of[axis] - anchor) <= skin + LONGEST_STEP))
+                return false;
+        }
+    return true;
+}
+
+static int read_record(FILE *stream, uint64_t file_size, const struct recipe *recipe,
+                       struct record *record, struct error *error)
 {
     struct header header = {0};
     if (read_header(stream, &header, error) < 0)
@@ -135,6 +153,8 @@ static int read_record(FILE *stream, const struct recipe *recipe, struct record 
                   differing);
         return error_remedy(error, START_ANEW);
     }
+    if (header.thermo_rows > file_size / sizeof(struct thermo_row))
+        return cut_off(error);
     if (thermo_reserve(&record->thermo, header.thermo_rows, error) < 0)
         return -1;
     record->thermo.count = header.thermo_rows;
@@ -145,19 +165,22 @@ static int read_record(FILE *stream, const struct recipe *recipe, struct record 
     for (int i = 0; i < PARTS; i++)
         if (fread(parts.of[i].data, 1, parts.of[i].size, stream) != parts.of[i].size)
             return refuse(stream, error);
-    return digest_of_parts(&parts) == header.parts_digest ? 0 : refuse(stream, error);
+    return digest_of_parts(&parts) == header.parts_digest &&
+                   lies_in_box(&record->state, recipe->skin)
+               ? 0
+               : refuse(stream, error);
 }
 
 int checkpoint_load(const char *path, const struct recipe *recipe, struct record *record,
                     struct error *error)
 {
-    struct stat status;
+    struct stat status = {0};
     if (stat(path, &status) == 0 ? status.st_size == 0 : errno == ENOENT)
         return 0;
     FILE *stream = fopen(path, "re");
     if (!stream)
         return error_errno(error, ERROR_READ, "%s: cannot read", path);
-    int result = read_record(stream, recipe, record, error);
+    int result = read_record(stream, (uint64_t)status.st_size, recipe, record, error);
     fclose(stream);
     return result < 0 ? error_prefix(error, "%s", path) : 1;
 }
