@@ -98,6 +98,8 @@ static ssize_t take_from_pieces(struct pieces *pieces, void *data, size_t size, 
 {
     if (pieces->size == 0 && pieces->refill && pieces->refill(pieces, error) < 0)
         return -1;
+    if (pieces->size == 0)
+        return 0;
     size = size < pieces->size ? size : pieces->size;
     if (data)
         memcpy(data, pieces->data, size);

@@ -1,5 +1,6 @@
 /* The reader of archives, on files, pipes and zstd streams: whole, cut off and damaged. */
 #include "unpacker/source/archive.h"
+#include "unpacker/source/message.h"
 #include "unpacker/synth/archive_writer.h"
 #include "unpacker/synth/random.h"
 
@@ -535,6 +536,16 @@ static void random_damage_is_survived_in_little_memory(void **state)
     assert_in_range(clean, rounds / 20, rounds - rounds / 20);
 }
 
+/* As when a sampler announces a timeslice of no bytes. */
+static void a_message_may_have_no_piece(void **state)
+{
+    (void)state;
+    struct timeslice slice = {0};
+    struct error error;
+    assert_int_equal(message_read(&(struct pieces){0}, &(struct chooser){0}, &slice, &error), -1);
+    assert_int_equal(error_exit_code(error.kind), 65);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -551,6 +562,7 @@ int main(void)
         cmocka_unit_test(microslice_archives_are_cut_into_timeslices),
         cmocka_unit_test(microslice_archives_are_checked),
         cmocka_unit_test(random_damage_is_survived_in_little_memory),
+        cmocka_unit_test(a_message_may_have_no_piece),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
