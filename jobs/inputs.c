@@ -200,16 +200,41 @@ static char *trim(char *line)
     return line;
 }
 
+/* Cuts it off the text. */
+static char *take_line(char **text)
+{
+    char *line = *text, *end = line + strcspn(line, "\r\n");
+    *text = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
+    *end = '\0';
+    /* Lists that were joined have such marks in the middle too. */
+    return trim(strncmp(line, BYTE_ORDER_MARK, 3) == 0 ? line + 3 : line);
+}
+
+/* Each entry gives at least one file, so too long a list shows before any file is looked at. */
+static int check_length(const struct inputs *inputs, const char *list, const char *text,
+                        struct error *error)
+{
+    char *copy = strdup(text);
+    if (!copy)
+        return error_no_memory(error);
+    size_t count = inputs->files.count;
+    for (char *rest = copy; *rest && count <= MOST_ARCHIVES;) {
+        const char *line = take_line(&rest);
+        count += *line && *line != '#';
+    }
+    free(copy);
+    if (count <= MOST_ARCHIVES)
+        return 0;
+    too_many(error);
+    return error_prefix(error, "%s", list);
+}
+
 static int add_lines(struct inputs *inputs, const char *list, char *text, struct error *error)
 {
+    if (check_length(inputs, list, text, error) < 0)
+        return -1;
     for (size_t number = 1; *text; number++) {
-        char *line = text;
-        text += strcspn(text, "\r\n");
-        size_t line_end = strncmp(text, "\r\n", 2) == 0 ? 2 : *text != '\0';
-        *text = '\0';
-        text += line_end;
-        /* Lists that were joined have such marks in the middle too. */
-        line = trim(strncmp(line, BYTE_ORDER_MARK, 3) == 0 ? line + 3 : line);
+        const char *line = take_line(&text);
         if (!*line || (*line == '#' && access(line, F_OK) != 0) ||
             add_word(inputs, line, error) == 0)
             continue;

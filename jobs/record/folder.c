@@ -118,9 +118,18 @@ void folder_remove(const char *folder)
     rmdir(folder);
 }
 
+static int too_large(const char *path, size_t limit, struct error *error)
+{
+    return error_set(error, ERROR_TOO_LARGE, "%s: larger than %s", path,
+                     text_bytes((double)limit).text);
+}
+
 static int read_all(int descriptor, const char *path, size_t limit, char **text, size_t *size,
                     struct error *error)
 {
+    struct stat file;
+    if (fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) && (size_t)file.st_size > limit)
+        return too_large(path, limit, error);
     for (size_t capacity = 0;;) {
         if (*size == capacity) {
             capacity = 2 * capacity + 4096;
@@ -135,8 +144,7 @@ static int read_all(int descriptor, const char *path, size_t limit, char **text,
         *size += (size_t)got;
         (*text)[*size] = '\0';
         if (*size > limit)
-            return error_set(error, ERROR_TOO_LARGE, "%s: larger than %s", path,
-                             text_bytes((double)limit).text);
+            return too_large(path, limit, error);
         if (got == 0)
             return 0;
     }

@@ -3,24 +3,11 @@
 # are endless, or claim far more than the cap.
 
 load ../unpack/unpack_helpers
-
-capped() (
-    ulimit -d 300000 -t 10
-    OMP_NUM_THREADS=1 "$@"
-)
+load limits
 
 # refused CODE PART COMMAND...
 refused() {
     fails "$1" "$2" capped "${@:3}"
-}
-
-# number BYTES VALUE: little-endian.
-number() {
-    local byte escapes=
-    for ((byte = 0; byte < $1; byte++)); do
-        printf -v escapes '%s\\x%02x' "$escapes" $(($2 >> 8 * byte & 255))
-    done
-    printf %b "$escapes"
 }
 
 # claiming COMPONENTS BYTES MICROSLICES: writes in.tsa, whose first STS component is a hole.
@@ -58,6 +45,9 @@ readout() {
     refused 65 limit "${unpack[@]}" <(cat in.tsa)
     claiming 1 $((8 << 30)) 1
     refused 65 'cut off' "${unpack[@]}" <(head -c 1000 in.tsa)
+    refused 65 'host name of 4,097 bytes is above the limit' "${unpack[@]}" \
+        <(head -c 57 in.tsa && number 8 4097 && yes)
+    refused 64 'to 4096' cbmunpack serve in.tsa --share 'tcp://127.0.0.1:*' --workers 4097
 }
 
 @test "limits: digi files and histogram files" {
@@ -77,11 +67,14 @@ readout() {
     refused 65 'larger than the limit of 134,217,728' "${production[@]}" --mask <(yes)
     refused 78 'larger than the limit of 131,072' "${check[@]}" --setup <(yes '#')
     refused 65 'to 1000000' "${production[@]}" --asic-offsets <(echo 1000001)
+    refused 65 'to 1000000' "${production[@]}" --walk <(echo "10008002 0 1000001 $(seq -s ' ' 30)")
     refused 65 'modules has more than 16384' "${check[@]}" --readout <(readout 16385 1)
     refused 65 'components has more than 8192' "${check[@]}" --readout <(readout 1 8193)
     refused 65 'more than 32768 FEBs' "${check[@]}" --readout <(readout 1 6554)
     refused 65 anchors "${check[@]}" --readout <(echo a: && seq -f '  - &a%.0f 1' 65537)
     refused 65 'more than 32 levels' "${check[@]}" --readout <(yes '[' | head -n 1000000)
+    refused 65 'more than 10,000,000 values' "${check[@]}" --readout \
+        <(echo "a: &a [$(seq -s , 9999)]" && echo b: && yes '  - *a' | head -n 100000)
 }
 
 @test "sections that overlap are found among the most that a set-up file holds" {
@@ -119,8 +112,15 @@ readout() {
     refused 64 particles lj-md run --backend cpu --particles 50000001 --density 0.8
     refused 64 '10,000,000 rows' lj-md run --backend cpu --particles 500 --density 0.8 --steps 1e12
     refused 65 'more than 50,000,000 particles' lj-md energy <(printf '%s\n' '9 9 9' 50000001)
+    refused 64 density lj-md run --backend cpu --particles 500 --density 2.1
+    refused 65 'from 1 to 100000 diameters' lj-md energy <(printf '%s\n' '9 9 100001' 2)
+    refused 65 'more than 1e+09 diameters' lj-md energy <(printf '%s\n' '9 9 9' 2 '1 0 0 1.1e9')
     refused 65 '16,384' lj-md energy <(yes 1 | tr -d '\n')
     refused 65 'neither extended XYZ' lj-md energy <(yes 'A title')
+}
+
+@test "limits: the sandbox" {
+    refused 64 'at most 400 bytes' cbm-sandbox up "$PWD/$(printf '%0200d/%0200d' 0 0)"
 }
 
 @test "a wrong number of particles costs no memory" {
