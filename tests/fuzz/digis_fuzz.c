@@ -1,37 +1,10 @@
-/* .rra, CSV and histogram files, which their content tells apart, and the report made of them. */
-#include "tests/fuzz/harness.h"
-#include "unpacker/digifile/reader.h"
-#include "unpacker/report/numbers.h"
+/* CSV and histogram files, which their content tells apart. */
+#include "tests/fuzz/digi_file.h"
 #include "unpacker/report/sources.h"
 #include "unpacker/source/file_kind.h"
 
-#include <stdlib.h>
+#include <stdio.h>
 #include <xxhash.h>
-
-/* The bits of the choice. */
-enum {
-    TAKES_ANY_ORDER = 1,
-    /* A report costs a hundred times the reading, so a digi file gets one only with all these. */
-    WANTS_REPORT = 0xFE,
-};
-
-static bool read_digis(const char *path, bool takes_any_order)
-{
-    struct error error;
-    struct digi_reader *reader = digi_reader_open(path, &error);
-    if (!reader)
-        return succeeded(-1, &error);
-    reader->takes_any_order = takes_any_order;
-    static struct batch batch;
-    int status = 0;
-    while ((status = digi_reader_next(reader, &batch, &error)) > 0)
-        for (size_t i = 0; i < batch.digis.count; i++)
-            demand(batch.digis.module[i] < reader->module_count &&
-                       batch.digis.channel[i] < MODULE_CHANNELS && batch.digis.adc[i] < ADC_VALUES,
-                   "a digi is within bounds");
-    digi_reader_close(reader);
-    return succeeded(status, &error);
-}
 
 /* Else no changed file would get past its checksum. */
 static void seal_histograms(struct sample sample, const char *path)
@@ -45,41 +18,13 @@ static void seal_histograms(struct sample sample, const char *path)
            "the checksum is replaced");
 }
 
-static void make_numbers(struct histograms *sum)
-{
-    struct error error;
-    struct module_findings *findings = findings_make(sum, &error);
-    json_t *numbers = findings ? report_numbers(sum, findings) : NULL;
-    char *text = numbers ? report_numbers_text(numbers, sum, findings) : NULL;
-    demand(text, "what was accepted gives a report");
-    free(text);
-    json_decref(numbers);
-    free(findings);
-}
-
-static void report(const char *path)
-{
-    struct error error;
-    struct packer packed = {0};
-    struct histograms *sum = NULL;
-    if (succeeded(source_read(path, &(struct source_hints){0}, &packed, &error), &error) &&
-        (sum = histograms_create(&error)) &&
-        succeeded(histograms_add(sum, &packed, &error), &error))
-        make_numbers(sum);
-    histograms_destroy(sum);
-    buffer_free(&packed.bytes);
-}
-
 void fuzz(struct sample sample)
 {
     const char *path = sample_save(sample, "input");
-    if (file_signature_of(sample.bytes, sample.size)->kind == FILE_HDF5)
-        return; /* the HDF5 library parses those */
     if (is_histogram_file(path)) {
         seal_histograms(sample, path);
-        report(path);
-    } else if (read_digis(path, sample.choice & TAKES_ANY_ORDER) &&
-               (sample.choice & WANTS_REPORT) == WANTS_REPORT) {
-        report(path);
+        make_report(path);
+    } else if (file_signature_of(sample.bytes, sample.size)->kind != FILE_HDF5) {
+        read_digi_file(path, sample.choice);
     }
 }

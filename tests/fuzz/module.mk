@@ -1,7 +1,6 @@
 # The fuzz targets, which `make test` does not build. See docs/hardening.md.
 
 FUZZ_TARGETS := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
-FUZZ_PROGRAMS := $(FUZZ_TARGETS:%=$(BUILD)/tests/fuzz/%_fuzz)
 
 # Sanitizers keep clang from vectorising some loops, of which it would warn.
 CLANG_FLAGS := -O1 -gline-tables-only -Wno-pass-failed
@@ -9,15 +8,22 @@ CLANG_FLAGS := -O1 -gline-tables-only -Wno-pass-failed
 FUZZED_UNPACKER := $(UNPACKER_ARCHIVE) $(COMPUTE_ARCHIVE) $(COMMON_ARCHIVE)
 FUZZED_JOBS := $(JOBS_ARCHIVE) $(DB_ARCHIVE) $(COMMON_ARCHIVE)
 
-$(BUILD)/tests/fuzz/archive_fuzz: $(call objects_of,$(addprefix tests/unit/unpacker/support/, \
+fuzzers = $(1:%=$(BUILD)/tests/fuzz/%_fuzz)
+
+$(call fuzzers,archive): $(call objects_of,$(addprefix tests/unit/unpacker/support/, \
 	collection.c random_archive.c)) $(FUZZED_UNPACKER)
-$(BUILD)/tests/fuzz/digis_fuzz $(BUILD)/tests/fuzz/parameters_fuzz: $(FUZZED_UNPACKER)
-$(BUILD)/tests/fuzz/settings_fuzz: $(call objects_of,spank-plugin/request.c \
-	spank-plugin/resources.c) $(FUZZED_JOBS)
-$(BUILD)/tests/fuzz/settings_fuzz: FUZZ_LIBS := -lslurm
-$(BUILD)/tests/fuzz/record_fuzz: $(FUZZED_JOBS)
-$(BUILD)/tests/fuzz/rotate_fuzz: $(ROTATE_ARCHIVES)
-$(BUILD)/tests/fuzz/md_fuzz: $(MD_ARCHIVE) $(COMPUTE_ARCHIVE) $(COMMON_ARCHIVE)
+$(call fuzzers,digis hdf5 rra): $(call objects_of,tests/fuzz/digi_file.c) $(FUZZED_UNPACKER)
+$(call fuzzers,par yaml): $(call objects_of,tests/fuzz/parameter_use.c) $(FUZZED_UNPACKER)
+$(call fuzzers,settings): $(call objects_of,tests/fuzz/parameter_use.c) $(JOBS_ARCHIVE) \
+	$(DB_ARCHIVE) $(FUZZED_UNPACKER)
+$(call fuzzers,options): $(call objects_of,spank-plugin/request.c spank-plugin/resources.c) \
+	$(FUZZED_JOBS)
+$(call fuzzers,options): FUZZ_LIBS := -lslurm
+$(call fuzzers,cluster record result): $(FUZZED_JOBS)
+$(call fuzzers,cluster): FUZZ_LIBS := -Wl,--wrap=process_run_without,--wrap=program_say
+$(call fuzzers,share): $(FUZZED_UNPACKER)
+$(call fuzzers,rotate): $(ROTATE_ARCHIVES)
+$(call fuzzers,checkpoint md): $(MD_ARCHIVE) $(COMPUTE_ARCHIVE) $(COMMON_ARCHIVE)
 
 $(BUILD)/tests/fuzz/%_fuzz: $(BUILD)/obj/tests/fuzz/%_fuzz.o $(BUILD)/obj/tests/fuzz/harness.o
 	@mkdir -p $(@D)
@@ -33,7 +39,7 @@ fuzz: ## Fuzz the parsers, each target for FUZZ_SECONDS of CPU time (300); ONLY=
 		SANITIZE=address,undefined,fuzzer-no-link CFLAGS='$(CLANG_FLAGS)' fuzz-programs
 	@tests/fuzz/run $(BUILD)/fuzz
 
-fuzz-programs: $(FUZZ_PROGRAMS)
+fuzz-programs: $(call fuzzers,$(FUZZ_TARGETS))
 
 races: ## Run the threaded paths under ThreadSanitizer
 	@scripts/install-packages build sandbox test fuzz

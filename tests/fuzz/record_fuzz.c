@@ -1,10 +1,8 @@
-/* The record in an output folder: manifest, result file, plan, submission, and Slurm's log. */
+/* The rest of the record: manifest, progress file, plan, submission, and Slurm's log. */
 #include "jobs/record/attempt_file.h"
 #include "jobs/record/plan.h"
 #include "jobs/slurm_log.h"
 #include "tests/fuzz/harness.h"
-
-#include <unistd.h>
 
 #define DIRECTORY "."
 
@@ -19,22 +17,6 @@ static void read_manifest(struct sample sample)
     manifest_free(&manifest);
     succeeded(manifest_load_one(&manifest, DIRECTORY, 1, &error), &error);
     manifest_free(&manifest);
-}
-
-/* Whatever was read must go into a file again, as a verdict does. */
-static void read_result(struct sample sample)
-{
-    sample_save(sample, RECORD_FOLDER "/attempts/0.1.result");
-    struct error error;
-    struct attempt attempt = attempt_new(0, 1);
-    if (succeeded(attempt_read(DIRECTORY, &attempt, STAGE_RESULT, &error), &error)) {
-        demand(attempt.state > STATE_RUNNING, "a result ends its attempt");
-        attempt.stage = STAGE_VERDICT;
-        unlink(RECORD_FOLDER "/attempts/0.1.verdict");
-        demand(succeeded(attempt_write(DIRECTORY, &attempt, &error), &error),
-               "a result can be written again");
-    }
-    attempt_free(&attempt);
 }
 
 static void read_progress(struct sample sample)
@@ -77,7 +59,7 @@ static void read_log(struct sample sample)
 
 void fuzz(struct sample sample)
 {
-    static void (*const readers[])(struct sample) = {read_manifest, read_result,     read_progress,
-                                                     read_plan,     read_submission, read_log};
+    static void (*const readers[])(struct sample) = {read_manifest, read_progress, read_plan,
+                                                     read_submission, read_log};
     readers[sample.choice % (sizeof readers / sizeof *readers)](sample);
 }

@@ -19,7 +19,7 @@ seed_text() {
 
 longest_input() {
     case $1 in
-    archive) echo 16384 ;;
+    archive | rra | share) echo 16384 ;;
     digis) echo 40000 ;;
     *) echo 4096 ;;
     esac
@@ -41,45 +41,63 @@ seed_digis() {
     head -n 30 "$data/samples/v1.csv" >short.csv
     sed '1s/.*/\xef\xbb\xbfRun 7\n&/; s/,/";"/g; s/.*/"&"\r/' short.csv >spreadsheet.csv
     for choice in 0 1 254; do
-        seed "$choice" short.csv spreadsheet.csv "$data"/samples/*.rra
+        seed "$choice" short.csv spreadsheet.csv
     done
-    seed 0 "$data"/*.rra "$data"/samples/*.hist
+    seed 0 "$data"/samples/*.hist
+}
+
+seed_rra() {
+    for choice in 0 1 254; do
+        seed "$choice" "$data"/samples/*.rra
+    done
+    seed 0 "$data"/*.rra
 }
 
 # The helpers of the tests of parameter files write the readouts.
-seed_parameters() {
+load_readout_writers() {
     # shellcheck disable=SC2317 # the sourced file calls it
     load() { :; }
     # shellcheck source=../unpack/parameters_helpers.bash
     source "$here/../unpack/parameters_helpers.bash"
+}
+
+seed_par() {
+    load_readout_writers
     sts_par >readout.par
+    for choice in 0 1 2; do
+        seed "$choice" readout.par
+    done
+    head -n 3 "$data/params/walk.par" >walk.par
+    seed 3 "$data/params/mask.par"
+    seed 4 walk.par
+    seed 5 "$data/params/asic_offsets.par"
+}
+
+seed_yaml() {
+    load_readout_writers
     readout_yaml 3 | sed '/toAsicFebA: 0x[12]\?[3-9a-f]/d' >short.yaml
     readout_yaml >2025.yaml
     readout_2023_yaml 8 >2023.yaml
     for choice in 0 1 2; do
-        seed "$choice" readout.par short.yaml 2025.yaml 2023.yaml
+        seed "$choice" short.yaml 2025.yaml 2023.yaml
     done
-    head -n 3 "$data/params/walk.par" >walk.par
     printf '1: &a [3, 0x81]\n2: *a\n3:\n\t- 7\n? 4\n: []\n' >mask.yaml
     printf 'timeOffset: -0x10\nWalkMap:\n  0x10008002: [&r [1.5, -2e1], *r]\n' >walk.yaml
-    seed 3 "$data/params/mask.par"
-    seed 4 walk.par
-    seed 5 "$data/params/asic_offsets.par"
-    seed 6 mask.yaml
-    seed 7 walk.yaml
-    seed 8 "$here"/../../setups/*.cfg
-    seed_text 8 'readout = "mcbm2022"; compress = true; /* a */ limit = 0x10; mask = "~/m.par";'
-    seed_text 9 --readout mcbm2022 --rules=production --adc-cut 1:1,2:1 --time-offset=-970 \
-        --duplicates adc --trigger 100,3,0,-30.5,30 --threads=2 --simd none -- word
+    seed 3 mask.yaml
+    seed 4 walk.yaml
 }
 
-seed_settings() {
+write_inventory() {
     cat >hardware.cfg <<'END'
 nodes = ({ name = "node[1-2]"; slots = 8; },
          { name = "node3"; slots = 1; gpus = 2; gpu_uuids = ["GPU-a", "GPU-b"]; });
 boards = ({ name = "W[0-1]F[08-10,15]"; node = "node1"; address = "192.0.2.[1-8]"; chain = true; },
           { name = "spare"; node = "node1"; address = "2001:db8::1"; neighbours = "W0F[08-09]"; });
 END
+}
+
+seed_settings() {
+    write_inventory
     : >database.cnf
     seed 0 hardware.cfg
     seed_text 1 'database = { option_file = "database.cnf"; name = "cbm"; };' \
@@ -88,21 +106,33 @@ END
     seed_text 2 'cbmbatch = "/bin/cbmbatch"; log_file = "%n.log"; state_folder = "/state/%n";' \
         'database = { option_file = "database.cnf"; }; gpus = { nvml_library = ""; };' \
         'boards = { init_seconds = 9; firewall = true; }; shared_memory = { sweep = true; };'
-    seed_text 3 run7 cuda 2 'W[0-1]F[08-10,15],spare' '' 1 'W0F08:1,cbm_gpu:2,other@db*3' \
+    seed 3 "$here"/../../setups/*.cfg
+    seed_text 3 'readout = "mcbm2022"; compress = true; /* a */ limit = 0x10; mask = "~/m.par";'
+    seed_text 4 --readout mcbm2022 --rules=production --adc-cut 1:1,2:1 --time-offset=-970 \
+        --duplicates adc --trigger 100,3,0,-30.5,30 --threads=2 --simd none -- word
+}
+
+seed_options() {
+    write_inventory
+    seed_text 0 run7 cuda 2 'W[0-1]F[08-10,15],spare' '' 1 'W0F08:1,cbm_gpu:2,other@db*3' \
         gres:gpu:a100:1,gres:scratch:10G
-    seed_text 3 '' '' 1 '' 1 '' cbm_node '' gres/gpu=2 gpu
-    seed_text 4 --time=1-02:03:04 --mem 4G -pmain -A cbm --begin=now+1hour -vt5 "--comment=it's"
+    seed_text 0 '' '' 1 '' 1 '' cbm_node '' gres/gpu=2 gpu
+    seed_text 1 --time=1-02:03:04 --mem 4G -pmain -A cbm --begin=now+1hour -vt5 "--comment=it's"
+}
+
+seed_result() {
+    mkdir -p cbmbatch/attempts
+    seed 0 "$data"/samples/v1.dataset/cbmbatch/attempts/*.result
 }
 
 seed_record() {
     local record=$data/samples/v1.dataset/cbmbatch
-    mkdir -p cbmbatch/{attempts,logs,submissions}
+    mkdir -p cbmbatch/{logs,submissions}
     seed 0 "$record/manifest.jsonl"
-    seed 1 "$record"/attempts/*.result
-    seed_text 2 '{"format_version": 1, "archive_bytes": 7, "timeslices": 1, "digis": 5}'
-    seed 3 "$record"/plan.json
-    seed 4 "$record"/submissions/*.json
-    seed_text 5 'cbmbatch: attempt 0.1 in job 7' \
+    seed_text 1 '{"format_version": 1, "archive_bytes": 7, "timeslices": 1, "digis": 5}'
+    seed 2 "$record"/plan.json
+    seed 3 "$record"/submissions/*.json
+    seed_text 4 'cbmbatch: attempt 0.1 in job 7' \
         'slurmstepd: error: *** JOB 7 ON node1 CANCELLED AT 2026-01-01T00:00:00 DUE TO TIME LIMIT ***'
 }
 
@@ -121,4 +151,66 @@ seed_md() {
     seed_text 1 'particles = 4000; density = 0.8; ensemble = "nve"; shift = true; steps = "1e4";' \
         'Thermo_every = 10; thermo = "a.csv"; trajectory-every = 100; checkpoint = "a.chk";'
     seed_text 1 'start = "a.xyz"; tau = 0.5; dt = 0.002; cutoff = 2.5; skin = 0.3; seed = 7;'
+}
+
+seed_checkpoint() {
+    echo 'particles = 32; density = 0.5; cutoff = 1.9; thermo-every = 10; steps = 22;
+        checkpoint = "input.checkpoint"; thermo = "log.csv";' >job.cfg
+    for choice in 0 1 2; do
+        seed "$choice" "$data/samples/v1.checkpoint"
+    done
+}
+
+# An edit is an action, a column, a row and a value.
+seed_hdf5() {
+    local action
+    cp "$data/samples/v1.h5" base.h5
+    cp "$data/params/mask.par" .._params_mask.par
+    grep -ao '{"format":[^}]*}' base.h5 | head -n 1 >description
+    for action in {0..5}; do
+        { number 1 0 && number 1 "$action" && number 1 $((7 + 6 * action)) && number 2 1 && number 8 1; } >"edit$action"
+    done
+    for choice in {0..7}; do
+        seed "$choice" description edit?
+    done
+}
+
+# note PEER KIND [SIZE]: one message; see unpacker/network/share_protocol.h.
+note() {
+    number 2 "$1" && number 2 136
+    printf 'cbmshar\1' && number 8 "$2" && number 8 $(($1 + 1)) && number 8 0 && number 8 "${3:-0}"
+    printf '%-96s' "worker $1"
+}
+
+seed_share() {
+    local size
+    cp "$data/era2026_flags.tsa" base.tsa
+    size=$(wc -c <"$data/message.zmq")
+    { note 0 6 && note 0 4 && note 0 5; } >idle
+    { note 0 3 "$size" && number 2 0 && number 2 "$size" && cat "$data/message.zmq" idle; } >working
+    { note 0 0 && note 1 0 && note 0 1 && note 0 0 && note 1 0 && note 0 2 && note 1 2; } >workers
+    seed 0 idle working
+    for choice in 1 2 3; do
+        seed "$choice" workers
+    done
+}
+
+seed_cluster() {
+    mkdir -p jobs run
+    touch run/{a_000{0,1,3},b}.tsa
+    echo 'nodes = ({ name = "node1"; slots = 1; gpus = 2; });
+        boards = ({ name = "a"; node = "node1"; });' >hardware.cfg
+    printf '%s\037%s\0370\037%s\037node1\037None\037/d\037/c\037n\037c\036\n' \
+        7 1 RUNNING 7 N/A TIMEOUT >queue
+    seed 0 queue
+    seed_text 1 '' 'ClusterName = a' 'MaxArraySize = 1001' 'MaxJobCount = 10000' 'MinJobAge = 300 sec' \
+        'JobSubmitPlugins = cbm' 'Prolog[0] = /a' 'Epilog = /b' 'SchedulerParameters = max_array_tasks=9'
+    seed_text 1 'main* 1-02:03:04 8 65536 idle~ node1 gpu:a100:2' 'gpu infinite 8+ 1 mix node2 (null)'
+    printf 'A wrapper\n7;cluster' >submitted
+    seed 1 submitted
+    seed_text 2 '7 user a:1,cbm_gpu*2' 'JobId=7 JobName=a' ' UserId=user(1)' ' JobState=RUNNING' \
+        ' Nodes=node[1-2] CPU_IDs=0 GRES=gpu:a100:2(IDX:0-1,3)'
+    seed_text 2 'LicenseName=a Total=1 Used=0' 'LicenseName=cbm_gpu Total=2' 'node1 gpu:a100:2(S:0,1),b:1G'
+    seed_text 3 uid=1 gid=2 restart_count=0 gpus=3 boards=a refusal=No CBM_DATASET=run7
+    seed_text 4 $'\xef\xbb\xbf# Run 7\r' '"run/b.tsa"' 'run/a_%n.tsa' '' ' run/[ab]*' run
 }

@@ -1,11 +1,18 @@
-/* Inventories and configurations, and the options of jobs and of sbatch. */
+/* Inventories, configurations, site settings and set-up files; and the options of unpack. */
+#include "common/inventory.h"
+#include "common/site.h"
+#include "common/unpack_options.h"
 #include "jobs/description.h"
-#include "jobs/sbatch_options.h"
-#include "spank-plugin/resources.h"
-#include "tests/fuzz/harness.h"
+#include "tests/fuzz/parameter_use.h"
+#include "unpacker/parameters/parameters.h"
+#include "unpacker/parameters/setup.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    MOST_WORDS = 32
+};
 
 static void read_inventory(struct sample sample)
 {
@@ -39,85 +46,56 @@ static void read_site(struct sample sample)
     succeeded(site_load(&site, "node1", &error), &error);
 }
 
-/* Each line is a word, in a block of its own, so that a read past its end shows. */
-static struct words lines_of(struct sample sample)
+static void read_setup(struct sample sample)
 {
-    struct words words = {0};
-    char *text = sample_text(sample), *rest = text;
-    for (const char *line; (line = strsep(&rest, "\n"));)
-        words_add(&words, line);
+    const char *words[] = {"--setup", sample_save(sample, "input.cfg"), "--run=2391"};
+    struct error error;
+    struct arguments options;
+    demand(arguments_parse(&options, unpack_tables, 3, (char *const *)words, &error) == 0,
+           "the options are known");
+    struct setup setup;
+    succeeded(
+        setup_load(&setup, &options, &(struct path_list){0}, (struct warning_sink){0}, &error),
+        &error);
+    setup_free(&setup);
+    arguments_free(&options);
+}
+
+static bool names_a_file(const struct arguments *options)
+{
+    for (size_t i = 0; i < options->option_count; i++)
+        if (option_names_file(options->options[i].spec->name, options->options[i].value))
+            return true;
+    return false;
+}
+
+/* Each line is a word. */
+static void read_unpack_options(struct sample sample)
+{
+    char *text = sample_text(sample), *rest = text, *words[MOST_WORDS + 1] = {0};
+    int count = 0;
+    while (count < MOST_WORDS && (words[count] = strsep(&rest, "\n")))
+        count++;
+    struct error error;
+    struct arguments options;
+    struct parameters parameters = {0};
+    if (succeeded(arguments_parse(&options, unpack_tables, count, words, &error), &error)) {
+        succeeded(execution_parse(&(struct execution){0}, &options, &error), &error);
+        const char *trigger = arguments_value(&options, "trigger");
+        if (trigger)
+            succeeded(trigger_parse(&(struct trigger){0}, trigger, &error), &error);
+        if (!names_a_file(&options))
+            succeeded(parameters_load(&parameters, &options, (struct warning_sink){0}, &error),
+                      &error);
+    }
+    parameters_free(&parameters);
+    arguments_free(&options);
     free(text);
-    return words;
-}
-
-static const char *unless_empty(const struct words *words, size_t index)
-{
-    return index < words->count && *words->items[index] ? words->items[index] : NULL;
-}
-
-static const struct inventory *fixed_inventory(void)
-{
-    static struct inventory inventory;
-    struct error error;
-    if (inventory.node_count == 0)
-        demand(inventory_load(&inventory, "hardware.cfg", &error) == 0, "the inventory loads");
-    return &inventory;
-}
-
-static void add_resources(struct plan *plan, const struct words *lines, size_t first)
-{
-    job_desc_msg_t job = {.min_nodes = NO_VAL, .max_nodes = NO_VAL};
-    char **texts[] = {&job.licenses, &job.tres_per_node, &job.tres_per_job, &job.tres_per_task};
-    const size_t count = sizeof texts / sizeof *texts;
-    for (size_t i = 0; i < count; i++)
-        *texts[i] = slurm_xstrdup(unless_empty(lines, first + i));
-    struct error error;
-    const char *own = NULL;
-    board_set_add_licenses(&plan->boards, fixed_inventory(), job.licenses);
-    if (succeeded(resources_add_gpus(&job, plan, &error), &error))
-        succeeded(resources_add_licenses(&job, plan, fixed_inventory(), &own, &error), &error);
-    for (size_t i = 0; i < count; i++)
-        slurm_xfree((void **)texts[i]);
-}
-
-/* The lines are the --cbm options, then the job's licences and GPUs. */
-static void read_job_options(struct sample sample)
-{
-    struct words lines = lines_of(sample);
-    struct request request = {0};
-    for (size_t i = 0; i < OPTION_COUNT; i++)
-        request.fields[i] = unless_empty(&lines, i);
-    struct error error;
-    struct plan plan;
-    if (succeeded(plan_make(&plan, &request, fixed_inventory(), &error), &error)) {
-        add_resources(&plan, &lines, OPTION_COUNT);
-        char *variables[VARIABLE_COUNT];
-        succeeded(plan_variables(&plan, fixed_inventory(), variables, &error), &error);
-        for (size_t i = 0; i < VARIABLE_COUNT; i++)
-            free(variables[i]);
-    }
-    words_free(&lines);
-}
-
-static void read_sbatch_options(struct sample sample)
-{
-    struct words options = lines_of(sample), command = {0};
-    struct error error;
-    if (succeeded(sbatch_check_options(&options, &error), &error)) {
-        sbatch_add_options(&command, &options, REACH_WORK);
-        free(words_for_shell(&command));
-        const char *time = sbatch_option_value(&options, "time");
-        const char *memory = sbatch_option_value(&options, "mem");
-        sbatch_parse_minutes(time ? time : "");
-        sbatch_parse_megabytes(memory ? memory : "");
-    }
-    words_free(&command);
-    words_free(&options);
 }
 
 void fuzz(struct sample sample)
 {
     static void (*const readers[])(struct sample) = {read_inventory, read_configuration, read_site,
-                                                     read_job_options, read_sbatch_options};
+                                                     read_setup, read_unpack_options};
     readers[sample.choice % (sizeof readers / sizeof *readers)](sample);
 }

@@ -1,0 +1,46 @@
+#include "tests/fuzz/parameter_use.h"
+
+#include "common/unpack_options.h"
+#include "unpacker/parameters/parameters.h"
+#include "unpacker/rules/tables.h"
+
+#include <stdlib.h>
+
+const struct option_spec *const unpack_tables[] = {unpack_setting_options, unpack_execution_options,
+                                                   NULL};
+
+static void take_warning(void *context, const char *message)
+{
+    (void)context;
+    demand(*message, "a warning has a text");
+}
+
+static void check_cabling(const struct cabling *cabling)
+{
+    for (const struct cabling_link *link = cabling->links;
+         link < cabling->links + cabling->link_count; link++) {
+        demand(link->elink_count <= ELINK_VALUES, "a link has room for its e-links");
+        for (const struct cabling_elink *elink = link->elinks;
+             elink < link->elinks + link->elink_count; elink++)
+            demand(elink->module == UNCONNECTED || ((size_t)elink->module < cabling->module_count &&
+                                                    (size_t)elink->feb < cabling->feb_count),
+                   "an e-link leads to a module and a FEB that exist");
+    }
+    free(tables_make(cabling));
+}
+
+void read_parameter_file(struct sample sample, struct parameter_use use)
+{
+    sample_save(sample, "input");
+    const char *words[] = {"--readout=mcbm2022", use.rules, use.option};
+    struct error error;
+    struct arguments options;
+    demand(arguments_parse(&options, unpack_tables, 3, (char *const *)words, &error) == 0,
+           "the options are known");
+    struct parameters parameters;
+    struct warning_sink warnings = {.tell = take_warning};
+    if (succeeded(parameters_load(&parameters, &options, warnings, &error), &error))
+        check_cabling(&parameters.cabling);
+    parameters_free(&parameters);
+    arguments_free(&options);
+}
