@@ -29,7 +29,7 @@ static int next_message(struct feed *feed, const struct chooser *chooser, bool c
     slice->path = "stream";
     if (message_read(pieces, chooser, slice, error) < 0)
         return -1;
-    return timeslice_locate_quietly(slice, core_only, error) < 0 ? -1 : 1;
+    return timeslice_locate(slice, core_only, error) < 0 ? -1 : 1;
 }
 
 static void collect(struct collection *run, struct unpack_settings settings, struct sample sample)

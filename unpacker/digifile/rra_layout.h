@@ -1,12 +1,8 @@
-/* The parts of CbmRoot's .rra files that their writer and their reader share. See docs/formats.md.
- */
+/* What the writer and the reader of CbmRoot's .rra files share. See docs/formats.md. */
 #ifndef CBM_UNPACKER_RRA_LAYOUT_H
 #define CBM_UNPACKER_RRA_LAYOUT_H
 
-#include "unpacker/source/format.h"
-
-#include <stdbool.h>
-#include <stddef.h>
+#include "unpacker/source/archive.h"
 
 /* The header has no field for settings, but any user name will do. They follow it, as JSON. */
 #define RRA_SETTINGS_MARK " cbmunpack:"
@@ -14,7 +10,6 @@
 enum {
     RRA_LIBRARY_VERSION = 18, /* a reader refuses numbers above its own */
     RRA_DESCRIPTOR_VERSION = 2,
-    RRA_CLASS_INFO_SIZE = 5,
     /* A digi keeps 17 bits of its address. The others are the same for all modules. */
     RRA_ADDRESS_SHIFT = 4,
     RRA_ADDRESS_BITS = 0x1ffff << RRA_ADDRESS_SHIFT,
@@ -48,5 +43,18 @@ extern const struct rra_field {
     enum rra_shape shape;
     bool has_previous_type; /* and so shares its class information */
 } rra_fields[RRA_FIELDS];
+
+/* Starts as {0}. */
+struct rra_classes {
+    struct class_info record;
+    struct field_classes {
+        struct class_info wrapper, vector, element;
+    } fields[RRA_FIELDS];
+};
+
+static inline struct field_classes *classes_of_field(struct rra_classes *classes, int number)
+{
+    return &classes->fields[number - rra_fields[number].has_previous_type];
+}
 
 #endif

@@ -19,10 +19,7 @@ enum {
 struct rra_reader {
     struct digi_reader base;
     struct stream stream;
-    struct class_info record;
-    struct field_classes {
-        struct class_info wrapper, vector, element;
-    } classes[RRA_FIELDS];
+    struct rra_classes classes;
     uint64_t records; /* whole ones so far */
     bool is_inside;   /* of the next; then the following describe it */
     uint64_t index, start, digis_left;
@@ -33,9 +30,7 @@ struct rra_reader {
 
 static int name_place(const struct rra_reader *reader, const char *section, struct error *error)
 {
-    const struct stream *stream = &reader->stream;
-    struct short_text byte =
-        text_count(stream->position - (stream->packed.size - stream->packed.pos));
+    struct short_text byte = text_count(stream_bytes_used(&reader->stream));
     if (error->kind == ERROR_TRUNCATED)
         error_set(error, ERROR_TRUNCATED, "cut off in %s, at byte %s", section, byte.text);
     else if (error->kind == ERROR_DAMAGED)
@@ -45,58 +40,28 @@ static int name_place(const struct rra_reader *reader, const char *section, stru
     return error_remedy(error, "copy the file again, or unpack its archive again");
 }
 
-/* Gives a text of the header as a member of the reader's `header`. */
-static int read_name(struct rra_reader *reader, const char *key, struct error *error)
+/* Cuts the settings off the name of the user. */
+static int take_settings(struct digi_reader *base, char *user, struct error *error)
 {
-    char name[MAX_NAME_BYTES + 1] = "";
-    uint64_t size = 0;
-    if (READ_FIELD(&reader->stream, size, error) < 0)
-        return -1;
-    if (size > MAX_NAME_BYTES)
-        return error_set(error, ERROR_DAMAGED, "the %s name claims %s bytes", key,
-                         text_count(size).text);
-    if (stream_read(&reader->stream, name, size, error) < 0)
-        return -1;
-    char *mark = strstr(name, RRA_SETTINGS_MARK);
-    if (mark && !reader->base.settings) {
-        json_t *stored = json_loads(mark + strlen(RRA_SETTINGS_MARK), 0, NULL);
-        reader->base.settings = description_settings(stored);
-        json_decref(stored);
-        if (!reader->base.settings)
-            return error_set(error, ERROR_DAMAGED, "the settings are unreadable");
-        *mark = '\0';
-    }
-    json_object_set_new(reader->base.header, key, json_from_text(name));
-    return 0;
+    char *mark = strstr(user, RRA_SETTINGS_MARK);
+    if (!mark)
+        return 0;
+    json_t *stored = json_loads(mark + strlen(RRA_SETTINGS_MARK), 0, NULL);
+    base->settings = description_settings(stored);
+    json_decref(stored);
+    *mark = '\0';
+    return base->settings ? 0 : error_set(error, ERROR_DAMAGED, "the settings are unreadable");
 }
 
-/* The signature and the archive type have led here, and need no second look. */
 static int read_start(struct rra_reader *reader, struct error *error)
 {
     struct stream *stream = &reader->stream;
-    struct class_info descriptor = {0};
-    char type_sizes[sizeof BOOST_TYPE_SIZES - 1];
-    uint32_t compression = 0;
-    int64_t created = 0;
-    if (stream_skip(stream, sizeof BOOST_SIGNATURE - 1 + sizeof(uint16_t), error) < 0 ||
-        READ_FIELD(stream, type_sizes, error) < 0)
+    struct archive_header header = {0};
+    if (read_header(stream, &header, error) < 0 ||
+        take_settings(&reader->base, header.user, error) < 0)
         return -1;
-    if (memcmp(type_sizes, BOOST_TYPE_SIZES, sizeof type_sizes) != 0)
-        return error_set(error, ERROR_DAMAGED, "unknown type sizes or byte order");
-    if (read_class_info(stream, &descriptor, RRA_DESCRIPTOR_VERSION, "archive descriptor", error) <
-            0 ||
-        stream_skip(stream, sizeof(uint32_t), error) < 0 ||
-        (descriptor.version >= 2 && READ_FIELD(stream, compression, error) < 0))
-        return -1;
-    if (compression > 1)
-        return error_set(error, ERROR_DAMAGED, "unknown compression %" PRIu32, compression);
-    if (READ_FIELD(stream, created, error) < 0)
-        return -1;
-    reader->base.header = json_pack("{ss sI}", "compression", compression ? "zstd" : "none",
-                                    "created", (json_int_t)created);
-    if (read_name(reader, "host", error) < 0 || read_name(reader, "user", error) < 0)
-        return -1;
-    if (!compression)
+    reader->base.header = header_to_json(&header);
+    if (!header.compression)
         return 0;
     /* Even a file without records has a frame. */
     if (stream->position == stream->size)
@@ -106,7 +71,7 @@ static int read_start(struct rra_reader *reader, struct error *error)
         pread(stream->descriptor, frame, sizeof frame, (off_t)stream->position) > 0 &&
         (frame[4] & ZSTD_CHECKSUM_BIT);
     reader->base.caveat = has_checksum ? NULL : "records (the file has no checksum)";
-    return stream_start_zstd(stream, error);
+    return 0;
 }
 
 static int start(struct digi_reader *base, struct error *error)
@@ -142,7 +107,7 @@ static int refuse_content(const struct rra_field *field, uint64_t count, struct 
 static int enter_field(struct rra_reader *reader, int number, uint64_t *count, struct error *error)
 {
     const struct rra_field *field = &rra_fields[number];
-    struct field_classes *classes = &reader->classes[number - field->has_previous_type];
+    struct field_classes *classes = classes_of_field(&reader->classes, number);
     struct stream *stream = &reader->stream;
     char name[64];
     uint32_t version = 0;
@@ -186,7 +151,7 @@ static int enter_record(struct rra_reader *reader, struct error *error)
     if (found <= 0)
         return found;
     reader->last_time = 0;
-    if (read_class_info(stream, &reader->record, 0, "record", error) < 0 ||
+    if (read_class_info(stream, &reader->classes.record, 0, "record", error) < 0 ||
         READ_FIELD(stream, reader->index, error) < 0 ||
         READ_FIELD(stream, reader->start, error) < 0 ||
         skip_fields(reader, 0, RRA_STS_FIELD, error) < 0 ||

@@ -4,7 +4,7 @@
 #include "unpacker/digifile/description.h"
 #include "unpacker/digifile/rra_layout.h"
 #include "unpacker/digifile/writer.h"
-#include "unpacker/source/archive.h"
+#include "unpacker/source/record_writer.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -15,62 +15,35 @@
 #include <unistd.h>
 
 enum {
-    PIECE_BYTES = 2 * MAX_NAME_BYTES,
     PACKED_BYTES = 1 << 20,
     MOST_ZSTD_THREADS = 16,
 };
 
-/* A header, or what stands before or after the digis of a record. */
-struct piece {
-    size_t size;
-    uint8_t bytes[PIECE_BYTES];
-};
-
 struct rra_writer {
     struct digi_writer base;
-    uint64_t records, all_digis;
-    bool is_inside;    /* of a record */
-    uint64_t digis;    /* of that record */
-    uint64_t count_at; /* where their number belongs */
-    uint64_t position; /* in the file, or in `record` with zstd */
+    struct rra_classes classes;
+    struct packer fields; /* the header, or what stands around the digis of a record */
+    bool is_inside;       /* of a record */
+    uint64_t digis;       /* of that record */
+    uint64_t count_at;    /* where their number belongs */
+    uint64_t position;    /* in the file, or in `record` with zstd */
     ZSTD_CCtx *zstd;
     struct buffer record, packed;
 };
 
-static void put(struct piece *piece, const void *data, size_t size)
+static void put_empty_fields(struct rra_writer *writer, int first, int end)
 {
-    memcpy(piece->bytes + piece->size, data, size);
-    piece->size += size;
-}
-
-static void put_number(struct piece *piece, uint64_t number, size_t size)
-{
-    put(piece, &number, size);
-}
-
-static void put_text(struct piece *piece, const char *text)
-{
-    put_number(piece, strlen(text), sizeof(uint64_t));
-    put(piece, text, strlen(text));
-}
-
-static void put_class_info(struct piece *piece, bool is_first_of_class)
-{
-    put_number(piece, 0, is_first_of_class ? RRA_CLASS_INFO_SIZE : 0);
-}
-
-static void put_empty_fields(struct piece *piece, int first, int end, bool in_first_record)
-{
-    for (const struct rra_field *field = rra_fields + first; field < rra_fields + end; field++) {
-        bool is_new = in_first_record && !field->has_previous_type;
-        put_class_info(piece, is_new && field->shape != RRA_BARE);
-        put_class_info(piece, is_new);
-        put_number(piece, 0, sizeof(uint64_t)); /* elements */
-        put_number(piece, 0, sizeof(uint32_t)); /* their version */
-        if (field->shape == RRA_PARTITIONED)    /* one offset, 0, and no addresses */
-            put(piece, (uint64_t[]){1, 0, 0}, 3 * sizeof(uint64_t));
-        if (field->shape == RRA_NAMED)
-            put_text(piece, "no name");
+    struct packer *out = &writer->fields;
+    for (int number = first; number < end; number++) {
+        struct field_classes *classes = classes_of_field(&writer->classes, number);
+        enum rra_shape shape = rra_fields[number].shape;
+        if (shape != RRA_BARE)
+            put_class_info(out, &classes->wrapper);
+        put_list_start(out, &classes->vector, 0, 0);
+        if (shape == RRA_PARTITIONED) /* one offset, 0, and no addresses */
+            pack_bytes(out, (uint64_t[]){1, 0, 0}, 3 * sizeof(uint64_t));
+        if (shape == RRA_NAMED)
+            put_text(out, "no name");
     }
 }
 
@@ -93,6 +66,14 @@ static int append(struct rra_writer *writer, const void *data, size_t size, stru
     return 0;
 }
 
+static int append_fields(struct rra_writer *writer, struct error *error)
+{
+    size_t size = writer->fields.size;
+    writer->fields.size = 0;
+    return writer->fields.has_failed ? error_no_memory(error)
+                                     : append(writer, writer->fields.bytes.data, size, error);
+}
+
 static int compress_record(struct rra_writer *writer, ZSTD_EndDirective mode, struct error *error)
 {
     ZSTD_inBuffer in = {writer->record.data, writer->position, 0};
@@ -110,25 +91,21 @@ static int compress_record(struct rra_writer *writer, ZSTD_EndDirective mode, st
     return 0;
 }
 
-static int begin_record(struct rra_writer *writer, const struct batch *batch, struct error *error)
+static void begin_record(struct rra_writer *writer, const struct batch *batch)
 {
-    struct piece head;
-    head.size = 0;
-    put_class_info(&head, writer->records == 0);
-    put_number(&head, batch->timeslice_index, sizeof(uint64_t));
-    put_number(&head, batch->timeslice_start, sizeof(uint64_t));
-    put_empty_fields(&head, 0, RRA_STS_FIELD + 1, writer->records == 0);
-    writer->count_at = writer->position + head.size - sizeof(uint32_t) - sizeof(uint64_t);
+    struct packer *out = &writer->fields;
+    put_class_info(out, &writer->classes.record);
+    put_u64(out, batch->timeslice_index);
+    put_u64(out, batch->timeslice_start);
+    put_empty_fields(writer, 0, RRA_STS_FIELD + 1);
+    writer->count_at = writer->position + out->size - sizeof(uint32_t) - sizeof(uint64_t);
     writer->digis = 0;
-    return append(writer, head.bytes, head.size, error);
 }
 
 static int end_record(struct rra_writer *writer, struct error *error)
 {
-    struct piece tail;
-    tail.size = 0;
-    put_empty_fields(&tail, RRA_STS_FIELD + 1, RRA_FIELDS, writer->records++ == 0);
-    if (append(writer, tail.bytes, tail.size, error) < 0)
+    put_empty_fields(writer, RRA_STS_FIELD + 1, RRA_FIELDS);
+    if (append_fields(writer, error) < 0)
         return -1;
     if (writer->zstd) {
         memcpy((char *)writer->record.data + writer->count_at, &writer->digis, sizeof(uint64_t));
@@ -142,17 +119,15 @@ static int end_record(struct rra_writer *writer, struct error *error)
 
 static int write_batch(struct sink *sink, const struct batch *batch, struct error *error)
 {
-    static const uint8_t digi_class_info[RRA_CLASS_INFO_SIZE] = {0};
     struct rra_writer *writer = (struct rra_writer *)sink;
-    if (!writer->is_inside && begin_record(writer, batch, error) < 0)
-        return -1;
-    if (batch->digis.count > 0 && writer->all_digis == 0 &&
-        append(writer, digi_class_info, sizeof digi_class_info, error) < 0)
-        return -1;
-    if (append(writer, batch->encoded.data, batch->encoded_size, error) < 0)
+    if (!writer->is_inside)
+        begin_record(writer, batch);
+    if (batch->digis.count > 0)
+        put_class_info(&writer->fields, &writer->classes.fields[RRA_STS_FIELD].element);
+    if (append_fields(writer, error) < 0 ||
+        append(writer, batch->encoded.data, batch->encoded_size, error) < 0)
         return -1;
     writer->digis += batch->digis.count;
-    writer->all_digis += batch->digis.count;
     writer->is_inside = !batch->ends_timeslice;
     return batch->ends_timeslice ? end_record(writer, error) : 0;
 }
@@ -192,34 +167,28 @@ static int encode(const struct sink *sink, struct batch *batch, struct error *er
     return error_remedy(error, "correct the address, or write an .h5 file");
 }
 
-static void put_user(struct piece *header, json_t *description)
+static void name_user(struct archive_header *header, json_t *description)
 {
     json_t *settings = description_settings(description);
-    char *text = json_dumps(settings, JSON_COMPACT), user[MAX_NAME_BYTES];
+    char *text = json_dumps(settings, JSON_COMPACT);
     const char *name = getenv("USER");
-    snprintf(user, sizeof user, "%.64s%s%s", name ? name : "unknown", text ? RRA_SETTINGS_MARK : "",
-             text ? text : "");
-    put_text(header, user);
+    snprintf(header->user, sizeof header->user, "%.64s%s%s", name ? name : "unknown",
+             text ? RRA_SETTINGS_MARK : "", text ? text : "");
     free(text);
     json_decref(settings);
 }
 
 static int write_header(struct rra_writer *writer, struct error *error)
 {
-    struct piece header = {0};
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, HOST_NAME_MAX);
-    put(&header, BOOST_SIGNATURE, sizeof BOOST_SIGNATURE - 1);
-    put_number(&header, RRA_LIBRARY_VERSION, sizeof(uint16_t));
-    put(&header, BOOST_TYPE_SIZES, sizeof BOOST_TYPE_SIZES - 1);
-    put_number(&header, 0, sizeof(uint8_t)); /* no tracking */
-    put_number(&header, RRA_DESCRIPTOR_VERSION, sizeof(uint32_t));
-    put_number(&header, ARCHIVE_RESULTS, sizeof(uint32_t));
-    put_number(&header, writer->base.options.compress, sizeof(uint32_t));
-    put_number(&header, (uint64_t)time(NULL), sizeof(uint64_t));
-    put_text(&header, host);
-    put_user(&header, writer->base.description);
-    return append(writer, header.bytes, header.size, error);
+    struct archive_header header = {.library_version = RRA_LIBRARY_VERSION,
+                                    .version = RRA_DESCRIPTOR_VERSION,
+                                    .type = ARCHIVE_RESULTS,
+                                    .compression = writer->base.options.compress,
+                                    .created = time(NULL)};
+    gethostname(header.host, HOST_NAME_MAX);
+    name_user(&header, writer->base.description);
+    put_header(&writer->fields, &header);
+    return append_fields(writer, error);
 }
 
 static int start_zstd(struct rra_writer *writer, struct error *error)
@@ -258,6 +227,7 @@ static void release(struct digi_writer *base)
 {
     struct rra_writer *writer = (struct rra_writer *)base;
     ZSTD_freeCCtx(writer->zstd);
+    buffer_free(&writer->fields.bytes);
     buffer_free(&writer->record);
     buffer_free(&writer->packed);
 }

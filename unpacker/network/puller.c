@@ -158,7 +158,7 @@ static int next(struct feed *feed, const struct chooser *chooser, bool core_only
     slice->start = answer.start;
     slice->path = puller->options.address;
     slice->number = puller->timeslices++;
-    return timeslice_locate(slice, core_only, error) < 0 ? -1 : 1;
+    return timeslice_locate(slice, core_only, error) < 0 ? timeslice_blame(slice, error) : 1;
 }
 
 static int confirm(struct feed *feed, bool is_last, struct error *error)

@@ -95,7 +95,7 @@ static int read_timeslice(struct subscriber *subscriber, zmq_msg_t *message,
         return error_set(error, ERROR_FOREIGN, "it is too short for a timeslice");
     if (message_read(&whole, chooser, slice, error) < 0)
         return -1;
-    return timeslice_locate_quietly(slice, core_only, error);
+    return timeslice_locate(slice, core_only, error);
 }
 
 static int next(struct feed *feed, const struct chooser *chooser, bool core_only,

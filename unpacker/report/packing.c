@@ -9,17 +9,6 @@ enum {
     MORE_FOLLOWS = 0x80,
 };
 
-void pack_bytes(struct packer *packer, const void *bytes, size_t size)
-{
-    struct error no_memory;
-    if (buffer_reserve(&packer->bytes, packer->size + size, &no_memory) < 0) {
-        packer->has_failed = true;
-        return;
-    }
-    memcpy((uint8_t *)packer->bytes.data + packer->size, bytes, size);
-    packer->size += size;
-}
-
 /* Seven bits to a byte, the lowest first. */
 void pack_number(struct packer *packer, uint64_t number)
 {

@@ -4,23 +4,14 @@
 #ifndef CBM_UNPACKER_REPORT_PACKING_H
 #define CBM_UNPACKER_REPORT_PACKING_H
 
-#include "unpacker/buffer.h"
+#include "unpacker/packer.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
-/* Starts as {0}. Both kinds remember a failure, so that the caller checks only once. */
-struct packer {
-    struct buffer bytes;
-    size_t size;
-    bool has_failed; /* for lack of memory */
-};
-
-void pack_bytes(struct packer *packer, const void *bytes, size_t size);
 void pack_number(struct packer *packer, uint64_t number);
 void pack_counts(struct packer *packer, const uint64_t *counts, size_t count);
 
-/* 16 bytes after `end` must be readable. */
+/* Like a packer, it remembers a failure. 16 bytes after `end` must be readable. */
 struct unpacker {
     const uint8_t *next, *end;
     bool has_failed; /* the data ended early, or made no sense */

@@ -11,7 +11,7 @@ static int name_place(const struct archive *archive, const char *section, struct
     const struct stream *stream = &archive->stream;
     char place[128];
     snprintf(place, sizeof place, "in %s, at byte %s", section,
-             text_count(stream->position - (stream->packed.size - stream->packed.pos)).text);
+             text_count(stream_bytes_used(stream)).text);
     switch (error->kind) {
     case ERROR_TRUNCATED:
         error_set(error, ERROR_TRUNCATED, "%s: cut off %s", archive->path, place);
@@ -37,12 +37,22 @@ static int name_place(const struct archive *archive, const char *section, struct
     }
 }
 
+static int refuse_results(const struct archive_header *header, struct error *error)
+{
+    if (header->type != ARCHIVE_RESULTS && header->type != ARCHIVE_QA)
+        return 0;
+    return error_set(error, ERROR_FOREIGN, "not a timeslice archive, but one of %s (type %d)",
+                     header->type == ARCHIVE_QA ? "QA data" : "reconstruction results",
+                     (int)header->type);
+}
+
 int archive_open(struct archive *archive, const char *path, const atomic_bool *stop,
                  struct error *error)
 {
     *archive = (struct archive){.path = path};
     if (stream_open(&archive->stream, path, stop, error) < 0 ||
-        read_header(&archive->stream, &archive->header, error) < 0)
+        read_header(&archive->stream, &archive->header, error) < 0 ||
+        refuse_results(&archive->header, error) < 0)
         return name_place(archive, "the header", error);
     return 0;
 }

@@ -22,13 +22,17 @@ struct class_info {
     uint32_t version;
 };
 
+struct record_classes {
+    struct class_info record, descriptor, blocks, component_list, component;
+};
+
 struct archive {
     const char *path;
     struct stream stream;
     struct archive_header header;
     uint64_t timeslices; /* whole ones so far */
 
-    struct class_info record, descriptor, blocks, component_list, component;
+    struct record_classes classes;
     /* A microslice archive shows the end of a timeslice only by what follows it. */
     bool has_next_microslice, has_next_error;
     struct microslice_descriptor next_microslice;

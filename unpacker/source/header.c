@@ -76,10 +76,6 @@ static int read_name(struct stream *stream, char *name, const char *whose, struc
 
 static int check_type(const struct archive_header *header, struct error *error)
 {
-    if (header->type == ARCHIVE_RESULTS || header->type == ARCHIVE_QA)
-        return error_set(error, ERROR_FOREIGN, "not a timeslice archive, but one of %s (type %d)",
-                         header->type == ARCHIVE_QA ? "QA data" : "reconstruction results",
-                         (int)header->type);
     if (header->type > ARCHIVE_QA)
         return error_set(error, ERROR_DAMAGED, "unknown archive type %" PRIu32, header->type);
     if (header->compression > 1)
@@ -101,4 +97,15 @@ int read_header(struct stream *stream, struct archive_header *header, struct err
         read_name(stream, header->user, "user", error) < 0)
         return -1;
     return header->compression ? stream_start_zstd(stream, error) : 0;
+}
+
+json_t *header_to_json(const struct archive_header *header)
+{
+    // clang-format off
+    return json_pack("{ss sI so so}",
+        "compression", header->compression ? "zstd" : "none",
+        "created", (json_int_t)header->created,
+        "host", json_from_text(header->host),
+        "user", json_from_text(header->user));
+    // clang-format on
 }

@@ -170,7 +170,9 @@ static int next_timeslice(struct inputs *inputs, const struct chooser *chooser,
     int found = next_record(inputs, chooser, slice, error);
     if (found < 0)
         return pass_over_cut(inputs, error);
-    return found > 0 && timeslice_locate(slice, core_only, error) < 0 ? -1 : found;
+    return found > 0 && timeslice_locate(slice, core_only, error) < 0
+               ? timeslice_blame(slice, error)
+               : found;
 }
 
 int inputs_next(struct inputs *inputs, struct timeslice *slice, struct error *error)

@@ -2,6 +2,7 @@
 #ifndef CBM_UNPACKER_MESSAGE_H
 #define CBM_UNPACKER_MESSAGE_H
 
+#include "unpacker/packer.h"
 #include "unpacker/source/archive.h"
 
 /* Reads the one timeslice that `pieces` hold. Errors give the cause alone. */
@@ -14,10 +15,8 @@ struct message {
     uint64_t size;
 
     const struct timeslice *slice;
-    struct buffer fields, spans;
-    size_t fields_size, span_count, spans_taken;
-    struct error *error;
-    bool failed;
+    struct packer fields, spans;
+    size_t spans_taken;
 };
 
 /* Lays out the timeslice that `archive` has just given, in that archive's versions. Components that

@@ -16,8 +16,9 @@ static int look_ahead(struct archive *archive, struct error *error)
     if (more <= 0)
         return more;
     uint64_t length = 0;
-    if (read_class_info(stream, &archive->record, 0, "microslice", error) < 0 ||
-        read_class_info(stream, &archive->descriptor, 0, "microslice descriptor", error) < 0 ||
+    if (read_class_info(stream, &archive->classes.record, 0, "microslice", error) < 0 ||
+        read_class_info(stream, &archive->classes.descriptor, 0, "microslice descriptor", error) <
+            0 ||
         READ_FIELD(stream, archive->next_microslice, error) < 0 ||
         READ_FIELD(stream, length, error) < 0)
         return -1;

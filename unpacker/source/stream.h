@@ -47,6 +47,12 @@ static inline bool stream_can_seek(const struct stream *stream)
     return stream->is_file && !stream->zstd;
 }
 
+/* The place for a message: without what zstd has yet to look at. */
+static inline uint64_t stream_bytes_used(const struct stream *stream)
+{
+    return stream->position - (stream->packed.size - stream->packed.pos);
+}
+
 /* Returns 1, or 0 at a clean end, or -1. */
 int stream_has_more(struct stream *stream, struct error *error);
 

@@ -1,6 +1,6 @@
 #include "unpacker/source/survey.h"
 
-#include "unpacker/source/archive.h"
+#include "unpacker/source/records.h"
 
 struct totals {
     uint64_t first_index, last_index, first_start, last_start;
@@ -69,15 +69,13 @@ static void describe(json_t *survey, const struct archive *archive, const struct
     json_object_foreach (totals->links, key, link)
         json_array_append(links, link);
     // clang-format off
-    json_object_update_new(survey, json_pack("{ss si si si ss sI so so sI sI sI sI sI so}",
+    json_object_update_new(survey, json_pack("{ss si si si}",
         "kind", header->type == ARCHIVE_MICROSLICES ? "microslice archive" : "timeslice archive",
         "boost_version", header->library_version,
         "archive_version", (int)header->version,
-        "record_version", (int)archive->descriptor.version,
-        "compression", header->compression ? "zstd" : "none",
-        "created", (json_int_t)header->created,
-        "host", json_from_text(header->host),
-        "user", json_from_text(header->user),
+        "record_version", (int)archive->classes.descriptor.version));
+    json_object_update_new(survey, header_to_json(header));
+    json_object_update_new(survey, json_pack("{sI sI sI sI sI so}",
         "timeslices", (json_int_t)archive->timeslices,
         "fewest_components", (json_int_t)totals->fewest_components,
         "most_components", (json_int_t)totals->most_components,
@@ -131,7 +129,7 @@ int check_archive(const char *path, uint64_t *timeslices, struct error *error)
     int status = archive_open(&archive, path, NULL, error);
     while (status == 0 && (status = archive_next(&archive, &(struct chooser){choose_sts, NULL},
                                                  &slice, error)) > 0)
-        status = timeslice_locate(&slice, false, error);
+        status = timeslice_locate(&slice, false, error) < 0 ? timeslice_blame(&slice, error) : 0;
     *timeslices = archive.timeslices;
     timeslice_free(&slice);
     archive_close(&archive);

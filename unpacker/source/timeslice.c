@@ -99,8 +99,7 @@ static int add_microslice(struct timeslice *slice, struct microslice microslice,
     return 0;
 }
 
-/* A content that starts before the end of an earlier one gets a place of its own, after all blocks.
- */
+/* A content that starts before the end of an earlier one gets a place of its own, at the end. */
 static int move_content(struct timeslice *slice, struct microslice *microslice, struct error *error)
 {
     uint64_t shared_offset = microslice->offset;
@@ -161,7 +160,7 @@ static int check_size_of_contents(const struct timeslice *slice, struct error *e
     return 0;
 }
 
-int timeslice_locate_quietly(struct timeslice *slice, bool core_only, struct error *error)
+int timeslice_locate(struct timeslice *slice, bool core_only, struct error *error)
 {
     size_t size = slice->descriptor_count * sizeof *slice->microslices;
     if (check_size_of_contents(slice, error) < 0 ||
@@ -175,16 +174,11 @@ int timeslice_locate_quietly(struct timeslice *slice, bool core_only, struct err
     return buffer_reserve(&slice->raw, slice->raw_size, error);
 }
 
-static int name_timeslice(const struct timeslice *slice, struct error *error)
+int timeslice_blame(const struct timeslice *slice, struct error *error)
 {
     return error_prefix(error, "%s: %sin timeslice %s", slice->path,
                         error->kind == ERROR_DAMAGED ? "damaged " : "",
                         text_count(slice->number).text);
-}
-
-int timeslice_locate(struct timeslice *slice, bool core_only, struct error *error)
-{
-    return timeslice_locate_quietly(slice, core_only, error) < 0 ? name_timeslice(slice, error) : 0;
 }
 
 int timeslice_copy(const struct timeslice *slice, const struct part *part, void *target,
@@ -193,7 +187,7 @@ int timeslice_copy(const struct timeslice *slice, const struct part *part, void 
     if (!slice->is_in_file)
         memcpy(target, (const char *)slice->raw.data + part->offset, part->size);
     else if (file_read_at(slice->descriptor, target, part->size, part->position, error) < 0)
-        return name_timeslice(slice, error);
+        return timeslice_blame(slice, error);
     return 0;
 }
 

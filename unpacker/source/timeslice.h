@@ -77,8 +77,9 @@ struct timeslice {
 
 /* Finds the microslices of the chosen components, and checks that they lie inside their blocks. */
 int timeslice_locate(struct timeslice *slice, bool core_only, struct error *error);
-/* The same, but an error gives the cause alone. */
-int timeslice_locate_quietly(struct timeslice *slice, bool core_only, struct error *error);
+
+/* Puts the file and the timeslice before the cause that this gives. Returns -1. */
+int timeslice_blame(const struct timeslice *slice, struct error *error);
 
 /* Makes the part's bytes appear in `raw`. */
 int timeslice_load(const struct timeslice *slice, const struct part *part, struct error *error);

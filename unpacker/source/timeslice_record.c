@@ -14,10 +14,10 @@ static int read_descriptor(struct archive *archive, struct timeslice *slice, uin
                            struct error *error)
 {
     struct stream *stream = &archive->stream;
-    if (read_class_info(stream, &archive->record, 0, "timeslice", error) < 0 ||
-        read_class_info(stream, &archive->descriptor, 2, "timeslice descriptor", error) < 0)
+    if (read_class_info(stream, &archive->classes.record, 0, "timeslice", error) < 0 ||
+        read_class_info(stream, &archive->classes.descriptor, 2, "timeslice descriptor", error) < 0)
         return -1;
-    uint32_t version = archive->descriptor.version;
+    uint32_t version = archive->classes.descriptor.version;
     if (version >= 1 && READ_FIELD(stream, slice->index, error) < 0)
         return -1;
     if (version >= 2 && (READ_FIELD(stream, slice->core_start, error) < 0 ||
@@ -83,10 +83,10 @@ static int read_component_descriptor(struct archive *archive, struct timeslice *
         uint64_t timeslice, offset, size, microslices;
         uint32_t flags;
     } fields = {0};
-    if (read_class_info(&archive->stream, &archive->component, 1, "component descriptor", error) <
-            0 ||
-        stream_read(&archive->stream, &fields, archive->component.version >= 1 ? 36 : 32, error) <
-            0)
+    if (read_class_info(&archive->stream, &archive->classes.component, 1, "component descriptor",
+                        error) < 0 ||
+        stream_read(&archive->stream, &fields, archive->classes.component.version >= 1 ? 36 : 32,
+                    error) < 0)
         return -1;
     struct component *component = &slice->components[number];
     if (fields.size != component->block_size)
@@ -130,7 +130,7 @@ static int read_record(struct archive *archive, const struct chooser *chooser,
     struct stream *stream = &archive->stream;
     uint32_t count = 0;
     if (read_descriptor(archive, slice, &count, error) < 0 ||
-        read_list_start(stream, &archive->blocks, "list of blocks", count, 0, error) < 0)
+        read_list_start(stream, &archive->classes.blocks, "list of blocks", count, 0, error) < 0)
         return -1;
     if (count > MAX_COMPONENTS)
         return error_set(error, ERROR_TOO_LARGE, "%s components are above the limit of %s",
@@ -138,8 +138,8 @@ static int read_record(struct archive *archive, const struct chooser *chooser,
     for (size_t i = 0; i < count; i++)
         if (read_block(stream, chooser, slice, error) < 0)
             return -1;
-    if (read_list_start(stream, &archive->component_list, "list of components", count, 1, error) <
-        0)
+    if (read_list_start(stream, &archive->classes.component_list, "list of components", count, 1,
+                        error) < 0)
         return -1;
     for (size_t i = 0; i < count; i++)
         if (read_component_descriptor(archive, slice, i, error) < 0)

@@ -162,7 +162,7 @@ static int choose_sts(const struct microslice_descriptor *first, const void *con
 static int load(struct timeslice *slice, struct error *error)
 {
     if (timeslice_locate(slice, false, error) < 0)
-        return -1;
+        return timeslice_blame(slice, error);
     for (size_t i = 0; i < slice->part_count; i++)
         if (timeslice_load(slice, &slice->parts[i], error) < 0)
             return -1;
