@@ -1,4 +1,4 @@
-/* libcbmunpack: archives in, time-sorted digis out. */
+/* The core of the unpacker: archives in, time-sorted digis out. */
 #ifndef CBM_UNPACKER_UNPACK_H
 #define CBM_UNPACKER_UNPACK_H
 
@@ -14,7 +14,8 @@
 enum rules {
     RULES_PLAIN,
     RULES_PRODUCTION,
-    RULES_CBMRECO
+    RULES_CBMRECO,
+    RULES_KINDS
 };
 enum stage {
     STAGE_READ,
@@ -111,6 +112,22 @@ struct sink {
     /* One batch at a time, in order, but beside `place`. */
     int (*write)(struct sink *sink, const struct batch *batch, struct error *error);
 };
+
+/* These take a step if there is a sink, and it has that step. */
+static inline int sink_place(struct sink *sink, struct batch *batch, struct error *error)
+{
+    return sink && sink->place ? sink->place(sink, batch, error) : 0;
+}
+
+static inline int sink_encode(const struct sink *sink, struct batch *batch, struct error *error)
+{
+    return sink && sink->encode ? sink->encode(sink, batch, error) : 0;
+}
+
+static inline int sink_write(struct sink *sink, const struct batch *batch, struct error *error)
+{
+    return sink && sink->write ? sink->write(sink, batch, error) : 0;
+}
 
 /* Without a sink it only counts. Returns 0, or -1 with `error` set. Fills `report` either way; the
  * caller frees it. */

@@ -120,9 +120,10 @@ load report_helpers
             contains "$output" '1 new and 5 already masked'
         done
     done
-    rm first.yaml
-    run -0 cbmunpack report b.h5 -o b.html
+    cbmunpack report b.h5 --write-mask first.yaml
+    fails 64 'first.yaml: not replaced' cbmunpack report b.h5 --write-mask first.yaml
     contains "$output" 'that mask is not at hand'
+    cmp first.yaml second.yaml
 }
 
 @test "a masked ASIC is not dead, and a mask without channels can be read" {
@@ -145,6 +146,7 @@ load report_helpers
     unpack a.tsa --readout short.yaml -o a.csv --histograms a.hist
     fails 64 'end in .yaml' cbmunpack report a.hist --write-mask mask.par
     fails 64 --readout cbmunpack report a.csv --write-mask mask.yaml
+    fails 64 'replace the cabling' cbmunpack report a.csv --readout short.yaml --write-mask short.yaml
     cbmunpack report a.csv --readout short.yaml --write-mask mask.yaml
     prints '3: [9]' cat mask.yaml
     synth b.tsa
@@ -188,6 +190,9 @@ load report_helpers
     for input in flipped.hist flipped.h5 cut.hist stub.hist; do
         fails 65 "$input: damaged" cbmunpack report a.hist $input -o a.html
     done
+    prints 'a.hist: whole, histograms' cbmunpack verify a.hist
+    fails 65 'flipped.hist: damaged' cbmunpack verify flipped.hist
+    fails 65 'but a histogram file' cbmunpack dump a.hist
     fails 65 'newer cbmunpack' cbmunpack report newer.hist -o a.html
     fails 65 "'cbmunpack unpack'" cbmunpack report a.tsa -o a.html
     fails 66 missing.h5 cbmunpack report missing.h5 -o a.html
@@ -207,7 +212,8 @@ load report_helpers
         fails 64 $kept cbmunpack report a.h5 -o $kept
         fails 64 $kept cbmunpack report a.h5 --write-mask $kept
     done
-    fails 64 'a name each' cbmunpack report a.h5 -o a.html --write-mask a.html
+    fails 64 'a name of its own' cbmunpack report a.h5 -o a.html --write-mask ./a.html
+    fails 64 'a histogram file' unpack a.tsa --summary a.hist
     fails 73 missing/a.html cbmunpack report a.h5 -o missing/a.html
     fails 64 a.tsa unpack a.tsa --histograms a.tsa
     fails 64 'a name of its own' unpack a.tsa -o b.h5 --histograms ./b.h5

@@ -19,9 +19,9 @@ load report_helpers
     prints 0 count_in a.html '<img'
 }
 
-@test "with 900 modules the faults are found, and only the module that is asked for is drawn" {
+@test "with 900 modules a sample shows the faults, and only the module that is asked for is drawn" {
     many_modules 900 >large.yaml
-    synth a.tsa --readout large.yaml --size 1 \
+    synth a.tsa --readout large.yaml --size 20M \
         --dead-asic 0x10000002:0,0x10049432:15 --noisy-channel 0x10010862:1030
     unpack a.tsa --readout large.yaml --histograms a.hist
     (($(size_of a.hist) < 4000000))
@@ -33,5 +33,5 @@ load report_helpers
     open_page a.html 0x10049432
     prints 900 count_in a.html '<details'
     prints 1 count_in a.html '<image '
-    page_shows a.html 'Unit 7' 'Digis per 64 channels' '0x10049432 15 1024–1151 0 '
+    page_shows a.html 'Unit 7' 'scaled up from a sample.' 'Digis per 64 channels' '0x10049432 15 1024–1151 0 '
 }

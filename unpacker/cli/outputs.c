@@ -35,20 +35,17 @@ static int place(struct sink *sink, struct batch *batch, struct error *error)
     struct outputs *outputs = (struct outputs *)sink;
     if (!outputs->writer && open_next(outputs, error) < 0)
         return -1;
-    struct sink *file = &outputs->writer->sink;
-    return file->place ? file->place(file, batch, error) : 0;
+    return sink_place(&outputs->writer->sink, batch, error);
 }
 
 static int encode(const struct sink *sink, struct batch *batch, struct error *error)
 {
-    const struct sink *file = &((const struct outputs *)sink)->writer->sink;
-    return file->encode ? file->encode(file, batch, error) : 0;
+    return sink_encode(&((const struct outputs *)sink)->writer->sink, batch, error);
 }
 
 static int write_batch(struct sink *sink, const struct batch *batch, struct error *error)
 {
-    struct sink *file = &((struct outputs *)sink)->writer->sink;
-    return file->write ? file->write(file, batch, error) : 0;
+    return sink_write(&((struct outputs *)sink)->writer->sink, batch, error);
 }
 
 static void turn_into_gain(struct counters *before, const struct counters *now)

@@ -1,5 +1,6 @@
 /* cbmunpack report: sums its inputs, finds the faults, and writes page, mask and numbers. */
 #include "common/atomic_file.h"
+#include "common/compute/file_uses.h"
 #include "common/interruption.h"
 #include "common/page.h"
 #include "common/progress.h"
@@ -60,16 +61,20 @@ static int add_listed_inputs(struct path_list *inputs, const char *list, struct 
 static int check_outputs(const struct report *report, struct error *error)
 {
     const char *mask = report->mask;
-    if (report->page && page_check(report->page, error) < 0)
+    const struct file_use uses[] = {
+        {report->parameters.files[PARAMETER_READOUT].path, "the cabling", false},
+        {report->page, "the page", true},
+        {mask, "the mask", true},
+    };
+    if (file_uses_check(uses, sizeof uses / sizeof *uses, error) < 0 ||
+        (report->page && page_check(report->page, error) < 0))
         return -1;
     if (!mask)
         return 0;
-    if (report->page && strcmp(report->page, mask) == 0)
-        return error_set(error, ERROR_USAGE, "%s: page and mask need a name each", mask);
     const struct file_signature *replaced = file_signature_at(mask);
-    if (replaced->kind != FILE_OTHER || is_histogram_file(mask))
+    if (replaced->kind != FILE_OTHER)
         return error_set(error, ERROR_USAGE, "%s: the mask would replace %s", mask,
-                         replaced->description ? replaced->description : "a histogram file");
+                         replaced->description);
     struct atomic_file file = {0};
     int status = atomic_file_open(&file, mask, error);
     atomic_file_discard(&file);
@@ -223,7 +228,7 @@ static int run(const struct arguments *arguments, struct error *error)
 
 const struct command report_command = {
     .name = "report",
-    .usage = "FILE... -o OUT.html [OPTION]...",
+    .usage = "FILE... -o OUT.html [OPTIONS]",
     .summary = "Plot the quality of digis, and name dead ASICs and noisy channels",
     .details =
         "The inputs are summed. They are digi files of any format, or the much smaller files\n"

@@ -1,5 +1,7 @@
 /* cbmunpack synth: writes a synthetic archive and says how many digis it holds. */
 #include "common/atomic_file.h"
+#include "common/compute/file_uses.h"
+#include "common/compute/summary.h"
 #include "common/interruption.h"
 #include "common/progress.h"
 #include "common/text.h"
@@ -133,7 +135,7 @@ static void add_plants(json_t *summary, const struct plants *plants,
                                          "collision_digis", (int)plants->collision_digis));
 }
 
-static int write_summary(struct atomic_file *file, const struct synth_request *request,
+static int write_summary(const char *path, const struct synth_request *request,
                          const struct synth_truth *truth, struct error *error)
 {
     json_t *summary =
@@ -141,24 +143,17 @@ static int write_summary(struct atomic_file *file, const struct synth_request *r
                   (json_int_t)truth->digis, "microslices", (json_int_t)truth->microslices, "bytes",
                   (json_int_t)truth->bytes, "readout", json_from_text(request->cabling->name));
     add_plants(summary, request->plants, truth);
-    char *text = json_dumps(summary, JSON_INDENT(2));
-    json_decref(summary);
-    if (!text)
-        return error_no_memory(error);
-    int result = atomic_file_write(file, text, strlen(text), error);
-    free(text);
-    if (result < 0 || atomic_file_write(file, "\n", 1, error) < 0)
-        return -1;
-    return atomic_file_commit(file, request->sync, error);
+    return summary_write(path, summary, 0, request->sync, error);
 }
 
-static int open_summary(struct atomic_file *file, const char *path, const char *archive,
-                        struct error *error)
+static int check_summary(const char *path, const char *archive, struct error *error)
 {
-    if (strcmp(path, "-") == 0 || strcmp(path, archive) == 0 ||
-        file_signature_at(path)->kind != FILE_OTHER)
+    const struct file_use uses[] = {{archive, "the archive", true}, {path, "the summary", true}};
+    if (strcmp(path, "-") == 0 || file_signature_at(path)->kind != FILE_OTHER)
         return error_set(error, ERROR_USAGE, "%s: the summary needs a file of its own", path);
-    return atomic_file_open(file, path, error);
+    return file_uses_check(uses, sizeof uses / sizeof *uses, error) < 0
+               ? -1
+               : summary_check(path, error);
 }
 
 static void show_progress(void *progress, double fraction, uint64_t bytes)
@@ -167,8 +162,10 @@ static void show_progress(void *progress, double fraction, uint64_t bytes)
 }
 
 /* `summary` may be NULL. */
-static int generate(struct synth_request request, struct atomic_file *summary, struct error *error)
+static int generate(struct synth_request request, const char *summary, struct error *error)
 {
+    if (summary && check_summary(summary, request.path, error) < 0)
+        return -1;
     struct progress progress;
     progress_start(&progress);
     request.on_progress = show_progress;
@@ -183,18 +180,6 @@ static int generate(struct synth_request request, struct atomic_file *summary, s
            truth.digis, truth.timeslices, text_plural(truth.timeslices),
            text_bytes((double)truth.bytes).text, request.cabling->name);
     return 0;
-}
-
-static int generate_with_summary(const struct synth_request *request, const char *path,
-                                 struct error *error)
-{
-    /* Opened first, so that a bad name fails before the long part. */
-    struct atomic_file summary = {0};
-    int result = path ? open_summary(&summary, path, request->path, error) : 0;
-    if (result == 0)
-        result = generate(*request, path ? &summary : NULL, error);
-    atomic_file_discard(&summary);
-    return result;
 }
 
 static int run(const struct arguments *arguments, struct error *error)
@@ -213,14 +198,14 @@ static int run(const struct arguments *arguments, struct error *error)
     if (result == 0)
         result = parse_plants(arguments, &request, &plants, error);
     if (result == 0)
-        result = generate_with_summary(&request, arguments_value(arguments, "summary"), error);
+        result = generate(request, arguments_value(arguments, "summary"), error);
     parameters_free(&parameters);
     return result;
 }
 
 const struct command synth_command = {
     .name = "synth",
-    .usage = "-o OUT.tsa [OPTION]...",
+    .usage = "-o OUT.tsa [OPTIONS]",
     .summary = "Write a seeded synthetic archive, and print its true digi count",
     .details = "The same options give the same archive. The count holds for the plain rules and\n"
                "includes the overlap microslice. Bytes per timeslice, of the STS and in all:\n"

@@ -23,11 +23,12 @@ static const struct option_spec file_options[] = {
 /* A slip such as "--summary *.tsa" must not cost raw data. */
 static int protect_data(const struct arguments *arguments, struct error *error)
 {
+    const char *histograms = arguments_value(arguments, "histograms");
     const struct file_use uses[] = {
         {arguments_value(arguments, "output"), "the output", true},
         {arguments_value(arguments, "summary"), "the summary", true},
         {arguments_value(arguments, "progress"), "the progress", true},
-        {arguments_value(arguments, "histograms"), "the histograms", true},
+        {histograms, "the histograms", true},
     };
     size_t count = sizeof uses / sizeof *uses;
     if (file_uses_check(uses, count, error) < 0)
@@ -37,7 +38,8 @@ static int protect_data(const struct arguments *arguments, struct error *error)
                          uses[0].path);
     for (const struct file_use *use = uses + 1; use < uses + count; use++) {
         const struct file_signature *replaced = use->path ? file_signature_at(use->path) : NULL;
-        if (replaced && replaced->kind != FILE_OTHER)
+        enum file_kind own = use->path == histograms ? FILE_HISTOGRAMS : FILE_OTHER;
+        if (replaced && replaced->kind != FILE_OTHER && replaced->kind != own)
             return error_set(error, ERROR_USAGE, "%s: %s would replace %s", use->path, use->role,
                              replaced->description);
     }

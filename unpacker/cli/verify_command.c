@@ -2,6 +2,7 @@
 #include "unpacker/cli/commands.h"
 #include "unpacker/cli/request.h"
 #include "unpacker/digifile/reader.h"
+#include "unpacker/report/histogram_file.h"
 #include "unpacker/source/file_kind.h"
 #include "unpacker/source/survey.h"
 
@@ -29,6 +30,23 @@ static int verify_digi_file(const char *path, struct error *error)
     return status;
 }
 
+static int verify_histograms(const char *path, struct error *error)
+{
+    struct packer packed = {0};
+    int status = histogram_file_read(path, &packed, error);
+    if (status == 0)
+        printf("%s: whole, histograms\n", path);
+    buffer_free(&packed.bytes);
+    return status;
+}
+
+static int verify(const char *path, struct error *error)
+{
+    if (is_histogram_file(path))
+        return verify_histograms(path, error);
+    return (file_holds_digis(path) ? verify_digi_file : verify_archive)(path, error);
+}
+
 static int run(const struct arguments *arguments, struct error *error)
 {
     if (arguments->word_count == 0)
@@ -36,8 +54,7 @@ static int run(const struct arguments *arguments, struct error *error)
     struct path_list paths = {0};
     int status = add_input_paths(&paths, arguments, error);
     for (size_t i = 0; status >= 0 && i < paths.count; i++) {
-        const char *path = paths.paths[i];
-        if ((file_holds_digis(path) ? verify_digi_file : verify_archive)(path, error) < 0) {
+        if (verify(paths.paths[i], error) < 0) {
             int code = program_report(error);
             status = status ? status : code;
         }
@@ -49,7 +66,7 @@ static int run(const struct arguments *arguments, struct error *error)
 const struct command verify_command = {
     .name = "verify",
     .usage = "FILE...",
-    .summary = "Tell whether archives and digi files are whole",
+    .summary = "Tell whether archives, digi files and histogram files are whole",
     .details =
         "An archive's structure is checked, and every byte of an HDF5 file's columns against\n"
         "their checksums. An .rra file has a checksum only if we wrote it with --compress.\n"

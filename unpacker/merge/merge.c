@@ -139,7 +139,7 @@ static int place_batches(struct merger *merger, int most, bool *lacks_start, str
         merger->report->digis += batch->digis.count;
         merger->report->timeslices += batch->ends_timeslice;
         *lacks_start |= batch->timeslice_start == 0 && batch->digis.count > 0;
-        if (sink->place && sink->place(sink, batch, error) < 0)
+        if (sink_place(sink, batch, error) < 0)
             return -1;
     }
     return count;

@@ -12,7 +12,7 @@ const char *const duplicate_rule_names[] = {"off", "time", "adc", NULL};
 
 static const struct file_option {
     const char *option, *file_key, *checksum_key;
-    calibration_reader *readers[RULES_CBMRECO + 1]; /* by rules */
+    calibration_reader *readers[RULES_KINDS]; /* by rules */
 } file_options[PARAMETER_KINDS] = {
     {"readout", "readout_file", "readout_checksum", {NULL}},
     {"mask", "mask_file", "mask_checksum", {NULL, read_par_mask, read_yaml_mask}},
@@ -42,13 +42,8 @@ bool rules_use_option(enum rules rules, const char *option)
 
 bool option_names_file(const char *option, const char *value)
 {
-    if (kind_of(option) != PARAMETER_READOUT)
-        return kind_of(option) != PARAMETER_KINDS;
-    struct cabling cabling;
-    struct error unknown;
-    bool is_built_in = cabling_load(&cabling, value, &unknown) == 0;
-    cabling_free(&cabling);
-    return !is_built_in;
+    int kind = kind_of(option);
+    return kind == PARAMETER_READOUT ? !cabling_is_built_in(value) : kind != PARAMETER_KINDS;
 }
 
 const struct parameter_file *parameters_file_of(const struct parameters *parameters,
@@ -88,7 +83,7 @@ static int load_cabling(struct parameters *parameters, const char *name,
                                    "CbmRoot's readout file");
     }
     bool is_misspelt_name = !strpbrk(name, "./") && access(name, F_OK) != 0;
-    if (!option_names_file("readout", name) || is_misspelt_name)
+    if (cabling_is_built_in(name) || is_misspelt_name)
         return cabling_load(&parameters->cabling, name, error);
     if (parameter_file_read(file, name, MAX_PARAMETER_BYTES, warnings, error) < 0 ||
         readout_parse(&parameters->cabling, file, parameters->rules, error) < 0)

@@ -10,16 +10,19 @@ enum {
     NOISY_RATIO = 10,
     NOISY_MODULE_RATIO = 5,
     FEWEST_NOISY_DIGIS = 25,
+    /* So that a few digis of a sample, with their weight, do not make a quiet channel noisy. */
+    NOISY_SAMPLE_MARGIN = 8 * CHANNEL_SAMPLE_WEIGHT,
 };
 
 const char *const asic_state_names[ASIC_STATES] = {
     "alive", "dead", "too_few_digis", "masked", "pulser", "unconnected",
 };
 
-/* How many digis one count may stand for. */
-static uint64_t weight_of(const struct histograms *histograms)
+/* The digis that `counted` ones stand for, on average over the exact part and the sample. */
+static uint64_t scaled_up(uint64_t counted, uint64_t all, uint64_t inferred)
 {
-    return histograms->provenance.has_sampled_channels ? CHANNEL_SAMPLE_WEIGHT : 1;
+    return inferred < all ? (uint64_t)((double)counted * (double)all / (double)(all - inferred))
+                          : counted;
 }
 
 static uint64_t digis_of_input(const struct histograms *histograms,
@@ -80,14 +83,14 @@ static void find_dead_asics(const struct module_counts *module, struct module_fi
     for (unsigned number = 0; number < MODULE_ASICS; number++) {
         struct asic_findings *asic = &findings->asics[number];
         uint64_t expected = findings->typical_asic * open_inputs(module, number) / ASIC_CHANNELS;
-        if (asic->state == ASIC_ALIVE && asic->digis <= expected / DEAD_RATIO)
+        if (asic->state == ASIC_ALIVE && (is_silent || asic->digis <= expected / DEAD_RATIO))
             asic->state = expected >= fewest_expected ? ASIC_DEAD : ASIC_TOO_FEW_DIGIS;
     }
 }
 
 static void find_noisy_channels(const struct histograms *histograms,
                                 const struct module_counts *module,
-                                struct module_findings *findings)
+                                struct module_findings *findings, uint64_t fewest_noisy)
 {
     uint64_t digis[MODULE_CHANNELS];
     size_t count = 0;
@@ -102,8 +105,7 @@ static void find_noisy_channels(const struct histograms *histograms,
     for (unsigned input = 0; input < MODULE_CHANNELS; input++) {
         const struct asic_findings *asic = &findings->asics[input / ASIC_CHANNELS];
         uint64_t own = digis_of_input(histograms, module, input);
-        findings->is_noisy[input] = asic->state == ASIC_ALIVE &&
-                                    own >= FEWEST_NOISY_DIGIS * weight_of(histograms) &&
+        findings->is_noisy[input] = asic->state == ASIC_ALIVE && own >= fewest_noisy &&
                                     own > NOISY_RATIO * asic->typical_channel &&
                                     own > NOISY_MODULE_RATIO * typical_of_module;
     }
@@ -120,15 +122,19 @@ struct module_findings *findings_make(const struct histograms *histograms, struc
         return NULL;
     }
     size_t count = 0;
+    uint64_t all = 0, inferred = histograms->provenance.inferred_digis;
     for (size_t i = 0; i < histograms->module_count; i++) {
         count_asics(histograms, histograms->modules[i], &findings[i]);
+        all += findings[i].digis;
         count += list_sending_asics(&findings[i], digis + count);
     }
     uint64_t typical_of_all = median_of(digis, count);
     for (size_t i = 0; i < histograms->module_count; i++) {
         find_dead_asics(histograms->modules[i], &findings[i], typical_of_all,
-                        FEWEST_EXPECTED_DIGIS * weight_of(histograms));
-        find_noisy_channels(histograms, histograms->modules[i], &findings[i]);
+                        scaled_up(FEWEST_EXPECTED_DIGIS, all, inferred));
+        find_noisy_channels(histograms, histograms->modules[i], &findings[i],
+                            scaled_up(FEWEST_NOISY_DIGIS, all, inferred) +
+                                (inferred ? NOISY_SAMPLE_MARGIN : 0));
     }
     free(digis);
     return findings;

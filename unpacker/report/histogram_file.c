@@ -1,16 +1,15 @@
 #include "unpacker/report/histogram_file.h"
 
 #include "common/text.h"
+#include "unpacker/source/file_kind.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <xxhash.h>
 
-#define SIGNATURE "CBMHIST\n"
-
 enum {
     FORMAT_VERSION = 1,
-    SIGNATURE_SIZE = sizeof SIGNATURE - 1,
+    SIGNATURE_SIZE = sizeof HISTOGRAM_SIGNATURE - 1,
     LARGEST_FILE = 1 << 30,
 };
 
@@ -47,7 +46,7 @@ static void pack_header(struct packer *packer, const struct provenance *provenan
     for (int i = 0; i < COUNTER_KINDS; i++)
         json_array_append_new(counters, json_string(counter_specs[i].name));
     // clang-format off
-    json_t *header = json_pack("{ss so so sb sb sb sb sb sb so}",
+    json_t *header = json_pack("{ss so so sb sb sb sb so sb so}",
         "rules", rules_names[provenance->rules],
         "readout", json_from_text(provenance->readout),
         "trigger", json_from_text(provenance->trigger),
@@ -55,7 +54,7 @@ static void pack_header(struct packer *packer, const struct provenance *provenan
         "events_only", provenance->events_only,
         "truncated", provenance->truncated,
         "unknown_mask", provenance->has_unknown_mask,
-        "sampled_channels", provenance->has_sampled_channels,
+        "inferred_digis", json_from_unsigned(provenance->inferred_digis),
         "sampled_maps", provenance->has_sampled_maps,
         "counters", counters);
     // clang-format on
@@ -120,7 +119,7 @@ static void pack_modules(struct packer *packer, const struct histograms *histogr
 int histograms_pack(const struct histograms *histograms, struct packer *packed, struct error *error)
 {
     packed->size = 0;
-    pack_bytes(packed, SIGNATURE, SIGNATURE_SIZE);
+    pack_bytes(packed, HISTOGRAM_SIGNATURE, SIGNATURE_SIZE);
     pack_number(packed, FORMAT_VERSION);
     pack_header(packed, &histograms->provenance);
     pack_counters(packed, &histograms->total);
@@ -136,15 +135,7 @@ int histograms_pack(const struct histograms *histograms, struct packer *packed, 
 
 bool is_histogram_file(const char *path)
 {
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
-    if (!file)
-        return false;
-    char start[SIGNATURE_SIZE];
-    bool is_ours =
-        fread(start, sizeof start, 1, file) == 1 && memcmp(start, SIGNATURE, sizeof start) == 0;
-    fclose(file);
-    return is_ours;
+    return file_signature_at(path)->kind == FILE_HISTOGRAMS;
 }
 
 static int damaged(const char *fault, struct error *error)
@@ -206,8 +197,10 @@ int histogram_file_read(const char *path, struct packer *packed, struct error *e
 static int add_provenance(struct histograms *sum, const json_t *header, struct error *error)
 {
     struct provenance own = provenance_from_json(header), *all = &sum->provenance;
-    if (sum->input_count++ == 0)
+    if (sum->input_count++ == 0) {
         *all = own;
+        return 0;
+    }
     if ((own.rules == RULES_CBMRECO) != (all->rules == RULES_CBMRECO)) {
         error_set(
             error, ERROR_USAGE,
@@ -219,7 +212,7 @@ static int add_provenance(struct histograms *sum, const json_t *header, struct e
                                strcmp(own.readout, all->readout) != 0 ||
                                strcmp(own.trigger, all->trigger) != 0;
     all->has_portable_febs &= own.has_portable_febs || !*own.readout;
-    all->has_sampled_channels |= own.has_sampled_channels;
+    all->inferred_digis += own.inferred_digis;
     all->has_sampled_maps |= own.has_sampled_maps;
     all->truncated |= own.truncated;
     all->has_unknown_mask |= own.has_unknown_mask;

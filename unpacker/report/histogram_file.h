@@ -1,4 +1,4 @@
-/* The stored form of histograms. docs/reports.md gives its layout. All sums are made from this
+/* The stored form of histograms. All sums are made from this
  * form, so that an input is either added whole or not at all. */
 #ifndef CBM_UNPACKER_REPORT_HISTOGRAM_FILE_H
 #define CBM_UNPACKER_REPORT_HISTOGRAM_FILE_H

@@ -115,15 +115,6 @@ struct timeslice_count *histograms_add_timeslice(struct histograms *histograms, 
     return &list[histograms->timeslice_count++];
 }
 
-static bool is_built_in(const char *readout)
-{
-    struct cabling cabling;
-    struct error unknown;
-    bool is_known = cabling_load(&cabling, readout, &unknown) == 0;
-    cabling_free(&cabling);
-    return is_known;
-}
-
 int histograms_set_cabling(struct histograms *histograms, const struct cabling *cabling,
                            struct error *error)
 {
@@ -153,7 +144,7 @@ int histograms_set_cabling(struct histograms *histograms, const struct cabling *
         }
     }
     snprintf(provenance->readout, sizeof provenance->readout, "%s", cabling->name);
-    provenance->has_portable_febs = has_five_each || is_built_in(cabling->name);
+    provenance->has_portable_febs = has_five_each || cabling_is_built_in(cabling->name);
     return 0;
 }
 
@@ -259,7 +250,7 @@ struct provenance provenance_from_json(const json_t *object)
         .events_only = is_set(object, "events_only"),
         .truncated = is_set(object, "truncated"),
         .has_unknown_mask = is_set(object, "unknown_mask"),
-        .has_sampled_channels = is_set(object, "sampled_channels"),
+        .inferred_digis = (uint64_t)json_integer_value(json_object_get(object, "inferred_digis")),
         .has_sampled_maps = is_set(object, "sampled_maps"),
     };
     for (int rules = 0; rules_names[rules]; rules++)

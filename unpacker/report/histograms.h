@@ -49,7 +49,8 @@ struct provenance {
     bool has_portable_febs; /* all rule sets give its FEBs the same numbers */
     bool events_only, truncated;
     bool has_unknown_mask;
-    bool has_sampled_channels, has_sampled_maps; /* those counts are estimates */
+    bool has_sampled_maps;
+    uint64_t inferred_digis; /* what the weights of a sample have added to the channels */
 };
 
 struct histograms {

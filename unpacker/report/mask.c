@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static int choose_format(const char *path, const struct histograms *histograms, enum rules *rules,
                          struct error *error)
@@ -99,6 +100,14 @@ int mask_save(const char *path, const struct histograms *histograms,
               const struct module_findings *findings, struct written_mask *written,
               struct error *error)
 {
+    if (histograms->provenance.has_unknown_mask && access(path, F_OK) == 0) {
+        error_set(error, ERROR_USAGE,
+                  "%s: not replaced, as the new mask would lack the channels that the data were "
+                  "masked with",
+                  path);
+        return error_remedy(error, "choose a new name and join the two, or report on the files of "
+                                   "'unpack --histograms', which hold their mask");
+    }
     struct buffer list = {0};
     *written = (struct written_mask){0};
     int status = -1;

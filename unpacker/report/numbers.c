@@ -226,9 +226,8 @@ json_t *report_numbers(struct histograms *histograms, const struct module_findin
     json_t *dead = json_array(), *noisy = json_array();
     json_t *counters = json_object();
     uint64_t digis = 0;
-    for (size_t i = 0; i < histograms->module_count; i++) {
+    for (size_t i = 0; i < histograms->module_count; i++)
         add_faults(dead, noisy, provenance->rules, histograms->modules[i], &findings[i]);
-    }
     for (size_t i = 0; i < histograms->timeslice_count; i++)
         digis += ((const struct timeslice_count *)histograms->timeslices.data)[i].digis;
     json_add_counters(counters, &histograms->total);
@@ -253,7 +252,7 @@ json_t *report_numbers(struct histograms *histograms, const struct module_findin
         "rate", rate,
         "event_sizes", trimmed_count_list(histograms->event_sizes, EVENT_SIZE_BINS),
         "map_channels", 1 << histograms->map_shift,
-        "channels_are_sampled", provenance->has_sampled_channels,
+        "channels_are_sampled", provenance->inferred_digis > 0,
         "maps_are_sampled", provenance->has_sampled_maps);
     // clang-format on
 }

@@ -10,7 +10,7 @@ static const double SECONDS_PER_DIGI = 0.4e-9;
 
 struct recorder {
     struct sink sink;
-    struct sink *next_sink, no_sink;
+    struct sink *next_sink; /* may be NULL */
     const struct cabling *cabling;
     struct atomic_file file;
     struct histograms *histograms;
@@ -21,23 +21,20 @@ struct recorder {
 static int place(struct sink *sink, struct batch *batch, struct error *error)
 {
     struct recorder *recorder = (struct recorder *)sink;
-    struct sink *next = recorder->next_sink;
     sample_take(recorder->sample, &batch->digis);
     if (histograms_follow(recorder->histograms, batch, error) < 0)
         return -1;
-    return next->place ? next->place(next, batch, error) : 0;
+    return sink_place(recorder->next_sink, batch, error);
 }
 
 static int encode(const struct sink *sink, struct batch *batch, struct error *error)
 {
-    const struct sink *next = ((const struct recorder *)sink)->next_sink;
-    return next->encode ? next->encode(next, batch, error) : 0;
+    return sink_encode(((const struct recorder *)sink)->next_sink, batch, error);
 }
 
 static int write_batch(struct sink *sink, const struct batch *batch, struct error *error)
 {
-    struct sink *next = ((struct recorder *)sink)->next_sink;
-    return next->write ? next->write(next, batch, error) : 0;
+    return sink_write(((struct recorder *)sink)->next_sink, batch, error);
 }
 
 static int describe_settings(struct histograms *histograms, const struct unpack_settings *settings,
@@ -81,13 +78,10 @@ struct recorder *recorder_open(const char *path, const struct unpack_settings *s
         return NULL;
     }
     *recorder = (struct recorder){
-        .sink = {.place = place, .encode = encode, .write = write_batch},
-        .next_sink = *sink ? *sink : &recorder->no_sink,
+        .sink = {*sink ? (*sink)->seconds_per_digi : SECONDS_PER_DIGI, place, encode, write_batch},
+        .next_sink = *sink,
         .cabling = settings->cabling,
     };
-    recorder->sink.seconds_per_digi = recorder->next_sink->seconds_per_digi;
-    if (!*sink)
-        recorder->sink.seconds_per_digi = SECONDS_PER_DIGI;
     atomic_file_sweep(path);
     if (atomic_file_open(&recorder->file, path, error) < 0 || prepare_counts(recorder, error) < 0 ||
         describe_settings(recorder->histograms, settings, error) < 0) {

@@ -1,5 +1,6 @@
 #include "unpacker/report/sample.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 /* The sample is the start of each period. That of the maps is smaller, as they fit no cache. */
@@ -8,21 +9,15 @@ enum {
     CHANNEL_RUN = PERIOD / CHANNEL_SAMPLE_WEIGHT,
     MAP_WEIGHT = 128,
     MAP_RUN = PERIOD / MAP_WEIGHT,
-    EXACT_CHANNEL_DIGIS = 1 << 22,
-    EXACT_DIGIS_PER_MODULE = 1 << 15,
+    EXACT_CHANNEL_DIGIS = 1024 * PERIOD,
 };
-
-/* So many digis are all counted by channel, which is enough to judge them. Whole periods. */
-static uint64_t exact_channel_digis(const struct sample *sample)
-{
-    return MAX(EXACT_CHANNEL_DIGIS, sample->modules.count * EXACT_DIGIS_PER_MODULE);
-}
 
 /* Only a tally that overflows reaches the histograms. */
 static void tally_channels(struct sample *sample, const struct digis *digis, size_t first,
                            size_t end, uint64_t weight)
 {
     const uint16_t *module = digis->module, *channel = digis->channel;
+    sample->histograms->provenance.inferred_digis += (end - first) * (weight - 1);
     for (size_t i = first; i < end; i++)
         if (++sample->tallies[(size_t)module[i] * MODULE_CHANNELS + channel[i]] == 0)
             sample->modules.of[module[i]]->channels[channel[i]] += (UINT8_MAX + 1) * weight;
@@ -30,10 +25,12 @@ static void tally_channels(struct sample *sample, const struct digis *digis, siz
 
 static void empty_tallies(struct sample *sample, uint64_t weight)
 {
-    for (size_t i = 0; i < sample->modules.count * MODULE_CHANNELS; i++) {
-        sample->modules.of[i / MODULE_CHANNELS]->channels[i % MODULE_CHANNELS] +=
-            sample->tallies[i] * weight;
-        sample->tallies[i] = 0;
+    for (size_t module = 0; module < sample->modules.count; module++) {
+        uint8_t *tallies = sample->tallies + module * MODULE_CHANNELS;
+        uint64_t *channels = sample->modules.of[module]->channels;
+        for (size_t channel = 0; channel < MODULE_CHANNELS; channel++)
+            channels[channel] += tallies[channel] * weight;
+        memset(tallies, 0, MODULE_CHANNELS);
     }
 }
 
@@ -51,10 +48,10 @@ void sample_take(struct sample *sample, const struct digis *digis)
     for (size_t i = 0; end <= EXACT_MAP_DIGIS && i < digis->count; i++)
         sample->first[first + i] = map_cell_of(digis, i);
     for (uint64_t period = first - first % PERIOD; period < end; period += PERIOD) {
-        bool is_exact = period < exact_channel_digis(sample);
+        bool is_exact = period < EXACT_CHANNEL_DIGIS;
         uint64_t from = MAX(period, first),
                  to = MIN(period + (is_exact ? PERIOD : CHANNEL_RUN), end);
-        if (from == exact_channel_digis(sample))
+        if (from == EXACT_CHANNEL_DIGIS)
             empty_tallies(sample, 1);
         if (from < to)
             tally_channels(sample, digis, from - first, to - first,
@@ -71,8 +68,7 @@ void sample_take(struct sample *sample, const struct digis *digis)
 void sample_finish(struct sample *sample)
 {
     struct provenance *provenance = &sample->histograms->provenance;
-    provenance->has_sampled_channels = sample->digis > exact_channel_digis(sample);
-    empty_tallies(sample, provenance->has_sampled_channels ? CHANNEL_SAMPLE_WEIGHT : 1);
+    empty_tallies(sample, sample->digis > EXACT_CHANNEL_DIGIS ? CHANNEL_SAMPLE_WEIGHT : 1);
     provenance->has_sampled_maps = sample->digis > EXACT_MAP_DIGIS;
     if (provenance->has_sampled_maps)
         add_cells(sample, sample->waiting, sample->waiting_count, MAP_WEIGHT);

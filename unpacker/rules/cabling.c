@@ -71,13 +71,24 @@ static void wire_link(struct cabling *cabling, int row, uint16_t equipment)
     wiring_add_link(cabling, equipment, &table, wiring, LINK_FEBS);
 }
 
-int cabling_load(struct cabling *cabling, const char *name, struct error *error)
+static const struct built_in *find_built_in(const char *name)
 {
-    *cabling = (struct cabling){0};
     const struct built_in *built_in = built_ins;
     while (built_in->name && strcasecmp(built_in->name, name) != 0)
         built_in++;
-    if (!built_in->name) {
+    return built_in->name ? built_in : NULL;
+}
+
+bool cabling_is_built_in(const char *name)
+{
+    return find_built_in(name) != NULL;
+}
+
+int cabling_load(struct cabling *cabling, const char *name, struct error *error)
+{
+    *cabling = (struct cabling){0};
+    const struct built_in *built_in = find_built_in(name);
+    if (!built_in) {
         error_set(error, ERROR_USAGE, "--readout %s: no such cabling", name);
         return error_remedy(error, "choose mcbm2021, or mcbm2022 for runs %d to %d", FIRST_RUN_2022,
                             LAST_RUN_2022);

@@ -42,6 +42,8 @@ struct cabling {
 int cabling_load(struct cabling *cabling, const char *name, struct error *error);
 void cabling_free(struct cabling *cabling);
 
+bool cabling_is_built_in(const char *name);
+
 /* NULL if the cabling has no such link. */
 const struct cabling_link *cabling_find(const struct cabling *cabling, uint16_t equipment);
 

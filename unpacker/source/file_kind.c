@@ -12,6 +12,7 @@ static const struct file_signature signatures[] = {
     {FILE_ARCHIVE, "an archive", STARTS_WITH(BOOST_SIGNATURE)},
     {FILE_HDF5, "an HDF5 file", STARTS_WITH("\x89HDF\r\n\x1a\n")},
     {FILE_CSV, "a CSV file of digis", STARTS_WITH(CSV_HEADER)},
+    {FILE_HISTOGRAMS, "a histogram file", STARTS_WITH(HISTOGRAM_SIGNATURE)},
     {FILE_OTHER, "a ROOT file", STARTS_WITH("root")},
     {FILE_OTHER, "a file compressed with gzip", STARTS_WITH("\x1f\x8b")},
     {FILE_OTHER, "a file compressed with zstd", STARTS_WITH("\x28\xb5\x2f\xfd")},

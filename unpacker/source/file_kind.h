@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #define CSV_HEADER "timeslice,time,address,channel,adc"
+#define HISTOGRAM_SIGNATURE "CBMHIST\n"
 
 enum {
     TYPED_BYTES = 49,         /* of a Boost archive tell an .rra file from the others */
@@ -17,6 +18,7 @@ enum file_kind {
     FILE_HDF5,
     FILE_RRA,
     FILE_CSV,
+    FILE_HISTOGRAMS,
     FILE_OTHER
 };
 

@@ -105,11 +105,22 @@ static void a_malformed_file_is_refused_or_stays_in_bounds(void **state)
 static void each_channel_has_one_input(void **state)
 {
     (void)state;
-    for (enum rules rules = RULES_PLAIN; rules <= RULES_CBMRECO; rules++) {
+    for (enum rules rules = RULES_PLAIN; rules < RULES_KINDS; rules++) {
         unsigned inputs[MODULE_CHANNELS] = {0};
         for (unsigned input = 0; input < MODULE_CHANNELS; input++)
             assert_int_equal(inputs[channel_of_input(rules, input)]++, 0);
     }
+}
+
+/* Destroys the histograms. */
+static struct module_findings first_findings(struct histograms *histograms)
+{
+    struct module_findings *all = findings_make(histograms, &error);
+    assert_non_null(all);
+    struct module_findings findings = all[0];
+    free(all);
+    histograms_destroy(histograms);
+    return findings;
 }
 
 /* Of a module with `usual` digis in each channel but those of ASIC 0, whose first alone has
@@ -120,12 +131,7 @@ static struct module_findings findings_for(uint64_t usual, uint64_t digis)
     uint64_t *channels = histograms->modules[0]->channels;
     memset(channels, 0, ASIC_CHANNELS * sizeof *channels);
     channels[0] = channels[200] = digis;
-    struct module_findings *all = findings_make(histograms, &error);
-    assert_non_null(all);
-    struct module_findings findings = all[0];
-    free(all);
-    histograms_destroy(histograms);
-    return findings;
+    return first_findings(histograms);
 }
 
 static void the_criteria_are_those_of_the_manual(void **state)
@@ -141,21 +147,40 @@ static void the_criteria_are_those_of_the_manual(void **state)
     assert_true(findings_for(1, 25).is_noisy[200]);
 }
 
-static void a_sample_needs_more_digis(void **state)
+static void a_silent_module_is_dead_with_its_stray_digis(void **state)
 {
     (void)state;
+    struct histograms *histograms = flat_modules(3, 1000);
+    uint64_t *channels = histograms->modules[0]->channels;
+    memset(channels, 0, sizeof histograms->modules[0]->channels);
+    channels[0] = 1000;
+    channels[MODULE_CHANNELS - 1] = 1;
+    struct module_findings findings = first_findings(histograms);
+    for (int asic = 0; asic < MODULE_ASICS; asic++)
+        assert_int_equal(findings.asics[asic].state, ASIC_DEAD);
+}
+
+/* Of a module with 12 digis in each channel, of which `counted` were seen; ASIC 0 is silent. */
+static struct module_findings findings_of_sample(double counted, uint64_t in_channel_200)
+{
     struct histograms *histograms = flat_modules(1, 12);
     uint64_t *channels = histograms->modules[0]->channels;
-    histograms->provenance.has_sampled_channels = true;
+    uint64_t digis = 12 * (MODULE_CHANNELS - ASIC_CHANNELS - 1) + in_channel_200;
+    histograms->provenance.inferred_digis = (uint64_t)((double)digis * (1 - counted / 12));
     memset(channels, 0, ASIC_CHANNELS * sizeof *channels);
-    channels[200] = 399;
-    channels[201] = 400;
-    struct module_findings *findings = findings_make(histograms, &error);
-    assert_non_null(findings);
-    assert_int_equal(findings->asics[0].state, ASIC_TOO_FEW_DIGIS);
-    assert_true(!findings->is_noisy[200] && findings->is_noisy[201]);
-    free(findings);
-    histograms_destroy(histograms);
+    channels[200] = in_channel_200;
+    return first_findings(histograms);
+}
+
+static void a_sample_is_judged_by_the_digis_that_were_counted(void **state)
+{
+    (void)state;
+    assert_int_equal(findings_of_sample(0.75, 12).asics[0].state, ASIC_TOO_FEW_DIGIS);
+    assert_int_equal(findings_of_sample(0.8, 12).asics[0].state, ASIC_DEAD);
+    assert_false(findings_of_sample(0.75, 520).is_noisy[200]);
+    assert_true(findings_of_sample(0.75, 530).is_noisy[200]);
+    assert_false(findings_of_sample(11.9, 150).is_noisy[200]);
+    assert_true(findings_of_sample(11.9, 160).is_noisy[200]);
 }
 
 int main(void)
@@ -166,7 +191,8 @@ int main(void)
         cmocka_unit_test(a_malformed_file_is_refused_or_stays_in_bounds),
         cmocka_unit_test(each_channel_has_one_input),
         cmocka_unit_test(the_criteria_are_those_of_the_manual),
-        cmocka_unit_test(a_sample_needs_more_digis),
+        cmocka_unit_test(a_silent_module_is_dead_with_its_stray_digis),
+        cmocka_unit_test(a_sample_is_judged_by_the_digis_that_were_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
