@@ -74,6 +74,15 @@ END
     done
 }
 
+@test "parameters: a mask may come from a spreadsheet" {
+    write_files
+    archive in.tsa 'timeslice; link 0x2001; microslice; hit 38 1 2 0; hit 38 2 2 0; hit 38 3 2 0; hit 38 4 2 0'
+    printf '0,1\n0; 2\n0;4\n' >mask.par
+    unpack_all in.tsa "${PRODUCTION[@]}" --mask mask.par
+    digis_are 0,0,0x10000012,3,2
+    refused mask.par '1s/.*/2 1,023/' "bad:1: expected a channel from 0 to 1023, not '1,023'" "${PRODUCTION[@]}" --mask
+}
+
 @test "parameters: a file of the wrong kind is an error with its line" {
     write_files
     local option name rules own
@@ -172,6 +181,8 @@ END
     walk_row 0x10000042 0 >other.par
     fails 0 'other.par:1: module 0x10000042 is not in the readout' check "${PRODUCTION[@]}" --walk other.par
     fails 0 'the file is empty' check "${PRODUCTION[@]}" --mask /dev/null
+    printf '0\n2\n' >column.par
+    fails 0 'column.par:1: FEB 0 has no channel on its line' check "${PRODUCTION[@]}" --mask column.par
 }
 
 @test "parameters: files beyond the limits are refused" {

@@ -40,7 +40,9 @@ load report_helpers
     report found.json a.csv --readout mcbm2022
     prints "$(faults a.tsa.json)" faults found.json
     report found.json a.csv
-    contains "$(json found.json .notes[])" 'Without the cabling'
+    contains "$(json found.json .notes[])" 'Without the cabling' 'does not say its rules'
+    report found.json a.csv --readout mcbm2022 --rules plain
+    prints '[]' json found.json .notes
 
     synth a.tsa "${dead[@]}" --size 30k
     unpack a.tsa --histograms a.hist
@@ -214,6 +216,7 @@ load report_helpers
     done
     fails 64 'a name of its own' cbmunpack report a.h5 -o a.html --write-mask ./a.html
     fails 64 'a histogram file' unpack a.tsa --summary a.hist
+    fails 64 'name of a file' cbmunpack report a.h5 --write-mask -
     fails 73 missing/a.html cbmunpack report a.h5 -o missing/a.html
     fails 64 a.tsa unpack a.tsa --histograms a.tsa
     fails 64 'a name of its own' unpack a.tsa -o b.h5 --histograms ./b.h5

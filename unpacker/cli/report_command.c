@@ -23,7 +23,7 @@ static const struct option_spec options[] = {
     {"write-mask", "FILE", "write the noisy channels for --mask: .par (production) or .yaml", 0},
     {"json", NULL, "print all numbers as JSON", 0},
     {"readout", "CABLING", "for CSV and .rra files, which hold no cabling", 0},
-    {"rules", "RULES", "likewise, if they were not the plain ones", 0},
+    {"rules", "RULES", "likewise, if they do not say their rules; default: plain", 0},
     {"files0-from", "FILE", "more inputs, each name ended by a NUL, as from find -print0", 0},
     {"keep-going", NULL, "leave out the inputs that cannot be read, and name them", 0},
     {0},
@@ -66,6 +66,8 @@ static int check_outputs(const struct report *report, struct error *error)
         {report->page, "the page", true},
         {mask, "the mask", true},
     };
+    if ((report->page && strcmp(report->page, "-") == 0) || (mask && strcmp(mask, "-") == 0))
+        return error_set(error, ERROR_USAGE, "page and mask need the name of a file, not '-'");
     if (file_uses_check(uses, sizeof uses / sizeof *uses, error) < 0 ||
         (report->page && page_check(report->page, error) < 0))
         return -1;
@@ -96,6 +98,7 @@ static int parse(struct report *report, const struct arguments *arguments, struc
     int rules = RULES_PLAIN;
     if (arguments_choice(arguments, "rules", rules_names, &rules, error) < 0)
         return -1;
+    report->hints.has_rules = arguments_has(arguments, "rules");
     report->hints.rules = (enum rules)rules;
     if (arguments_has(arguments, "readout")) {
         if (parameters_load(&report->parameters, arguments, (struct warning_sink){0}, error) < 0)

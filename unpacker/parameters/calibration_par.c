@@ -1,5 +1,4 @@
-/* The tables of the production rules. Line breaks mean nothing in them, and nothing is a comment.
- */
+/* The tables of the production rules. Line breaks mean nothing, and nothing is a comment. */
 #include "unpacker/parameters/calibration_files.h"
 
 #include "unpacker/parameters/module_index.h"
@@ -24,6 +23,17 @@ static int next_of_record(const struct parameter_file *file, struct token *rest,
     return token_next_word(rest, word) ? 0 : file_error(file, line, error, "cut off in a record");
 }
 
+/* A spreadsheet writes "3,17" or "3;17". This gives the channel back to `rest`. */
+static void end_at_separator(struct token *feb, struct token *rest)
+{
+    size_t length = strcspn(feb->start, ",; \t\n");
+    if (length == 0 || length >= feb->length)
+        return;
+    rest->start -= feb->length - length - 1;
+    rest->length += feb->length - length - 1;
+    feb->length = length;
+}
+
 int read_par_mask(struct calibration *calibration, const struct cabling *cabling,
                   struct parameter_file *file, struct error *error)
 {
@@ -31,11 +41,18 @@ int read_par_mask(struct calibration *calibration, const struct cabling *cabling
     const struct quantity channel_number = {"a channel", 0, FEB_CHANNELS - 1};
     for (struct token rest = start_reading(file), word; token_next_word(&rest, &word);) {
         int64_t feb, channel;
+        unsigned line = word.line;
+        end_at_separator(&word, &rest);
         if (file_integer(file, word, 10, feb_number, &feb, error) < 0 ||
             next_of_record(file, &rest, &word, error) < 0 ||
             file_integer(file, word, 10, channel_number, &channel, error) < 0)
             return error_remedy(error, "under --rules production a mask holds pairs 'FEB channel', "
                                        "as sts_mask_channels.par does, and no comments");
+        if (word.line != line)
+            file_warn(file, line,
+                      "FEB %" PRId64 " has no channel on its line, and takes the %" PRId64
+                      " of line %u",
+                      feb, channel, word.line);
         calibration->febs[feb].masked[channel] = true;
     }
     return 0;

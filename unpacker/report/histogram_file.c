@@ -46,13 +46,14 @@ static void pack_header(struct packer *packer, const struct provenance *provenan
     for (int i = 0; i < COUNTER_KINDS; i++)
         json_array_append_new(counters, json_string(counter_specs[i].name));
     // clang-format off
-    json_t *header = json_pack("{ss so so sb sb sb sb so sb so}",
+    json_t *header = json_pack("{ss so so sb sb sb sb sb so sb so}",
         "rules", rules_names[provenance->rules],
         "readout", json_from_text(provenance->readout),
         "trigger", json_from_text(provenance->trigger),
         "portable_febs", provenance->has_portable_febs,
         "events_only", provenance->events_only,
         "truncated", provenance->truncated,
+        "unknown_rules", provenance->has_unknown_rules,
         "unknown_mask", provenance->has_unknown_mask,
         "inferred_digis", json_from_unsigned(provenance->inferred_digis),
         "sampled_maps", provenance->has_sampled_maps,
@@ -215,6 +216,7 @@ static int add_provenance(struct histograms *sum, const json_t *header, struct e
     all->inferred_digis += own.inferred_digis;
     all->has_sampled_maps |= own.has_sampled_maps;
     all->truncated |= own.truncated;
+    all->has_unknown_rules |= own.has_unknown_rules;
     all->has_unknown_mask |= own.has_unknown_mask;
     return 0;
 }

@@ -249,6 +249,7 @@ struct provenance provenance_from_json(const json_t *object)
         .has_portable_febs = is_set(object, "portable_febs"),
         .events_only = is_set(object, "events_only"),
         .truncated = is_set(object, "truncated"),
+        .has_unknown_rules = is_set(object, "unknown_rules"),
         .has_unknown_mask = is_set(object, "unknown_mask"),
         .inferred_digis = (uint64_t)json_integer_value(json_object_get(object, "inferred_digis")),
         .has_sampled_maps = is_set(object, "sampled_maps"),

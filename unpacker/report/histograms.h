@@ -48,7 +48,7 @@ struct provenance {
     char readout[256], trigger[128];
     bool has_portable_febs; /* all rule sets give its FEBs the same numbers */
     bool events_only, truncated;
-    bool has_unknown_mask;
+    bool has_unknown_rules, has_unknown_mask;
     bool has_sampled_maps;
     uint64_t inferred_digis; /* what the weights of a sample have added to the channels */
 };

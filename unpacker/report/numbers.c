@@ -202,6 +202,9 @@ static json_t *describe_notes(const struct histograms *histograms,
     add_note(notes, lacks_wiring,
              "Without the cabling, a silent side or module is not seen, and a pulser is judged "
              "like a sensor. Name it with --readout.");
+    add_note(notes, provenance->has_unknown_rules,
+             "An input does not say its rules, and the plain ones are assumed. Digis of cbmreco "
+             "need --rules cbmreco, or a mask misses half of the p side's noisy channels.");
     add_note(notes, provenance->has_unknown_mask,
              "The data were masked, and that mask is not at hand. A masked ASIC looks dead, and a "
              "new mask lacks the old channels.");

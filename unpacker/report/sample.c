@@ -10,7 +10,13 @@ enum {
     MAP_WEIGHT = 128,
     MAP_RUN = PERIOD / MAP_WEIGHT,
     EXACT_CHANNEL_DIGIS = 1024 * PERIOD,
+    FETCHED_AHEAD = 24, /* digis; the tallies of many modules miss the cache */
 };
+
+static uint8_t *tally_of(struct sample *sample, size_t module, size_t channel)
+{
+    return &sample->tallies[module * MODULE_CHANNELS + channel];
+}
 
 /* Only a tally that overflows reaches the histograms. */
 static void tally_channels(struct sample *sample, const struct digis *digis, size_t first,
@@ -18,15 +24,18 @@ static void tally_channels(struct sample *sample, const struct digis *digis, siz
 {
     const uint16_t *module = digis->module, *channel = digis->channel;
     sample->histograms->provenance.inferred_digis += (end - first) * (weight - 1);
-    for (size_t i = first; i < end; i++)
-        if (++sample->tallies[(size_t)module[i] * MODULE_CHANNELS + channel[i]] == 0)
+    for (size_t i = first; i < end; i++) {
+        size_t later = MIN(i + FETCHED_AHEAD, end - 1);
+        __builtin_prefetch(tally_of(sample, module[later], channel[later]));
+        if (++*tally_of(sample, module[i], channel[i]) == 0)
             sample->modules.of[module[i]]->channels[channel[i]] += (UINT8_MAX + 1) * weight;
+    }
 }
 
 static void empty_tallies(struct sample *sample, uint64_t weight)
 {
     for (size_t module = 0; module < sample->modules.count; module++) {
-        uint8_t *tallies = sample->tallies + module * MODULE_CHANNELS;
+        uint8_t *tallies = tally_of(sample, module, 0);
         uint64_t *channels = sample->modules.of[module]->channels;
         for (size_t channel = 0; channel < MODULE_CHANNELS; channel++)
             channels[channel] += tallies[channel] * weight;

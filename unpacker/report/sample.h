@@ -16,7 +16,7 @@ struct sample {
     struct histograms *histograms;
     struct module_list modules;
     uint64_t digis;
-    /* By module and channel. Bytes stay in the cache even with many modules. */
+    /* By module and channel. Bytes take the least room in the cache. */
     uint8_t tallies[MAX_MODULES * MODULE_CHANNELS];
     size_t waiting_count;
     /* Map cells: of the first digis, and of those of the sample that the maps do not have yet. */

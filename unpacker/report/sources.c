@@ -36,14 +36,16 @@ static int count_digis(struct histograms *histograms, struct digi_reader *reader
 }
 
 static void take_settings(struct histograms *histograms, const struct digi_reader *reader,
-                          enum rules default_rules)
+                          const struct source_hints *hints)
 {
     const json_t *settings = reader->description ? reader->description : reader->settings;
     struct provenance *provenance = &histograms->provenance;
     *provenance = provenance_from_json(settings);
     provenance->has_unknown_mask = json_object_get(settings, "mask_checksum") != NULL;
-    if (!json_object_get(settings, "rules"))
-        provenance->rules = default_rules;
+    if (!json_object_get(settings, "rules")) {
+        provenance->rules = hints->rules;
+        provenance->has_unknown_rules = !hints->has_rules;
+    }
     for (int i = 0; i < COUNTER_KINDS; i++) {
         const json_t *value = json_object_get(reader->description, counter_specs[i].name);
         if (json_is_integer(value))
@@ -123,7 +125,7 @@ int source_read(const char *path, const struct source_hints *hints, struct packe
     struct histograms *histograms = reader ? histograms_create(error) : NULL;
     int status = histograms ? count_digis(histograms, reader, hints->stop, error) : -1;
     if (status == 0) {
-        take_settings(histograms, reader, hints->rules);
+        take_settings(histograms, reader, hints);
         status = take_cabling(histograms, reader, hints->cabling, error);
     }
     if (status == 0)

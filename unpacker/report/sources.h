@@ -9,6 +9,7 @@
 /* What the user says of the digi files that do not say it themselves. */
 struct source_hints {
     const struct cabling *cabling; /* may be NULL */
+    bool has_rules;
     enum rules rules;
     const atomic_bool *stop; /* may be NULL */
 };
