@@ -1,7 +1,6 @@
 #include "unpacker/parameters/parameters.h"
 
 #include "unpacker/json.h"
-#include "unpacker/parameters/calibration_files.h"
 #include "unpacker/parameters/readout.h"
 
 #include <inttypes.h>
@@ -28,6 +27,11 @@ static int kind_of(const char *option)
     while (kind < PARAMETER_KINDS && strcmp(file_options[kind].option, option) != 0)
         kind++;
     return kind;
+}
+
+calibration_reader *mask_reader_of(enum rules rules)
+{
+    return file_options[PARAMETER_MASK].readers[rules];
 }
 
 bool rules_use_option(enum rules rules, const char *option)

@@ -4,6 +4,7 @@
 #define CBM_UNPACKER_PARAMETERS_H
 
 #include "common/arguments.h"
+#include "unpacker/parameters/calibration_files.h"
 #include "unpacker/parameters/parameter_file.h"
 #include "unpacker/unpack.h"
 
@@ -35,6 +36,9 @@ void parameters_free(struct parameters *parameters);
 
 /* What an output records of them: a new object, or NULL if memory is short. */
 struct json_t *parameters_describe(const struct parameters *parameters);
+
+/* NULL for rules that take no mask. */
+calibration_reader *mask_reader_of(enum rules rules);
 
 bool rules_use_option(enum rules rules, const char *option);
 

@@ -45,20 +45,8 @@ static void pack_header(struct packer *packer, const struct provenance *provenan
     json_t *counters = json_array();
     for (int i = 0; i < COUNTER_KINDS; i++)
         json_array_append_new(counters, json_string(counter_specs[i].name));
-    // clang-format off
-    json_t *header = json_pack("{ss so so sb sb sb sb sb so sb so}",
-        "rules", rules_names[provenance->rules],
-        "readout", json_from_text(provenance->readout),
-        "trigger", json_from_text(provenance->trigger),
-        "portable_febs", provenance->has_portable_febs,
-        "events_only", provenance->events_only,
-        "truncated", provenance->truncated,
-        "unknown_rules", provenance->has_unknown_rules,
-        "unknown_mask", provenance->has_unknown_mask,
-        "inferred_digis", json_from_unsigned(provenance->inferred_digis),
-        "sampled_maps", provenance->has_sampled_maps,
-        "counters", counters);
-    // clang-format on
+    json_t *header = provenance_to_json(provenance);
+    json_object_set_new(header, "counters", counters);
     char *text = json_dumps(header, JSON_COMPACT);
     packer->has_failed |= !text;
     if (text) {
@@ -197,27 +185,10 @@ int histogram_file_read(const char *path, struct packer *packed, struct error *e
 
 static int add_provenance(struct histograms *sum, const json_t *header, struct error *error)
 {
-    struct provenance own = provenance_from_json(header), *all = &sum->provenance;
-    if (sum->input_count++ == 0) {
-        *all = own;
-        return 0;
-    }
-    if ((own.rules == RULES_CBMRECO) != (all->rules == RULES_CBMRECO)) {
-        error_set(
-            error, ERROR_USAGE,
-            "its rules are %s and those of earlier inputs %s, which number channels otherwise",
-            rules_names[own.rules], rules_names[all->rules]);
-        return error_remedy(error, "make a report of each kind");
-    }
-    sum->has_mixed_settings |= own.rules != all->rules || own.events_only != all->events_only ||
-                               strcmp(own.readout, all->readout) != 0 ||
-                               strcmp(own.trigger, all->trigger) != 0;
-    all->has_portable_febs &= own.has_portable_febs || !*own.readout;
-    all->inferred_digis += own.inferred_digis;
-    all->has_sampled_maps |= own.has_sampled_maps;
-    all->truncated |= own.truncated;
-    all->has_unknown_rules |= own.has_unknown_rules;
-    all->has_unknown_mask |= own.has_unknown_mask;
+    const struct provenance own = provenance_from_json(header);
+    if (sum->input_count++ > 0)
+        return provenance_add(&sum->provenance, &own, error);
+    sum->provenance = own;
     return 0;
 }
 

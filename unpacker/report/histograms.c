@@ -230,38 +230,6 @@ unsigned channel_of_input(enum rules rules, unsigned input)
     return mirrored == FEB_CHANNELS ? MODULE_CHANNELS - 2 : mirrored - 2;
 }
 
-static const char *text_in(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-/* HDF5 has numbers for booleans. */
-static bool is_set(const json_t *object, const char *key)
-{
-    const json_t *value = json_object_get(object, key);
-    return json_is_true(value) || json_integer_value(value) != 0;
-}
-
-struct provenance provenance_from_json(const json_t *object)
-{
-    struct provenance provenance = {
-        .has_portable_febs = is_set(object, "portable_febs"),
-        .events_only = is_set(object, "events_only"),
-        .truncated = is_set(object, "truncated"),
-        .has_unknown_rules = is_set(object, "unknown_rules"),
-        .has_unknown_mask = is_set(object, "unknown_mask"),
-        .inferred_digis = (uint64_t)json_integer_value(json_object_get(object, "inferred_digis")),
-        .has_sampled_maps = is_set(object, "sampled_maps"),
-    };
-    for (int rules = 0; rules_names[rules]; rules++)
-        if (strcmp(text_in(object, "rules"), rules_names[rules]) == 0)
-            provenance.rules = (enum rules)rules;
-    snprintf(provenance.readout, sizeof provenance.readout, "%s", text_in(object, "readout"));
-    snprintf(provenance.trigger, sizeof provenance.trigger, "%s", text_in(object, "trigger"));
-    return provenance;
-}
-
 static int compare_counts(const void *one, const void *other)
 {
     uint64_t a = *(const uint64_t *)one, b = *(const uint64_t *)other;

@@ -2,8 +2,7 @@
 #ifndef CBM_UNPACKER_REPORT_HISTOGRAMS_H
 #define CBM_UNPACKER_REPORT_HISTOGRAMS_H
 
-#include "unpacker/json.h"
-#include "unpacker/unpack.h"
+#include "unpacker/report/provenance.h"
 
 enum {
     /* With many modules, a column of the maps takes in several channels, up to a whole ASIC. */
@@ -42,21 +41,10 @@ struct timeslice_count {
     uint64_t length; /* ns from the first digi to the last */
 };
 
-/* What the digis were made with. Inputs can be summed if they number their channels alike. */
-struct provenance {
-    enum rules rules;
-    char readout[256], trigger[128];
-    bool has_portable_febs; /* all rule sets give its FEBs the same numbers */
-    bool events_only, truncated;
-    bool has_unknown_rules, has_unknown_mask;
-    bool has_sampled_maps;
-    uint64_t inferred_digis; /* what the weights of a sample have added to the channels */
-};
-
 struct histograms {
     size_t input_count;
     struct provenance provenance;
-    bool has_mixed_settings, has_mixed_febs;
+    bool has_mixed_febs;
 
     struct module_counts *modules[MAX_MODULES]; /* by rising address */
     size_t module_count;
@@ -138,9 +126,6 @@ static inline bool input_is_masked(const struct module_counts *module, unsigned 
 }
 
 unsigned channel_of_input(enum rules rules, unsigned input);
-
-/* From the header of a histogram file or the description of a digi file. Takes NULL. */
-struct provenance provenance_from_json(const json_t *object);
 
 void sort_counts(uint64_t *values, size_t count);
 /* Sorts `values`. Of an even number it gives the upper one, and of none 0. */

@@ -212,7 +212,7 @@ static json_t *describe_notes(const struct histograms *histograms,
              "An archive was cut off, and only its whole timeslices are here.");
     add_note(notes, provenance->events_only,
              "Only the digis that lie in events were kept, and are shown.");
-    add_note(notes, histograms->has_mixed_settings,
+    add_note(notes, provenance->has_mixed_settings,
              "The inputs differ in rules, cabling or trigger. The settings shown are those of the "
              "first.");
     return notes;

@@ -1,7 +1,7 @@
 #include "unpacker/report/sources.h"
 
 #include "unpacker/digifile/reader.h"
-#include "unpacker/parameters/calibration_files.h"
+#include "unpacker/parameters/parameters.h"
 
 #include <stdlib.h>
 
@@ -58,13 +58,12 @@ static void look_for_mask(struct histograms *histograms, const json_t *descripti
 {
     const char *path = json_string_value(json_object_get(description, "mask_file"));
     const char *checksum = json_string_value(json_object_get(description, "mask_checksum"));
-    calibration_reader *read_mask =
-        histograms->provenance.rules == RULES_CBMRECO ? read_yaml_mask : read_par_mask;
+    calibration_reader *read_mask = mask_reader_of(histograms->provenance.rules);
     const struct cabling any_cabling = {.feb_count = MAX_FEBS};
     struct parameter_file file = {0};
     struct calibration calibration = {0};
     struct error gone;
-    if (path && checksum &&
+    if (path && checksum && read_mask &&
         parameter_file_read(&file, path, MAX_PARAMETER_BYTES, (struct warning_sink){0}, &gone) ==
             0 &&
         strcmp(file.checksum, checksum) == 0 &&

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-void put_u32(struct packer *out, uint32_t number)
+static void put_u32(struct packer *out, uint32_t number)
 {
     pack_bytes(out, &number, sizeof number);
 }

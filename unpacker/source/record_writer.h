@@ -5,7 +5,6 @@
 #include "unpacker/packer.h"
 #include "unpacker/source/archive.h"
 
-void put_u32(struct packer *out, uint32_t number);
 void put_u64(struct packer *out, uint64_t number);
 void put_text(struct packer *out, const char *text);
 

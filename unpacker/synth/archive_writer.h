@@ -68,8 +68,4 @@ int archive_writer_commit(struct archive_writer *writer, bool sync, struct error
 /* Frees the writer and leaves no file. Accepts NULL. */
 void archive_writer_discard(struct archive_writer *writer);
 
-/* Open, add and commit in one, without sync. */
-int archive_save(const char *path, struct archive_layout layout,
-                 const struct timeslice_draft *timeslices, size_t count, struct error *error);
-
 #endif

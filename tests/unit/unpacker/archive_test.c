@@ -1,7 +1,7 @@
 /* The reader of archives, on files, pipes and zstd streams: whole, cut off and damaged. */
+#include "tests/unit/unpacker/support/saved_archive.h"
 #include "unpacker/source/archive.h"
 #include "unpacker/source/message.h"
-#include "unpacker/synth/archive_writer.h"
 #include "unpacker/synth/random.h"
 
 #include <setjmp.h>
