@@ -1,11 +1,9 @@
 #include "unpacker/diff/window.h"
 
+#include "common/sort.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    LONGEST_INSERTION_SORT = 64
-};
 
 int window_add(struct window *window, const struct digis *digis, struct error *error)
 {
@@ -26,27 +24,6 @@ int window_add(struct window *window, const struct digis *digis, struct error *e
                   (uint16_t)(from.channel[i] << 5 | from.adc[i]);
     window->end += from.count;
     return 0;
-}
-
-static int compare_keys(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
-static void sort_keys(uint64_t *keys, size_t count)
-{
-    if (count > LONGEST_INSERTION_SORT) {
-        qsort(keys, count, sizeof *keys, compare_keys);
-        return;
-    }
-    for (size_t i = 1; i < count; i++) {
-        uint64_t key = keys[i];
-        size_t at = i;
-        for (; at > 0 && keys[at - 1] > key; at--)
-            keys[at] = keys[at - 1];
-        keys[at] = key;
-    }
 }
 
 void window_sort(struct window *window)

@@ -1,11 +1,9 @@
 #include "jobs/workloads/md/cpu/bins.h"
 
+#include "common/sort.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    MOST_FOR_INSERTION = 32
-};
 
 static void free_items(struct bins *bins)
 {
@@ -34,27 +32,6 @@ void bins_free(struct bins *bins)
 {
     free_items(bins);
     free(bins->starts);
-}
-
-static int compare(const void *first, const void *second)
-{
-    uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
-    return (a > b) - (a < b);
-}
-
-static void sort_cell(uint64_t *items, uint32_t count)
-{
-    if (count > MOST_FOR_INSERTION) {
-        qsort(items, count, sizeof *items, compare);
-        return;
-    }
-    for (uint32_t i = 1; i < count; i++) {
-        uint64_t item = items[i];
-        uint32_t place = i;
-        for (; place > 0 && items[place - 1] > item; place--)
-            items[place] = items[place - 1];
-        items[place] = item;
-    }
 }
 
 static void turn_counts_into_starts(struct bins *bins)
@@ -86,6 +63,6 @@ void bins_sort(struct bins *bins, const uint32_t *ties, int threads)
                 (uint64_t)(ties ? ties[i] : 0) << 32 | i;
 #pragma omp for schedule(static) nowait
         for (uint32_t cell = 0; cell < bins->cell_count; cell++)
-            sort_cell(bins->sorted + starts[cell], starts[cell + 1] - starts[cell]);
+            sort_keys(bins->sorted + starts[cell], starts[cell + 1] - starts[cell]);
     }
 }
