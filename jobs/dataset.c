@@ -170,7 +170,7 @@ static int take_archive(const struct archive_row *row, void *context, struct err
          dataset_grow(dataset, error) < 0))
         return -1;
     if (row->position < 0 || (size_t)row->position >= dataset->count) {
-        error_set(error, ERROR_DAMAGED, "%s: the database knows more archives than the manifest",
+        error_set(error, ERROR_DAMAGED, "%s: the database knows more inputs than the manifest",
                   dataset->row.directory);
         return error_remedy(error, "rebuild the index with 'cbmbatch import' and that folder");
     }

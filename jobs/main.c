@@ -26,7 +26,7 @@ static const struct command *const commands[] = {
 
 static const struct program cbmbatch = {
     .name = "cbmbatch",
-    .summary = "Unpacks a run of timeslice archives as a Slurm array, and keeps track of each.",
+    .summary = "Runs a Slurm task for each input, such as the archives of a run, and keeps track.",
     .examples = "  cbmbatch submit run2391 /data/2391 --output digis/2391 --readout mcbm2022\n"
                 "  cbmbatch status run2391\n"
                 "  cbmbatch rerun run2391\n",

@@ -9,7 +9,7 @@ static const struct {
     char letter;
     const char *instead;
 } refused_options[] = {
-    {"array", NULL, 'a', "cbmbatch sets the array; choose archives with --only PATTERN"},
+    {"array", NULL, 'a', "cbmbatch sets the array; choose inputs with --only PATTERN"},
     {"wait", "SBATCH_WAIT", 'W', "give --wait to cbmbatch itself, before the two dashes"},
     {"test-only", NULL, 0, "give --dry-run to cbmbatch itself, before the two dashes"},
     {"wrap", NULL, 0, "cbmbatch supplies the script"},

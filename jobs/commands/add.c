@@ -384,11 +384,11 @@ static int run_add(const struct arguments *arguments, struct error *error)
 const struct command add_command = {
     .name = "add",
     .usage = "NAME INPUT... --output DIR --readout CABLING [OPTIONS]",
-    .summary = "Make a dataset, or add new archives to one",
+    .summary = "Make a dataset, or add new inputs to one",
     .details =
-        "INPUT is a file, a folder (its *.tsa), a wildcard, a %n pattern, or @LIST with one\n"
-        "path per line. The settings are checked now and then frozen; later calls need only\n"
-        "the name and the input.\n"
+        "INPUT is a file, a folder (for unpack its *.tsa), a wildcard, a %n pattern, or @LIST\n"
+        "with one path per line. The settings are checked now and then frozen; later calls\n"
+        "need only the name and the input.\n"
         "With --workload, the options of track-rotate or lj-md take the place of --setup to "
         "--limit.\n",
     .examples =

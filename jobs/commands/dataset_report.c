@@ -72,8 +72,8 @@ static int sum_histograms(const struct dataset *dataset, const char *mask,
     if (status == 0 && count > 0)
         status = run_unpacker(list.text, mask, output, error);
     else if (status == 0 && mask)
-        status = error_set(error, ERROR_MISSING_INPUT,
-                           "%s: no archive of %s is done and has histograms", mask, dataset->name);
+        status = error_set(error, ERROR_MISSING_INPUT, "%s: no %s of %s is done and has histograms",
+                           mask, input_noun(dataset), dataset->name);
     folder_remove(folder.text);
     return status;
 }

@@ -15,7 +15,7 @@ enum {
 };
 
 static const struct option_spec logs_options[] = {
-    {"all", NULL, "every attempt of every archive that matches", 0},
+    {"all", NULL, "every attempt of every input that matches", 0},
     {0},
 };
 
@@ -87,7 +87,7 @@ const struct command logs_command = {
     .name = "logs",
     .usage = "NAME [PATTERN...] [--all]",
     .summary = "Show the logs of the latest attempts",
-    .details = "Without a pattern: those of the failed archives, or of all if none has failed.\n",
+    .details = "Without a pattern: those of the failed inputs, or of all if none has failed.\n",
     .examples = "  cbmbatch logs run2391\n"
                 "  cbmbatch logs run2391 '*_0007.tsa' --all\n",
     .options = {logs_options},

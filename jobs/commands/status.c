@@ -14,7 +14,7 @@ enum {
 
 static const struct option_spec status_options[] = {
     {"json", NULL, "print JSON", 0},
-    {"failed", NULL, "list all failed and cancelled archives, and only those", 0},
+    {"failed", NULL, "list all failed and cancelled inputs, and only those", 0},
     {"watch", NULL, "show it again and again, until no task is left", 0},
     {0},
 };
@@ -139,7 +139,7 @@ static int run_status(const struct arguments *arguments, struct error *error)
 const struct command status_command = {
     .name = "status",
     .usage = "[NAME | OWNER/NAME] [--json] [--failed] [--watch]",
-    .summary = "Show states, digis, speed, and what failed and why",
+    .summary = "Show states, counts, speed, and what failed and why",
     .details =
         "It first checks the database against the output folder and Slurm. Without a name it\n"
         "lists all your datasets.\n",

@@ -27,7 +27,7 @@ enum {
 static const struct option_spec submit_options[] = {
     {"cpus", "N", "CPUs for each task; the default is 4", 0},
     {"gpus", "N", "GPUs for each task", 0},
-    {"retries", "N", "try an archive up to N more times after a passing fault", 0},
+    {"retries", "N", "try an input up to N more times after a passing fault", 0},
     {"max-running", "N", "run at most N tasks at a time", 0},
     {"after-ok", "COMMAND", "run this shell command as a job once all is done or excluded", 0},
     {"wait", NULL, "return when all tasks have ended; exit 0 only if all is done or excluded", 0},
@@ -37,9 +37,9 @@ static const struct option_spec submit_options[] = {
 };
 
 static const struct option_spec rerun_options[] = {
-    {"only", "PATTERN", "only archives with such a file name or path; may be repeated", 0},
-    {"cause", "CAUSE", "only archives with that cause, such as time_limit; may be repeated", 0},
-    {"force", NULL, "also damaged archives that are unchanged; with --only, also done and excluded",
+    {"only", "PATTERN", "only inputs with such a file name or path; may be repeated", 0},
+    {"cause", "CAUSE", "only inputs with that cause, such as time_limit; may be repeated", 0},
+    {"force", NULL, "also damaged inputs that are unchanged; with --only, also done and excluded",
      0},
     {0},
 };
@@ -295,7 +295,7 @@ static int narrow_to_causes(const struct dataset *dataset, const struct argument
         words_add(&wanted, name);
         if (!known) {
             error_set(error, ERROR_USAGE, "--cause: there is no cause '%s'", name);
-            status = error_remedy(error, "'cbmbatch status %s' names those of its archives",
+            status = error_remedy(error, "'cbmbatch status %s' names those of its inputs",
                                   typed_name(dataset).text);
         }
     }
@@ -349,7 +349,7 @@ static int choose_again(struct dataset *dataset, struct launch *launch,
 {
     if (arguments->words_before_dashes > 1) {
         error_set(error, ERROR_USAGE, "unexpected argument '%s'", arguments->words[1]);
-        return error_remedy(error, "choose archives with --only 'PATTERN', in quotes");
+        return error_remedy(error, "choose inputs with --only 'PATTERN', in quotes");
     }
     if (arguments_has(arguments, "sweep"))
         return error_set(error, ERROR_USAGE, "rerun adds no jobs; 'cbmbatch submit' takes --sweep");
@@ -421,8 +421,8 @@ static int run_rerun(const struct arguments *arguments, struct error *error)
 const struct command submit_command = {
     .name = "submit",
     .usage = "NAME [INPUT... --output DIR --readout CABLING] [OPTIONS] [-- SBATCH OPTIONS]",
-    .summary = "Start the pending archives, as a Slurm array with one task each",
-    .details = "With INPUT it first does what 'add' does. Cancelled archives start again too.\n",
+    .summary = "Start the pending inputs, as a Slurm array with one task each",
+    .details = "With INPUT it first does what 'add' does. Cancelled inputs start again too.\n",
     .examples = "  cbmbatch submit run2391 /data/2391 --output digis/2391 --readout mcbm2022\n"
                 "  cbmbatch submit run2391 --cpus 8 --wait -- --partition=long --time=30\n",
     .options = {submit_options, add_options, unpack_setting_options, unpack_execution_options,

@@ -137,8 +137,8 @@ const struct command task_ended_command = {
 const struct command task_command = {
     .name = "task",
     .usage = "DIR [--submission ID]",
-    .summary = "Unpack one archive, as a task of a job array (for batch scripts)",
-    .details = "Without --submission the array index is the archive's position in the dataset.\n",
+    .summary = "Work on one input, as a task of a job array (for batch scripts)",
+    .details = "Without --submission the array index is the input's position in the dataset.\n",
     .examples = "  sbatch --array=0-57 jobs/unpack.sbatch digis/2391\n",
     .options = {task_options},
     .run = run_task,

@@ -13,7 +13,7 @@
 #include <sysexits.h>
 
 static const struct option_spec verify_options[] = {
-    {"only", "PATTERN", "only archives with such a file name or path; may be repeated", 0},
+    {"only", "PATTERN", "only inputs with such a file name or path; may be repeated", 0},
     {0},
 };
 
@@ -120,7 +120,7 @@ const struct command verify_command = {
     .name = "verify",
     .usage = "NAME [--only PATTERN]",
     .summary = "Read all outputs, and make those rerunnable that are corrupt, missing or outdated",
-    .details = "It exits with 65 if an archive that was done no longer counts.\n",
+    .details = "It exits with 65 if an input that was done no longer counts.\n",
     .examples = "  cbmbatch verify run2391 || cbmbatch rerun run2391\n",
     .options = {verify_options},
     .run = run_verify,

@@ -16,12 +16,12 @@ enum {
 };
 
 static const struct option_spec exclude_options[] = {
-    {"undo", NULL, "take excluded archives back in", 0},
+    {"undo", NULL, "take excluded inputs back in", 0},
     {0},
 };
 
 static const struct option_spec cancel_options[] = {
-    {"only", "PATTERN", "only archives with such a file name or path; may be repeated", 0},
+    {"only", "PATTERN", "only inputs with such a file name or path; may be repeated", 0},
     {"force", NULL, "end the attempts even if Slurm cannot be told; their tasks then do nothing",
      0},
     {0},
@@ -230,7 +230,7 @@ static int run_remove(const struct arguments *arguments, struct error *error)
 const struct command exclude_command = {
     .name = "exclude",
     .usage = "NAME PATTERN... [--undo]",
-    .summary = "Set archives aside that cannot be repaired",
+    .summary = "Set inputs aside that cannot be repaired",
     .details = "PATTERN is a file name or a path, and may hold wildcards.\n",
     .examples = "  cbmbatch exclude run2391 '*_0007.tsa'\n",
     .options = {exclude_options},

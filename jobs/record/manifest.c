@@ -104,10 +104,10 @@ static int parse(struct manifest *manifest, const char *path, const char *text, 
     }
     if (count != number_from_json(json_object_get(header, "archives")))
         return error_set(error, ERROR_DAMAGED,
-                         "%s: damaged: its %lld archives are not as many as its first line says",
+                         "%s: damaged: its %lld inputs are not as many as its first line says",
                          path, (long long)count);
     if (wanted >= count)
-        return error_set(error, ERROR_USAGE, "%s has no archive %lld: its indices are 0-%lld",
+        return error_set(error, ERROR_USAGE, "%s has no input %lld: its indices are 0-%lld",
                          manifest->name, (long long)wanted, (long long)count - 1);
     return 0;
 }
