@@ -1,4 +1,4 @@
-/* A stopwatch. */
+/* A stopwatch, and a pause. */
 #ifndef CBM_COMMON_CLOCK_H
 #define CBM_COMMON_CLOCK_H
 
@@ -18,6 +18,12 @@ static inline double clock_lap(double *last)
     double before = *last;
     *last = clock_seconds();
     return *last - before;
+}
+
+static inline void clock_sleep(double seconds)
+{
+    time_t whole = (time_t)seconds;
+    nanosleep(&(struct timespec){whole, (long)(1e9 * (seconds - (double)whole))}, NULL);
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* One try at one archive. Its file in the output folder and its row have the same fields. */
+/* One try at one archive. Its file in the output folder and the database have the same fields. */
 #ifndef CBM_DB_ATTEMPT_H
 #define CBM_DB_ATTEMPT_H
 
@@ -50,12 +50,12 @@ struct attempt {
     char output_checksum[LABEL_SIZE];
     char cause[LABEL_SIZE];
     char *message; /* owned */
+    char *extras;  /* owned; a JSON list of the further outputs: see jobs/record/outputs.h */
     char *summary; /* owned; the workload's JSON summary, with all counters */
 };
 
-/* `stage` is last, because an update compares with its old value. `summary` is last but one, and
- * apart, because it is large and a status does not read it. */
-#define ATTEMPT_PLAIN_FIELDS(FIELD)                                                                \
+/* The columns of its row. `stage` is last, because an update compares with its old value. */
+#define ATTEMPT_COLUMNS(FIELD)                                                                     \
     FIELD(position, FIELD_NUMBER)                                                                  \
     FIELD(number, FIELD_NUMBER)                                                                    \
     FIELD(state, FIELD_STATE)                                                                      \
@@ -81,9 +81,10 @@ struct attempt {
     FIELD(truncated, FIELD_NUMBER)                                                                 \
     FIELD(exit_code, FIELD_NUMBER)                                                                 \
     FIELD(cause, FIELD_LABEL)                                                                      \
-    FIELD(message, FIELD_TEXT)
-#define ATTEMPT_FIELDS(FIELD)                                                                      \
-    ATTEMPT_PLAIN_FIELDS(FIELD) FIELD(summary, FIELD_JSON) FIELD(stage, FIELD_NUMBER)
+    FIELD(message, FIELD_TEXT)                                                                     \
+    FIELD(extras, FIELD_JSON)                                                                      \
+    FIELD(stage, FIELD_NUMBER)
+#define ATTEMPT_FIELDS(FIELD) ATTEMPT_COLUMNS(FIELD) FIELD(summary, FIELD_JSON)
 
 enum field_type {
     FIELD_NUMBER,
@@ -102,7 +103,8 @@ struct attempt_field {
 
 #define ATTEMPT_FIELD_INDEX(name, type) ATTEMPT_FIELD_##name,
 enum {
-    ATTEMPT_FIELDS(ATTEMPT_FIELD_INDEX) ATTEMPT_FIELD_COUNT
+    ATTEMPT_FIELDS(ATTEMPT_FIELD_INDEX) ATTEMPT_FIELD_COUNT,
+    ATTEMPT_COLUMN_COUNT = ATTEMPT_FIELD_summary
 };
 extern const struct attempt_field attempt_fields[ATTEMPT_FIELD_COUNT];
 

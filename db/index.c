@@ -4,6 +4,7 @@
 
 #include <mysqld_error.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #define COLUMN(name, type) ", " #name
 #define KEEP_LATER_STAGE(name, type)                                                               \
@@ -69,16 +70,17 @@ int index_remove_dataset(struct database *database, int64_t dataset, struct erro
 static int read_archive(const struct value *row, void *context, struct error *error)
 {
     const struct index_reader *reader = context;
-    const struct archive_row archive = {row[0].number,     row[1].text, row[2].text,  row[3].number,
-                                        row[4].number > 0, row[5].text, row[6].number};
+    const struct standing standing = {row[4].number > 0, row[5].text, row[6].number, row[7].number};
+    const struct archive_row archive = {row[0].number, row[1].text, row[2].text, row[3].number,
+                                        standing};
     return reader->take_archive(&archive, reader->context, error);
 }
 
 static int read_attempt(const struct value *row, void *context, struct error *error)
 {
     const struct index_reader *reader = context;
-    struct attempt attempt = {.stage = row[0].number};
-    for (size_t i = 0; i < ATTEMPT_FIELD_summary; i++) {
+    struct attempt attempt = {0};
+    for (size_t i = 0; i < ATTEMPT_COLUMN_COUNT; i++) {
         const struct attempt_field *field = &attempt_fields[i];
         if (field->type <= FIELD_TIME) {
             attempt_set_number(&attempt, field, row[1 + i].number);
@@ -95,12 +97,12 @@ int index_read(struct database *database, int64_t dataset, struct index_reader *
                struct error *error)
 {
     if (statement_query(database,
-                        "SELECT position, path, output, size, excluded, flaw, flawed_attempt"
-                        " FROM archives WHERE dataset_id = ? ORDER BY position",
+                        "SELECT position, path, output, size, excluded, flaw, flawed_attempt,"
+                        " kept_attempt FROM archives WHERE dataset_id = ? ORDER BY position",
                         &NUMBER(dataset), read_archive, reader, error) < 0)
         return -1;
     return statement_query(
-        database, "SELECT stage" ATTEMPT_PLAIN_FIELDS(COLUMN) " FROM attempts WHERE dataset_id = ?",
+        database, "SELECT dataset_id" ATTEMPT_COLUMNS(COLUMN) " FROM attempts WHERE dataset_id = ?",
         &NUMBER(dataset), read_attempt, reader, error);
 }
 
@@ -113,24 +115,25 @@ static void fill_archive(struct value *row, size_t index, const void *context)
     *row++ = TEXT(archive->path);
     *row++ = TEXT(archive->output);
     *row++ = NUMBER(archive->size);
-    *row++ = NUMBER(archive->excluded);
-    *row++ = TEXT(archive->flaw);
-    *row = NUMBER(archive->flawed_attempt);
+    *row++ = NUMBER(archive->standing.excluded);
+    *row++ = TEXT(archive->standing.flaw);
+    *row++ = NUMBER(archive->standing.flawed_attempt);
+    *row = NUMBER(archive->standing.kept_attempt);
 }
 
 static const struct bulk_statement write_archives = {
     "INSERT INTO archives (dataset_id, position, path, output, size, excluded, flaw,"
-    " flawed_attempt) VALUES",
+    " flawed_attempt, kept_attempt) VALUES",
     " ON DUPLICATE KEY UPDATE excluded = VALUES(excluded), flaw = VALUES(flaw),"
-    " flawed_attempt = VALUES(flawed_attempt)",
-    8, fill_archive};
+    " flawed_attempt = VALUES(flawed_attempt), kept_attempt = VALUES(kept_attempt)",
+    9, fill_archive};
 
 static void fill_attempt(struct value *row, size_t index, const void *context)
 {
     const struct index_changes *changes = context;
     const struct attempt *attempt = changes->attempts[index];
     *row++ = NUMBER(changes->dataset);
-    for (size_t i = 0; i < ATTEMPT_FIELD_COUNT; i++) {
+    for (size_t i = 0; i < ATTEMPT_COLUMN_COUNT; i++) {
         const struct attempt_field *field = &attempt_fields[i];
         if (field->type == FIELD_NUMBER)
             row[i] = NUMBER(attempt_number(attempt, field));
@@ -142,15 +145,46 @@ static void fill_attempt(struct value *row, size_t index, const void *context)
 }
 
 static const struct bulk_statement write_attempts = {
-    "INSERT INTO attempts (dataset_id" ATTEMPT_FIELDS(COLUMN) ") VALUES",
-    " ON DUPLICATE KEY UPDATE dataset_id = dataset_id" ATTEMPT_FIELDS(KEEP_LATER_STAGE),
-    1 + ATTEMPT_FIELD_COUNT, fill_attempt};
+    "INSERT INTO attempts (dataset_id" ATTEMPT_COLUMNS(COLUMN) ") VALUES",
+    " ON DUPLICATE KEY UPDATE dataset_id = dataset_id" ATTEMPT_COLUMNS(KEEP_LATER_STAGE),
+    1 + ATTEMPT_COLUMN_COUNT, fill_attempt};
+
+static void fill_summary(struct value *row, size_t index, const void *context)
+{
+    const struct index_changes *changes = context;
+    const struct attempt *attempt = changes->attempts[index];
+    *row++ = NUMBER(changes->dataset);
+    *row++ = NUMBER(attempt->position);
+    *row++ = NUMBER(attempt->number);
+    *row = TEXT(attempt->summary);
+}
+
+static int write_summaries(struct database *database, const struct index_changes *changes,
+                           struct error *error)
+{
+    static const struct bulk_statement statement = {
+        "INSERT INTO summaries (dataset_id, position, number, summary) VALUES",
+        " ON DUPLICATE KEY UPDATE summary = VALUES(summary)", 4, fill_summary};
+    struct index_changes summed_up = {
+        .dataset = changes->dataset,
+        .attempts = calloc(changes->attempt_count + 1, sizeof *changes->attempts)};
+    if (!summed_up.attempts)
+        return error_no_memory(error);
+    for (size_t i = 0; i < changes->attempt_count; i++)
+        if (changes->attempts[i]->summary)
+            summed_up.attempts[summed_up.attempt_count++] = changes->attempts[i];
+    int status =
+        statement_run_bulk(database, &statement, summed_up.attempt_count, &summed_up, error);
+    free(summed_up.attempts);
+    return status;
+}
 
 static int write_changes(struct database *database, const void *context, struct error *error)
 {
     const struct index_changes *changes = context;
     if (statement_run_bulk(database, &write_archives, changes->archive_count, changes, error) < 0 ||
-        statement_run_bulk(database, &write_attempts, changes->attempt_count, changes, error) < 0)
+        statement_run_bulk(database, &write_attempts, changes->attempt_count, changes, error) < 0 ||
+        write_summaries(database, changes, error) < 0)
         return -1;
     if (changes->checked_at == UNKNOWN)
         return 0;
@@ -181,9 +215,9 @@ int index_withdraw_attempts(struct database *database, int64_t dataset, int64_t 
 
 int index_check_rights(struct database *database, struct error *error)
 {
-    static const char *const changes[] = {EACH_CHANGE("datasets", "name"),
-                                          EACH_CHANGE("archives", "size"),
-                                          EACH_CHANGE("attempts", "stage")};
+    static const char *const changes[] = {
+        EACH_CHANGE("datasets", "name"), EACH_CHANGE("archives", "size"),
+        EACH_CHANGE("attempts", "stage"), EACH_CHANGE("summaries", "number")};
     for (size_t i = 0; i < sizeof changes / sizeof *changes; i++)
         if (statement_run(database, changes[i], NULL, error) < 0)
             return -1;

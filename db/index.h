@@ -18,13 +18,19 @@ struct new_dataset {
     const char *settings; /* JSON */
 };
 
+/* What the attempts' rows cannot tell of an archive. The numbers may be UNKNOWN. */
+struct standing {
+    bool excluded;
+    const char *flaw; /* why the done attempt `flawed_attempt` no longer counts, or NULL */
+    int64_t flawed_attempt;
+    int64_t kept_attempt; /* done, and counts unless one of its successors succeeds */
+};
+
 struct archive_row {
     int64_t position;
     const char *path, *output;
     int64_t size;
-    bool excluded;
-    const char *flaw; /* why the done attempt `flawed_attempt` no longer counts, or NULL */
-    int64_t flawed_attempt;
+    struct standing standing;
 };
 
 int index_find_dataset(struct database *database, const char *owner, const char *name,

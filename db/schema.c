@@ -33,6 +33,7 @@ static const char *const migration_1[] = {
     "  excluded BOOLEAN NOT NULL,"
     "  flaw VARCHAR(64),"
     "  flawed_attempt INT,"
+    "  kept_attempt INT,"
     "  PRIMARY KEY (dataset_id, position),"
     "  FOREIGN KEY (dataset_id) REFERENCES datasets (id) ON DELETE CASCADE"
     ")" TABLE_OPTIONS,
@@ -66,33 +67,47 @@ static const char *const migration_1[] = {
     "  exit_code INT,"
     "  cause VARCHAR(64),"
     "  message TEXT,"
-    "  summary MEDIUMTEXT,"
+    "  extras TEXT,"
     "  PRIMARY KEY (dataset_id, position, number),"
     "  FOREIGN KEY (dataset_id, position) REFERENCES archives (dataset_id, position)"
     "    ON DELETE CASCADE"
     ")" TABLE_OPTIONS,
 
-    /* The same rule as archive_state in jobs/dataset.c. */
+    /* Apart, since rows that grow by a summary make the server split the table's pages. */
+    "CREATE TABLE IF NOT EXISTS summaries ("
+    "  dataset_id BIGINT NOT NULL,"
+    "  position INT NOT NULL,"
+    "  number INT NOT NULL,"
+    "  summary MEDIUMTEXT NOT NULL,"
+    "  PRIMARY KEY (dataset_id, position, number),"
+    "  FOREIGN KEY (dataset_id) REFERENCES datasets (id) ON DELETE CASCADE"
+    ")" TABLE_OPTIONS,
+
+    /* The same rule as archive_state in jobs/dataset.c. `t` is the latest attempt, and `r` the one
+     * whose output counts. */
     "CREATE OR REPLACE VIEW archive_status AS SELECT"
     "  d.name AS dataset,"
     "  d.owner,"
     "  a.path,"
     "  CONVERT(CASE WHEN a.excluded THEN 'excluded'"
     "               WHEN a.flawed_attempt = t.number THEN 'failed'"
-    "               ELSE COALESCE(t.state, 'pending') END USING utf8mb4) AS state,"
-    "  CASE WHEN a.excluded OR a.flawed_attempt = t.number THEN NULL"
-    "       WHEN t.state = 'done' THEN t.digis END AS digis,"
+    "               ELSE COALESCE(r.state, t.state, 'pending') END USING utf8mb4) AS state,"
+    "  r.digis,"
     "  COALESCE(t.number, 0) AS attempts,"
-    "  CASE WHEN a.flawed_attempt = t.number THEN a.flaw ELSE t.cause END AS cause,"
+    "  CASE WHEN a.flawed_attempt = t.number THEN a.flaw"
+    "       WHEN r.number IS NULL THEN t.cause END AS cause,"
     "  CONCAT(d.directory, '/', a.output) AS output,"
     "  d.checked_at,"
     "  a.position,"
-    "  COALESCE(t.state = 'done' AND t.truncated AND NOT a.excluded"
-    "           AND NOT a.flawed_attempt <=> t.number, FALSE) AS truncated"
+    "  COALESCE(r.truncated, FALSE) AS truncated"
     " FROM datasets d JOIN archives a ON a.dataset_id = d.id"
     " LEFT JOIN attempts t ON t.dataset_id = a.dataset_id AND t.position = a.position"
     "  AND t.number = (SELECT MAX(number) FROM attempts"
-    "                  WHERE dataset_id = a.dataset_id AND position = a.position)",
+    "                  WHERE dataset_id = a.dataset_id AND position = a.position)"
+    " LEFT JOIN attempts r ON r.dataset_id = a.dataset_id AND r.position = a.position"
+    "  AND r.number = CASE WHEN a.excluded OR a.flawed_attempt = t.number THEN NULL"
+    "                      WHEN t.state = 'done' THEN t.number"
+    "                      WHEN t.state IN ('failed', 'cancelled') THEN a.kept_attempt END",
     NULL,
 };
 

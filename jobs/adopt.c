@@ -54,11 +54,11 @@ static bool will_run(const struct archive *archive, const struct attempt *job)
 {
     enum state state = archive_state(archive);
     const struct attempt *latest = archive_latest(archive);
-    if (state_is_settled(state) || (latest && latest->stage < STAGE_RESULT))
+    if ((state_is_settled(state) && !archive_keeps_result(archive)) || !archive_is_closed(archive))
         return false;
     if (latest && attempts_share_a_job(latest, job))
         return job->restart_count > latest->restart_count;
-    return !job->submission[0];
+    return !job->submission[0] && state != STATE_DONE;
 }
 
 static int adopt(struct dataset *dataset, struct judge *judge, struct attempt *job,
@@ -75,7 +75,6 @@ static int adopt(struct dataset *dataset, struct judge *judge, struct attempt *j
     if (!tracked)
         return -1;
     *tracked = (struct tracked_attempt){.attempt = *job, .on_disk = STAGE_QUEUED, .changed = true};
-    archive->flaw = NULL;
     if (dataset->lock >= 0 && attempt_write(dataset->row.directory, job, &dataset->doubt) < 0)
         dataset->in_doubt = true;
     return 0;

@@ -16,6 +16,7 @@
 #define CAUSE_NOT_STARTED "not_started"
 #define CAUSE_LOST "lost"
 #define CAUSE_INPUT_CHANGED "input_changed"
+#define CAUSE_SETTINGS_CHANGED "settings_changed"
 #define CAUSE_OUTPUT_MISSING "output_missing"
 #define CAUSE_OUTPUT_CHANGED "output_changed"
 #define CAUSE_OUTPUT_CORRUPT "output_corrupt"

@@ -61,3 +61,15 @@ int checksum_file(const char *path, const char *format, char checksum[LABEL_SIZE
     XXH3_freeState(state);
     return status;
 }
+
+int checksum_compare(const char *path, const char *format, const char *expected,
+                     struct error *error)
+{
+    char checksum[LABEL_SIZE];
+    if (checksum_file(path, format, checksum, error) < 0)
+        return -1;
+    if (strcmp(checksum, expected) == 0)
+        return 0;
+    error_set(error, ERROR_DAMAGED, "%s: its checksum is %s, and was %s", path, checksum, expected);
+    return 1;
+}

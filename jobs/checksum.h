@@ -14,5 +14,8 @@ bool checksum_covers_all(const char *format, int64_t size);
 /* XXH3 with 64 bits, in hexadecimal. */
 int checksum_file(const char *path, const char *format, char checksum[LABEL_SIZE],
                   struct error *error);
+/* Returns 0, 1 with both checksums in `error` if they differ, or -1. */
+int checksum_compare(const char *path, const char *format, const char *expected,
+                     struct error *error);
 
 #endif

@@ -2,8 +2,10 @@
 
 #include "jobs/judge.h"
 #include "jobs/record/attempt_file.h"
+#include "jobs/record/outputs.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 static int decline(struct error *error, const char *reason)
@@ -39,6 +41,26 @@ static int end_predecessor(const char *directory, const struct manifest *manifes
     return verdict_record(&verdict, directory, last, error) < 0 ? -1 : 0;
 }
 
+/* Looks at the last attempt up to `last` that made an output. */
+static int decline_if_done(const char *directory, const struct manifest *manifest,
+                           const struct attempt *last, struct error *error)
+{
+    int status = 0;
+    bool found = false;
+    for (int64_t number = last->number; status == 0 && !found && number > 0; number--) {
+        struct attempt earlier = attempt_new(last->position, number);
+        char *extra = NULL;
+        status = attempt_update(directory, &earlier, error) < 0 ? -1 : 0;
+        found = earlier.state == STATE_DONE;
+        if (found && !attempt_flaw(directory, &manifest->archives[0], &earlier,
+                                   marks_read(directory, &earlier), &extra))
+            status = decline(error, "it is done");
+        free(extra);
+        attempt_free(&earlier);
+    }
+    return status;
+}
+
 /* Whether a task without a free reservation may follow `last`. Returns as claim_attempt does. */
 static int may_follow(const char *directory, const struct manifest *manifest,
                       const struct attempt *attempt, struct attempt *last, struct error *error)
@@ -52,10 +74,10 @@ static int may_follow(const char *directory, const struct manifest *manifest,
         return decline(error, "another job has taken it over");
     int status =
         last->stage < STAGE_RESULT ? end_predecessor(directory, manifest, attempt, last, error) : 0;
-    if (status == 0 && last->state == STATE_DONE &&
-        !attempt_flaw(directory, &manifest->archives[0], last, attempt_is_corrupt(directory, last)))
-        return decline(error, "it is done");
-    return status;
+    /* A forced rerun that Slurm has requeued goes on, although the earlier output counts. */
+    if (status != 0 || (same_job && last->state != STATE_DONE))
+        return status;
+    return decline_if_done(directory, manifest, last, error);
 }
 
 static int choose_number(const char *directory, const struct manifest *manifest,

@@ -2,6 +2,7 @@
 
 #include "jobs/causes.h"
 #include "jobs/record/attempt_file.h"
+#include "jobs/utf8.h"
 #include "jobs/words.h"
 
 #include <pwd.h>
@@ -94,6 +95,7 @@ static void forget(struct dataset *dataset)
         for (size_t k = 0; k < dataset->archives[i].attempt_count; k++)
             attempt_free(&dataset->archives[i].attempts[k].attempt);
         free(dataset->archives[i].attempts);
+        free(dataset->archives[i].flawed_extra);
     }
     free(dataset->archives);
     dataset->archives = NULL;
@@ -176,9 +178,9 @@ static int take_archive(const struct archive_row *row, void *context, struct err
     }
     struct archive *archive = &dataset->archives[row->position];
     archive->has_row = true;
-    archive->excluded = archive->row_excluded = row->excluded;
-    archive->row_flaw = row->flaw ? cause_find(row->flaw)->name : NULL;
-    archive->row_flawed_attempt = row->flawed_attempt;
+    archive->row = row->standing;
+    archive->row.flaw = row->standing.flaw ? cause_find(row->standing.flaw)->name : NULL;
+    archive->excluded = archive->row.excluded;
     return 0;
 }
 
@@ -193,8 +195,8 @@ static int take_attempt(struct attempt *attempt, void *context, struct error *er
     }
     tracked->attempt = *attempt;
     struct archive *archive = &dataset->archives[attempt->position];
-    if ((size_t)attempt->number == archive->attempt_count)
-        archive->flaw = attempt->number == archive->row_flawed_attempt ? archive->row_flaw : NULL;
+    if (&tracked->attempt == archive_last_done(archive))
+        archive->flaw = attempt->number == archive->row.flawed_attempt ? archive->row.flaw : NULL;
     return 0;
 }
 
@@ -240,18 +242,29 @@ int dataset_load(struct dataset *dataset, struct error *error)
     return 1;
 }
 
+static struct standing standing_of(const struct archive *archive)
+{
+    struct standing standing = {archive->excluded, NULL, UNKNOWN, UNKNOWN};
+    const struct attempt *done = archive_last_done(archive);
+    if (done && archive->flaw) {
+        standing.flaw = cause_find(archive->flaw)->name;
+        standing.flawed_attempt = done->number;
+    } else if (done && done != archive_latest(archive)) {
+        standing.kept_attempt = done->number;
+    }
+    return standing;
+}
+
 static int collect_changes(struct dataset *dataset, size_t position, struct index_changes *changes,
                            struct error *error)
 {
     struct archive *archive = &dataset->archives[position];
     const struct manifest_archive *entry = &dataset->manifest.archives[position];
-    int64_t flawed = archive->flaw ? (int64_t)archive->attempt_count : UNKNOWN;
-    const char *flaw = archive->flaw ? cause_find(archive->flaw)->name : NULL;
-    if (!archive->has_row || archive->excluded != archive->row_excluded ||
-        flaw != archive->row_flaw || flawed != archive->row_flawed_attempt)
+    const struct standing now = standing_of(archive), row = archive->row;
+    if (!archive->has_row || now.excluded != row.excluded || now.flaw != row.flaw ||
+        now.flawed_attempt != row.flawed_attempt || now.kept_attempt != row.kept_attempt)
         changes->archives[changes->archive_count++] =
-            (struct archive_row){(int64_t)position, entry->path, entry->output, entry->size,
-                                 archive->excluded, flaw,        flawed};
+            (struct archive_row){(int64_t)position, entry->path, entry->output, entry->size, now};
     for (size_t k = 0; k < archive->attempt_count; k++)
         if (archive->attempts[k].changed)
             changes->attempts[changes->attempt_count++] = &archive->attempts[k].attempt;
@@ -298,21 +311,50 @@ const struct attempt *archive_latest(const struct archive *archive)
     return archive->attempt_count ? &archive->attempts[archive->attempt_count - 1].attempt : NULL;
 }
 
+const struct attempt *archive_last_done(const struct archive *archive)
+{
+    for (size_t k = archive->attempt_count; k-- > 0;)
+        if (archive->attempts[k].attempt.state == STATE_DONE)
+            return &archive->attempts[k].attempt;
+    return NULL;
+}
+
+const struct attempt *archive_result(const struct archive *archive)
+{
+    const struct attempt *latest = archive_latest(archive);
+    if (archive->excluded || archive->flaw || !latest || state_is_active(latest->state))
+        return NULL;
+    return archive_last_done(archive);
+}
+
+bool archive_keeps_result(const struct archive *archive)
+{
+    const struct attempt *result = archive_result(archive);
+    return result && result != archive_latest(archive);
+}
+
 /* The same rule as the view archive_status in db/schema.c. */
 enum state archive_state(const struct archive *archive)
 {
     const struct attempt *latest = archive_latest(archive);
     if (archive->excluded)
         return STATE_EXCLUDED;
-    if (archive->flaw)
-        return STATE_FAILED;
-    return latest ? latest->state : STATE_PENDING;
+    if (!latest)
+        return STATE_PENDING;
+    if (archive_result(archive))
+        return STATE_DONE;
+    return latest->state == STATE_DONE ? STATE_FAILED : latest->state;
+}
+
+const char *archive_latest_cause(const struct archive *archive)
+{
+    const struct attempt *latest = archive_latest(archive);
+    if (latest && latest->state == STATE_DONE)
+        return archive->flaw;
+    return latest && latest->cause[0] ? latest->cause : NULL;
 }
 
 const char *archive_cause(const struct archive *archive)
 {
-    const struct attempt *latest = archive_latest(archive);
-    if (archive->flaw)
-        return archive->flaw;
-    return latest && latest->cause[0] ? latest->cause : NULL;
+    return archive_result(archive) ? NULL : archive_latest_cause(archive);
 }

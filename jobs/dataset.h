@@ -4,6 +4,7 @@
 
 #include "db/index.h"
 #include "jobs/record/manifest.h"
+#include "jobs/record/marks.h"
 #include "jobs/record/submission.h"
 
 enum {
@@ -16,7 +17,7 @@ struct tracked_attempt {
     struct attempt attempt;
     enum stage on_disk; /* the latest stage that the record has */
     bool changed;       /* differs from its row */
-    bool corrupt;       /* its output has failed a verification */
+    struct marks marks;
 };
 
 struct archive {
@@ -24,12 +25,11 @@ struct archive {
     size_t attempt_count;
     bool has_withdrawn; /* the database still has queued attempts beyond these */
     bool excluded;
-    const char *flaw; /* the cause for which its done attempt no longer counts, or NULL */
+    const char *flaw;   /* the cause for which its last done attempt no longer counts, or NULL */
+    char *flawed_extra; /* owned; the file with that flaw, unless it is the output or the input */
 
-    /* What its row says. */
-    bool has_row, row_excluded;
-    const char *row_flaw;
-    int64_t row_flawed_attempt;
+    bool has_row;
+    struct standing row;
 };
 
 struct dataset {
@@ -90,9 +90,17 @@ struct reservation dataset_next_attempt(const struct dataset *dataset, size_t po
 bool archive_is_closed(const struct archive *archive);
 /* NULL if it has had none. */
 const struct attempt *archive_latest(const struct archive *archive);
+/* The last attempt that made an output, with or without a flaw; or NULL. */
+const struct attempt *archive_last_done(const struct archive *archive);
+/* The attempt whose output counts. NULL unless the archive is done. */
+const struct attempt *archive_result(const struct archive *archive);
+/* Whether it is done although its latest attempt, a forced one, is not. */
+bool archive_keeps_result(const struct archive *archive);
 enum state archive_state(const struct archive *archive);
-/* NULL if there is none. */
+/* Why it is not done, or NULL. */
 const char *archive_cause(const struct archive *archive);
+/* The same, but also why an attempt has failed that leaves it done. */
+const char *archive_latest_cause(const struct archive *archive);
 
 static inline bool state_is_active(enum state state)
 {

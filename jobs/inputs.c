@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "jobs/description.h"
+#include "jobs/utf8.h"
 
 #include <errno.h>
 #include <fnmatch.h>

@@ -7,7 +7,7 @@ SOURCE_FLAGS += $(call package_flags,jansson libxxhash)
 PROGRAMS += $(BUILD)/bin/cbmbatch
 
 $(JOBS_ARCHIVE): $(call objects_of,$(JOBS_SOURCES))
-$(call objects_of,jobs/commands/dataset_report.c): jobs/page/dataset.js
+$(call objects_of,jobs/commands/report.c): jobs/page/dataset.js
 
 $(BUILD)/bin/cbmbatch: $(call objects_of,jobs/main.c) $(JOBS_ARCHIVE) $(DB_ARCHIVE) \
 		$(COMMON_ARCHIVE)

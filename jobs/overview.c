@@ -52,7 +52,7 @@ struct overview overview_of(const struct dataset *dataset)
     uint64_t bytes_left = 0;
     for (size_t i = 0; i < dataset->count; i++) {
         enum state state = archive_state(&dataset->archives[i]);
-        const struct attempt *latest = archive_latest(&dataset->archives[i]);
+        const struct attempt *result = archive_result(&dataset->archives[i]);
         overview.counts[state]++;
         overview.unsettled += !state_is_settled(state);
         overview.active += state_is_active(state);
@@ -60,14 +60,13 @@ struct overview overview_of(const struct dataset *dataset)
             tasks_left++;
             bytes_left += or_zero(dataset->manifest.archives[i].size);
         }
-        if (state != STATE_DONE)
+        if (!result)
             continue;
-        overview.truncated += latest->truncated > 0;
-        overview.digis += or_zero(latest->digis);
-        overview.bytes += or_zero(latest->bytes);
-        overview.output_bytes += or_zero(latest->output_bytes);
-        if (spans && latest->started_at != UNKNOWN)
-            spans[span_count++] = (struct span){latest->started_at, latest->finished_at};
+        overview.digis += or_zero(result->digis);
+        overview.bytes += or_zero(result->bytes);
+        overview.output_bytes += or_zero(result->output_bytes);
+        if (spans && result->started_at != UNKNOWN)
+            spans[span_count++] = (struct span){result->started_at, result->finished_at};
     }
     double seconds = spans ? seconds_covered(spans, span_count) : 0;
     free(spans);

@@ -6,6 +6,7 @@
 #include "jobs/follow_up.h"
 #include "jobs/parallel.h"
 #include "jobs/record/attempt_file.h"
+#include "jobs/record/outputs.h"
 #include "jobs/retry.h"
 
 #include <stdlib.h>
@@ -41,14 +42,14 @@ static int take_name(struct dataset *dataset, const char *name, struct error *er
     int64_t position, number;
     const char *rest = attempt_parse_name(name, &position, &number);
     enum stage stage = rest ? attempt_parse_ending(rest) : STAGE_NONE;
-    bool corrupt = rest && strcmp(rest, CORRUPTION_ENDING) == 0;
-    if ((stage == STAGE_NONE && !corrupt) || (size_t)position >= dataset->count)
+    enum mark mark = rest && stage == STAGE_NONE ? mark_parse_ending(rest) : MARK_COUNT;
+    if ((stage == STAGE_NONE && mark == MARK_COUNT) || (size_t)position >= dataset->count)
         return 0;
     struct tracked_attempt *tracked = dataset_attempt(dataset, position, number, error);
     if (tracked && stage > tracked->on_disk)
         tracked->on_disk = stage;
-    if (tracked && corrupt)
-        tracked->corrupt = true;
+    if (tracked && mark < MARK_COUNT)
+        tracked->marks.has[mark] = true;
     return tracked ? 0 : -1;
 }
 
@@ -161,12 +162,23 @@ static int find_flaw(void *context, size_t position, struct error *error)
     (void)error;
     const struct dataset *dataset = context;
     struct archive *archive = &dataset->archives[position];
-    const struct attempt *latest = archive_latest(archive);
-    archive->flaw = NULL;
-    if (latest && latest->state == STATE_DONE)
-        archive->flaw = attempt_flaw(dataset->row.directory, &dataset->manifest.archives[position],
-                                     latest, archive->attempts[archive->attempt_count - 1].corrupt);
+    const struct attempt *done = archive_last_done(archive);
+    archive->flaw =
+        !done ? NULL
+              : attempt_flaw(dataset->row.directory, &dataset->manifest.archives[position], done,
+                             archive->attempts[done->number - 1].marks, &archive->flawed_extra);
     return 0;
+}
+
+/* An outdated output must not count again just because its input goes to tape. */
+static void remember_input(const char *directory, const struct archive *archive)
+{
+    const struct attempt *done = archive_last_done(archive);
+    bool outdated = archive->flaw && strcmp(archive->flaw, CAUSE_INPUT_CHANGED) == 0;
+    struct error ignored; /* the next look tries again */
+    if (done && (outdated || !archive->flaw) &&
+        outdated != archive->attempts[done->number - 1].marks.has[MARK_OUTDATED])
+        mark_set(directory, done, MARK_OUTDATED, outdated, &ignored);
 }
 
 static bool is_partial(const char *name)
@@ -225,7 +237,8 @@ static bool may_have_jobs(const struct dataset *dataset)
     bool unsettled = false, used_local = false, used_slurm = false;
     for (size_t i = 0; i < dataset->count; i++) {
         const struct attempt *latest = archive_latest(&dataset->archives[i]);
-        unsettled |= !state_is_settled(archive_state(&dataset->archives[i]));
+        unsettled |= !state_is_settled(archive_state(&dataset->archives[i])) ||
+                     archive_keeps_result(&dataset->archives[i]);
         used_local |= latest && attempt_is_local(latest);
         used_slurm |= latest && !attempt_is_local(latest);
     }
@@ -279,6 +292,8 @@ static int reconcile(struct dataset *dataset, enum reconcile_depth depth, struct
             judge_one(dataset, &archive->attempts[k], judge);
     }
     parallel_for_each(dataset->count, find_flaw, dataset, error);
+    for (size_t i = 0; dataset->lock >= 0 && i < dataset->count; i++)
+        remember_input(directory, &dataset->archives[i]);
     if (depth == RECONCILE_QUEUE && may_have_jobs(dataset)) {
         if (judge_queue(judge) &&
             adopt_waiting_tasks(dataset, judge, submissions->items, submissions->count, error) < 0)
@@ -312,10 +327,11 @@ static void reconcile_without_record(struct dataset *dataset)
         if (archive->attempt_count == 0)
             continue;
         struct tracked_attempt *latest = &archive->attempts[archive->attempt_count - 1];
-        if (latest->attempt.state == STATE_DONE && !archive->flaw) {
+        if (archive_last_done(archive) && !archive->flaw) {
             find_flaw(dataset, i, &ignored);
             archive->flaw = holds_another ? CAUSE_OUTPUT_MISSING : archive->flaw;
-        } else if (state_is_active(latest->attempt.state)) {
+        }
+        if (state_is_active(latest->attempt.state)) {
             struct verdict verdict = judge_attempt(&judge, &latest->attempt);
             latest->changed = verdict.cause;
             if (verdict.cause)

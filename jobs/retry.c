@@ -34,7 +34,7 @@ static enum prospect prospect_of(const struct dataset *dataset, const struct req
         return NEVER;
     if (!archive_is_closed(archive))
         return PERHAPS;
-    const char *cause = archive_cause(archive);
+    const char *cause = archive_latest_cause(archive);
     return cause && cause_find(cause)->retry != RETRY_NEVER ? NOW : NEVER;
 }
 

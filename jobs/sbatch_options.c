@@ -1,5 +1,7 @@
 #include "jobs/sbatch_options.h"
 
+#include "jobs/utf8.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>

@@ -13,6 +13,7 @@
 #define PLACEHOLDER "{parameters}"
 
 enum {
+    CHECKSUM_DIGITS = 16,
     LARGEST_PARAMETER_FILE = 1 << 30
 };
 
@@ -182,6 +183,29 @@ int settings_keep_copies(struct manifest *manifest, const char *directory, struc
     manifest->parameters = kept;
     manifest->parameters_are_temporary = false;
     return 0;
+}
+
+/* Each is named OPTION-CHECKSUM, with an ending or without. */
+static int check_copy(const char *folder, const char *name, struct error *error)
+{
+    const char *ending = strrchr(name, '.');
+    size_t stem = ending && !strchr(ending, '-') ? (size_t)(ending - name) : strlen(name);
+    char checksum[CHECKSUM_DIGITS + 1];
+    if (stem <= CHECKSUM_DIGITS || name[stem - CHECKSUM_DIGITS - 1] != '-')
+        return 0;
+    snprintf(checksum, sizeof checksum, "%.*s", CHECKSUM_DIGITS, name + stem - CHECKSUM_DIGITS);
+    return checksum_compare(path_join(folder, name).text, "", checksum, error);
+}
+
+int settings_check_copies(const struct manifest *manifest, struct error *error)
+{
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < json_array_size(manifest->settings); i++) {
+        const char *copy = strstr(word_at(manifest->settings, i), PLACEHOLDER "/");
+        if (copy)
+            status = check_copy(manifest->parameters.text, copy + sizeof PLACEHOLDER, error);
+    }
+    return status;
 }
 
 /* An option may be repeated. */

@@ -21,6 +21,10 @@ int settings_freeze(struct manifest *manifest, const struct arguments *arguments
                     struct error *error);
 int settings_keep_copies(struct manifest *manifest, const char *directory, struct error *error);
 
+/* Whether the copies still have the contents that their names tell. Returns 0, 1 with the fault in
+ * `error`, or -1. */
+int settings_check_copies(const struct manifest *manifest, struct error *error);
+
 /* Compares the given settings, and the contents of their files, with the frozen ones. Returns 0,
  * or 1 with the name of an option that differs, or -1. `exempt` is an option, or NULL. */
 int settings_compare(const struct manifest *manifest, const struct arguments *arguments,

@@ -4,6 +4,7 @@
 #include "common/settings_file.h"
 #include "common/text.h"
 #include "jobs/description.h"
+#include "jobs/utf8.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -11,6 +11,8 @@
 #include "jobs/record/attempt_file.h"
 #include "jobs/record/checkpoint.h"
 #include "jobs/record/histograms.h"
+#include "jobs/record/outputs.h"
+#include "jobs/settings.h"
 #include "jobs/slurm_log.h"
 #include "jobs/workload.h"
 
@@ -147,12 +149,45 @@ static int open_checkpoint(struct task *task, struct error *error)
     return checkpoint_open(&task->checkpoint, task->directory, task->attempt, stamp, error);
 }
 
+/* Those in the checkpoint's folder are known under the names that they are handed over with. */
+static int take_reported_extras(struct task *task, struct error *error)
+{
+    json_t *summary = task->attempt->summary ? json_loads(task->attempt->summary, 0, NULL) : NULL;
+    struct words paths = {0};
+    words_add_json(&paths, json_object_get(summary, "extra_outputs"));
+    json_decref(summary);
+    int status = paths.failed ? error_no_memory(error) : 0;
+    for (size_t i = 0; status == 0 && i < paths.count; i++)
+        if (!path_inside(task->checkpoint.path.text, paths.items[i]))
+            status = attempt_add_extra(task->directory, task->attempt, paths.items[i], error);
+    words_free(&paths);
+    return status;
+}
+
+/* Notes by what a status and a verification will know the files again. */
+static int take_outputs(struct task *task, const char *output, struct error *error)
+{
+    struct attempt *attempt = task->attempt;
+    if (task->checkpoint.path.text[0] && checkpoint_hand_over(&task->checkpoint, task->directory,
+                                                              attempt, &task->manifest, error) < 0)
+        return -1;
+    struct stat written;
+    if (stat(output, &written) != 0)
+        return error_errno(error, ERROR_WRITE, "%s", output);
+    attempt->output_bytes = written.st_size;
+    histograms_keep(task->directory, attempt);
+    if (take_reported_extras(task, error) < 0)
+        return -1;
+    return checksum_file(output, workload_checksum_format(&task->manifest),
+                         attempt->output_checksum, error);
+}
+
 /* Gives the attempt its outcome, or fails before the workload could have one. */
 static int run_workload(struct task *task, json_t *options, struct error *error)
 {
     struct attempt *attempt = task->attempt;
     const struct manifest_archive *archive = &task->manifest.archives[0];
-    struct stat before, written;
+    struct stat before;
     if (stat(archive->path, &before) != 0)
         return error_errno(error, errno == ENOENT ? ERROR_MISSING_INPUT : ERROR_READ, "%s",
                            archive->path);
@@ -163,6 +198,11 @@ static int run_workload(struct task *task, json_t *options, struct error *error)
         attempt_set_outcome(attempt, CAUSE_INPUT_CHANGED, "it is still being written");
         return 0;
     }
+    int changed = settings_check_copies(&task->manifest, error);
+    if (changed > 0)
+        attempt_set_outcome(attempt, CAUSE_SETTINGS_CHANGED, error->message);
+    if (changed != 0)
+        return changed < 0 ? -1 : 0;
 
     struct path work = attempt_work_folder(task->directory, attempt);
     struct path output = path_join(work.text, archive->output);
@@ -191,17 +231,7 @@ static int run_workload(struct task *task, json_t *options, struct error *error)
 
     if (attempt->state == STATE_DONE || cause_find(attempt->cause)->kind == CAUSE_IN_THE_INPUT)
         confirm_input(task, archive->path, &before);
-    if (attempt->state != STATE_DONE)
-        return 0;
-    if (resumes && checkpoint_hand_over(&task->checkpoint, task->directory, attempt,
-                                        &task->manifest, error) < 0)
-        return -1;
-    if (stat(output.text, &written) != 0)
-        return error_errno(error, ERROR_WRITE, "%s", output.text);
-    attempt->output_bytes = written.st_size;
-    histograms_keep(task->directory, attempt);
-    return checksum_file(output.text, workload_checksum_format(&task->manifest),
-                         attempt->output_checksum, error);
+    return attempt->state == STATE_DONE ? take_outputs(task, output.text, error) : 0;
 }
 
 /* Returns 0, 1 if the attempt was ended from outside, or -1. */
@@ -254,6 +284,7 @@ static int work(struct task *task, json_t *options, struct task_outcome *outcome
     if (status == 0)
         tell_database(task);
     if (status == 0 && attempt->state == STATE_DONE) {
+        histograms_drop_earlier(task->directory, attempt);
         const char *unit = workload_unit(&task->manifest);
         if (unit)
             dprintf(task->log, "cbmbatch: done, %s %s\n", text_count((uint64_t)attempt->digis).text,

@@ -1,4 +1,4 @@
-/* The words of a command line, and text that is safe in a shell, in JSON and in MySQL. */
+/* The words of a command line. */
 #ifndef CBM_JOBS_WORDS_H
 #define CBM_JOBS_WORDS_H
 
@@ -34,10 +34,5 @@ void words_free(struct words *words);
 
 /* A line that a POSIX shell splits into these very words. The caller frees it. May be NULL. */
 char *words_for_shell(const struct words *words);
-
-bool text_is_utf8(const char *text);
-bool text_has_controls(const char *text);
-/* A copy that is valid UTF-8, for the caller to free. May be NULL. */
-char *text_as_utf8(const char *text);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "jobs/causes.h"
 #include "jobs/settings.h"
+#include "jobs/utf8.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,12 +1,15 @@
 /* cbmbatch add: makes a dataset, or appends archives to one. */
-#include "jobs/commands/workloads.h"
+#include "jobs/commands/add.h"
 
 #include "common/text.h"
 #include "common/unpack_options.h"
 #include "jobs/commands/container.h"
+#include "jobs/commands/wording.h"
+#include "jobs/commands/workloads.h"
 #include "jobs/inputs.h"
 #include "jobs/settings.h"
 #include "jobs/sweep.h"
+#include "jobs/utf8.h"
 #include "jobs/workload.h"
 
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 
 #include "common/text.h"
 #include "jobs/causes.h"
+#include "jobs/commands/wording.h"
 #include "jobs/resources.h"
 #include "jobs/retry.h"
 #include "jobs/sbatch_options.h"

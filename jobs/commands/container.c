@@ -1,6 +1,6 @@
 #include "jobs/commands/container.h"
 
-#include "jobs/words.h"
+#include "jobs/utf8.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,6 +1,8 @@
 /* cbmbatch migrate and import. */
 #include "jobs/commands/commands.h"
 
+#include "jobs/commands/status_view.h"
+#include "jobs/commands/wording.h"
 #include "jobs/inputs.h"
 
 #include <string.h>
@@ -34,7 +36,7 @@ static int rebuild(struct dataset *dataset, const char *directory, struct error 
     if (dataset_register(dataset, directory, error) < 0 ||
         dataset_reconcile(dataset, RECONCILE_QUEUE, error) < 0)
         return -1;
-    report_text(stdout, dataset);
+    print_status(stdout, dataset);
     say_doubt(dataset);
     return 0;
 }

@@ -1,6 +1,7 @@
 /* cbmbatch follow-up: what the two jobs of jobs/follow_up.h run. */
 #include "jobs/commands/launch.h"
 
+#include "jobs/commands/status_view.h"
 #include "jobs/inputs.h"
 #include "jobs/overview.h"
 #include "jobs/process.h"
@@ -71,7 +72,7 @@ static int follow_plan(struct dataset *dataset, bool after_ok, struct error *err
     if (status == 0 && after_ok) {
         status = run_after_ok(dataset, error);
     } else if (status == 0) {
-        report_line(stdout, dataset, 0);
+        print_status_line(stdout, dataset, 0);
         if ((status = launch_on_slurm(dataset, &plan, LAUNCH_FOLLOW_UP, error)) == 0 &&
             dataset->database)
             status = reconcile_despite_database(dataset, RECONCILE_FILES, error);

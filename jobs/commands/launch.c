@@ -2,6 +2,7 @@
 #include "jobs/commands/launch.h"
 
 #include "common/text.h"
+#include "jobs/commands/wording.h"
 #include "jobs/follow_up.h"
 #include "jobs/judge.h"
 #include "jobs/overview.h"

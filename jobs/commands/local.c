@@ -4,6 +4,7 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "jobs/causes.h"
+#include "jobs/commands/wording.h"
 #include "jobs/retry.h"
 #include "jobs/task.h"
 

@@ -1,8 +1,8 @@
 /* cbmbatch logs. */
 #include "jobs/commands/commands.h"
 
+#include "jobs/commands/selection.h"
 #include "jobs/judge.h"
-#include "jobs/overview.h"
 #include "jobs/record/attempt_file.h"
 #include "jobs/slurm_log.h"
 
@@ -55,18 +55,24 @@ static void print_attempt(const struct dataset *dataset, const struct attempt *a
         print_tail(slurm_log_path(dataset->row.directory, attempt).text);
 }
 
+static bool has_failed(const struct archive *archive)
+{
+    return archive_state(archive) == STATE_FAILED ||
+           (archive_keeps_result(archive) && archive_latest(archive)->state == STATE_FAILED);
+}
+
 static int logs(struct dataset *dataset, const struct arguments *arguments, struct error *error)
 {
     bool *selected = NULL, all = arguments_has(arguments, "all"), any = false;
     if (look_at(dataset, error) < 0 ||
         !(selected = select_archives(dataset, arguments, true, error)))
         return -1;
-    bool only_failed =
-        !all && arguments->word_count == 1 && overview_of(dataset).counts[STATE_FAILED] > 0;
+    bool only_failed = false;
+    for (size_t i = 0; !all && arguments->word_count == 1 && i < dataset->count; i++)
+        only_failed |= has_failed(&dataset->archives[i]);
     for (size_t i = 0; i < dataset->count; i++) {
         const struct archive *archive = &dataset->archives[i];
-        if (!selected[i] || !archive->attempt_count ||
-            (only_failed && archive_state(archive) != STATE_FAILED))
+        if (!selected[i] || !archive->attempt_count || (only_failed && !has_failed(archive)))
             continue;
         for (size_t k = all ? 0 : archive->attempt_count - 1; k < archive->attempt_count; k++)
             print_attempt(dataset, &archive->attempts[k].attempt);

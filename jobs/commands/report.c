@@ -1,243 +1,168 @@
-/* A dataset's status, for people and as JSON. */
+/* cbmbatch report: the status as a page, with the quality plots that cbmunpack sums for it. */
 #include "jobs/commands/commands.h"
 
-#include "common/text.h"
-#include "jobs/causes.h"
-#include "jobs/overview.h"
+#include "common/embed.h"
+#include "common/page.h"
+#include "jobs/commands/status_view.h"
+#include "jobs/commands/wording.h"
+#include "jobs/page/dataset_numbers.h"
+#include "jobs/record/histograms.h"
 #include "jobs/workload.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sysexits.h>
+#include <unistd.h>
 
-enum {
-    SHOWN_PER_CAUSE = 3
+EMBED_TEXT(dataset_script, "jobs/page/dataset.js");
+
+static const struct option_spec options[] = {
+    {"output", "OUT.html", "the page to write", 'o'},
+    {"write-mask", "FILE", "write the noisy channels for --mask: .par (production) or .yaml", 0},
+    {"json", NULL, "print all numbers as JSON", 0},
+    {0},
 };
 
-static void print_counts(FILE *out, const struct overview *overview)
+/* In a file, since a command line does not hold the names of a large dataset. */
+static int list_histograms(const struct dataset *dataset, const char *list, size_t *count,
+                           struct error *error)
 {
-    const char *separator = "";
-    for (enum state state = 0; state < STATE_COUNT; state++) {
-        if (overview->counts[state] == 0)
-            continue;
-        fprintf(out, "%s%s %s", separator, text_count(overview->counts[state]).text,
-                state_names[state]);
-        separator = ", ";
-    }
-}
-
-static void print_advice(FILE *out, const char *advice, const char *name)
-{
-    fputs("  -> ", out);
-    while (*advice) {
-        if (strncmp(advice, "NAME", 4) == 0) {
-            fputs(name, out);
-            advice += 4;
-        } else if (fputc(*advice, out), *advice++ == '\n') {
-            fputs("     ", out);
-        }
-    }
-    fputc('\n', out);
-}
-
-static bool has_failed(const struct archive *archive)
-{
-    enum state state = archive_state(archive);
-    return state == STATE_FAILED || state == STATE_CANCELLED;
-}
-
-static const struct cause *failure_of(const struct archive *archive)
-{
-    const char *cause = archive_cause(archive);
-    return has_failed(archive) ? cause_find(cause ? cause : "") : NULL;
-}
-
-static const char *message_of(const struct archive *archive)
-{
-    const struct attempt *latest = archive_latest(archive);
-    return latest && !archive->flaw ? latest->message : NULL;
-}
-
-static void print_failure(FILE *out, const struct dataset *dataset, size_t position)
-{
-    const char *path = dataset->manifest.archives[position].path;
-    const char *message = message_of(&dataset->archives[position]);
-    if (message && strncmp(message, path, strlen(path)) == 0)
-        fprintf(out, "  %s\n", message);
-    else
-        fprintf(out, "  %s%s%s\n", path, message ? ": " : "", message ? message : "");
-}
-
-static void print_cause(FILE *out, const struct dataset *dataset, const struct cause *cause,
-                        size_t most)
-{
-    size_t count = 0, shown = 0;
-    for (size_t i = 0; i < dataset->count; i++)
-        count += failure_of(&dataset->archives[i]) == cause;
-    if (count == 0)
-        return;
-    const struct cause *words = dataset->manifest.description ? cause_in_general(cause) : cause;
-    fprintf(out, "\n%s %s: %s\n", text_count(count).text, cause->name ? cause->name : "other",
-            words->meaning);
-    for (size_t i = 0; i < dataset->count && shown < most; i++) {
-        if (failure_of(&dataset->archives[i]) == cause) {
-            print_failure(out, dataset, i);
-            shown++;
-        }
-    }
-    if (shown < count)
-        fprintf(out, "  and %s more, which --failed lists\n", text_count(count - shown).text);
-    if (dataset->is_mine)
-        print_advice(out, words->advice, typed_name(dataset).text);
-}
-
-void report_failures(FILE *out, const struct dataset *dataset, size_t most_per_cause)
-{
-    const struct cause *cause = causes;
-    do
-        print_cause(out, dataset, cause, most_per_cause);
-    while ((cause++)->name);
-}
-
-static bool is_truncated(const struct archive *archive)
-{
-    return archive_state(archive) == STATE_DONE && archive_latest(archive)->truncated > 0;
-}
-
-static void print_truncated(FILE *out, const struct dataset *dataset, size_t count)
-{
-    fprintf(out, "\n%s done but truncated: only the timeslices before the cut were kept\n",
-            text_count(count).text);
-    size_t shown = 0;
-    for (size_t i = 0; i < dataset->count && shown < SHOWN_PER_CAUSE; i++) {
-        if (is_truncated(&dataset->archives[i])) {
-            fprintf(out, "  %s\n", dataset->manifest.archives[i].path);
-            shown++;
-        }
-    }
-    if (shown < count)
-        fprintf(out, "  and %s more, which --json lists\n", text_count(count - shown).text);
-}
-
-void report_text(FILE *out, const struct dataset *dataset)
-{
-    struct overview overview = overview_of(dataset);
-    fprintf(out, "%s: %s, output in %s\n  states      ", dataset->name,
-            count_inputs(dataset, dataset->count).text, dataset->row.directory);
-    print_counts(out, &overview);
-    const char *unit = workload_unit(&dataset->manifest);
-    if (unit)
-        fprintf(out, "\n  %-11s %s, in ", unit, text_count(overview.digis).text);
-    else
-        fputs("\n  outputs     ", out);
-    fprintf(out, "%s of files\n", text_bytes((double)overview.output_bytes).text);
-    if (overview.bytes_per_second > 0)
-        fprintf(out, "  throughput  %s/s\n", text_bytes(overview.bytes_per_second).text);
-    if (overview.seconds_left >= 0)
-        fprintf(out, "  time left   about %s\n", text_duration(overview.seconds_left).text);
-    if (dataset->waiting_reason[0])
-        fprintf(out, "  waiting     %s, says Slurm\n", dataset->waiting_reason);
-    if (dataset->planned > 0 && dataset->follow_up_job > 0)
-        fprintf(out, "  planned     %s, which job %lld will submit\n",
-                text_count(dataset->planned).text, (long long)dataset->follow_up_job);
-    else if (overview.counts[STATE_PENDING] > 0 && dataset->is_mine)
-        print_advice(out, "start the pending ones: cbmbatch submit NAME", typed_name(dataset).text);
-    if (overview.truncated > 0)
-        print_truncated(out, dataset, overview.truncated);
-    report_failures(out, dataset, SHOWN_PER_CAUSE);
-}
-
-void report_line(FILE *out, const struct dataset *dataset, int name_width)
-{
-    struct overview overview = overview_of(dataset);
-    const char *unit = workload_unit(&dataset->manifest);
-    fprintf(out, "%-*s  %15s %-5s  ", name_width, dataset->name,
-            unit ? text_count(overview.digis).text : "", unit ? unit : "");
-    print_counts(out, &overview);
-    fputc('\n', out);
-}
-
-static json_t *real_or_null(double number, bool known)
-{
-    return known ? json_real(number) : json_null();
-}
-
-json_t *report_totals(const struct dataset *dataset)
-{
-    struct overview overview = overview_of(dataset);
-    json_t *counts = json_object();
-    for (enum state state = 0; state < STATE_COUNT; state++) {
-        if (json_object_set_new(counts, state_names[state],
-                                json_integer((json_int_t)overview.counts[state])) < 0) {
-            json_decref(counts);
-            return NULL;
-        }
-    }
-    return json_pack(
-        "{ss ss ss sb so sI ss? ss? sI so so}", "dataset", dataset->name, "owner", dataset->owner,
-        "directory", dataset->row.directory, "up_to_date", !dataset->in_doubt, "states", counts,
-        "planned", (json_int_t)dataset->planned, "workload", dataset->manifest.workload, "unit",
-        workload_unit(&dataset->manifest), "digis", (json_int_t)overview.digis, "bytes_per_second",
-        real_or_null(overview.bytes_per_second, overview.bytes_per_second > 0), "seconds_left",
-        real_or_null(overview.seconds_left, overview.seconds_left >= 0));
-}
-
-static bool needs_escape(char letter)
-{
-    return (unsigned char)letter < ' ' || letter == '"' || letter == '\\';
-}
-
-static void print_member(FILE *out, const char *key, const char *text)
-{
-    fprintf(out, text ? ", \"%s\": \"" : ", \"%s\": null", key);
-    for (const char *next = text; next && *next; next++) {
-        if (!needs_escape(*next))
-            putc_unlocked(*next, out);
-        else
-            fprintf(out, *next < ' ' ? "\\u%04x" : "\\%c", *next);
-    }
-    if (text)
-        putc_unlocked('"', out);
-}
-
-/* Without Jansson, with which this list takes as long as all the rest of a status. */
-static void print_archive(FILE *out, const struct dataset *dataset, size_t position)
-{
-    const struct archive *archive = &dataset->archives[position];
-    const struct manifest_archive *entry = &dataset->manifest.archives[position];
-    enum state state = archive_state(archive);
-    int64_t digis = state == STATE_DONE ? archive_latest(archive)->digis : UNKNOWN;
-    fprintf(out, "{\"position\": %zu", position);
-    print_member(out, "path", entry->path);
-    print_member(out, "state", state_names[state]);
-    if (digis < 0)
-        print_member(out, "digis", NULL);
-    else
-        fprintf(out, ", \"digis\": %lld", (long long)digis);
-    fprintf(out, ", \"attempts\": %zu", archive->attempt_count);
-    print_member(out, "cause", archive_cause(archive));
-    print_member(out, "message", message_of(archive));
-    print_member(out, "output", path_join(dataset->row.directory, entry->output).text);
-    fprintf(out, ", \"truncated\": %s}", is_truncated(archive) ? "true" : "false");
-}
-
-bool report_json(FILE *out, const struct dataset *dataset, bool only_failed, bool one_line)
-{
-    json_t *totals = report_totals(dataset);
-    char *text = json_dumps(totals, JSON_INDENT(one_line ? 0 : 2) | JSON_REAL_PRECISION(6));
-    json_decref(totals);
-    if (!text)
-        return false;
-    const char *indent = one_line ? "" : "\n  ", *separator = "";
-    int without_end = (int)(strlen(text) - strlen(one_line ? "}" : "\n}"));
-    fprintf(out, "%.*s,%s\"archives\": [", without_end, text, indent);
-    free(text);
+    FILE *out = fopen(list, "we");
+    if (!out)
+        return error_errno(error, ERROR_CANNOT_CREATE, "%s: cannot create", list);
     for (size_t i = 0; i < dataset->count; i++) {
-        if (only_failed && !has_failed(&dataset->archives[i]))
+        const struct attempt *result = archive_result(&dataset->archives[i]);
+        if (!result)
             continue;
-        fprintf(out, "%s%s", separator, one_line ? "" : "\n    ");
-        print_archive(out, dataset, i);
-        separator = ",";
+        struct path path = histograms_path(dataset->row.directory, result);
+        if (access(path.text, F_OK) == 0)
+            *count += fwrite(path.text, strlen(path.text) + 1, 1, out);
     }
-    fprintf(out, "%s]%s}\n", *separator ? indent : "", one_line ? "" : "\n");
-    return true;
+    bool has_failed = ferror(out);
+    return fclose(out) != 0 || has_failed
+               ? error_errno(error, ERROR_WRITE, "%s: cannot write", list)
+               : 0;
 }
+
+static int run_unpacker(const char *list, const char *mask, struct process_output *output,
+                        struct error *error)
+{
+    struct path cbmbatch, program;
+    if (workload_find_programs(&cbmbatch, &program, error) < 0)
+        return -1;
+    struct words command = {0};
+    WORDS_ADD(&command, program.text, "report", "--json", "--keep-going", "--files0-from", list);
+    if (mask)
+        words_addf(&command, "--write-mask=%s", mask);
+    int status = process_run(&command, 0, output, error);
+    words_free(&command);
+    if (status == 0 && *output->err)
+        fprintf(stderr, "%s\n", output->err);
+    return status;
+}
+
+/* Leaves `output` empty if no archive has histograms. */
+static int sum_histograms(const struct dataset *dataset, const char *mask,
+                          struct process_output *output, struct error *error)
+{
+    struct path folder;
+    if (folder_make_temporary(&folder, error) < 0)
+        return -1;
+    struct path list = path_join(folder.text, "inputs");
+    size_t count = 0;
+    int status = list_histograms(dataset, list.text, &count, error);
+    if (status == 0 && count > 0)
+        status = run_unpacker(list.text, mask, output, error);
+    else if (status == 0 && mask)
+        status = error_set(error, ERROR_MISSING_INPUT, "%s: no %s of %s is done and has histograms",
+                           mask, input_noun(dataset), dataset->name);
+    folder_remove(folder.text);
+    return status;
+}
+
+static json_t *status_as_json(const struct dataset *dataset)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    bool printed = out && print_status_json(out, dataset, false, true);
+    json_t *status = out && fclose(out) == 0 && printed ? json_loads(text, 0, NULL) : NULL;
+    free(text);
+    return status;
+}
+
+/* The quality stays text: it can be millions of numbers, which need no second look here. */
+static char *join_numbers(const struct dataset *dataset, const char *quality, struct error *error)
+{
+    json_t *numbers = status_as_json(dataset);
+    char *own = NULL, *joined = NULL;
+    if (dataset_add_numbers(numbers, dataset, error) == 0 &&
+        (!(own = json_dumps(numbers, JSON_COMPACT | JSON_EMBED | JSON_REAL_PRECISION(6))) ||
+         asprintf(&joined, "{%s,\"quality\":%s}", own, quality) < 0)) {
+        joined = NULL;
+        (void)error_no_memory(error);
+    }
+    free(own);
+    json_decref(numbers);
+    return joined;
+}
+
+static int write_report(const struct dataset *dataset, const struct arguments *arguments,
+                        const char *quality, struct error *error)
+{
+    const char *page = arguments_value(arguments, "output");
+    char *numbers = join_numbers(dataset, quality, error);
+    int status = !numbers ? -1 : page ? page_save(page, numbers, dataset_script, error) : 0;
+    if (status == 0 && page)
+        program_say("wrote %s", page);
+    if (status == 0 && arguments_has(arguments, "json"))
+        puts(numbers);
+    free(numbers);
+    return status;
+}
+
+/* The states are worth a page even if cbmunpack fails. It has said why, and gives the exit code. */
+static int report(struct dataset *dataset, const struct arguments *arguments, struct error *error)
+{
+    struct process_output output = {0};
+    int status = -1;
+    if (look_at(dataset, error) == 0 &&
+        sum_histograms(dataset, arguments_value(arguments, "write-mask"), &output, error) == 0) {
+        say_doubt(dataset);
+        status = write_report(dataset, arguments,
+                              output.out && output.exit_code == 0 ? output.out : "null", error);
+    }
+    if (status == 0 && output.exit_code != 0) {
+        program_say("the report lacks the quality plots, as cbmunpack failed");
+        status = output.exit_code < EXIT_NOT_STARTED ? output.exit_code : EX_SOFTWARE;
+    }
+    process_output_free(&output);
+    return status;
+}
+
+static int run(const struct arguments *arguments, struct error *error)
+{
+    const char *page = arguments_value(arguments, "output");
+    const char *mask = arguments_value(arguments, "write-mask");
+    if (refuse_words_after(arguments, 1, error) < 0)
+        return -1;
+    if (!page && !mask && !arguments_has(arguments, "json"))
+        return error_set(error, ERROR_USAGE, "name the page to write: -o OUT.html");
+    if (page && mask && strcmp(page, mask) == 0)
+        return error_set(error, ERROR_USAGE, "%s: page and mask need a name each", mask);
+    if (page && page_check(page, error) < 0)
+        return -1;
+    return with_dataset(arguments, ACCESS_READ, report, error);
+}
+
+const struct command report_command = {
+    .name = "report",
+    .usage = "NAME | OWNER/NAME -o OUT.html [--write-mask FILE] [--json]",
+    .summary = "Write a page with states, failures, speed and the quality of the digis",
+    .details = "The quality plots are the sum of the archives that are done. They come from the\n"
+               "histograms that each task keeps, so no digi is read again.\n",
+    .examples = "  cbmbatch report run2391 -o run2391.html\n"
+                "  cbmbatch report run2391 --json | jq .quality.dead_asics\n",
+    .options = {options},
+    .run = run,
+};

@@ -1,6 +1,8 @@
 /* cbmbatch status. */
 #include "jobs/commands/commands.h"
 
+#include "jobs/commands/status_view.h"
+#include "jobs/commands/watch.h"
 #include "jobs/overview.h"
 
 #include <string.h>
@@ -41,15 +43,15 @@ static void show(const struct dataset *dataset, void *context)
     bool failed = arguments_has(display->arguments, "failed");
     if (arguments_has(display->arguments, "json")) {
         display->out_of_memory |=
-            !report_json(stdout, dataset, failed, arguments_has(display->arguments, "watch"));
+            !print_status_json(stdout, dataset, failed, arguments_has(display->arguments, "watch"));
     } else {
         if (arguments_has(display->arguments, "watch") && isatty(STDOUT_FILENO))
             printf(CLEAR_SCREEN "%s", dataset->in_doubt ? "(may be out of date)\n" : "");
         if (failed) {
-            report_line(stdout, dataset, 0);
-            report_failures(stdout, dataset, SIZE_MAX);
+            print_status_line(stdout, dataset, 0);
+            print_failures(stdout, dataset, SIZE_MAX);
         } else {
-            report_text(stdout, dataset);
+            print_status(stdout, dataset);
         }
     }
     fflush(stdout);
@@ -59,7 +61,7 @@ static int show_one(struct dataset *dataset, const struct arguments *arguments, 
 {
     struct display display = {.arguments = arguments};
     if (arguments_has(arguments, "watch")) {
-        if (follow(dataset, WATCH_SECONDS, show, &display, error) < 0)
+        if (watch_dataset(dataset, WATCH_SECONDS, show, &display, error) < 0)
             return -1;
     } else {
         if (look_at(dataset, error) < 0)
@@ -101,9 +103,9 @@ static int show_each(const struct configuration *configuration, const struct pat
                           overview.counts[STATE_FAILED] + overview.counts[STATE_CANCELLED] > 0;
             if (wanted && reports)
                 display->out_of_memory |=
-                    json_array_append_new(reports, report_totals(&dataset)) < 0;
+                    json_array_append_new(reports, status_totals(&dataset)) < 0;
             else if (wanted)
-                report_line(stdout, &dataset, width);
+                print_status_line(stdout, &dataset, width);
             say_doubt(&dataset);
         }
         dataset_close(&dataset);

@@ -5,7 +5,9 @@
 #include "common/text.h"
 #include "jobs/causes.h"
 #include "jobs/checksum.h"
-#include "jobs/record/attempt_file.h"
+#include "jobs/commands/selection.h"
+#include "jobs/commands/status_view.h"
+#include "jobs/record/outputs.h"
 #include "jobs/workload.h"
 
 #include <stdlib.h>
@@ -13,7 +15,7 @@
 #include <sysexits.h>
 
 static const struct option_spec verify_options[] = {
-    {"only", "PATTERN", "only inputs with such a file name or path; may be repeated", 0},
+    ONLY_OPTION,
     {0},
 };
 
@@ -22,28 +24,25 @@ struct tally {
     uint64_t bytes;
 };
 
-/* Returns 0, 1 if it is not the file that the attempt made, or -1. */
-static int check_output(const struct manifest *manifest, const char *path,
-                        const struct attempt *attempt, struct error *error)
+/* Returns 0, 1 if they are not the files that the attempt made, or -1. */
+static int check_files(const struct dataset *dataset, const struct attempt *attempt,
+                       struct error *error)
 {
-    char checksum[LABEL_SIZE];
-    if (checksum_file(path, workload_checksum_format(manifest), checksum, error) < 0)
-        return -1;
-    if (strcmp(checksum, attempt->output_checksum) != 0) {
-        error_set(error, ERROR_DAMAGED, "%s: its checksum is %s, and was %s", path, checksum,
-                  attempt->output_checksum);
-        return 1;
-    }
-    return checksum_covers_all(workload_checksum_format(manifest), attempt->output_bytes)
-               ? 0
-               : workload_verify(manifest, path, error);
+    const struct manifest *manifest = &dataset->manifest;
+    const char *format = workload_checksum_format(manifest);
+    struct path output =
+        path_join(dataset->row.directory, manifest->archives[attempt->position].output);
+    int status = checksum_compare(output.text, format, attempt->output_checksum, error);
+    if (status == 0 && !checksum_covers_all(format, attempt->output_bytes))
+        status = workload_verify(manifest, output.text, error);
+    return status == 0 ? attempt_verify_extras(dataset->row.directory, attempt, error) : status;
 }
 
 /* An output that was found corrupt is looked at again, since it may have been restored. */
 static bool needs_reading(const struct archive *archive)
 {
-    return archive_state(archive) == STATE_DONE ||
-           (archive->flaw && strcmp(archive->flaw, CAUSE_OUTPUT_CORRUPT) == 0);
+    return archive_result(archive) || (archive_is_closed(archive) && archive->flaw &&
+                                       strcmp(archive->flaw, CAUSE_OUTPUT_CORRUPT) == 0);
 }
 
 static void check_outputs(const struct dataset *dataset, const bool *selected, struct tally *tally)
@@ -54,15 +53,14 @@ static void check_outputs(const struct dataset *dataset, const bool *selected, s
     for (size_t i = 0; i < dataset->count; i++) {
         if (!selected[i] || !needs_reading(&dataset->archives[i]))
             continue;
-        const struct attempt *attempt = archive_latest(&dataset->archives[i]);
-        struct path output = path_join(directory, dataset->manifest.archives[i].output);
+        const struct attempt *attempt = archive_last_done(&dataset->archives[i]);
         struct error error;
-        int found = check_output(&dataset->manifest, output.text, attempt, &error);
+        int found = check_files(dataset, attempt, &error);
         if (found != 0) {
             progress_clear(&progress);
             program_say("%s", error.message);
         }
-        if (found >= 0 && attempt_set_corrupt(directory, attempt, found > 0, &error) < 0) {
+        if (found >= 0 && mark_set(directory, attempt, MARK_CORRUPT, found > 0, &error) < 0) {
             program_say("%s", error.message);
             found = -1;
         }
@@ -77,8 +75,9 @@ static int report(const struct dataset *dataset, const bool *selected, const str
 {
     size_t flawed = 0;
     for (size_t i = 0; i < dataset->count; i++)
-        flawed += selected[i] && dataset->archives[i].flaw && !dataset->archives[i].excluded;
-    report_text(stdout, dataset);
+        flawed += selected[i] && dataset->archives[i].flaw && !dataset->archives[i].excluded &&
+                  archive_is_closed(&dataset->archives[i]);
+    print_status(stdout, dataset);
     program_say("%s: read %s output%s", dataset->name, text_count(tally->checked).text,
                 text_plural(tally->checked));
     if (flawed > 0)

@@ -3,6 +3,8 @@
 
 #include "common/text.h"
 #include "jobs/causes.h"
+#include "jobs/commands/selection.h"
+#include "jobs/commands/wording.h"
 #include "jobs/judge.h"
 #include "jobs/overview.h"
 #include "jobs/record/attempt_file.h"
@@ -21,7 +23,7 @@ static const struct option_spec exclude_options[] = {
 };
 
 static const struct option_spec cancel_options[] = {
-    {"only", "PATTERN", "only inputs with such a file name or path; may be repeated", 0},
+    ONLY_OPTION,
     {"force", NULL, "end the attempts even if Slurm cannot be told; their tasks then do nothing",
      0},
     {0},

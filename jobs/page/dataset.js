@@ -62,9 +62,9 @@ function digiSection({archives, median_digis: median, digi_tolerance: tolerance}
   const margin = Math.max(0.5, archives.length / 100), size = archives.length > 200 ? 2 : 3.5;
   const usual = {shape: 'dot', colour: COLOURS.blue, size}, hasRange = median !== null;
   const y = amountAxis('Digis', '', Math.max(highest(done.map(archive => archive.digis)), hasRange ? median + tolerance : 0));
-  return section('digis', `Digis per ${NOUN}`, figure(plot({
+  return section('digis', 'Digis per archive', figure(plot({
     width: 1240, y,
-    x: linearAxis(`${HEADING} (position in the dataset)`, -margin, archives.length - 1 + margin, {whole: true, most: 12}),
+    x: linearAxis('Archive (position in the dataset)', -margin, archives.length - 1 + margin, {whole: true, most: 12}),
     draw: (toX, toY, box) => {
       const places = own => own.map(archive => [toX(archive.position), archive.digis === null ? toY(0) - 6 : toY(archive.digis)]);
       return [

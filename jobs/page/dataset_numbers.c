@@ -32,7 +32,8 @@ static int64_t median_of(int64_t *numbers, size_t count)
 
 static int64_t digis_of(const struct archive *archive)
 {
-    return archive_state(archive) == STATE_DONE ? archive_latest(archive)->digis : UNKNOWN;
+    const struct attempt *result = archive_result(archive);
+    return result ? result->digis : UNKNOWN;
 }
 
 /* Medians, unlike means, do not follow the outliers that they are to show. */

@@ -1,22 +1,20 @@
 #include "jobs/record/attempt_file.h"
 
 #include "jobs/causes.h"
-#include "jobs/words.h"
+#include "jobs/record/flat_json.h"
+#include "jobs/utf8.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define NAME_FORMAT "%" PRId64 ".%" PRId64
 
 /* In the work folder: the result of a task that is about to publish its output. */
 #define PREPARED_RESULT "result"
-#define SUMMARY_KEY "\"summary\": "
 
 enum {
     LONGEST_MESSAGE = 8192
@@ -77,9 +75,9 @@ static json_t *field_to_json(const struct attempt *attempt, const struct attempt
         return json_null();
     if (field->type != FIELD_JSON)
         return json_string(text);
-    /* Nobody has parsed a summary that came from a file. */
-    json_t *summary = json_loads(text, 0, NULL);
-    return summary ? summary : json_null();
+    /* Nobody has parsed what came from a file. */
+    json_t *inner = json_loads(text, 0, NULL);
+    return inner ? inner : json_null();
 }
 
 static json_t *to_json(const struct attempt *attempt)
@@ -95,33 +93,31 @@ static json_t *to_json(const struct attempt *attempt)
     return object;
 }
 
-static int field_from_json(struct attempt *attempt, const struct attempt_field *field,
-                           const json_t *value)
+static int take_field(struct attempt *attempt, const struct attempt_field *field,
+                      const struct json_member *member)
 {
-    if (field->type <= FIELD_TIME) {
-        attempt_set_number(attempt, field,
-                           field->type == FIELD_TIME ? time_from_json(value)
-                                                     : number_from_json(value));
-        return 0;
-    }
-    return attempt_set_text(attempt, field, json_string_value(value));
+    if (field->type > FIELD_TIME)
+        return attempt_set_text(attempt, field,
+                                field->type == FIELD_JSON ? member->source : member->text);
+    attempt_set_number(attempt, field,
+                       field->type == FIELD_TIME ? time_from_text(member->text) : member->number);
+    return 0;
 }
 
-/* The summary is the file's only inner object, and only passed on. Parsing it and printing it again
- * would be most of the work of taking a result in, so this moves its text out, and leaves a 0. */
-static char *cut_summary(char *text)
+static int parse(const char *path, char *text, struct attempt *attempt, struct error *error)
 {
-    char *start = strstr(text, SUMMARY_KEY "{"), *last = strrchr(text, '}');
-    if (!start || !last || last < start)
-        return NULL;
-    start += strlen(SUMMARY_KEY);
-    char *end = memrchr(start, '}', (size_t)(last - start));
-    char *summary = end && text_is_utf8(text) ? strndup(start, (size_t)(end + 1 - start)) : NULL;
-    if (summary) {
-        *start = '0';
-        memmove(start + 1, end + 1, strlen(end + 1) + 1);
-    }
-    return summary;
+    struct json_member members[1 + ATTEMPT_FIELD_COUNT] = {{.key = "format_version"}};
+    for (size_t i = 0; i < ATTEMPT_FIELD_COUNT; i++)
+        members[1 + i].key = attempt_fields[i].name;
+    if (!flat_json_read(text, members, 1 + ATTEMPT_FIELD_COUNT))
+        return error_set(error, ERROR_DAMAGED, "%s: damaged: not a JSON object", path);
+    if (record_check_version(path, members[0].number, error) < 0)
+        return -1;
+    for (size_t i = 0; i < ATTEMPT_FIELD_COUNT; i++)
+        if (take_field(attempt, &attempt_fields[i], &members[1 + i]) < 0)
+            return error_set(error, ERROR_DAMAGED, "%s: damaged: a bad %s", path,
+                             attempt_fields[i].name);
+    return 0;
 }
 
 /* One row that the database refuses would stop every command on the dataset. */
@@ -129,7 +125,8 @@ static bool fits_columns(const struct attempt *attempt)
 {
     return attempt->truncated <= 1 && attempt->exit_code <= INT32_MAX &&
            attempt->restart_count <= INT32_MAX &&
-           (!attempt->message || strlen(attempt->message) < LONGEST_MESSAGE);
+           (!attempt->message || strlen(attempt->message) < LONGEST_MESSAGE) &&
+           (!attempt->extras || strlen(attempt->extras) <= LONGEST_EXTRAS);
 }
 
 static int read_file(const char *path, struct attempt *attempt, enum stage stage,
@@ -137,27 +134,17 @@ static int read_file(const char *path, struct attempt *attempt, enum stage stage
 {
     size_t size;
     char *text = file_read(path, LARGEST_RECORD, &size, error);
-    char *summary = text ? cut_summary(text) : NULL;
-    json_t *object = text ? record_parse(path, text, strlen(text), error) : NULL;
-    free(text);
-    if (!object) {
-        free(summary);
-        return -1;
-    }
     struct attempt read = {0};
-    bool whole = true;
-    for (size_t i = 0; whole && i < ATTEMPT_FIELD_COUNT; i++)
-        whole = field_from_json(&read, &attempt_fields[i],
-                                json_object_get(object, attempt_fields[i].name)) == 0;
-    json_decref(object);
-    free(read.summary);
-    read.summary = summary;
-    if (!whole || !fits_columns(&read) || read.position != attempt->position ||
-        read.number != attempt->number || read.stage != stage ||
-        (stage >= STAGE_RESULT) != (read.state > STATE_RUNNING) ||
-        (read.state == STATE_DONE && read.output_bytes == UNKNOWN)) {
+    int status = text ? parse(path, text, &read, error) : -1;
+    free(text);
+    if (status == 0 && (!fits_columns(&read) || read.position != attempt->position ||
+                        read.number != attempt->number || read.stage != stage ||
+                        (stage >= STAGE_RESULT) != (read.state > STATE_RUNNING) ||
+                        (read.state == STATE_DONE && read.output_bytes == UNKNOWN)))
+        status = error_set(error, ERROR_DAMAGED, "%s: damaged: its fields do not fit", path);
+    if (status < 0) {
         attempt_free(&read);
-        return error_set(error, ERROR_DAMAGED, "%s: damaged: its fields do not fit", path);
+        return -1;
     }
     attempt_free(attempt);
     *attempt = read;
@@ -283,73 +270,4 @@ int attempt_publish(const char *directory, const struct attempt *attempt, const 
     return status == 0 ? record_write_once(file_of(directory, attempt, STAGE_RESULT).text,
                                            to_json(attempt), true, error)
                        : status;
-}
-
-bool attempt_has_read(const struct attempt *attempt, const struct stat *input)
-{
-    /* A copy or a tape that keeps the time may drop its fraction. */
-    int64_t modified = file_modified_ns(input), read = attempt->input_modified_ns;
-    return input->st_size == attempt->input_size &&
-           (modified == read || modified == read - read % 1000000000);
-}
-
-const char *attempt_flaw(const char *directory, const struct manifest_archive *archive,
-                         const struct attempt *attempt, bool corrupt)
-{
-    /* A file system that does not answer says nothing about the files. */
-    struct stat file;
-    if (stat(path_join(directory, archive->output).text, &file) != 0)
-        return errno == ENOENT ? CAUSE_OUTPUT_MISSING : NULL;
-    if (file.st_size != attempt->output_bytes)
-        return CAUSE_OUTPUT_CHANGED;
-    if (corrupt)
-        return CAUSE_OUTPUT_CORRUPT;
-    /* An input may go to tape once it is unpacked. */
-    if (stat(archive->path, &file) == 0 && !attempt_has_read(attempt, &file))
-        return CAUSE_INPUT_CHANGED;
-    return NULL;
-}
-
-static struct path exclusion_of(const char *directory, int64_t position)
-{
-    return record_path(directory, "attempts/%" PRId64 EXCLUSION_ENDING, position);
-}
-
-bool exclusion_exists(const char *directory, int64_t position)
-{
-    return access(exclusion_of(directory, position).text, F_OK) == 0;
-}
-
-static int set_mark(const char *path, bool wanted, struct error *error)
-{
-    if (wanted) {
-        json_t *mark = json_pack("{si so}", "format_version", RECORD_FORMAT_VERSION, "marked_at",
-                                 time_to_json(time_now()));
-        return record_write_once(path, mark, false, error) < 0 ? -1 : 0;
-    }
-    if (access(path, F_OK) == 0 && unlink(path) != 0)
-        return error_errno(error, ERROR_WRITE, "%s: cannot remove", path);
-    return 0;
-}
-
-int exclusion_set(const char *directory, int64_t position, bool excluded, struct error *error)
-{
-    return set_mark(exclusion_of(directory, position).text, excluded, error);
-}
-
-static struct path corruption_of(const char *directory, const struct attempt *attempt)
-{
-    return record_path(directory, "attempts/" NAME_FORMAT CORRUPTION_ENDING, attempt->position,
-                       attempt->number);
-}
-
-bool attempt_is_corrupt(const char *directory, const struct attempt *attempt)
-{
-    return access(corruption_of(directory, attempt).text, F_OK) == 0;
-}
-
-int attempt_set_corrupt(const char *directory, const struct attempt *attempt, bool corrupt,
-                        struct error *error)
-{
-    return set_mark(corruption_of(directory, attempt).text, corrupt, error);
 }

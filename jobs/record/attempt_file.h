@@ -15,7 +15,8 @@
 #define PROGRESS_FILE "progress.json"
 
 enum {
-    MOST_ATTEMPTS = 100000
+    MOST_ATTEMPTS = 100000,
+    LONGEST_EXTRAS = 60000 /* bytes; its column holds no more */
 };
 
 /* Reads "POSITION.NUMBER". Returns what follows, or NULL if the name is of another kind. */
@@ -55,23 +56,5 @@ void attempt_remove_work_folder(const char *directory, const struct attempt *att
  * Returns 0, 1 if the attempt was ended from outside, or -1. */
 int attempt_publish(const char *directory, const struct attempt *attempt, const char *output,
                     struct error *error);
-
-/* An attempt whose output has failed a verification has the file attempts/POSITION.NUMBER.corrupt.
- */
-#define CORRUPTION_ENDING ".corrupt"
-bool attempt_is_corrupt(const char *directory, const struct attempt *attempt);
-int attempt_set_corrupt(const char *directory, const struct attempt *attempt, bool corrupt,
-                        struct error *error);
-
-/* Whether the input still has the size and modification time that the attempt saw. */
-bool attempt_has_read(const struct attempt *attempt, const struct stat *input);
-/* Why a done attempt no longer counts, as the name of a cause, or NULL if it does. */
-const char *attempt_flaw(const char *directory, const struct manifest_archive *archive,
-                         const struct attempt *attempt, bool corrupt);
-
-/* An excluded archive has the file attempts/POSITION.excluded. */
-#define EXCLUSION_ENDING ".excluded"
-bool exclusion_exists(const char *directory, int64_t position);
-int exclusion_set(const char *directory, int64_t position, bool excluded, struct error *error);
 
 #endif

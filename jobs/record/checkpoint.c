@@ -1,6 +1,7 @@
 #include "jobs/record/checkpoint.h"
 
 #include "jobs/description.h"
+#include "jobs/record/outputs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -66,7 +67,7 @@ int checkpoint_open(struct checkpoint_folder *folder, const char *directory,
 }
 
 int checkpoint_hand_over(const struct checkpoint_folder *folder, const char *directory,
-                         const struct attempt *attempt, const struct manifest *manifest,
+                         struct attempt *attempt, const struct manifest *manifest,
                          struct error *error)
 {
     const char *output = manifest->archives[0].output, *suffix;
@@ -87,6 +88,8 @@ int checkpoint_hand_over(const struct checkpoint_folder *folder, const char *dir
             return error_errno(error, ERROR_WRITE, "%s: cannot write", place.text);
         /* rename leaves both names if they are the same file already. */
         unlink(draft.text);
+        if (attempt_add_extra(directory, attempt, place.text, error) < 0)
+            return -1;
     }
     return 0;
 }

@@ -17,10 +17,10 @@ struct checkpoint_folder {
 int checkpoint_open(struct checkpoint_folder *folder, const char *directory,
                     const struct attempt *attempt, const char *stamp, struct error *error);
 
-/* Gives the output a name in the work folder, and the extra files theirs in the output folder. All
- * stay here too, for the case that this attempt dies before it is done. */
+/* Gives the output a name in the work folder, and the extra files theirs in the output folder and
+ * in the attempt. All stay here too, for the case that this attempt dies before it is done. */
 int checkpoint_hand_over(const struct checkpoint_folder *folder, const char *directory,
-                         const struct attempt *attempt, const struct manifest *manifest,
+                         struct attempt *attempt, const struct manifest *manifest,
                          struct error *error);
 
 /* Does nothing unless it is open. */

@@ -1,10 +1,8 @@
 #include "jobs/record/folder.h"
 
 #include "common/atomic_file.h"
-#include "common/text.h"
 #include "jobs/words.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -17,18 +15,6 @@
 
 #define TIME_FORMAT "%Y-%m-%dT%H:%M:%S."
 
-struct path path_join(const char *folder, const char *name)
-{
-    struct path path;
-    folder = strcmp(folder, "/") != 0 ? folder : "";
-    /* A path that does not fit must not turn into the name of another file. */
-    if (strlen(folder) + 1 + strlen(name) < PATH_MAX)
-        stpcpy(stpcpy(stpcpy(path.text, folder), "/"), name);
-    else
-        path.text[0] = '\0';
-    return path;
-}
-
 struct path record_path(const char *directory, const char *format, ...)
 {
     char name[512] = RECORD_FOLDER "/";
@@ -37,19 +23,6 @@ struct path record_path(const char *directory, const char *format, ...)
     vsnprintf(name + sizeof RECORD_FOLDER, sizeof name - sizeof RECORD_FOLDER, format, values);
     va_end(values);
     return path_join(directory, name);
-}
-
-int folder_make(struct path folder, struct error *error)
-{
-    for (char *end = folder.text; *end;) {
-        end = strchrnul(end + 1, '/');
-        char kept = *end;
-        *end = '\0';
-        if (access(folder.text, F_OK) != 0 && mkdir(folder.text, 0777) != 0 && errno != EEXIST)
-            return error_errno(error, ERROR_CANNOT_CREATE, "%s: cannot create", folder.text);
-        *end = kept;
-    }
-    return 0;
 }
 
 int record_create(const char *directory, struct error *error)
@@ -80,122 +53,26 @@ int record_lock(const char *directory, bool wait, struct error *error)
     return error_remedy(error, "the output folder needs a file system that supports flock");
 }
 
-int folder_list(const char *folder, struct path_list *names, struct error *error)
+int record_check_version(const char *path, int64_t version, struct error *error)
 {
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return error_errno(error, errno == ENOENT ? ERROR_MISSING_INPUT : ERROR_READ,
-                           "%s: cannot list", folder);
-    int status = 0;
-    for (const struct dirent *entry; status == 0 && (errno = 0, entry = readdir(listing));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            status = path_list_add(names, entry->d_name, error);
-    if (status == 0 && errno != 0)
-        status = error_errno(error, ERROR_READ, "%s: cannot list", folder);
-    closedir(listing);
-    return status;
-}
-
-int folder_make_temporary(struct path *folder, struct error *error)
-{
-    const char *parent = getenv("TMPDIR");
-    if (!parent || access(parent, W_OK) != 0 || !text_is_utf8(parent))
-        parent = "/tmp";
-    struct path made = path_join(parent, "cbmbatch.XXXXXX");
-    if (mkdtemp(made.text) && realpath(made.text, folder->text))
+    if (version < 1)
+        return error_set(error, ERROR_DAMAGED, "%s: damaged: no format_version", path);
+    if (version <= RECORD_FORMAT_VERSION)
         return 0;
-    return error_errno(error, ERROR_CANNOT_CREATE, "%s: cannot create a temporary folder", parent);
-}
-
-void folder_remove(const char *folder)
-{
-    struct path_list names = {0};
-    struct error ignored;
-    folder_list(folder, &names, &ignored);
-    for (size_t i = 0; i < names.count; i++)
-        unlink(path_join(folder, names.paths[i]).text);
-    path_list_free(&names);
-    rmdir(folder);
-}
-
-static int too_large(const char *path, size_t limit, struct error *error)
-{
-    return error_set(error, ERROR_TOO_LARGE, "%s: larger than %s", path,
-                     text_bytes((double)limit).text);
-}
-
-static int read_all(int descriptor, const char *path, size_t limit, char **text, size_t *size,
-                    struct error *error)
-{
-    struct stat file;
-    if (fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) && (size_t)file.st_size > limit)
-        return too_large(path, limit, error);
-    for (size_t capacity = 0;;) {
-        if (*size == capacity) {
-            capacity = 2 * capacity + 4096;
-            char *larger = realloc(*text, capacity + 1);
-            if (!larger)
-                return error_no_memory(error);
-            *text = larger;
-        }
-        ssize_t got = TEMP_FAILURE_RETRY(read(descriptor, *text + *size, capacity - *size));
-        if (got < 0)
-            return error_errno(error, ERROR_READ, "%s: cannot read", path);
-        *size += (size_t)got;
-        (*text)[*size] = '\0';
-        if (*size > limit)
-            return too_large(path, limit, error);
-        if (got == 0)
-            return 0;
-    }
-}
-
-char *file_read(const char *path, size_t limit, size_t *size, struct error *error)
-{
-    *size = 0;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) {
-        error_errno(error, errno == ENOENT || errno == ENOTDIR ? ERROR_MISSING_INPUT : ERROR_READ,
-                    "%s", path);
-        return NULL;
-    }
-    char *text = NULL;
-    if (read_all(descriptor, path, limit, &text, size, error) < 0) {
-        free(text);
-        text = NULL;
-    }
-    close(descriptor);
-    return text;
-}
-
-int64_t file_modified_ns(const struct stat *file)
-{
-    /* Tools can set any time, but the record holds no negative number. */
-    uint64_t time = (uint64_t)file->st_mtim.tv_sec * 1000000000 + (uint64_t)file->st_mtim.tv_nsec;
-    return (int64_t)(time & INT64_MAX);
-}
-
-int64_t file_changed_ns(const struct stat *file)
-{
-    return (int64_t)file->st_ctim.tv_sec * 1000000000 + file->st_ctim.tv_nsec;
+    error_set(error, ERROR_CONFIGURATION, "%s: format version %lld is newer than this program's %d",
+              path, (long long)version, RECORD_FORMAT_VERSION);
+    return error_remedy(error, "use a newer cbmbatch");
 }
 
 json_t *record_parse(const char *path, const char *text, size_t size, struct error *error)
 {
     json_error_t problem;
     json_t *object = json_loadb(text, size, 0, &problem);
-    int64_t version = number_from_json(json_object_get(object, "format_version"));
-    if (version >= 1 && version <= RECORD_FORMAT_VERSION)
+    if (!object)
+        error_set(error, ERROR_DAMAGED, "%s: damaged: %s", path, problem.text);
+    else if (record_check_version(path, number_from_json(json_object_get(object, "format_version")),
+                                  error) == 0)
         return object;
-    if (version < 1) {
-        error_set(error, ERROR_DAMAGED, "%s: damaged: %s", path,
-                  object ? "no format_version" : problem.text);
-    } else {
-        error_set(error, ERROR_CONFIGURATION,
-                  "%s: format version %lld is newer than this program's %d", path,
-                  (long long)version, RECORD_FORMAT_VERSION);
-        error_remedy(error, "use a newer cbmbatch");
-    }
     json_decref(object);
     return NULL;
 }
@@ -301,11 +178,10 @@ json_t *time_to_json(int64_t time)
     return json_sprintf("%s%03dZ", text, (int)(time % 1000));
 }
 
-int64_t time_from_json(const json_t *text)
+int64_t time_from_text(const char *text)
 {
     struct tm utc = {0};
-    const char *rest =
-        json_is_string(text) ? strptime(json_string_value(text), TIME_FORMAT, &utc) : NULL;
+    const char *rest = text ? strptime(text, TIME_FORMAT, &utc) : NULL;
     if (!rest || strspn(rest, "0123456789") != 3)
         return -1;
     return (int64_t)timegm(&utc) * 1000 + strtol(rest, NULL, 10);

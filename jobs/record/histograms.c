@@ -25,8 +25,11 @@ struct path histograms_path(const char *directory, const struct attempt *attempt
 void histograms_keep(const char *directory, const struct attempt *attempt)
 {
     mkdir(record_path(directory, HISTOGRAM_FOLDER).text, 0777);
-    if (rename(histograms_draft(directory, attempt).text, histograms_path(directory, attempt).text))
-        return;
+    rename(histograms_draft(directory, attempt).text, histograms_path(directory, attempt).text);
+}
+
+void histograms_drop_earlier(const char *directory, const struct attempt *attempt)
+{
     for (int64_t number = 1; number < attempt->number; number++)
         unlink(path_of(directory, attempt->position, number).text);
 }

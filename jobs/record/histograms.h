@@ -9,8 +9,9 @@
 struct path histograms_draft(const char *directory, const struct attempt *attempt);
 struct path histograms_path(const char *directory, const struct attempt *attempt);
 
-/* Moves them there, and removes those of earlier attempts. The output is good without them, so a
- * failure shows only in the report. */
+/* Moves them there. The output is good without them, so a failure shows only in the report. */
 void histograms_keep(const char *directory, const struct attempt *attempt);
+/* Only once the attempt is done, since an earlier one counts until then. */
+void histograms_drop_earlier(const char *directory, const struct attempt *attempt);
 
 #endif

@@ -1,6 +1,7 @@
 #include "jobs/record/manifest.h"
 
 #include "common/atomic_file.h"
+#include "jobs/record/flat_json.h"
 #include "jobs/words.h"
 
 #include <stdio.h>
@@ -65,41 +66,32 @@ struct path manifest_extra_name(const struct manifest *manifest, const char *out
     return name;
 }
 
-static int parse_archive(struct manifest *manifest, const char *line, size_t length,
-                         struct error *error)
+static int parse_archive(struct manifest *manifest, char *line, struct error *error)
 {
-    json_error_t problem;
-    json_t *object = json_loadb(line, length, 0, &problem);
-    const char *path, *output;
-    json_int_t size;
-    int status;
-    if (!object || json_unpack_ex(object, &problem, 0, "{ss ss sI}", "path", &path, "output",
-                                  &output, "size", &size) < 0)
-        status = error_set(error, ERROR_DAMAGED, "damaged: %s", problem.text);
-    else if (path[0] != '/' || !*output || strchr(output, '/') || size < 0)
-        status = error_set(error, ERROR_DAMAGED, "damaged: a bad path, output or size");
-    else
-        status = manifest_append(manifest, path, output, size, error);
-    json_decref(object);
-    return status;
+    struct json_member members[] = {{.key = "path"}, {.key = "output"}, {.key = "size"}};
+    if (!flat_json_read(line, members, sizeof members / sizeof *members))
+        return error_set(error, ERROR_DAMAGED, "damaged: not a JSON object");
+    const char *path = members[0].text, *output = members[1].text;
+    int64_t size = members[2].number;
+    if (!path || path[0] != '/' || !output || !*output || strchr(output, '/') || size < 0)
+        return error_set(error, ERROR_DAMAGED, "damaged: a bad path, output or size");
+    return manifest_append(manifest, path, output, size, error);
 }
 
-static int parse(struct manifest *manifest, const char *path, const char *text, int64_t wanted,
+static int parse(struct manifest *manifest, const char *path, char *text, int64_t wanted,
                  struct error *error)
 {
-    const char *end = strchrnul(text, '\n');
-    json_t *header = record_parse(path, text, (size_t)(end - text), error);
+    const char *first = strsep(&text, "\n");
+    json_t *header = record_parse(path, first, strlen(first), error);
     if (!header)
         return -1;
     if (manifest_set_header(manifest, header, error) < 0)
         return error_prefix(error, "%s:1", path);
 
     int64_t count = 0;
-    for (; *end && end[1]; count++) {
-        const char *line = end + 1;
-        end = strchrnul(line, '\n');
-        if ((wanted == ALL_ARCHIVES || wanted == count) &&
-            parse_archive(manifest, line, (size_t)(end - line), error) < 0)
+    for (; text && *text; count++) {
+        char *line = strsep(&text, "\n");
+        if ((wanted == ALL_ARCHIVES || wanted == count) && parse_archive(manifest, line, error) < 0)
             return error_prefix(error, "%s:%lld", path, (long long)count + 2);
     }
     if (count != number_from_json(json_object_get(header, "archives")))

@@ -54,7 +54,7 @@ static int take_fields(struct plan *plan, const json_t *object, const char *path
     if (!(plan->requests = calloc(json_array_size(requests) + 1, sizeof *plan->requests)))
         return error_no_memory(error);
     plan->after_ok = json_incref(json_object_get(object, "after_ok"));
-    plan->requested_at = time_from_json(json_object_get(object, "requested_at"));
+    plan->requested_at = time_from_text(json_string_value(json_object_get(object, "requested_at")));
     plan->sbatch_options = json_incref(json_object_get(object, "sbatch_options"));
     plan->search_path = json_incref(json_object_get(object, "search_path"));
     bool whole = !plan->after_ok || (json_is_string(json_object_get(plan->after_ok, "command")) &&

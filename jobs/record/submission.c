@@ -71,7 +71,7 @@ static int take_fields(struct submission *submission, const json_t *object, cons
     submission->local = json_is_true(json_object_get(object, "local"));
     label_set(submission->cluster, json_string_value(json_object_get(object, "cluster")));
     submission->job_id = number_from_json(json_object_get(object, "job_id"));
-    submission->queued_at = time_from_json(json_object_get(object, "queued_at"));
+    submission->queued_at = time_from_text(json_string_value(json_object_get(object, "queued_at")));
     submission->options = json_incref(json_object_get(object, "options"));
     submission->sbatch_options = json_incref(json_object_get(object, "sbatch_options"));
     submission->tasks =

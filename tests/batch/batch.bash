@@ -130,8 +130,8 @@ view() {
 
 # history COLUMN: that column of all attempts, by archive and number.
 history() {
-    sql "SELECT t.$1 FROM attempts t JOIN datasets d ON d.id = t.dataset_id
-         WHERE d.name = '$NAME' ORDER BY position, number" | paste -sd ' '
+    sql "SELECT $1 FROM attempts LEFT JOIN summaries USING (dataset_id, position, number)
+         JOIN datasets d ON d.id = dataset_id WHERE d.name = '$NAME' ORDER BY position, number" | paste -sd ' '
 }
 
 # started ARCHIVE: waits for its task, and sets WORKLOAD and TASK to the two process ids.

@@ -301,13 +301,41 @@ sql_block() {
     [[ $output == *"$PWD/absent.cnf"* ]]
 }
 
-@test "a full disk keeps the older output" {
+@test "a forced rerun that fails leaves the archive done, as long as the older output is whole" {
     add in/a0.tsa
     cbmbatch submit "$NAME" --local
-    run -75 prlimit --fsize=100000 cbmbatch rerun "$NAME" --local --only a0.tsa --force
-    prints disk_full view cause
+    run -0 prlimit --fsize=100000 cbmbatch rerun "$NAME" --local --only a0.tsa --force
+    [[ $output == *'1 done but not made anew'*'File too large'* ]]
+    prints 'NULL disk_full' history cause
+    prints "done ${DIGIS[0]} 2 NULL" xargs <<<"$(view 'state, digis, attempts, cause')"
+    prints "${DIGIS[0]}" column digis
     prints "${DIGIS[0]}" digis_in out/a0.h5
     nothing_partial_in out
+    prints "${DIGIS[0]}" jq .quality.digis < <(cbmbatch report "$NAME" --json)
+
+    # Neither rerun nor a task from plain sbatch has anything to do.
+    cbmbatch rerun "$NAME" --local
+    SLURM_ARRAY_JOB_ID=1 SLURM_ARRAY_TASK_ID=0 SLURM_ARRAY_TASK_MIN=1 run -0 cbmbatch task out
+    [[ $output == *'it is done'* ]]
+    cbmbatch import out
+    prints $'done\t2' view 'state, attempts'
+
+    mv out/a0.h5 whole
+    prints disk_full column cause
+    prints $'failed\tNULL' view 'state, digis'
+    tr '\0' x <whole >out/a0.h5
+    run -65 cbmbatch verify "$NAME"
+    mv whole out/a0.h5
+    cbmbatch verify "$NAME"
+    prints 'done' view state
+}
+
+@test "a forced rerun gets its retries" {
+    hook in/a0.tsa <<<'((try != 2)) || kill -SEGV $$'
+    add in/a0.tsa
+    cbmbatch submit "$NAME" --local
+    cbmbatch rerun "$NAME" --local --only a0.tsa --force --retries 2
+    prints 'NULL crashed NULL' history cause
 }
 
 @test "an output folder that cannot be written fails the task, and nothing is left in it" {

@@ -43,7 +43,8 @@ teardown() { batch_teardown; }
                     queued_at <= started_at AND started_at <= finished_at
                         AND finished_at BETWEEN UTC_TIMESTAMP() - INTERVAL 1 MINUTE AND checked_at,
                     JSON_EXTRACT(summary, '$.threads'), JSON_EXTRACT(summary, '$.bad_size')
-             FROM attempts JOIN datasets ON id = dataset_id WHERE name = '$NAME'"
+             FROM attempts NATURAL JOIN summaries JOIN datasets ON id = dataset_id
+             WHERE name = '$NAME'"
     )
 }
 
@@ -59,7 +60,7 @@ teardown() { batch_teardown; }
     wait_until 20 queue_is_empty
     prints "${DIGIS[*]}" view digis
     prints '1 1 1' column attempts
-    grep -q 'has no archive 3: its indices are 0-2' slurm-*_3.out
+    grep -q 'has no input 3: its indices are 0-2' slurm-*_3.out
 }
 
 @test "plain sbatch without an array or a dataset says what is missing" {

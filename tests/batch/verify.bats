@@ -48,6 +48,48 @@ flip_byte() {
     prints 'done done' view state
 }
 
+@test "an outdated output does not count again when its input goes to tape" {
+    cbmbatch submit "$NAME" in/a0.tsa --output out --readout mcbm2022 --local
+    mv in/a0.tsa first
+    cp -p in/a1.tsa in/a0.tsa
+    touch in/a0.tsa
+    prints input_changed column cause
+    rm in/a0.tsa
+    prints input_changed column cause
+    run -75 cbmbatch rerun "$NAME" --local
+    cbmbatch import out
+    prints missing_input view cause
+
+    mv first in/a0.tsa
+    prints 'done' column state
+    rm in/a0.tsa
+    prints 'done' column state
+}
+
+@test "an output that has become a link to nowhere is not done" {
+    cbmbatch submit "$NAME" in/a0.tsa in/a1.tsa --output out --readout mcbm2022 --local
+    ln -sf a1.h5/below out/a0.h5
+    rm out/a1.h5
+    prints 'output_missing output_missing' column cause
+    touch out/a1.h5
+    prints 'output_missing output_changed' column cause
+    rm out/a1.h5
+    ln -s a1.h5 out/a1.h5
+    prints 'output_missing output_missing' column cause
+}
+
+@test "no output is made with a frozen parameter file that someone has edited" {
+    cbmbatch add "$NAME" in/a0.tsa --output out --readout mcbm2022 --rules production \
+        --mask "$BATS_TEST_DIRNAME/../data/params/mask.par"
+    copy=$(echo out/cbmbatch/parameters/mask-*)
+    cp "$copy" frozen
+    echo >>"$copy"
+    run -75 cbmbatch submit "$NAME" --local
+    [[ $output == *'1 settings_changed'*"$copy: its checksum"* && ! -e out/a0.h5 ]]
+    cp frozen "$copy"
+    cbmbatch rerun "$NAME" --local
+}
+
 @test "a flipped bit is also found in the middle of a large HDF5 file" {
     cbmunpack synth -o large.tsa --size 24M --no-sync
     age large.tsa
@@ -112,7 +154,8 @@ END
     add
     cbmbatch submit "$NAME" --local --retries 1
     everything="SELECT position, number, state, cause, node, started_at, digis, summary
-                FROM attempts JOIN datasets ON id = dataset_id WHERE name = '$NAME'"
+                FROM attempts NATURAL LEFT JOIN summaries JOIN datasets ON id = dataset_id
+                WHERE name = '$NAME' ORDER BY position, number"
     before=$(sql "$everything")
     mariadb --defaults-file="$SANDBOX/admin.cnf" -e 'DROP DATABASE cbm; CREATE DATABASE cbm'
     cbmbatch migrate

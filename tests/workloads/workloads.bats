@@ -79,6 +79,34 @@ END
     cbmbatch verify "$NAME"
 }
 
+@test "a trajectory counts as an output, beside the log or where a job file has put it" {
+    echo 'trajectory-every = 1000;' | cat job.cfg - >in/a.cfg
+    echo 'trajectory = "frames.xyz";' | cat job.cfg - >in/b.cfg
+    age in/*
+    cbmbatch submit "$NAME" in --workload md --output out --local --no-sync
+    rm out/a.xyz
+    echo >>in/frames.xyz
+    run -0 cbmbatch status "$NAME"
+    [[ $output == *'1 output_missing'*"$PWD/out/a.xyz"*'1 output_changed'*"$PWD/in/frames.xyz"* ]]
+    prints 'failed failed' view state
+    cbmbatch rerun "$NAME" --local --no-sync
+    cmp out/a.xyz in/frames.xyz
+
+    mv out moved
+    cbmbatch import moved
+    prints 'done done' view state
+    sed -i 's/^Ar/Xe/' moved/a.xyz
+    run -65 cbmbatch verify "$NAME"
+    prints 'output_corrupt NULL' view cause
+}
+
+@test "the help speaks of inputs where it serves every workload" {
+    for command in status logs verify exclude cancel task; do
+        run -0 cbmbatch "$command" --help
+        [[ $output != *archive* ]]
+    done
+}
+
 @test "sweeps combine, keep a job's own settings, and grow" {
     lj-md run job.cfg --steps 0 --trajectory 'in/a "b".xyz'
     printf '%s\n' 'start = "a \"b\".xyz"; cutoff = 2.5; dt = 1.2345678e-7;' \

@@ -5,6 +5,7 @@
 #include "jobs/claim.h"
 #include "jobs/judge.h"
 #include "jobs/record/attempt_file.h"
+#include "jobs/record/marks.h"
 
 #include <sys/wait.h>
 

@@ -1,10 +1,14 @@
 #include "jobs/workloads/md/cli/commands.h"
 
 #include "common/clock.h"
+#include "common/compute/output_file.h"
 #include "common/compute/progress_file.h"
 #include "common/interruption.h"
 #include "common/text.h"
 #include "jobs/workloads/md/simulation.h"
+
+#include <limits.h>
+#include <stdlib.h>
 
 static const struct option_spec watching_options[] = {
     {"progress", "FILE", "keep the step and the log's last row in this JSON file", 0},
@@ -59,6 +63,14 @@ static void show_progress(void *context, const struct simulation *simulation)
     }
 }
 
+/* By this key cbmbatch learns of a file that a job file has named. */
+static void add_trajectory(json_t *summary, const char *trajectory)
+{
+    char path[PATH_MAX];
+    if (trajectory && !output_file_is_stream(trajectory) && realpath(trajectory, path))
+        json_object_set_new(summary, "extra_outputs", json_pack("[s]", path));
+}
+
 static json_t *describe(const struct simulation *simulation, double start,
                         const struct error *failure)
 {
@@ -78,6 +90,7 @@ static json_t *describe(const struct simulation *simulation, double start,
         json_object_set_new(summary, "last", describe_quantities(latest(simulation)));
         json_object_set_new(summary, "mean",
                             describe_quantities(thermo_mean(thermo, &simulation->model)));
+        add_trajectory(summary, simulation->settings.trajectory);
     }
     return summary;
 }

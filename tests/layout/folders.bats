@@ -1,0 +1,30 @@
+#!/usr/bin/env bats
+# The folders use each other only as the table of docs/architecture.md says.
+
+setup() { cd "$BATS_TEST_DIRNAME/../.." || return; }
+
+# includes_only FOLDER OTHER...: of our own headers. Prints what else it includes.
+includes_only() {
+    local includes
+    includes=$(grep -rnE --include='*.[ch]' --include='*.cpp' --include='*.cu*' '^# *include "' "$1")
+    ! grep -vE "include \"($(IFS='|' && echo "$*"))/[^.]+\.[a-z]+\"" <<<"$includes"
+}
+
+@test "each folder includes only what it may use" {
+    includes_only common
+    includes_only unpacker common
+    includes_only db common
+    includes_only jobs common db
+    includes_only jobs/workloads common
+    includes_only spank-plugin common db
+    includes_only node common db
+    includes_only prolog common db node
+    includes_only epilog common db node
+}
+
+@test "only db speaks to MySQL, and the users' programs need no header of Slurm" {
+    grep -rqE '^# *include <mysql' db
+    grep -rqE '^# *include <slurm/' spank-plugin
+    [[ ! $(grep -rE '^# *include <(mysql|mariadb)' common unpacker jobs spank-plugin node prolog epilog) ]]
+    [[ ! $(grep -rE '^# *include <slurm/' unpacker db jobs) ]]
+}
