@@ -41,10 +41,23 @@ static struct backend *create_cuda_if_it_pays(const struct unpack_settings *sett
     return NULL;
 }
 
+/* Before Ice Lake, which brought VBMI2, AVX-512 lowers the clock by a fifth. The sort is scalar,
+ * and loses more by that than the decoder gains. */
+static bool is_avx2_faster(void)
+{
+#ifdef __x86_64__
+    return simd_is_available(SIMD_AVX512) && !__builtin_cpu_supports("avx512vbmi2");
+#else
+    return false;
+#endif
+}
+
 static struct backend *create_cpu_backend(const struct unpack_settings *settings,
                                           struct unpack_report *report, struct error *error)
 {
     struct execution execution = {.backend = BACKEND_CPU, .simd = settings->simd};
+    if (execution.simd == SIMD_AUTO && is_avx2_faster())
+        execution.simd = SIMD_AVX2;
     if (execution_settle(&execution, error) < 0) {
         error_remedy(error, "leave the option out: every level gives the same digis");
         return NULL;

@@ -45,9 +45,18 @@ TARGET static inline unsigned below(vector value, uint32_t limit)
     return signs((vector)(value < limit));
 }
 
+/* A gather takes up to 40 cycles on Intel since the Downfall fix, and is slow on AMD too. These
+ * are 16 loads and no shuffle, if the indices go through memory. */
 TARGET static inline vector look_up(const int32_t *table, vector index)
 {
-    return (vector)_mm256_i32gather_epi32(table, (__m256i)index, 4);
+    volatile vector at = index;
+    __m256i pairs[LANES / 2];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < LANES / 2; i++)
+        pairs[i] = _mm256_blend_epi32(_mm256_set1_epi32(table[at[2 * i]]),
+                                      _mm256_set1_epi32(table[at[2 * i + 1]]), 0xAA);
+    return (vector)_mm256_blend_epi32(_mm256_blend_epi32(pairs[0], pairs[1], 0x0C),
+                                      _mm256_blend_epi32(pairs[2], pairs[3], 0xC0), 0xF0);
 }
 
 /* Looks at the lowest three bits of each index. */
@@ -56,7 +65,6 @@ TARGET static inline vector permute(vector values, vector index)
     return (vector)_mm256_permutevar8x32_epi32((__m256i)values, (__m256i)index);
 }
 
-/* A gather takes up to 40 cycles on Intel since the Downfall fix, and is slow on AMD too. */
 TARGET static inline vector route_of(const struct link_table *table, vector word)
 {
     if (__builtin_expect(!table->has_codes, 0))

@@ -113,7 +113,7 @@ struct decoder {
     /* These are for corrections. */
     uint32_t epoch, key_limit, moved_side;
     uint32_t first_clock; /* earlier ones cannot reach the window */
-    bool needs_doubles, has_pulser;
+    bool has_pulser;
     const struct link_corrections *corrections;
     const struct timing *timing;
 };
@@ -135,10 +135,18 @@ static void find_exact_keys(const struct link_corrections *corrections, const st
 
 #define INLINED TARGET __attribute__((always_inline)) static inline
 
-/* `corrects` is a constant wherever this is inlined. */
+enum correction {
+    CORRECT_NOTHING,
+    CORRECT_IN_STEPS,
+    CORRECT_IN_DOUBLES,
+};
+
+/* `correction` is a constant wherever this is inlined. So the usual loops hold no call, which
+ * would cost them their registers. */
 INLINED void decode_words(struct decoder *decoder, const uint8_t *words, unsigned lanes,
-                          bool corrects)
+                          enum correction correction)
 {
+    bool corrects = correction != CORRECT_NOTHING;
     vector word = load(words), clock = clock_of(word);
     if (corrects && decoder->first_clock > 0 && !(lanes & ~below(clock, decoder->first_clock)))
         return;
@@ -150,7 +158,7 @@ INLINED void decode_words(struct decoder *decoder, const uint8_t *words, unsigne
     if (corrects) {
         vector step = look_up(decoder->corrections->steps, CORRECTION_INDEX(word));
         key = decoder->first_key + (25 * clock + (step >> STEP_SHIFT)) / 8;
-        if (__builtin_expect(decoder->needs_doubles, 0)) {
+        if (correction == CORRECT_IN_DOUBLES) {
             uint32_t keys[LANES];
             find_exact_keys(decoder->corrections, decoder->timing, decoder->epoch,
                             decoder->first_key, words, keys);
@@ -169,15 +177,16 @@ INLINED void decode_words(struct decoder *decoder, const uint8_t *words, unsigne
     decoder->out.main += lanes_in(kept);
 }
 
-INLINED void decode_run(struct decoder *decoder, const uint8_t *words, size_t count, bool corrects)
+INLINED void decode_run(struct decoder *decoder, const uint8_t *words, size_t count,
+                        enum correction correction)
 {
     size_t done = 0;
     for (; count - done > LANES; done += LANES) {
         if (LANES > 1)
             __builtin_prefetch(words + 4 * done + PREFETCH_BYTES, 0, 2);
-        decode_words(decoder, words + 4 * done, first_lanes(LANES), corrects);
+        decode_words(decoder, words + 4 * done, first_lanes(LANES), correction);
     }
-    decode_words(decoder, words + 4 * done, first_lanes(count - done), corrects);
+    decode_words(decoder, words + 4 * done, first_lanes(count - done), correction);
 }
 
 /* Only the last valid epoch has clocks that come too late. */
@@ -200,7 +209,7 @@ INLINED struct hit *decode_plain(const struct window *window, const struct run *
     struct decoder decoder = {.table = table,
                               .first_key = (run->epoch - window->first_epoch) * EPOCH_CLOCKS,
                               .out = {start, NULL}};
-    decode_run(&decoder, words, run->count, false);
+    decode_run(&decoder, words, run->count, CORRECT_NOTHING);
     size_t kept = (size_t)(decoder.out.main - start);
     size_t unrouted =
         signs(decoder.unrouted) ? count_unrouted(words, run->count, table, counts) : 0;
@@ -229,11 +238,14 @@ INLINED struct hit_streams decode_corrected(const struct window *window, const s
         .key_limit = window->key_limit,
         .moved_side = timing->moved_side,
         .first_clock = first_clock > 0 ? (uint32_t)first_clock : 0,
-        .needs_doubles = corrections->needs_doubles || run->epoch < timing->first_safe ||
-                         run->epoch > timing->last_safe,
         .has_pulser = corrections->has_pulser,
     };
-    decode_run(&decoder, window->raw + run->offset, run->count, true);
+    const uint8_t *words = window->raw + run->offset;
+    if (corrections->needs_doubles || run->epoch < timing->first_safe ||
+        run->epoch > timing->last_safe)
+        decode_run(&decoder, words, run->count, CORRECT_IN_DOUBLES);
+    else
+        decode_run(&decoder, words, run->count, CORRECT_IN_STEPS);
     counts[COUNT_DIGIS] += (uint64_t)(decoder.out.main - start.main);
     counts[COUNT_PULSER_DIGIS] += (uint64_t)(decoder.out.pulser - start.pulser);
     return decoder.out;
