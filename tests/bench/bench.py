@@ -21,12 +21,13 @@ from rule_section import rules
 from runner import BenchError, Runner
 from sections import Bench, compress, memory, shapes, simd, threads, whole
 from share_section import share
+from stage_section import stages
 
+CPU_SECTIONS = (whole, stages, simd, rules, threads, share, compress, shapes)
 GPU_SECTIONS = (designs, events, node, auto, scaling)
 # Memory comes last, because its long archive can push the others out of the page cache.
 SECTIONS: dict[str, Callable[[Bench], None]] = {
-    section.__name__: section
-    for section in (whole, simd, rules, threads, share, compress, shapes, *GPU_SECTIONS, memory)
+    section.__name__: section for section in (*CPU_SECTIONS, *GPU_SECTIONS, memory)
 }
 GPU_NAMES = [section.__name__ for section in GPU_SECTIONS]
 

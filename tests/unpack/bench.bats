@@ -23,8 +23,9 @@ END
 }
 
 @test "without a baseline the benchmark claims no target of speed, and leaves no file" {
-    run -0 bench --sections whole,simd
-    contains "$output" machine: "HDF5 with fsync / reference" "decode alone, none / reference"
+    run -0 bench --sections whole,stages,simd
+    contains "$output" machine: "HDF5 with fsync / reference" "decode alone, none / reference" \
+        "write: the same bytes"
     [[ $output != *'>='* ]]
     prints '' names_in .
 }
