@@ -4,7 +4,9 @@
 load plugins
 
 setup_file() {
-    plugins_setup_file --slurm-setting KillWait=1
+    plugins_setup_file --slurm-setting KillWait=1 --slurm-setting JobAcctGatherFrequency=1 \
+        --slurm-setting JobAcctGatherType=jobacct_gather/linux \
+        --slurm-setting JobAcctGatherParams=OverMemoryKill
     cc -D_GNU_SOURCE -shared -fPIC "$BATS_TEST_DIRNAME/nvml_stand_in.c" -o "$BATS_FILE_TMPDIR/nvml.so"
 }
 teardown_file() { sandbox_down; }
@@ -115,7 +117,9 @@ start_stranger() {
     [[ ! -e ran ]]
 }
 
-@test "the epilog closes the attempt of a task that was killed, with how far it came" {
+# add_stalling NAME COMMAND: a dataset whose unpacker reports some progress, writes its task's
+# process id to the file `task`, and then becomes that command.
+add_stalling() {
     mkdir in slow
     cbmunpack synth -o in/a.tsa --readout mcbm2022 --timeslices 2 &>/dev/null
     cp "$CBM_BIN/cbmbatch" slow
@@ -123,19 +127,35 @@ start_stranger() {
 [[ " \$* " != *' -o /'* ]] || {
     echo '{"archive_bytes": 4711, "timeslices": 1}' >"\$CBM_SHM_DIR/progress.json"
     echo \$PPID >"$PWD/task"
-    exec sleep 600
+    exec $2
 }
 exec "$CBM_BIN/cbmunpack" "\$@"
 END
-    slow/cbmbatch add killed in --output out --readout mcbm2022
+    slow/cbmbatch add "$1" in --output out --readout mcbm2022
+}
+
+attempt_of() {
+    sql "SELECT state, cause, bytes, timeslices FROM attempts
+         WHERE dataset_id = (SELECT id FROM datasets WHERE name = '$1')"
+}
+
+@test "the epilog closes the attempt of a task that was killed, with how far it came" {
+    add_stalling killed 'sleep 600'
     # The shell keeps the job alive after the task, so that the cause can come only from Slurm.
     id=$(sbatch --parsable --cbm-dataset=killed --wrap '"$CBM_PROGRAM" task "$CBM_DATASET_DIR"; sleep 600')
     wait_until 40 test -s task
     wait_until 40 prints running sql 'SELECT state FROM archive_status'
     kill -KILL "$(<task)"
     scancel --signal=KILL "$id"
-    wait_until 40 prints $'cancelled\tcancelled\t4711\t1' \
-        sql 'SELECT state, cause, bytes, timeslices FROM attempts'
+    wait_until 40 prints $'cancelled\tcancelled\t4711\t1' attempt_of killed
+}
+
+@test "the epilog closes the attempt of a task that Slurm killed for its memory, and frees the folder" {
+    add_stalling hungry "python3 -c 'import signal; hog = b\"x\" * (80 << 20); signal.pause()'"
+    sbatch --mem=60 --cbm-dataset=hungry "$BATS_TEST_DIRNAME/../../jobs/unpack.sbatch"
+    wait_until 40 queue_is_empty
+    prints $'failed\tout_of_memory\t4711\t1' attempt_of hungry
+    nothing_is_left
 }
 
 @test "what a crashed node has left is swept by the next job" {
