@@ -7,22 +7,24 @@
 
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
+#include <string.h>
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 11, 0)
 #define GRES_PREFIX "gres/"
 #define JOB_MODIFY_HAS_MESSAGE true
-typedef hostlist_t *host_list;
 #else
 #define GRES_PREFIX "gres:"
 #define JOB_MODIFY_HAS_MESSAGE false /* its last parameter is not passed */
-typedef hostlist_t host_list;
 #endif
+
+/* Older releases hide the pointer in hostlist_t. */
+typedef __typeof__(slurm_hostlist_create(NULL)) host_list;
 
 /* Since release 25.05 a job can ask for "a|b", and gets one of them. */
 static inline const char *job_held_licenses(const slurm_job_info_t *job)
 {
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
-    if (job->licenses_allocated)
+    if (job->licenses && strchr(job->licenses, '|') && job->licenses_allocated)
         return job->licenses_allocated;
 #endif
     return job->licenses;

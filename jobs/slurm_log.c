@@ -30,7 +30,7 @@ static const struct {
 };
 
 /* In a file pattern "%%" is a percent sign. But a backslash anywhere switches all replacing off,
- * so in such a folder the tasks have to share one log. */
+ * so in such a folder the tasks have to share one log. Release 26.05 cannot name it at all. */
 void slurm_add_output_option(struct words *command, const char *folder, const char *name)
 {
     bool literal = strchr(folder, '\\');

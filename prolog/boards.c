@@ -46,7 +46,7 @@ static void choose(struct hook_run *run, const struct board_set *own, const stru
     const struct inventory *inventory = &node->inventory;
     if (!board_set_count(chosen, inventory) && !node->site.init_own_boards)
         return;
-    struct board_set clean, due;
+    struct board_set clean, due = {0};
     board_state_read(node, &clean);
     bool may_init = run->record.init != INIT_SKIP && node->site.init_program[0];
     for (size_t i = 0; i < inventory->board_count; i++) {
