@@ -21,6 +21,7 @@ longest_input() {
     case $1 in
     archive | rra | share) echo 16384 ;;
     digis) echo 40000 ;;
+    yaml) echo 5000 ;;
     *) echo 4096 ;;
     esac
 }
@@ -189,9 +190,10 @@ seed_share() {
     { note 0 6 && note 0 4 && note 0 5; } >idle
     { note 0 3 "$size" && number 2 0 && number 2 "$size" && cat "$data/message.zmq" idle; } >working
     { note 0 0 && note 1 0 && note 0 1 && note 0 0 && note 1 0 && note 0 2 && note 1 2; } >workers
+    { note 0 2 && note 0 0 && cat workers; } >returning
     seed 0 idle working
     for choice in 1 2 3; do
-        seed "$choice" workers
+        seed "$choice" workers returning
     done
 }
 

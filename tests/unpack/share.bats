@@ -151,8 +151,9 @@ first_index() {
 
 @test "the sampler passes over what none of its workers would say" {
     need_zmq
-    listen cbmunpack serve "$RUN" --share "$LOOPBACK" --workers 1
+    listen cbmunpack serve "$RUN" --share "$LOOPBACK" --workers 2
     peer babble "$ADDRESS"
+    peer linger "$ADDRESS"
     unpack --pull "$ADDRESS" -o a.h5
     ends_with 0 "$SERVER"
     same_digis a.h5 "$EXPECTED"

@@ -4,6 +4,7 @@ zmq_peer.py publish FILE...     prints its address, waits for a subscriber, and 
                                 message; A+B sends two parts
 zmq_peer.py record ADDRESS N    saves N messages as message.0, message.1, ...
 zmq_peer.py babble ADDRESS      says things to a sampler that none of its workers would
+zmq_peer.py linger ADDRESS      leaves a sampler, and then asks it for a timeslice
 """
 
 import struct
@@ -47,6 +48,16 @@ def babble(context, address):
         stale = struct.pack("<8sIHH120x", b"cbmshar\1", 0, 0, 1)
         for parts in ([b""], [b"hello"], [bytes(len(stale))], [b"two", b"parts"], [stale]):
             socket.send_multipart(parts)
+
+
+def linger(context, address):
+    leave, ask = (struct.pack("<8sI124x", b"cbmshar\1", kind) for kind in (2, 0))
+    with open_socket(context, zmq.DEALER) as socket:
+        socket.connect(address)
+        socket.send(leave)
+        socket.recv()
+        socket.send(ask)
+        socket.poll(200)
 
 
 with zmq.Context() as shared_context:

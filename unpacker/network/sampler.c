@@ -89,6 +89,9 @@ static int hand_out(struct sampler *sampler, struct member *member, struct error
 static int answer(struct sampler *sampler, struct member *member, enum note_kind kind,
                   struct error *error)
 {
+    /* Nobody would wait for it to confirm. */
+    if (member->state == MEMBER_LEFT)
+        return 0;
     if (kind == NOTE_ASK)
         return hand_out(sampler, member, error);
     member->held_count = 0;
