@@ -141,6 +141,14 @@ teardown() {
     cmp "$ARCHIVE" archive.h5
 }
 
+@test "a long output takes no more of the disk than its size" {
+    synth long.tsa --readout mcbm2022 --shape dense-epoch --timeslices 1
+    cbmunpack unpack long.tsa --readout mcbm2022 -o long.h5 --no-sync
+    read -r size blocks < <(stat --format='%s %b' long.h5)
+    ((size > 32 << 20 && blocks * 512 < size + (1 << 20)))
+    cbmunpack verify long.h5
+}
+
 @test "permissions follow the umask" {
     for pair in 002:664 027:640 077:600; do
         umask "${pair%:*}"

@@ -4,11 +4,14 @@
 #include "unpacker/digifile/description.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
 
 enum {
-    BYTES_BETWEEN_FLUSHES = 32 << 20
+    BYTES_BETWEEN_HINTS = 32 << 20
 };
 
 static const struct {
@@ -63,14 +66,29 @@ struct digi_writer *digi_writer_open(const struct writer_options *options, struc
     return NULL;
 }
 
+/* ext4 writes faster into blocks that a file already has. Elsewhere this can mean writing zeros. */
+static void reserve_blocks(struct digi_writer *writer)
+{
+    int descriptor = writer->file.descriptor;
+    struct statfs system;
+    struct stat file;
+    if (fstatfs(descriptor, &system) != 0 || system.f_type != EXT4_SUPER_MAGIC ||
+        fstat(descriptor, &file) != 0)
+        return;
+    writer->has_spare_blocks = true;
+    fallocate(descriptor, FALLOC_FL_KEEP_SIZE, file.st_size, (off_t)2 * BYTES_BETWEEN_HINTS);
+}
+
+/* These are only hints: the writes and the fsync at the end report what fails. */
 void digi_writer_wrote(struct digi_writer *writer, uint64_t bytes)
 {
-    writer->unflushed_bytes += bytes;
-    if (!writer->options.sync || writer->unflushed_bytes < BYTES_BETWEEN_FLUSHES)
+    writer->bytes_since_hints += bytes;
+    if (writer->bytes_since_hints < BYTES_BETWEEN_HINTS)
         return;
-    writer->unflushed_bytes = 0;
-    /* Only a hint: the fsync at the end reports what fails. */
-    sync_file_range(writer->file.descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    writer->bytes_since_hints = 0;
+    reserve_blocks(writer);
+    if (writer->options.sync)
+        sync_file_range(writer->file.descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 int digi_writer_commit(struct digi_writer *writer, const struct unpack_report *report,
@@ -79,7 +97,8 @@ int digi_writer_commit(struct digi_writer *writer, const struct unpack_report *r
     struct stat status;
     if (writer->format->finish && writer->format->finish(writer, report, error) < 0)
         return -1;
-    if (fstat(writer->file.descriptor, &status) != 0)
+    if (fstat(writer->file.descriptor, &status) != 0 ||
+        (writer->has_spare_blocks && ftruncate(writer->file.descriptor, status.st_size) != 0))
         return error_errno(error, ERROR_WRITE, "%s: cannot write", writer->options.path);
     if (atomic_file_commit(&writer->file, writer->options.sync, error) < 0)
         return -1;

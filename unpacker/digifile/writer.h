@@ -23,7 +23,8 @@ struct digi_writer {
     struct writer_options options;
     json_t *description; /* see description.h */
     struct atomic_file file;
-    uint64_t unflushed_bytes;
+    uint64_t bytes_since_hints;
+    bool has_spare_blocks; /* beyond its end */
     const struct digi_format *format;
 };
 
