@@ -46,6 +46,7 @@ struct attempt {
     int64_t queued_at, started_at, finished_at;
     int64_t input_size, input_changed_ns, input_modified_ns; /* when the task started */
     int64_t bytes, output_bytes, timeslices, digis, truncated;
+    int64_t output_modified_ns;
     int64_t exit_code; /* of the workload; 128 + N after signal N */
     char output_checksum[LABEL_SIZE];
     char cause[LABEL_SIZE];
@@ -75,6 +76,7 @@ struct attempt {
     FIELD(input_modified_ns, FIELD_NUMBER)                                                         \
     FIELD(bytes, FIELD_NUMBER)                                                                     \
     FIELD(output_bytes, FIELD_NUMBER)                                                              \
+    FIELD(output_modified_ns, FIELD_NUMBER)                                                        \
     FIELD(output_checksum, FIELD_LABEL)                                                            \
     FIELD(timeslices, FIELD_NUMBER)                                                                \
     FIELD(digis, FIELD_NUMBER)                                                                     \

@@ -60,6 +60,7 @@ static const char *const migration_1[] = {
     "  input_modified_ns BIGINT,"
     "  bytes BIGINT,"
     "  output_bytes BIGINT,"
+    "  output_modified_ns BIGINT,"
     "  output_checksum VARCHAR(64),"
     "  timeslices BIGINT,"
     "  digis BIGINT,"

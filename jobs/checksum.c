@@ -13,9 +13,9 @@ enum {
     BLOCK_BYTES = 256 << 10
 };
 
-bool checksum_covers_all(const char *format, int64_t size)
+int64_t checksum_covered_bytes(const char *format, int64_t size)
 {
-    return strcmp(format, "h5") != 0 || size <= 2 * END_BYTES;
+    return strcmp(format, "h5") != 0 || size <= 2 * END_BYTES ? size : 2 * END_BYTES;
 }
 
 static int add_range(XXH3_state_t *state, int descriptor, off_t start, off_t end)
@@ -37,7 +37,7 @@ static int add_file(XXH3_state_t *state, int descriptor, const char *format)
     struct stat file;
     if (fstat(descriptor, &file) != 0)
         return -1;
-    if (checksum_covers_all(format, file.st_size))
+    if (checksum_covered_bytes(format, file.st_size) == file.st_size)
         return add_range(state, descriptor, 0, file.st_size);
     if (add_range(state, descriptor, 0, END_BYTES) < 0)
         return -1;

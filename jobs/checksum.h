@@ -5,11 +5,9 @@
 #include "common/error.h"
 #include "db/attempt.h"
 
-#include <stdbool.h>
-
 /* A large HDF5 file has checksums of its own, so only its two ends are read, which tell it from
  * other files. The workload verifies the rest. */
-bool checksum_covers_all(const char *format, int64_t size);
+int64_t checksum_covered_bytes(const char *format, int64_t size);
 
 /* XXH3 with 64 bits, in hexadecimal. */
 int checksum_file(const char *path, const char *format, char checksum[LABEL_SIZE],

@@ -49,13 +49,14 @@ static int decline_if_done(const char *directory, const struct manifest *manifes
     bool found = false;
     for (int64_t number = last->number; status == 0 && !found && number > 0; number--) {
         struct attempt earlier = attempt_new(last->position, number);
-        char *extra = NULL;
         status = attempt_update(directory, &earlier, error) < 0 ? -1 : 0;
         found = earlier.state == STATE_DONE;
-        if (found && !attempt_flaw(directory, &manifest->archives[0], &earlier,
-                                   marks_read(directory, &earlier), &extra))
-            status = decline(error, "it is done");
-        free(extra);
+        if (found) {
+            struct findings findings = attempt_inspect(directory, &manifest->archives[0], &earlier,
+                                                       marks_read(directory, &earlier));
+            status = findings.flaw ? 0 : decline(error, "it is done");
+            free(findings.flawed_extra);
+        }
         attempt_free(&earlier);
     }
     return status;

@@ -95,7 +95,7 @@ static void forget(struct dataset *dataset)
         for (size_t k = 0; k < dataset->archives[i].attempt_count; k++)
             attempt_free(&dataset->archives[i].attempts[k].attempt);
         free(dataset->archives[i].attempts);
-        free(dataset->archives[i].flawed_extra);
+        free(dataset->archives[i].found.flawed_extra);
     }
     free(dataset->archives);
     dataset->archives = NULL;
@@ -196,7 +196,8 @@ static int take_attempt(struct attempt *attempt, void *context, struct error *er
     tracked->attempt = *attempt;
     struct archive *archive = &dataset->archives[attempt->position];
     if (&tracked->attempt == archive_last_done(archive))
-        archive->flaw = attempt->number == archive->row.flawed_attempt ? archive->row.flaw : NULL;
+        archive->found.flaw =
+            attempt->number == archive->row.flawed_attempt ? archive->row.flaw : NULL;
     return 0;
 }
 
@@ -246,8 +247,8 @@ static struct standing standing_of(const struct archive *archive)
 {
     struct standing standing = {archive->excluded, NULL, UNKNOWN, UNKNOWN};
     const struct attempt *done = archive_last_done(archive);
-    if (done && archive->flaw) {
-        standing.flaw = cause_find(archive->flaw)->name;
+    if (done && archive->found.flaw) {
+        standing.flaw = cause_find(archive->found.flaw)->name;
         standing.flawed_attempt = done->number;
     } else if (done && done != archive_latest(archive)) {
         standing.kept_attempt = done->number;
@@ -322,7 +323,7 @@ const struct attempt *archive_last_done(const struct archive *archive)
 const struct attempt *archive_result(const struct archive *archive)
 {
     const struct attempt *latest = archive_latest(archive);
-    if (archive->excluded || archive->flaw || !latest || state_is_active(latest->state))
+    if (archive->excluded || archive->found.flaw || !latest || state_is_active(latest->state))
         return NULL;
     return archive_last_done(archive);
 }
@@ -350,7 +351,7 @@ const char *archive_latest_cause(const struct archive *archive)
 {
     const struct attempt *latest = archive_latest(archive);
     if (latest && latest->state == STATE_DONE)
-        return archive->flaw;
+        return archive->found.flaw;
     return latest && latest->cause[0] ? latest->cause : NULL;
 }
 

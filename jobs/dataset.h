@@ -4,7 +4,7 @@
 
 #include "db/index.h"
 #include "jobs/record/manifest.h"
-#include "jobs/record/marks.h"
+#include "jobs/record/outputs.h"
 #include "jobs/record/submission.h"
 
 enum {
@@ -25,8 +25,7 @@ struct archive {
     size_t attempt_count;
     bool has_withdrawn; /* the database still has queued attempts beyond these */
     bool excluded;
-    const char *flaw;   /* the cause for which its last done attempt no longer counts, or NULL */
-    char *flawed_extra; /* owned; the file with that flaw, unless it is the output or the input */
+    struct findings found; /* of its last done attempt */
 
     bool has_row;
     struct standing row;

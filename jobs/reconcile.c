@@ -1,12 +1,12 @@
 #include "jobs/reconcile.h"
 
-#include "common/text.h"
 #include "jobs/adopt.h"
 #include "jobs/causes.h"
 #include "jobs/follow_up.h"
+#include "jobs/inspection.h"
+#include "jobs/leftovers.h"
 #include "jobs/parallel.h"
 #include "jobs/record/attempt_file.h"
-#include "jobs/record/outputs.h"
 #include "jobs/retry.h"
 
 #include <stdlib.h>
@@ -157,80 +157,6 @@ static void judge_one(struct dataset *dataset, struct tracked_attempt *tracked, 
     }
 }
 
-static int find_flaw(void *context, size_t position, struct error *error)
-{
-    (void)error;
-    const struct dataset *dataset = context;
-    struct archive *archive = &dataset->archives[position];
-    const struct attempt *done = archive_last_done(archive);
-    archive->flaw =
-        !done ? NULL
-              : attempt_flaw(dataset->row.directory, &dataset->manifest.archives[position], done,
-                             archive->attempts[done->number - 1].marks, &archive->flawed_extra);
-    return 0;
-}
-
-/* An outdated output must not count again just because its input goes to tape. */
-static void remember_input(const char *directory, const struct archive *archive)
-{
-    const struct attempt *done = archive_last_done(archive);
-    bool outdated = archive->flaw && strcmp(archive->flaw, CAUSE_INPUT_CHANGED) == 0;
-    struct error ignored; /* the next look tries again */
-    if (done && (outdated || !archive->flaw) &&
-        outdated != archive->attempts[done->number - 1].marks.has[MARK_OUTDATED])
-        mark_set(directory, done, MARK_OUTDATED, outdated, &ignored);
-}
-
-static bool is_partial(const char *name)
-{
-    return name[0] == '.' && text_ends_with(name, ".partial");
-}
-
-/* The attempt that a name starts with, if it has ended. */
-static const struct attempt *ended_attempt(const struct dataset *dataset, const char *name)
-{
-    int64_t position, number;
-    if (!attempt_parse_name(name, &position, &number) || (size_t)position >= dataset->count ||
-        (size_t)number > dataset->archives[position].attempt_count)
-        return NULL;
-    const struct attempt *attempt = &dataset->archives[position].attempts[number - 1].attempt;
-    return attempt->stage >= STAGE_RESULT ? attempt : NULL;
-}
-
-/* For folders that are written only under the lock. */
-static void remove_partial_files(const char *folder)
-{
-    struct path_list names = {0};
-    struct error ignored;
-    folder_list(folder, &names, &ignored);
-    for (size_t i = 0; i < names.count; i++)
-        if (is_partial(names.paths[i]))
-            unlink(path_join(folder, names.paths[i]).text);
-    path_list_free(&names);
-}
-
-/* Removes what killed tasks and commands have left half written. */
-static void sweep(const struct dataset *dataset, const struct path_list *attempt_names)
-{
-    const char *directory = dataset->row.directory;
-    remove_partial_files(record_path(directory, ".").text);
-    remove_partial_files(record_path(directory, "submissions").text);
-    for (size_t i = 0; i < attempt_names->count; i++) {
-        const char *name = attempt_names->paths[i];
-        if (is_partial(name) && ended_attempt(dataset, name + 1))
-            unlink(record_path(directory, "attempts/%s", name).text);
-    }
-    struct path_list names = {0};
-    struct error ignored;
-    folder_list(record_path(directory, "work").text, &names, &ignored);
-    for (size_t i = 0; i < names.count; i++) {
-        const struct attempt *attempt = ended_attempt(dataset, names.paths[i]);
-        if (attempt)
-            attempt_remove_work_folder(directory, attempt);
-    }
-    path_list_free(&names);
-}
-
 /* A dataset that is finished, or has only ever run locally, needs no Slurm. */
 static bool may_have_jobs(const struct dataset *dataset)
 {
@@ -291,9 +217,7 @@ static int reconcile(struct dataset *dataset, enum reconcile_depth depth, struct
         for (size_t k = 0; depth > RECONCILE_FILES && k < archive->attempt_count; k++)
             judge_one(dataset, &archive->attempts[k], judge);
     }
-    parallel_for_each(dataset->count, find_flaw, dataset, error);
-    for (size_t i = 0; dataset->lock >= 0 && i < dataset->count; i++)
-        remember_input(directory, &dataset->archives[i]);
+    inspect_dataset(dataset);
     if (depth == RECONCILE_QUEUE && may_have_jobs(dataset)) {
         if (judge_queue(judge) &&
             adopt_waiting_tasks(dataset, judge, submissions->items, submissions->count, error) < 0)
@@ -305,7 +229,7 @@ static int reconcile(struct dataset *dataset, enum reconcile_depth depth, struct
         dataset->doubt = judge->doubt;
     }
     if (dataset->lock >= 0)
-        sweep(dataset, names);
+        remove_leftovers(dataset, names);
     if (!dataset->is_mine || !dataset->database)
         return 0;
     bool checked = depth > RECONCILE_FILES ? !judge->in_doubt : !has_open_attempts(dataset);
@@ -327,9 +251,9 @@ static void reconcile_without_record(struct dataset *dataset)
         if (archive->attempt_count == 0)
             continue;
         struct tracked_attempt *latest = &archive->attempts[archive->attempt_count - 1];
-        if (archive_last_done(archive) && !archive->flaw) {
-            find_flaw(dataset, i, &ignored);
-            archive->flaw = holds_another ? CAUSE_OUTPUT_MISSING : archive->flaw;
+        if (archive_last_done(archive) && !archive->found.flaw) {
+            inspect_archive(dataset, i);
+            archive->found.flaw = holds_another ? CAUSE_OUTPUT_MISSING : archive->found.flaw;
         }
         if (state_is_active(latest->attempt.state)) {
             struct verdict verdict = judge_attempt(&judge, &latest->attempt);

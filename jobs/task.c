@@ -175,6 +175,7 @@ static int take_outputs(struct task *task, const char *output, struct error *err
     if (stat(output, &written) != 0)
         return error_errno(error, ERROR_WRITE, "%s", output);
     attempt->output_bytes = written.st_size;
+    attempt->output_modified_ns = file_modified_ns(&written);
     histograms_keep(task->directory, attempt);
     if (take_reported_extras(task, error) < 0)
         return -1;

@@ -54,7 +54,9 @@ static const struct cause *failure_of(const struct archive *archive)
 static const char *message_of(const struct archive *archive)
 {
     const struct attempt *latest = archive_latest(archive);
-    return !latest ? NULL : latest->state == STATE_DONE ? archive->flawed_extra : latest->message;
+    return !latest                       ? NULL
+           : latest->state == STATE_DONE ? archive->found.flawed_extra
+                                         : latest->message;
 }
 
 static void print_input(FILE *out, const struct dataset *dataset, size_t position)
@@ -109,6 +111,11 @@ static bool is_truncated(const struct archive *archive)
     return result && result->truncated > 0;
 }
 
+static bool is_touched(const struct archive *archive)
+{
+    return archive->found.touched && archive_result(archive);
+}
+
 static void print_done_but(FILE *out, const struct dataset *dataset,
                            bool (*applies)(const struct archive *), const char *remark)
 {
@@ -152,6 +159,8 @@ void print_status(FILE *out, const struct dataset *dataset)
         print_advice(out, "start the pending ones: cbmbatch submit NAME", typed_name(dataset).text);
     print_done_but(out, dataset, is_truncated,
                    "truncated: only the timeslices before the cut were kept");
+    print_done_but(out, dataset, is_touched,
+                   "copied or written to since: 'cbmbatch verify' tells whether it is the same");
     print_done_but(
         out, dataset, archive_keeps_result,
         "not made anew: the last attempt ended without an output, and the earlier one stays");
@@ -229,7 +238,8 @@ static void print_archive(FILE *out, const struct dataset *dataset, size_t posit
     print_member(out, "cause", archive_cause(archive));
     print_member(out, "message", message_of(archive));
     print_member(out, "output", path_join(dataset->row.directory, entry->output).text);
-    fprintf(out, ", \"truncated\": %s}", is_truncated(archive) ? "true" : "false");
+    fprintf(out, ", \"truncated\": %s, \"touched\": %s}", is_truncated(archive) ? "true" : "false",
+            is_touched(archive) ? "true" : "false");
 }
 
 bool print_status_json(FILE *out, const struct dataset *dataset, bool only_failed, bool one_line)

@@ -30,19 +30,20 @@ static int check_files(const struct dataset *dataset, const struct attempt *atte
 {
     const struct manifest *manifest = &dataset->manifest;
     const char *format = workload_checksum_format(manifest);
-    struct path output =
-        path_join(dataset->row.directory, manifest->archives[attempt->position].output);
-    int status = checksum_compare(output.text, format, attempt->output_checksum, error);
-    if (status == 0 && !checksum_covers_all(format, attempt->output_bytes))
-        status = workload_verify(manifest, output.text, error);
-    return status == 0 ? attempt_verify_extras(dataset->row.directory, attempt, error) : status;
+    const struct manifest_archive *archive = &manifest->archives[attempt->position];
+    int status = attempt_compare(dataset->row.directory, archive, format, attempt, error);
+    if (status != 0 ||
+        checksum_covered_bytes(format, attempt->output_bytes) == attempt->output_bytes)
+        return status;
+    return workload_verify(manifest, path_join(dataset->row.directory, archive->output).text,
+                           error);
 }
 
 /* An output that was found corrupt is looked at again, since it may have been restored. */
 static bool needs_reading(const struct archive *archive)
 {
-    return archive_result(archive) || (archive_is_closed(archive) && archive->flaw &&
-                                       strcmp(archive->flaw, CAUSE_OUTPUT_CORRUPT) == 0);
+    return archive_result(archive) || (archive_is_closed(archive) && archive->found.flaw &&
+                                       strcmp(archive->found.flaw, CAUSE_OUTPUT_CORRUPT) == 0);
 }
 
 static void check_outputs(const struct dataset *dataset, const bool *selected, struct tally *tally)
@@ -60,7 +61,9 @@ static void check_outputs(const struct dataset *dataset, const bool *selected, s
             progress_clear(&progress);
             program_say("%s", error.message);
         }
-        if (found >= 0 && mark_set(directory, attempt, MARK_CORRUPT, found > 0, &error) < 0) {
+        if (found >= 0 &&
+            attempt_note_comparison(directory, attempt, dataset->archives[i].found.touched,
+                                    found > 0, &error) < 0) {
             program_say("%s", error.message);
             found = -1;
         }
@@ -75,8 +78,8 @@ static int report(const struct dataset *dataset, const bool *selected, const str
 {
     size_t flawed = 0;
     for (size_t i = 0; i < dataset->count; i++)
-        flawed += selected[i] && dataset->archives[i].flaw && !dataset->archives[i].excluded &&
-                  archive_is_closed(&dataset->archives[i]);
+        flawed += selected[i] && dataset->archives[i].found.flaw &&
+                  !dataset->archives[i].excluded && archive_is_closed(&dataset->archives[i]);
     print_status(stdout, dataset);
     program_say("%s: read %s output%s", dataset->name, text_count(tally->checked).text,
                 text_plural(tally->checked));

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 static const char *const mark_endings[MARK_COUNT] = {
-    [MARK_CORRUPT] = ".corrupt", [MARK_OUTDATED] = ".outdated"};
+    [MARK_CORRUPT] = ".corrupt", [MARK_OUTDATED] = ".outdated", [MARK_COMPARED] = ".compared"};
 
 static int set_file(const char *path, bool wanted, struct error *error)
 {
@@ -54,6 +54,12 @@ struct marks marks_read(const char *directory, const struct attempt *attempt)
     for (enum mark mark = 0; mark < MARK_COUNT; mark++)
         marks.has[mark] = access(mark_of(directory, attempt, mark).text, F_OK) == 0;
     return marks;
+}
+
+int64_t mark_time_ns(const char *directory, const struct attempt *attempt, enum mark mark)
+{
+    struct stat file;
+    return stat(mark_of(directory, attempt, mark).text, &file) == 0 ? file_modified_ns(&file) : 0;
 }
 
 int mark_set(const char *directory, const struct attempt *attempt, enum mark mark, bool wanted,

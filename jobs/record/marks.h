@@ -14,6 +14,7 @@ int exclusion_set(const char *directory, int64_t position, bool excluded, struct
 enum mark {
     MARK_CORRUPT,  /* POSITION.NUMBER.corrupt: an output has failed a verification */
     MARK_OUTDATED, /* POSITION.NUMBER.outdated: the input had changed when it was last seen */
+    MARK_COMPARED, /* POSITION.NUMBER.compared: outputs with other times had the same contents */
     MARK_COUNT
 };
 /* Takes ".corrupt" and the like; gives MARK_COUNT for anything else. */
@@ -24,6 +25,8 @@ struct marks {
 };
 
 struct marks marks_read(const char *directory, const struct attempt *attempt);
+/* When it was set, by the file system's clock; 0 if it is not. */
+int64_t mark_time_ns(const char *directory, const struct attempt *attempt, enum mark mark);
 int mark_set(const char *directory, const struct attempt *attempt, enum mark mark, bool wanted,
              struct error *error);
 

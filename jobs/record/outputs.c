@@ -19,6 +19,11 @@ static const char *text_in(const json_t *extra, const char *key)
     return text ? text : "";
 }
 
+static int64_t number_in(const json_t *extra, const char *key)
+{
+    return number_from_json(json_object_get(extra, key));
+}
+
 static struct path path_of(const char *directory, const json_t *extra)
 {
     const char *path = text_in(extra, "path");
@@ -39,8 +44,9 @@ int attempt_add_extra(const char *directory, struct attempt *attempt, const char
         return -1;
     const char *inside = path_inside(directory, path);
     json_t *extras = attempt->extras ? list_extras(attempt) : json_array();
-    json_t *extra = json_pack("{ss sI ss}", "path", inside ? inside : path, "bytes",
-                              (json_int_t)file.st_size, "checksum", checksum);
+    json_t *extra = json_pack("{ss sI sI ss}", "path", inside ? inside : path, "bytes",
+                              (json_int_t)file.st_size, "modified_ns",
+                              (json_int_t)file_modified_ns(&file), "checksum", checksum);
     char *text = json_array_append_new(extras, extra) == 0 ? json_dumps(extras, 0) : NULL;
     json_decref(extras);
     if (!text)
@@ -55,10 +61,80 @@ int attempt_add_extra(const char *directory, struct attempt *attempt, const char
     return 0;
 }
 
-int attempt_verify_extras(const char *directory, const struct attempt *attempt, struct error *error)
+/* A copy or a tape that keeps the time may drop its fraction. */
+static bool has_kept_time(const struct stat *file, int64_t modified_ns)
+{
+    int64_t now = file_modified_ns(file);
+    return now == modified_ns || now == modified_ns - modified_ns % 1000000000;
+}
+
+bool attempt_has_read(const struct attempt *attempt, const struct stat *input)
+{
+    return input->st_size == attempt->input_size &&
+           has_kept_time(input, attempt->input_modified_ns);
+}
+
+/* Returns the flaw, or NULL. Raises `*touched_ns` to the change time of a file with another time.
+ */
+static const char *inspect_file(const char *path, int64_t bytes, int64_t modified_ns,
+                                int64_t *touched_ns)
+{
+    /* A file system that does not answer says nothing about the files. */
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? CAUSE_OUTPUT_MISSING : NULL;
+    if (!has_kept_time(&file, modified_ns) && file_changed_ns(&file) > *touched_ns)
+        *touched_ns = file_changed_ns(&file);
+    return S_ISREG(file.st_mode) && file.st_size == bytes ? NULL : CAUSE_OUTPUT_CHANGED;
+}
+
+static void inspect_extras(const char *directory, const struct attempt *attempt,
+                           struct findings *findings, int64_t *touched_ns)
 {
     json_t *extras = list_extras(attempt);
-    int status = 0;
+    findings->flaw = attempt->extras && !extras ? CAUSE_OUTPUT_CORRUPT : NULL;
+    for (size_t i = 0; !findings->flaw && i < json_array_size(extras); i++) {
+        const json_t *extra = json_array_get(extras, i);
+        struct path path = path_of(directory, extra);
+        findings->flaw = inspect_file(path.text, number_in(extra, "bytes"),
+                                      number_in(extra, "modified_ns"), touched_ns);
+        if (findings->flaw)
+            findings->flawed_extra = strdup(path.text);
+    }
+    json_decref(extras);
+}
+
+struct findings attempt_inspect(const char *directory, const struct manifest_archive *archive,
+                                const struct attempt *attempt, struct marks marks)
+{
+    int64_t touched_ns = 0;
+    struct findings findings = {.flaw = inspect_file(path_join(directory, archive->output).text,
+                                                     attempt->output_bytes,
+                                                     attempt->output_modified_ns, &touched_ns)};
+    if (!findings.flaw)
+        inspect_extras(directory, attempt, &findings, &touched_ns);
+    if (findings.flaw)
+        return findings;
+    findings.touched =
+        touched_ns > 0 && (!marks.has[MARK_COMPARED] ||
+                           touched_ns >= mark_time_ns(directory, attempt, MARK_COMPARED));
+
+    /* An input may go to tape once it is unpacked, and then counts as it was last seen. */
+    struct stat input;
+    if (marks.has[MARK_CORRUPT])
+        findings.flaw = CAUSE_OUTPUT_CORRUPT;
+    else if (stat(archive->path, &input) == 0 ? !attempt_has_read(attempt, &input)
+                                              : marks.has[MARK_OUTDATED])
+        findings.flaw = CAUSE_INPUT_CHANGED;
+    return findings;
+}
+
+int attempt_compare(const char *directory, const struct manifest_archive *archive,
+                    const char *format, const struct attempt *attempt, struct error *error)
+{
+    json_t *extras = list_extras(attempt);
+    int status = checksum_compare(path_join(directory, archive->output).text, format,
+                                  attempt->output_checksum, error);
     for (size_t i = 0; status == 0 && i < json_array_size(extras); i++) {
         const json_t *extra = json_array_get(extras, i);
         status =
@@ -68,49 +144,21 @@ int attempt_verify_extras(const char *directory, const struct attempt *attempt, 
     return status;
 }
 
-bool attempt_has_read(const struct attempt *attempt, const struct stat *input)
-{
-    /* A copy or a tape that keeps the time may drop its fraction. */
-    int64_t modified = file_modified_ns(input), read = attempt->input_modified_ns;
-    return input->st_size == attempt->input_size &&
-           (modified == read || modified == read - read % 1000000000);
-}
-
-static const char *file_flaw(const char *path, int64_t bytes)
-{
-    /* A file system that does not answer says nothing about the files. */
-    struct stat file;
-    if (stat(path, &file) != 0)
-        return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? CAUSE_OUTPUT_MISSING : NULL;
-    return S_ISREG(file.st_mode) && file.st_size == bytes ? NULL : CAUSE_OUTPUT_CHANGED;
-}
-
-static const char *extras_flaw(const char *directory, const struct attempt *attempt, char **flawed)
+int64_t attempt_bytes_to_compare(const char *format, const struct attempt *attempt)
 {
     json_t *extras = list_extras(attempt);
-    const char *flaw = attempt->extras && !extras ? CAUSE_OUTPUT_CORRUPT : NULL;
-    for (size_t i = 0; !flaw && i < json_array_size(extras); i++) {
-        const json_t *extra = json_array_get(extras, i);
-        struct path path = path_of(directory, extra);
-        flaw = file_flaw(path.text, number_from_json(json_object_get(extra, "bytes")));
-        if (flaw)
-            *flawed = strdup(path.text);
-    }
+    int64_t bytes = checksum_covered_bytes(format, attempt->output_bytes);
+    for (size_t i = 0; i < json_array_size(extras); i++)
+        bytes += number_in(json_array_get(extras, i), "bytes");
     json_decref(extras);
-    return flaw;
+    return bytes;
 }
 
-const char *attempt_flaw(const char *directory, const struct manifest_archive *archive,
-                         const struct attempt *attempt, struct marks marks, char **extra)
+int attempt_note_comparison(const char *directory, const struct attempt *attempt, bool touched,
+                            bool corrupt, struct error *error)
 {
-    const char *flaw = file_flaw(path_join(directory, archive->output).text, attempt->output_bytes);
-    if (flaw || (flaw = extras_flaw(directory, attempt, extra)))
-        return flaw;
-    if (marks.has[MARK_CORRUPT])
-        return CAUSE_OUTPUT_CORRUPT;
-    /* An input may go to tape once it is unpacked, and then counts as it was last seen. */
-    struct stat input;
-    bool changed = stat(archive->path, &input) == 0 ? !attempt_has_read(attempt, &input)
-                                                    : marks.has[MARK_OUTDATED];
-    return changed ? CAUSE_INPUT_CHANGED : NULL;
+    if (mark_set(directory, attempt, MARK_CORRUPT, corrupt, error) < 0 ||
+        (touched && mark_set(directory, attempt, MARK_COMPARED, false, error) < 0))
+        return -1;
+    return touched && !corrupt ? mark_set(directory, attempt, MARK_COMPARED, true, error) : 0;
 }

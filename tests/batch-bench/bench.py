@@ -118,7 +118,9 @@ class Bench:
     def copy_results(self) -> None:
         result = json.loads((self.record / "attempts/0.1.result").read_text())
         for position in range(TIMED_TASKS, self.size):
-            make_sparse(self.folder / "out" / f"{self.archive(position).stem}.h5", result["output_bytes"])
+            output = self.folder / "out" / f"{self.archive(position).stem}.h5"
+            make_sparse(output, result["output_bytes"])
+            os.utime(output, ns=(result["output_modified_ns"],) * 2)
             (self.record / f"attempts/{position}.1.start").touch()
             (self.record / f"attempts/{position}.1.result").write_text(
                 json.dumps(result | {"position": position}))

@@ -49,6 +49,19 @@ rerun_succeeds() {
     wait_until 20 prints killed view cause
 }
 
+@test "a forced rerun is queued when Slurm requeues it, and done again once it is cancelled" {
+    add in/a0.tsa
+    cbmbatch submit "$NAME" --local
+    touch in/a0.tsa.gate
+    cbmbatch rerun "$NAME" --only a0.tsa --force
+    wait_until 20 prints running view state
+    scontrol requeuehold "$(last_job)"
+    wait_until 20 prints 3 column attempts
+    prints queued view state
+    cbmbatch cancel "$NAME"
+    prints $'done\t'"${DIGIS[0]}" view 'state, digis'
+}
+
 @test "a job that ends before its task can start is failed" {
     cp -r "${GATED%/*}" programs
     programs/cbmbatch add "$NAME" in/a0.tsa --output out --readout mcbm2022

@@ -48,6 +48,28 @@ flip_byte() {
     prints 'done done' view state
 }
 
+@test "a status notices an output that was overwritten with as many bytes, and accepts a copy" {
+    cbmbatch submit "$NAME" in/a0.tsa in/a1.tsa --output out --readout mcbm2022 --local --no-sync
+    cp -r out copy
+    cbmbatch import copy
+    prints 'done done' view state
+    prints 'false false' column touched
+    flip_byte copy/a1.h5 1000
+    prints 'null output_corrupt' column cause
+}
+
+@test "a touched output that is too large to read at once waits for verify" {
+    printf '%s\n' "$(<"$CBM_CONFIG")" 'workloads = ({ name = "grow"; program = "truncate";' \
+        'arguments = ["--size=+256M", "-r", "{input}", "{output}"]; output_suffixes = "o"; });' >own.cfg
+    CBM_CONFIG=own.cfg cbmbatch submit "$NAME" in/a0.tsa --workload grow --output out --local
+    touch out/*.o
+    run -0 cbmbatch status "$NAME"
+    [[ $output == *'1 done but copied or written to since'* ]]
+    prints true column touched
+    cbmbatch verify "$NAME"
+    prints false column touched
+}
+
 @test "an outdated output does not count again when its input goes to tape" {
     cbmbatch submit "$NAME" in/a0.tsa --output out --readout mcbm2022 --local
     mv in/a0.tsa first

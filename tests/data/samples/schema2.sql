@@ -78,6 +78,7 @@ CREATE TABLE `attempts` (
   `input_modified_ns` bigint(20) DEFAULT NULL,
   `bytes` bigint(20) DEFAULT NULL,
   `output_bytes` bigint(20) DEFAULT NULL,
+  `output_modified_ns` bigint(20) DEFAULT NULL,
   `output_checksum` varchar(64) DEFAULT NULL,
   `timeslices` bigint(20) DEFAULT NULL,
   `digis` bigint(20) DEFAULT NULL,
@@ -93,8 +94,8 @@ CREATE TABLE `attempts` (
 
 LOCK TABLES `attempts` WRITE;
 /*!40000 ALTER TABLE `attempts` DISABLE KEYS */;
-INSERT INTO `attempts` VALUES (1,0,1,3,'done','20261226-100703-3546f9b7','sandbox',2,0,0,'node1','cpu',NULL,'2026-12-26 10:07:03.341','2026-12-26 10:07:03.928','2026-12-26 10:07:04.234',5159,1798279622206146684,1798193222210414853,5159,5467,'780e4b1e280ca9d0',2,550,0,0,NULL,NULL,NULL);
-INSERT INTO `attempts` VALUES (1,1,1,3,'failed','20261226-100703-3546f9b7','sandbox',2,1,0,'node1','cpu',NULL,'2026-12-26 10:07:03.341','2026-12-26 10:07:03.935','2026-12-26 10:07:04.076',3000,1798279622206146684,1798193222210414853,3000,NULL,NULL,1,276,1,65,'truncated','/data/raw/b.tsa: cut off in timeslice 1, at byte 3,000',NULL);
+INSERT INTO `attempts` VALUES (1,0,1,3,'done','20261226-100703-3546f9b7','sandbox',2,0,0,'node1','cpu',NULL,'2026-12-26 10:07:03.341','2026-12-26 10:07:03.928','2026-12-26 10:07:04.234',5159,1798279622206146684,1798193222210414853,5159,5467,NULL,'780e4b1e280ca9d0',2,550,0,0,NULL,NULL,NULL);
+INSERT INTO `attempts` VALUES (1,1,1,3,'failed','20261226-100703-3546f9b7','sandbox',2,1,0,'node1','cpu',NULL,'2026-12-26 10:07:03.341','2026-12-26 10:07:03.935','2026-12-26 10:07:04.076',3000,1798279622206146684,1798193222210414853,3000,NULL,NULL,NULL,1,276,1,65,'truncated','/data/raw/b.tsa: cut off in timeslice 1, at byte 3,000',NULL);
 /*!40000 ALTER TABLE `attempts` ENABLE KEYS */;
 UNLOCK TABLES;
 DROP TABLE IF EXISTS `datasets`;
@@ -151,8 +152,8 @@ CREATE TABLE `schema_migrations` (
 
 LOCK TABLES `schema_migrations` WRITE;
 /*!40000 ALTER TABLE `schema_migrations` DISABLE KEYS */;
-INSERT INTO `schema_migrations` VALUES (1,'2026-12-26 11:56:53');
-INSERT INTO `schema_migrations` VALUES (2,'2026-12-26 11:56:53');
+INSERT INTO `schema_migrations` VALUES (1,'2026-12-26 12:05:11');
+INSERT INTO `schema_migrations` VALUES (2,'2026-12-26 12:05:11');
 /*!40000 ALTER TABLE `schema_migrations` ENABLE KEYS */;
 UNLOCK TABLES;
 DROP TABLE IF EXISTS `summaries`;
