@@ -3,32 +3,14 @@
 #define CBM_JOBS_DATASET_H
 
 #include "db/index.h"
+#include "jobs/archive.h"
 #include "jobs/record/manifest.h"
-#include "jobs/record/outputs.h"
 #include "jobs/record/submission.h"
 
 enum {
     DATABASE_SECONDS = 60,
     NAME_CHARACTERS = 64,
     NAME_SIZE = 4 * NAME_CHARACTERS + 1
-};
-
-struct tracked_attempt {
-    struct attempt attempt;
-    enum stage on_disk; /* the latest stage that the record has */
-    bool changed;       /* differs from its row */
-    struct marks marks;
-};
-
-struct archive {
-    struct tracked_attempt *attempts; /* by number */
-    size_t attempt_count;
-    bool has_withdrawn; /* the database still has queued attempts beyond these */
-    bool excluded;
-    struct findings found; /* of its last done attempt */
-
-    bool has_row;
-    struct standing row;
 };
 
 struct dataset {
@@ -84,31 +66,5 @@ struct tracked_attempt *dataset_attempt(struct dataset *dataset, int64_t positio
                                         struct error *error);
 
 struct reservation dataset_next_attempt(const struct dataset *dataset, size_t position);
-
-/* An attempt whose end could not be recorded has no successor. */
-bool archive_is_closed(const struct archive *archive);
-/* NULL if it has had none. */
-const struct attempt *archive_latest(const struct archive *archive);
-/* The last attempt that made an output, with or without a flaw; or NULL. */
-const struct attempt *archive_last_done(const struct archive *archive);
-/* The attempt whose output counts. NULL unless the archive is done. */
-const struct attempt *archive_result(const struct archive *archive);
-/* Whether it is done although its latest attempt, a forced one, is not. */
-bool archive_keeps_result(const struct archive *archive);
-enum state archive_state(const struct archive *archive);
-/* Why it is not done, or NULL. */
-const char *archive_cause(const struct archive *archive);
-/* The same, but also why an attempt has failed that leaves it done. */
-const char *archive_latest_cause(const struct archive *archive);
-
-static inline bool state_is_active(enum state state)
-{
-    return state == STATE_QUEUED || state == STATE_RUNNING;
-}
-
-static inline bool state_is_settled(enum state state)
-{
-    return state == STATE_DONE || state == STATE_EXCLUDED;
-}
 
 #endif

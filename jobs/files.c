@@ -6,6 +6,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -141,4 +143,41 @@ int64_t file_modified_ns(const struct stat *file)
 int64_t file_changed_ns(const struct stat *file)
 {
     return (int64_t)file->st_ctim.tv_sec * 1000000000 + file->st_ctim.tv_nsec;
+}
+
+int path_resolve(const char *path, struct path *resolved, struct error *error)
+{
+    if (realpath(path, resolved->text))
+        return 0;
+    if (errno != ENOENT || strlen(path) >= PATH_MAX)
+        return error_errno(error, ERROR_CANNOT_CREATE, "%s", path);
+    struct path rest;
+    snprintf(rest.text, PATH_MAX, "%s", path);
+    if (!realpath(*path == '/' ? "/" : ".", resolved->text))
+        return error_errno(error, ERROR_CANNOT_CREATE, "%s", path);
+    char *state = NULL;
+    for (char *name = strtok_r(rest.text, "/", &state); name; name = strtok_r(NULL, "/", &state)) {
+        struct path next = path_join(resolved->text, name);
+        if (realpath(next.text, resolved->text))
+            continue;
+        if (errno != ENOENT || !next.text[0] || strcmp(name, "..") == 0)
+            return error_errno(error, ERROR_CANNOT_CREATE, "%s", path);
+        *resolved = next;
+        if (strcmp(name, ".") == 0)
+            *strrchr(resolved->text, '/') = '\0';
+    }
+    return 0;
+}
+
+bool path_matches(const char *path, const char *pattern)
+{
+    while (strncmp(pattern, "./", 2) == 0)
+        pattern += 2;
+    for (const char *tail = strchr(pattern, '/') ? path : basename(path); tail;) {
+        if (strcmp(pattern, tail) == 0 || fnmatch(pattern, tail, 0) == 0)
+            return true;
+        tail = strchr(tail, '/');
+        tail = tail ? tail + 1 : NULL;
+    }
+    return false;
 }

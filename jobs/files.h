@@ -6,6 +6,7 @@
 #include "common/path_list.h"
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/stat.h>
 
@@ -16,6 +17,10 @@ struct path {
 struct path path_join(const char *folder, const char *name);
 /* What follows "FOLDER/" in `path`, or NULL if it starts otherwise. */
 const char *path_inside(const char *folder, const char *path);
+/* Makes it absolute, and resolves links and dots as far as it exists. */
+int path_resolve(const char *path, struct path *resolved, struct error *error);
+/* A pattern is compared with the file's name or, if it holds a slash, with the end of its path. */
+bool path_matches(const char *path, const char *pattern);
 
 /* Adds the names in a folder, unsorted. */
 int folder_list(const char *folder, struct path_list *names, struct error *error);

@@ -5,7 +5,6 @@
 #include "jobs/utf8.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,48 +16,10 @@
 #define ARCHIVE_SUFFIX "tsa"
 
 enum {
-    LARGEST_LIST = 64 << 20,
-    LONGEST_STEM = 200
+    LARGEST_LIST = 64 << 20
 };
 
-static int resolve(const char *path, struct path *resolved, struct error *error)
-{
-    if (realpath(path, resolved->text))
-        return 0;
-    if (errno != ENOENT || strlen(path) >= PATH_MAX)
-        return error_errno(error, ERROR_CANNOT_CREATE, "%s", path);
-    struct path rest;
-    snprintf(rest.text, PATH_MAX, "%s", path);
-    if (!realpath(*path == '/' ? "/" : ".", resolved->text))
-        return error_errno(error, ERROR_CANNOT_CREATE, "%s", path);
-    char *state = NULL;
-    for (char *name = strtok_r(rest.text, "/", &state); name; name = strtok_r(NULL, "/", &state)) {
-        struct path next = path_join(resolved->text, name);
-        if (realpath(next.text, resolved->text))
-            continue;
-        if (errno != ENOENT || !next.text[0] || strcmp(name, "..") == 0)
-            return error_errno(error, ERROR_CANNOT_CREATE, "%s", path);
-        *resolved = next;
-        if (strcmp(name, ".") == 0)
-            *strrchr(resolved->text, '/') = '\0';
-    }
-    return 0;
-}
-
-int output_folder_resolve(const char *path, struct path *directory, struct error *error)
-{
-    if (resolve(path, directory, error) < 0)
-        return -1;
-    if (!text_is_utf8(directory->text) || text_has_controls(directory->text) ||
-        strlen(directory->text) > LONGEST_DIRECTORY)
-        return error_set(error, ERROR_USAGE,
-                         "%s: the output folder's path must be UTF-8 without control characters, "
-                         "and at most %d bytes long",
-                         directory->text, LONGEST_DIRECTORY);
-    return 0;
-}
-
-static int too_many(struct error *error)
+int inputs_too_many(struct error *error)
 {
     error_set(error, ERROR_TOO_LARGE, "a dataset holds at most %s files",
               text_count(MOST_ARCHIVES).text);
@@ -85,7 +46,7 @@ static int add_file(struct inputs *inputs, const char *path, struct error *error
         return error_remedy(error, "rename it, or add a link to the file that has a UTF-8 path");
     }
     if (inputs->files.count >= MOST_ARCHIVES)
-        return too_many(error);
+        return inputs_too_many(error);
     return path_list_add(&inputs->files, absolute.text, error);
 }
 
@@ -102,8 +63,7 @@ static const char *input_suffix(const json_t *description, size_t index)
     return index == 0 ? ARCHIVE_SUFFIX : NULL;
 }
 
-/* The length of the name without a suffix of the workload's inputs. */
-static size_t stem_length(const json_t *description, const char *name)
+size_t input_stem_length(const json_t *description, const char *name)
 {
     const char *suffix;
     for (size_t i = 0, length = strlen(name); (suffix = input_suffix(description, i)); i++)
@@ -120,7 +80,7 @@ static bool is_input(const json_t *description, const char *folder, const char *
     if (name[0] == '.')
         return false;
     if (input_suffix(description, 0))
-        return stem_length(description, name) < strlen(name);
+        return input_stem_length(description, name) < strlen(name);
     return stat(path_join(folder, name).text, &file) == 0 && S_ISREG(file.st_mode);
 }
 
@@ -226,7 +186,7 @@ static int check_length(const struct inputs *inputs, const char *list, const cha
     free(copy);
     if (count <= MOST_ARCHIVES)
         return 0;
-    too_many(error);
+    inputs_too_many(error);
     return error_prefix(error, "%s", list);
 }
 
@@ -279,104 +239,4 @@ void inputs_free(struct inputs *inputs)
 {
     path_list_free(&inputs->files);
     path_list_free(&inputs->warnings);
-}
-
-/* A JSON object serves as a set of paths, of "device:inode/name" and of output names, which cannot
- * be mistaken for each other. Returns 1 if the key is new, else 0 or -1. */
-static int remember(json_t *seen, const char *key, struct error *error)
-{
-    if (json_object_get(seen, key))
-        return 0;
-    return json_object_set_new_nocheck(seen, key, json_integer(1)) == 0 ? 1
-                                                                        : error_no_memory(error);
-}
-
-/* A file is known again through links and mounts, but only under its own name: empty archives of
- * two nodes may be hard links to save room, and not every file system has unique inode numbers. */
-static int remember_archive(json_t *seen, const char *path, int64_t *size, struct error *error)
-{
-    struct stat file;
-    struct path target;
-    int status = remember(seen, path, error);
-    *size = 0;
-    if (status <= 0 || lstat(path, &file) != 0)
-        return status;
-    bool is_link = S_ISLNK(file.st_mode);
-    if (is_link && (!realpath(path, target.text) || stat(path, &file) != 0))
-        return status;
-    *size = file.st_size;
-    char identity[64 + NAME_MAX];
-    snprintf(identity, sizeof identity, "%llu:%llu/%.*s", (unsigned long long)file.st_dev,
-             (unsigned long long)file.st_ino, NAME_MAX, basename(is_link ? target.text : path));
-    return remember(seen, identity, error);
-}
-
-/* Where inputs and outputs share a folder, a later `add` of that folder finds both. */
-static bool is_own_output(const json_t *seen, const char *directory, const char *path)
-{
-    const char *name = basename(path);
-    return json_object_get(seen, name) && strcmp(path, path_join(directory, name).text) == 0;
-}
-
-/* Whether neither the output nor one of its extra files would replace anything. */
-static bool is_free(const struct manifest *manifest, const char *directory, const char *output)
-{
-    struct stat file;
-    const char *suffix;
-    for (size_t i = 0; (suffix = description_item(manifest->description, "extra_suffixes", i)); i++)
-        if (lstat(path_join(directory, manifest_extra_name(manifest, output, suffix).text).text,
-                  &file) == 0)
-            return false;
-    return lstat(path_join(directory, output).text, &file) != 0;
-}
-
-static int append(struct manifest *manifest, const char *directory, json_t *seen, const char *path,
-                  int64_t size, struct error *error)
-{
-    if (manifest->count >= MOST_ARCHIVES)
-        return too_many(error);
-    const char *name = basename(path);
-    size_t stem = stem_length(manifest->description, name);
-    while (stem > LONGEST_STEM || (name[stem] & 0xC0) == 0x80)
-        stem--;
-
-    char output[NAME_MAX + 1];
-    snprintf(output, sizeof output, "%.*s.%s", (int)stem, name, manifest->format);
-    for (size_t tag = manifest->count;; tag++) {
-        if (!json_object_get(seen, output) && is_free(manifest, directory, output))
-            return remember(seen, output, error) < 0
-                       ? -1
-                       : manifest_append(manifest, path, output, size, error);
-        snprintf(output, sizeof output, "%.*s.%zu.%s", (int)stem, name, tag, manifest->format);
-    }
-}
-
-int inputs_append_to(const struct inputs *inputs, struct manifest *manifest, const char *directory,
-                     struct error *error)
-{
-    json_t *seen = json_object();
-    int status = 0;
-    int64_t size;
-    for (size_t i = 0; status >= 0 && i < manifest->count; i++)
-        if ((status = remember(seen, manifest->archives[i].output, error)) >= 0)
-            status = remember_archive(seen, manifest->archives[i].path, &size, error);
-    for (size_t i = 0; status >= 0 && i < inputs->files.count; i++)
-        if (!is_own_output(seen, directory, inputs->files.paths[i]) &&
-            (status = remember_archive(seen, inputs->files.paths[i], &size, error)) > 0)
-            status = append(manifest, directory, seen, inputs->files.paths[i], size, error);
-    json_decref(seen);
-    return status < 0 ? -1 : 0;
-}
-
-bool path_matches(const char *path, const char *pattern)
-{
-    while (strncmp(pattern, "./", 2) == 0)
-        pattern += 2;
-    for (const char *tail = strchr(pattern, '/') ? path : basename(path); tail;) {
-        if (strcmp(pattern, tail) == 0 || fnmatch(pattern, tail, 0) == 0)
-            return true;
-        tail = strchr(tail, '/');
-        tail = tail ? tail + 1 : NULL;
-    }
-    return false;
 }

@@ -15,6 +15,7 @@
 #include "jobs/settings.h"
 #include "jobs/slurm_log.h"
 #include "jobs/workload.h"
+#include "jobs/workload_result.h"
 
 #include <errno.h>
 #include <fcntl.h>

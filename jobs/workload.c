@@ -1,10 +1,8 @@
 #include "jobs/workload.h"
 
-#include "jobs/causes.h"
 #include "jobs/settings.h"
 #include "jobs/utf8.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,9 +14,7 @@
 enum {
     MOST_FORMATS = 32,
     CHECK_SECONDS = 120,
-    SAMPLE_SECONDS = 20,
-    PATH_BYTES_PER_CHECK = 100000, /* well below what a command line may hold */
-    LARGEST_SUMMARY = 8 << 20
+    PATH_BYTES_PER_CHECK = 100000 /* well below what a command line may hold */
 };
 
 int workload_choose_format(const json_t *description, const struct arguments *arguments,
@@ -273,93 +269,6 @@ int workload_check(const struct manifest *manifest, json_t *extra, size_t first,
     return status;
 }
 
-static json_t *read_summary(const char *path)
-{
-    struct error ignored;
-    size_t size;
-    char *text = file_read(path, LARGEST_SUMMARY, &size, &ignored);
-    json_t *summary = text ? json_loadb(text, size, 0, NULL) : NULL;
-    free(text);
-    return summary;
-}
-
-static int64_t number_in(const json_t *summary, const char *key)
-{
-    return number_from_json(json_object_get(summary, key));
-}
-
-static const char *text_in(const json_t *summary, const char *key)
-{
-    return json_string_value(json_object_get(summary, key));
-}
-
-static double bytes_per_digi(const struct manifest *manifest)
-{
-    if (strcmp(manifest->format, "csv") == 0)
-        return 32;
-    if (!settings_value(manifest->settings, "compress"))
-        return 8;
-    return strcmp(manifest->format, "rra") == 0 ? 6.5 : 3.5;
-}
-
-struct size_sample workload_sample(const struct manifest *manifest, const char *path)
-{
-    struct size_sample sample = {-1, -1};
-    if (manifest->description)
-        return sample;
-    struct words command = {0};
-    WORDS_ADD(&command, manifest->program, manifest->workload);
-    settings_add_words(&command, manifest, (const char *const[]){"skip", "limit", NULL});
-    /* A login node's CPUs and GPUs are for everyone. */
-    WORDS_ADD(&command, "--limit=1", "--backend=cpu", "--threads=1", "--summary", "-", path);
-    const char *kept = settings_value(manifest->settings, "events-only") ? "event_digis" : "digis";
-    struct process_output output;
-    struct error ignored;
-    if (process_run(&command, SAMPLE_SECONDS, &output, &ignored) == 0 && output.exit_code == 0) {
-        json_t *summary = json_loads(output.out, 0, NULL);
-        int64_t digis = number_in(summary, kept), bytes = number_in(summary, "archive_bytes");
-        if (digis >= 0 && bytes > 0) {
-            sample.output_per_timeslice = (double)digis * bytes_per_digi(manifest);
-            sample.output_per_input_byte = sample.output_per_timeslice / (double)bytes;
-        }
-        json_decref(summary);
-    }
-    process_output_free(&output);
-    words_free(&command);
-    return sample;
-}
-
-double workload_estimate(const struct manifest *manifest, struct size_sample sample, int64_t size)
-{
-    double whole = sample.output_per_input_byte * (double)size;
-    const char *limit = settings_value(manifest->settings, "limit");
-    double limited = limit ? strtod(limit, NULL) * sample.output_per_timeslice : whole;
-    return limited < whole ? limited : whole;
-}
-
-/* Whether format or backend take several times as long as the usual ones. */
-static bool is_slow(const struct manifest *manifest, const json_t *options)
-{
-    const char *backend = workload_backend(manifest, options);
-    return strcmp(manifest->format, "csv") == 0 ||
-           (backend && strcasecmp(backend, "reference") == 0);
-}
-
-struct needs workload_needs(const struct manifest *manifest, const json_t *options, int64_t size,
-                            bool gpu)
-{
-    struct needs needs =
-        resources_estimate(size, manifest->description || is_slow(manifest, options), gpu);
-    if (!manifest->description && strcmp(manifest->format, "rra") == 0 &&
-        settings_value(manifest->settings, "compress"))
-        needs.megabytes += resources_megabytes_for_digis(size);
-    int64_t minutes = number_in(manifest->description, "minutes");
-    int64_t megabytes = number_in(manifest->description, "megabytes");
-    needs.minutes = minutes > 0 ? (uint64_t)minutes : needs.minutes;
-    needs.megabytes = megabytes > 0 ? (uint64_t)megabytes : needs.megabytes;
-    return needs;
-}
-
 const char *workload_checksum_format(const struct manifest *manifest)
 {
     return manifest->description ? "" : manifest->format;
@@ -378,68 +287,4 @@ int workload_verify(const struct manifest *manifest, const char *path, struct er
     process_output_free(&output);
     words_free(&command);
     return status;
-}
-
-static void take_bare_exit(struct attempt *attempt, int exit_code, bool has_summaries)
-{
-    char message[128];
-    const char *cause = CAUSE_CRASHED;
-    int number = exit_code - EXIT_SIGNAL_BASE;
-    if (number > 0 && number < NSIG)
-        snprintf(message, sizeof message, "ended by signal %d (%s)", number, strsignal(number));
-    else
-        snprintf(message, sizeof message, "exit code %d%s", exit_code,
-                 has_summaries ? " without a usable summary" : "");
-
-    if (number == SIGKILL)
-        cause = CAUSE_KILLED;
-    else if (number == SIGTERM || number == SIGINT || number == SIGHUP || exit_code == EX_TEMPFAIL)
-        cause = CAUSE_INTERRUPTED;
-    else if (number == SIGXFSZ)
-        cause = error_kind_name(ERROR_DISK_FULL);
-    else if (exit_code == EX_CANTCREAT || exit_code == EX_IOERR)
-        cause = error_kind_name(ERROR_WRITE);
-    else if (exit_code == EXIT_NOT_STARTED || exit_code == EX_USAGE)
-        cause = CAUSE_NOT_STARTED;
-    else if (exit_code == EX_DATAERR && !has_summaries)
-        cause = CAUSE_BAD_INPUT;
-    attempt_set_outcome(attempt, cause, message);
-}
-
-/* Other programs say "damaged" of all that they refuse, such as a time step that is too long. */
-static const char *cause_in(const json_t *summary, const json_t *description)
-{
-    const char *cause = text_in(summary, "cause");
-    if (!cause || !description)
-        return cause;
-    bool in_job_file = json_is_true(json_object_get(description, "job_files")) &&
-                       strcmp(cause, error_kind_name(ERROR_CONFIGURATION)) == 0;
-    return in_job_file || strcmp(cause, error_kind_name(ERROR_DAMAGED)) == 0 ? CAUSE_BAD_INPUT
-                                                                             : cause;
-}
-
-void workload_take_result(const struct manifest *manifest, struct attempt *attempt, int exit_code,
-                          const struct scratch *scratch)
-{
-    json_t *summary = read_summary(scratch->summary.text);
-    attempt->exit_code = exit_code;
-    attempt_take_counters(attempt, summary);
-    const char *unit = workload_unit(manifest);
-    if (manifest->description) {
-        attempt->digis = unit ? number_in(summary, unit) : UNKNOWN;
-        attempt->bytes = number_in(summary, "input_bytes");
-    }
-
-    const char *cause = cause_in(summary, manifest->description);
-    if (exit_code == 0 && !cause && (!unit || attempt->digis != UNKNOWN))
-        attempt_set_outcome(attempt, NULL, NULL);
-    else if (cause && *cause && exit_code < EXIT_SIGNAL_BASE)
-        attempt_set_outcome(attempt, cause, text_in(summary, "error"));
-    else
-        take_bare_exit(attempt, exit_code,
-                       !manifest->description ||
-                           description_uses(manifest->description, "{summary}"));
-    if (!manifest->description || !summary)
-        attempt_take_progress(attempt, scratch->progress.text);
-    json_decref(summary);
 }

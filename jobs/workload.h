@@ -1,13 +1,11 @@
-/* The program that a task runs: its options, its command line and its summary. */
+/* The program that a task runs: where it is, and its command lines. */
 #ifndef CBM_JOBS_WORKLOAD_H
 #define CBM_JOBS_WORKLOAD_H
 
 #include "common/arguments.h"
-#include "db/attempt.h"
 #include "jobs/description.h"
 #include "jobs/process.h"
-#include "jobs/resources.h"
-#include "jobs/scratch.h"
+#include "jobs/record/manifest.h"
 
 /* The format that --format asks for, which is also the outputs' ending. */
 int workload_choose_format(const json_t *description, const struct arguments *arguments,
@@ -48,24 +46,9 @@ int workload_check(const struct manifest *manifest, json_t *extra, size_t first,
 int workload_check_files(const struct manifest *manifest, json_t *extra,
                          const struct path_list *files, char **warnings, struct error *error);
 
-/* From the first timeslice of an archive. Negative if that cannot be unpacked. */
-struct size_sample {
-    double output_per_input_byte, output_per_timeslice;
-};
-struct size_sample workload_sample(const struct manifest *manifest, const char *path);
-double workload_estimate(const struct manifest *manifest, struct size_sample sample, int64_t size);
-
-/* What to ask of Slurm for an input of that size. */
-struct needs workload_needs(const struct manifest *manifest, const json_t *options, int64_t size,
-                            bool gpu);
-
 /* The format to give checksum_file: "" unless the program can verify what that leaves out. */
 const char *workload_checksum_format(const struct manifest *manifest);
 /* Lets the program read an output. Returns 0, 1 with the fault in `error`, or -1. */
 int workload_verify(const struct manifest *manifest, const char *path, struct error *error);
-
-/* Fills in counters and outcome from the program's exit code and the files it has left. */
-void workload_take_result(const struct manifest *manifest, struct attempt *attempt, int exit_code,
-                          const struct scratch *scratch);
 
 #endif

@@ -4,12 +4,14 @@
 #include "common/text.h"
 #include "common/unpack_options.h"
 #include "jobs/commands/container.h"
+#include "jobs/commands/frozen.h"
+#include "jobs/commands/paths.h"
 #include "jobs/commands/wording.h"
 #include "jobs/commands/workloads.h"
+#include "jobs/entries.h"
 #include "jobs/inputs.h"
 #include "jobs/settings.h"
 #include "jobs/sweep.h"
-#include "jobs/utf8.h"
 #include "jobs/workload.h"
 
 #include <stdlib.h>
@@ -28,82 +30,6 @@ const struct option_spec add_options[] = {
     {"container", "COMMAND", "run Slurm's tasks through it, as 'apptainer exec IMAGE'; or none", 0},
     {0},
 };
-
-static int frozen(const struct dataset *dataset, const char *option, const char *value,
-                  struct error *error)
-{
-    error_set(error, ERROR_USAGE, "the settings of %s are frozen: it was added %s --%s%s%s",
-              dataset->name, value ? "with" : "without", option, value && *value ? " " : "",
-              value ? value : "");
-    if (strcmp(option, "allow-truncated") == 0)
-        return error_remedy(error, "'cbmbatch rerun' takes --allow-truncated");
-    return error_remedy(error, "other settings need a new name and a new output folder");
-}
-
-int refuse_other_settings(const struct dataset *dataset, const struct arguments *arguments,
-                          const char *exempt, struct error *error)
-{
-    const struct manifest *manifest = &dataset->manifest;
-    const char *output = arguments_value(arguments, "output");
-    const char *format = arguments_value(arguments, "format");
-    struct path directory;
-    if (output && output_folder_resolve(output, &directory, error) < 0)
-        return -1;
-    if (output && strcmp(directory.text, dataset->row.directory) != 0)
-        return frozen(dataset, "output", dataset->row.directory, error);
-    if (format && strcasecmp(format, manifest->format) != 0)
-        return frozen(dataset, "format", manifest->format, error);
-
-    const char *workload = arguments_value(arguments, "workload");
-    if (workload && strcasecmp(workload, manifest->workload) != 0)
-        return frozen(dataset, "workload", manifest->workload, error);
-    if (refuse_foreign_options(manifest->description, arguments, error) < 0)
-        return -1;
-
-    const char *name;
-    int status = settings_compare(manifest, arguments, exempt, &name, error);
-    return status > 0 ? frozen(dataset, name, settings_value(manifest->settings, name), error)
-                      : status;
-}
-
-static int set_paths(struct dataset *dataset, json_t *header, struct error *error)
-{
-    struct path cbmbatch, program;
-    const char *configuration = dataset->configuration->path;
-    int status = workload_find_described(json_object_get(header, "description"), configuration,
-                                         &cbmbatch, &program, error);
-    if (status == 0 && (!text_is_utf8(cbmbatch.text) || !text_is_utf8(configuration)))
-        status = error_set(error, ERROR_CONFIGURATION, "the paths %s and %s must be valid UTF-8",
-                           cbmbatch.text, configuration);
-    if (status == 0 &&
-        json_object_update_new(header, json_pack("{s{ss ss} ss}", "programs", "cbmbatch",
-                                                 cbmbatch.text, "workload", program.text,
-                                                 "configuration", configuration)) < 0)
-        status = error_no_memory(error);
-    if (status == 0)
-        return manifest_set_header(&dataset->manifest, header, error);
-    json_decref(header);
-    return -1;
-}
-
-int renew_paths(struct dataset *dataset, bool save, struct error *error)
-{
-    struct manifest *manifest = &dataset->manifest;
-    bool has_programs =
-        access(manifest->cbmbatch, X_OK) == 0 && access(manifest->program, X_OK) == 0;
-    if (has_programs && strcmp(manifest->configuration, dataset->configuration->path) == 0)
-        return 0;
-    json_t *header = json_copy(manifest->header);
-    int status;
-    if (has_programs) {
-        json_object_set_new(header, "configuration", json_string(dataset->configuration->path));
-        status = manifest_set_header(manifest, header, error);
-    } else if ((status = set_paths(dataset, header, error)) == 0) {
-        program_say("the programs of %s are gone; its tasks now run %s", dataset->name,
-                    manifest->program);
-    }
-    return status == 0 && save ? manifest_save(manifest, dataset->row.directory, error) : status;
-}
 
 static int start_manifest(struct dataset *dataset, const struct arguments *arguments,
                           const json_t *description, struct error *error)
@@ -148,22 +74,20 @@ static int append_sweep(struct dataset *dataset, const struct arguments *argumen
     struct manifest *manifest = &dataset->manifest;
     const char *directory = dataset->row.directory;
     struct sweep sweep = {0};
-    struct path_list drafts = {0};
-    struct inputs jobs = {0};
+    struct path_list drafts = {0}, jobs = {0};
     size_t before = manifest->count;
     int status = -1;
     if (sweep_draft(&sweep, manifest, arguments, &bases->files, error) == 0 &&
         sweep_list_drafts(&sweep, &drafts, error) == 0 &&
         workload_check_files(manifest, execution, &drafts, warnings, error) == 0 &&
-        sweep_keep(&sweep, directory, !arguments_has(arguments, "dry-run"), &jobs.files, error) ==
-            0)
-        status = inputs_append_to(&jobs, manifest, directory, error);
+        sweep_keep(&sweep, directory, !arguments_has(arguments, "dry-run"), &jobs, error) == 0)
+        status = entries_append(manifest, directory, &jobs, error);
     if (status == 0)
         program_say("%s: the sweep has %s job%s in %s/jobs, of which %s %s new", dataset->name,
                     text_count(drafts.count).text, text_plural(drafts.count), directory,
                     text_count(manifest->count - before).text,
                     manifest->count - before == 1 ? "is" : "are");
-    inputs_free(&jobs);
+    path_list_free(&jobs);
     path_list_free(&drafts);
     sweep_free(&sweep);
     return status;
@@ -180,8 +104,8 @@ static int append_and_check(struct dataset *dataset, const struct arguments *arg
     int status = workload_take_options(execution, arguments, unpack_execution_options, error);
     if (status == 0 && arguments_has(arguments, "sweep"))
         status = append_sweep(dataset, arguments, inputs, execution, &warnings, error);
-    else if (status == 0 &&
-             (status = inputs_append_to(inputs, manifest, dataset->row.directory, error)) == 0)
+    else if (status == 0 && (status = entries_append(manifest, dataset->row.directory,
+                                                     &inputs->files, error)) == 0)
         status = workload_check(manifest, execution, before, &warnings, error);
     if (status == 0)
         status = dataset_grow(dataset, error);

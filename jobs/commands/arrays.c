@@ -9,6 +9,7 @@
 #include "jobs/sbatch_options.h"
 #include "jobs/slurm_log.h"
 #include "jobs/workload.h"
+#include "jobs/workload_size.h"
 
 #include <ctype.h>
 #include <stdlib.h>

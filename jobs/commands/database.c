@@ -3,7 +3,6 @@
 
 #include "jobs/commands/status_view.h"
 #include "jobs/commands/wording.h"
-#include "jobs/inputs.h"
 
 #include <string.h>
 

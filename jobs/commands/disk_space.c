@@ -2,7 +2,7 @@
 
 #include "common/program.h"
 #include "common/text.h"
-#include "jobs/workload.h"
+#include "jobs/workload_size.h"
 
 #include <string.h>
 #include <sys/stat.h>

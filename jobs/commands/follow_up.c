@@ -2,7 +2,6 @@
 #include "jobs/commands/launch.h"
 
 #include "jobs/commands/status_view.h"
-#include "jobs/inputs.h"
 #include "jobs/overview.h"
 #include "jobs/process.h"
 

@@ -5,6 +5,8 @@
 #include "jobs/causes.h"
 #include "jobs/commands/add.h"
 #include "jobs/commands/container.h"
+#include "jobs/commands/frozen.h"
+#include "jobs/commands/paths.h"
 #include "jobs/commands/selection.h"
 #include "jobs/commands/wording.h"
 #include "jobs/commands/workloads.h"

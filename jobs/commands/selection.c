@@ -1,7 +1,7 @@
 #include "jobs/commands/selection.h"
 
+#include "jobs/commands/access.h"
 #include "jobs/commands/wording.h"
-#include "jobs/inputs.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,4 +54,15 @@ bool *select_archives(const struct dataset *dataset, const struct arguments *arg
     for (size_t i = 0; patterns == 0 && i < dataset->count; i++)
         selected[i] = true;
     return selected;
+}
+
+int change_selected(struct dataset *dataset, const struct arguments *arguments,
+                    selection_action *change, struct error *error)
+{
+    if (lock_and_reconcile(dataset, RECONCILE_QUEUE, error) < 0)
+        return -1;
+    bool *selected = select_archives(dataset, arguments, true, error);
+    int status = selected ? change(dataset, arguments, selected, error) : -1;
+    free(selected);
+    return status < 0 ? -1 : dataset_reconcile(dataset, RECONCILE_FILES, error);
 }

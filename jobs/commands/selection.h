@@ -17,4 +17,10 @@
 bool *select_archives(const struct dataset *dataset, const struct arguments *arguments,
                       bool words_are_patterns, struct error *error);
 
+typedef int selection_action(struct dataset *dataset, const struct arguments *arguments,
+                             const bool *selected, struct error *error);
+/* Locks and reconciles, runs `change` on what the arguments select, and tells the database. */
+int change_selected(struct dataset *dataset, const struct arguments *arguments,
+                    selection_action *change, struct error *error);
+
 #endif

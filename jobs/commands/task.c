@@ -3,7 +3,6 @@
 
 #include "jobs/causes.h"
 #include "jobs/follow_up.h"
-#include "jobs/inputs.h"
 #include "jobs/judge.h"
 #include "jobs/record/submission.h"
 #include "jobs/scratch.h"

@@ -4,6 +4,7 @@
 #define CBM_JOBS_RECORD_FOLDER_H
 
 #include "jobs/files.h"
+#include "jobs/record/values.h"
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -17,6 +18,10 @@ enum {
     LARGEST_RECORD = 64 << 20,
     LONGEST_DIRECTORY = PATH_MAX - 1024 /* leaves room for all that lies below it */
 };
+
+/* Resolves the path, and refuses one that could not stand in the database, in a batch script or in
+ * Slurm's answers. */
+int output_folder_resolve(const char *path, struct path *directory, struct error *error);
 
 struct path record_path(const char *directory, const char *format, ...) PRINTF_LIKE(2);
 
@@ -41,16 +46,5 @@ int record_write_once(const char *path, json_t *object, bool sync, struct error 
 
 /* Writes a shell script that runs `command`, which ends with NULL, with its own arguments added. */
 int record_save_script(const char *path, const char *const *command, struct error *error);
-
-/* Fills `text` with `digits` random hexadecimal digits, at most 32. */
-int random_hex(char *text, size_t digits, struct error *error);
-
-/* Times are milliseconds since 1970, and ISO 8601 in UTC in JSON. Unknown is -1, and null. */
-int64_t time_now(void);
-json_t *time_to_json(int64_t time);
-int64_t time_from_text(const char *text);
-
-json_t *number_to_json(int64_t number);
-int64_t number_from_json(const json_t *number);
 
 #endif

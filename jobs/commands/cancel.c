@@ -1,25 +1,15 @@
-/* cbmbatch exclude, cancel and remove. */
+/* cbmbatch cancel. */
 #include "jobs/commands/commands.h"
 
 #include "common/text.h"
 #include "jobs/causes.h"
 #include "jobs/commands/selection.h"
-#include "jobs/commands/wording.h"
 #include "jobs/judge.h"
-#include "jobs/overview.h"
 #include "jobs/record/attempt_file.h"
 #include "jobs/record/plan.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 enum {
     MOST_CANCEL_ROUNDS = 8
-};
-
-static const struct option_spec exclude_options[] = {
-    {"undo", NULL, "take excluded inputs back in", 0},
-    {0},
 };
 
 static const struct option_spec cancel_options[] = {
@@ -28,62 +18,6 @@ static const struct option_spec cancel_options[] = {
      0},
     {0},
 };
-
-typedef int selection_action(struct dataset *dataset, const struct arguments *arguments,
-                             const bool *selected, struct error *error);
-
-static int change_selected(struct dataset *dataset, const struct arguments *arguments,
-                           selection_action *change, struct error *error)
-{
-    if (lock_and_reconcile(dataset, RECONCILE_QUEUE, error) < 0)
-        return -1;
-    bool *selected = select_archives(dataset, arguments, true, error);
-    int status = selected ? change(dataset, arguments, selected, error) : -1;
-    free(selected);
-    return status < 0 ? -1 : dataset_reconcile(dataset, RECONCILE_FILES, error);
-}
-
-static int exclude_selected(struct dataset *dataset, const struct arguments *arguments,
-                            const bool *selected, struct error *error)
-{
-    bool wanted = !arguments_has(arguments, "undo");
-    for (size_t i = 0; wanted && i < dataset->count; i++) {
-        enum state state = archive_state(&dataset->archives[i]);
-        if (selected[i] && state_is_active(state)) {
-            error_set(error, ERROR_TRY_AGAIN, "%s is %s, so nothing was excluded",
-                      dataset->manifest.archives[i].path, state_names[state]);
-            return error_remedy(error, "stop it first: cbmbatch cancel %s --only PATTERN",
-                                typed_name(dataset).text);
-        }
-    }
-    size_t changed = 0, done = 0;
-    for (size_t i = 0; i < dataset->count; i++) {
-        if (!selected[i] || dataset->archives[i].excluded == wanted)
-            continue;
-        if (archive_state(&dataset->archives[i]) == STATE_DONE)
-            done++;
-        else if (changed++, exclusion_set(dataset->row.directory, (int64_t)i, wanted, error) < 0)
-            return -1;
-    }
-    program_say("%s: %s %s", dataset->name, wanted ? "excluded" : "took back",
-                count_inputs(dataset, changed).text);
-    if (done > 0)
-        program_say("%s: %s stayed done, as long as the output is there", dataset->name,
-                    text_count(done).text);
-    return 0;
-}
-
-static int exclude(struct dataset *dataset, const struct arguments *arguments, struct error *error)
-{
-    return change_selected(dataset, arguments, exclude_selected, error);
-}
-
-static int run_exclude(const struct arguments *arguments, struct error *error)
-{
-    if (arguments->word_count < 2)
-        return error_set(error, ERROR_USAGE, "exclude needs a name and a pattern");
-    return with_dataset(arguments, ACCESS_CHANGE, exclude, error);
-}
 
 static struct attempt *open_attempt(struct dataset *dataset, size_t position)
 {
@@ -203,42 +137,6 @@ static int run_cancel(const struct arguments *arguments, struct error *error)
     return with_dataset(arguments, ACCESS_CHANGE, cancel, error);
 }
 
-static int forget(struct dataset *dataset, const struct arguments *arguments, struct error *error)
-{
-    (void)arguments;
-    /* A dataset whose folder is gone or damaged must be removable too. */
-    lock_dataset(dataset, dataset->row.directory, error);
-    bool readable = dataset_reconcile(dataset, RECONCILE_QUEUE, error) == 0;
-    size_t active = readable ? overview_of(dataset).active + dataset->planned : 0;
-    if (active > 0) {
-        error_set(error, ERROR_TRY_AGAIN, "%s still has %s queued, running or planned",
-                  dataset->name, text_count(active).text);
-        return error_remedy(error, "stop them first: cbmbatch cancel %s", typed_name(dataset).text);
-    }
-    if (index_remove_dataset(dataset->database, dataset->row.id, error) < 0)
-        return -1;
-    program_say("%s: removed from the database; no file in %s was touched", dataset->name,
-                dataset->row.directory);
-    return 0;
-}
-
-static int run_remove(const struct arguments *arguments, struct error *error)
-{
-    if (refuse_words_after(arguments, 1, error) < 0)
-        return -1;
-    return with_dataset(arguments, ACCESS_CHANGE, forget, error);
-}
-
-const struct command exclude_command = {
-    .name = "exclude",
-    .usage = "NAME PATTERN... [--undo]",
-    .summary = "Set inputs aside that cannot be repaired",
-    .details = "PATTERN is a file name or a path, and may hold wildcards.\n",
-    .examples = "  cbmbatch exclude run2391 '*_0007.tsa'\n",
-    .options = {exclude_options},
-    .run = run_exclude,
-};
-
 const struct command cancel_command = {
     .name = "cancel",
     .usage = "NAME [--only PATTERN] [--force]",
@@ -246,12 +144,4 @@ const struct command cancel_command = {
     .examples = "  cbmbatch cancel run2391\n",
     .options = {cancel_options},
     .run = run_cancel,
-};
-
-const struct command remove_command = {
-    .name = "remove",
-    .usage = "NAME",
-    .summary = "Take a dataset out of the database; its files stay",
-    .examples = "  cbmbatch remove run2391\n",
-    .run = run_remove,
 };
