@@ -224,13 +224,10 @@ int index_check_rights(struct database *database, struct error *error)
     return 0;
 }
 
-int index_report_attempt(struct database *database, const char *manifest_id,
-                         const struct attempt *attempt, struct error *error)
+int index_report_attempt(struct database *database, int64_t dataset, const struct attempt *attempt,
+                         struct error *error)
 {
-    struct index_changes changes = {
-        .attempts = &attempt, .attempt_count = 1, .checked_at = UNKNOWN};
-    if (statement_number(database, "SELECT id FROM datasets WHERE manifest_id = ?",
-                         &TEXT(manifest_id), &changes.dataset, error) < 0)
-        return -1;
-    return changes.dataset == UNKNOWN ? 0 : index_write(database, &changes, error);
+    const struct index_changes changes = {
+        .dataset = dataset, .attempts = &attempt, .attempt_count = 1, .checked_at = UNKNOWN};
+    return index_write(database, &changes, error);
 }

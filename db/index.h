@@ -71,8 +71,8 @@ int index_withdraw_attempts(struct database *database, int64_t dataset, int64_t 
 /* Whether the account may change the index. Changes nothing. */
 int index_check_rights(struct database *database, struct error *error);
 
-/* What a task calls. Does nothing if the dataset was removed. */
-int index_report_attempt(struct database *database, const char *manifest_id,
-                         const struct attempt *attempt, struct error *error);
+/* What a task calls. */
+int index_report_attempt(struct database *database, int64_t dataset, const struct attempt *attempt,
+                         struct error *error);
 
 #endif

@@ -3,7 +3,6 @@
 #include "jobs/record/attempt_file.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #define PLAIN_SCRIPT "unpack.sbatch"
 #define COMMENT_START "cbm-dataset="
@@ -12,13 +11,6 @@
 static const char *after(const char *start, const char *text)
 {
     return strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
-}
-
-static bool is_same_folder(const char *first, const char *second)
-{
-    struct stat a, b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
 }
 
 static bool has_started_a_task(const struct dataset *dataset, int64_t job_id)
@@ -45,8 +37,8 @@ static bool is_plain_job(const struct dataset *dataset, const struct slurm_task 
     }
     if (!folder)
         return has_started_a_task(dataset, task->job_id);
-    return is_same_folder(*folder == '/' ? folder : path_join(task->directory, folder).text,
-                          dataset->row.directory);
+    return folders_are_same(*folder == '/' ? folder : path_join(task->directory, folder).text,
+                            dataset->row.directory);
 }
 
 /* Whether the task will start an attempt: the mirror image of the rules in claim.c. */

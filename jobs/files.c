@@ -181,3 +181,10 @@ bool path_matches(const char *path, const char *pattern)
     }
     return false;
 }
+
+bool folders_are_same(const char *first, const char *second)
+{
+    struct stat a, b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}

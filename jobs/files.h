@@ -22,6 +22,8 @@ int path_resolve(const char *path, struct path *resolved, struct error *error);
 /* A pattern is compared with the file's name or, if it holds a slash, with the end of its path. */
 bool path_matches(const char *path, const char *pattern);
 
+/* Under whichever paths; false if one is missing. */
+bool folders_are_same(const char *first, const char *second);
 /* Adds the names in a folder, unsorted. */
 int folder_list(const char *folder, struct path_list *names, struct error *error);
 

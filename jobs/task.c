@@ -22,6 +22,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -46,15 +47,29 @@ struct task {
     double database_rests_until;
 };
 
-int task_tell_database(const struct manifest *manifest, const struct attempt *attempt,
-                       struct error *error)
+/* The rows may be those of another dataset of this name, or of another copy of the folder. */
+static int report_attempt(struct database *database, const char *directory,
+                          const struct manifest *manifest, const struct attempt *attempt,
+                          struct error *error)
+{
+    struct dataset_row row;
+    if (index_find_dataset(database, manifest->owner, manifest->name, &row, error) < 0)
+        return -1;
+    if (row.id == UNKNOWN || strcmp(row.manifest_id, manifest->id) != 0 ||
+        !folders_are_same(row.directory, directory))
+        return 0;
+    return index_report_attempt(database, row.id, attempt, error);
+}
+
+int task_tell_database(const char *directory, const struct manifest *manifest,
+                       const struct attempt *attempt, struct error *error)
 {
     struct configuration configuration;
     struct database *database = NULL;
     int status = -1;
     if (configuration_load(&configuration, manifest->configuration, error) == 0 &&
         (database = database_open_patiently(&configuration, DATABASE_SECONDS, error)))
-        status = index_report_attempt(database, manifest->id, attempt, error);
+        status = report_attempt(database, directory, manifest, attempt, error);
     database_close(database);
     configuration_free(&configuration);
     return status;
@@ -65,7 +80,7 @@ static void tell_database(struct task *task)
 {
     struct error error;
     if (clock_seconds() < task->database_rests_until ||
-        task_tell_database(&task->manifest, task->attempt, &error) == 0)
+        task_tell_database(task->directory, &task->manifest, task->attempt, &error) == 0)
         return;
     task->database_rests_until = clock_seconds() + DATABASE_REST_SECONDS;
     dprintf(task->log, "cbmbatch: going on without the database: %s\n", error.message);

@@ -70,7 +70,7 @@ static int reconnect(struct dataset *dataset, struct error *error)
     int status = dataset_connect(dataset, error);
     if (status == 0 &&
         (dataset->row.id == UNKNOWN || strcmp(dataset->row.manifest_id, known.manifest_id) != 0 ||
-         strcmp(dataset->row.directory, known.directory) != 0))
+         !folders_are_same(dataset->row.directory, known.directory)))
         status = error_set(error, ERROR_MISSING_INPUT, "it does not know %s", known.directory);
     if (status < 0)
         dataset->row = known;

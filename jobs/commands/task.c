@@ -117,7 +117,7 @@ static int run_task_ended(const struct arguments *arguments, struct error *error
         status = close_attempt(directory.text, &attempt, arguments->words[0], arguments->words[1],
                                error);
     if (status == 0 && (manifest_load_one(&manifest, directory.text, attempt.position, error) < 0 ||
-                        task_tell_database(&manifest, &attempt, error) < 0))
+                        task_tell_database(directory.text, &manifest, &attempt, error) < 0))
         program_say("the next status will catch up: %s", error->message);
     manifest_free(&manifest);
     attempt_free(&attempt);
