@@ -124,8 +124,9 @@ static void fill_archive(struct value *row, size_t index, const void *context)
 static const struct bulk_statement write_archives = {
     "INSERT INTO archives (dataset_id, position, path, output, size, excluded, flaw,"
     " flawed_attempt, kept_attempt) VALUES",
-    " ON DUPLICATE KEY UPDATE excluded = VALUES(excluded), flaw = VALUES(flaw),"
-    " flawed_attempt = VALUES(flawed_attempt), kept_attempt = VALUES(kept_attempt)",
+    " ON DUPLICATE KEY UPDATE path = VALUES(path), excluded = VALUES(excluded),"
+    " flaw = VALUES(flaw), flawed_attempt = VALUES(flawed_attempt),"
+    " kept_attempt = VALUES(kept_attempt)",
     9, fill_archive};
 
 static void fill_attempt(struct value *row, size_t index, const void *context)

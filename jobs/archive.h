@@ -19,7 +19,7 @@ struct archive {
     bool excluded;
     struct findings found; /* of its last done attempt */
 
-    bool has_row;
+    bool has_row; /* with its present path */
     struct standing row;
 };
 

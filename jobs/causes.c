@@ -19,7 +19,8 @@ const struct cause causes[] = {
     {CAUSE_BAD_INPUT, CAUSE_IN_THE_INPUT, RETRY_NEVER, "the program cannot work with the input",
      "see why: cbmbatch logs NAME\ncorrect the files, then: " RERUN "\nor " SET_ASIDE},
     {"missing_input", CAUSE_OTHER, RETRY_ELSEWHERE, "the node did not find the input",
-     "put the files back where the nodes see them, then: " RERUN},
+     "put the files where the nodes see them\nif that is a new place: cbmbatch add NAME "
+     "INPUT\nthen: " RERUN},
     {"read_error", CAUSE_OTHER, RETRY_ELSEWHERE, "the input could not be read",
      "check the permissions and the file system, then: " RERUN},
     {CAUSE_INPUT_CHANGED, CAUSE_OTHER, RETRY_ANYWHERE,

@@ -177,7 +177,7 @@ static int take_archive(const struct archive_row *row, void *context, struct err
         return error_remedy(error, "rebuild the index with 'cbmbatch import' and that folder");
     }
     struct archive *archive = &dataset->archives[row->position];
-    archive->has_row = true;
+    archive->has_row = strcmp(row->path, dataset->manifest.archives[row->position].path) == 0;
     archive->row = row->standing;
     archive->row.flaw = row->standing.flaw ? cause_find(row->standing.flaw)->name : NULL;
     archive->excluded = archive->row.excluded;

@@ -82,7 +82,7 @@ static int append(struct manifest *manifest, const char *directory, json_t *seen
 }
 
 int entries_append(struct manifest *manifest, const char *directory, const struct path_list *files,
-                   struct error *error)
+                   struct moves *moves, struct error *error)
 {
     json_t *seen = json_object();
     int status = 0;
@@ -90,10 +90,30 @@ int entries_append(struct manifest *manifest, const char *directory, const struc
     for (size_t i = 0; status >= 0 && i < manifest->count; i++)
         if ((status = remember(seen, manifest->archives[i].output, error)) >= 0)
             status = remember_archive(seen, manifest->archives[i].path, &size, error);
-    for (size_t i = 0; status >= 0 && i < files->count; i++)
-        if (!is_own_output(seen, directory, files->paths[i]) &&
-            (status = remember_archive(seen, files->paths[i], &size, error)) > 0)
-            status = append(manifest, directory, seen, files->paths[i], size, error);
+    for (size_t i = 0; status >= 0 && i < files->count; i++) {
+        const char *path = files->paths[i];
+        if (!is_own_output(seen, directory, path) &&
+            (status = remember_archive(seen, path, &size, error)) > 0 &&
+            (status = moves_follow(moves, manifest, path, error)) == 0)
+            status = append(manifest, directory, seen, path, size, error);
+    }
     json_decref(seen);
     return status < 0 ? -1 : 0;
+}
+
+size_t entries_count_lookalikes(const struct manifest *manifest, size_t first, const char **example)
+{
+    json_t *seen = json_object();
+    size_t count = 0;
+    for (size_t i = 0; i < manifest->count; i++) {
+        const struct manifest_archive *archive = &manifest->archives[i];
+        char key[32 + NAME_MAX];
+        snprintf(key, sizeof key, "%lld/%.*s", (long long)archive->size, NAME_MAX,
+                 basename(archive->path));
+        struct error ignored; /* costs a warning at most */
+        if (remember(seen, key, &ignored) == 0 && i >= first && count++ == 0)
+            *example = archive->path;
+    }
+    json_decref(seen);
+    return count;
 }

@@ -66,10 +66,19 @@ static void say_warnings(const char *text)
     }
 }
 
+/* A call's inputs, and what becomes of them. */
+struct addition {
+    const struct arguments *arguments;
+    bool dry_run;
+    bool sets_defaults; /* of the execution; what `submit` is told holds only for that once */
+    struct inputs inputs;
+    struct moves moves;
+    size_t added;
+};
+
 /* The job files are kept only once the workload has accepted them. */
-static int append_sweep(struct dataset *dataset, const struct arguments *arguments,
-                        const struct inputs *bases, json_t *execution, char **warnings,
-                        struct error *error)
+static int append_sweep(struct dataset *dataset, struct addition *addition, json_t *execution,
+                        char **warnings, struct error *error)
 {
     struct manifest *manifest = &dataset->manifest;
     const char *directory = dataset->row.directory;
@@ -77,11 +86,11 @@ static int append_sweep(struct dataset *dataset, const struct arguments *argumen
     struct path_list drafts = {0}, jobs = {0};
     size_t before = manifest->count;
     int status = -1;
-    if (sweep_draft(&sweep, manifest, arguments, &bases->files, error) == 0 &&
+    if (sweep_draft(&sweep, manifest, addition->arguments, &addition->inputs.files, error) == 0 &&
         sweep_list_drafts(&sweep, &drafts, error) == 0 &&
         workload_check_files(manifest, execution, &drafts, warnings, error) == 0 &&
-        sweep_keep(&sweep, directory, !arguments_has(arguments, "dry-run"), &jobs, error) == 0)
-        status = entries_append(manifest, directory, &jobs, error);
+        sweep_keep(&sweep, directory, !addition->dry_run, &jobs, error) == 0)
+        status = entries_append(manifest, directory, &jobs, &addition->moves, error);
     if (status == 0)
         program_say("%s: the sweep has %s job%s in %s/jobs, of which %s %s new", dataset->name,
                     text_count(drafts.count).text, text_plural(drafts.count), directory,
@@ -94,21 +103,26 @@ static int append_sweep(struct dataset *dataset, const struct arguments *argumen
 }
 
 /* Appends in memory, and lets the workload check it. */
-static int append_and_check(struct dataset *dataset, const struct arguments *arguments,
-                            const struct inputs *inputs, struct error *error)
+static int append_and_check(struct dataset *dataset, struct addition *addition, struct error *error)
 {
+    const struct arguments *arguments = addition->arguments;
     struct manifest *manifest = &dataset->manifest;
     size_t before = manifest->count;
     json_t *execution = json_object();
     char *warnings = NULL;
     int status = workload_take_options(execution, arguments, unpack_execution_options, error);
     if (status == 0 && arguments_has(arguments, "sweep"))
-        status = append_sweep(dataset, arguments, inputs, execution, &warnings, error);
-    else if (status == 0 && (status = entries_append(manifest, dataset->row.directory,
-                                                     &inputs->files, error)) == 0)
+        status = append_sweep(dataset, addition, execution, &warnings, error);
+    else if (status == 0 &&
+             (status = entries_append(manifest, dataset->row.directory, &addition->inputs.files,
+                                      &addition->moves, error)) == 0)
         status = workload_check(manifest, execution, before, &warnings, error);
+    if (status == 0 && addition->sets_defaults &&
+        json_object_update(manifest->execution, execution) < 0)
+        status = error_no_memory(error);
     if (status == 0)
         status = dataset_grow(dataset, error);
+    addition->added = manifest->count - before;
     say_warnings(warnings);
     free(warnings);
     json_decref(execution);
@@ -183,20 +197,18 @@ static int write_record(struct dataset *dataset, struct manifest *found, struct 
 }
 
 /* Nothing is created before all has been checked. Returns 1 if the dataset exists after all. */
-static int create(struct dataset *dataset, const struct arguments *arguments,
-                  const struct inputs *inputs, bool keep_execution, struct error *error)
+static int create(struct dataset *dataset, struct addition *addition, struct error *error)
 {
+    const struct arguments *arguments = addition->arguments;
     struct manifest found = {0};
     int status = choose_directory(dataset, arguments, error);
     if (status == 0)
         status = find_record(dataset, &found, error);
-    if (status == 0 && (start_manifest(dataset, arguments, inputs->description, error) < 0 ||
-                        append_and_check(dataset, arguments, inputs, error) < 0))
+    if (status == 0 &&
+        (start_manifest(dataset, arguments, addition->inputs.description, error) < 0 ||
+         append_and_check(dataset, addition, error) < 0))
         status = -1;
-    if (status == 0 && keep_execution)
-        status = workload_take_options(dataset->manifest.execution, arguments,
-                                       unpack_execution_options, error);
-    if (status == 0 && !arguments_has(arguments, "dry-run"))
+    if (status == 0 && !addition->dry_run)
         status = write_record(dataset, &found, error);
     if (status > 0 && reopen(dataset, &found, arguments, error) < 0)
         status = -1;
@@ -204,54 +216,72 @@ static int create(struct dataset *dataset, const struct arguments *arguments,
     return status;
 }
 
-static int extend(struct dataset *dataset, const struct arguments *arguments,
-                  const struct inputs *inputs, bool keep_execution, size_t *before,
+static bool has_changed_list(const struct addition *addition)
+{
+    return addition->added > 0 || addition->moves.followed > 0;
+}
+
+static int extend(struct dataset *dataset, struct addition *addition, enum reconcile_depth depth,
                   struct error *error)
 {
-    bool save = !arguments_has(arguments, "dry-run");
-    *before = dataset->count;
-    if (renew_paths(dataset, save, error) < 0 ||
-        refuse_other_settings(dataset, arguments, NULL, error) < 0 ||
-        take_container(dataset, arguments, save, error) < 0 ||
-        append_and_check(dataset, arguments, inputs, error) < 0)
+    bool save = !addition->dry_run;
+    if ((dataset->database ? lock_and_reconcile(dataset, depth, error)
+                           : dataset_reconcile(dataset, depth, error)) < 0 ||
+        renew_paths(dataset, save, error) < 0 ||
+        refuse_other_settings(dataset, addition->arguments, NULL, error) < 0 ||
+        take_container(dataset, addition->arguments, save, error) < 0 ||
+        (addition->inputs.files.count > 0 && moves_prepare(&addition->moves, dataset, error) < 0) ||
+        append_and_check(dataset, addition, error) < 0)
         return -1;
-    if (keep_execution && workload_take_options(dataset->manifest.execution, arguments,
-                                                unpack_execution_options, error) < 0)
-        return -1;
-    return save && (keep_execution || dataset->count > *before)
+    return save && (addition->sets_defaults || has_changed_list(addition))
                ? manifest_save(&dataset->manifest, dataset->row.directory, error)
                : 0;
 }
 
-static int add_inputs(struct dataset *dataset, const struct arguments *arguments,
-                      const struct inputs *inputs, enum reconcile_depth depth, struct error *error)
+/* Other workloads' inputs often share name and size. */
+static void warn_of_copies(const struct dataset *dataset, size_t first)
 {
-    /* `add` sets defaults for the execution; what `submit` is told holds only for that once. */
-    bool keep_execution = depth == RECONCILE_FILES, dry = arguments_has(arguments, "dry-run");
-    size_t before = 0;
-    int exists = dataset->row.id != UNKNOWN;
-    if (!exists && (exists = create(dataset, arguments, inputs, keep_execution, error)) < 0)
-        return -1;
-    if (exists) {
-        if ((dataset->database ? lock_and_reconcile(dataset, depth, error)
-                               : dataset_reconcile(dataset, depth, error)) < 0 ||
-            extend(dataset, arguments, inputs, keep_execution, &before, error) < 0)
-            return -1;
-    }
-    size_t added = dataset->count - before;
-    if (!dry && added > 0 &&
-        dataset_reconcile(dataset, exists ? depth : RECONCILE_FILES, error) < 0)
-        return -1;
-    bool sweeps = arguments_has(arguments, "sweep");
-    if (inputs->files.count == 0 && !sweeps)
-        return 0;
-    size_t known = sweeps ? 0 : inputs->files.count - added;
+    const char *example = NULL;
+    size_t count = dataset->manifest.description
+                       ? 0
+                       : entries_count_lookalikes(&dataset->manifest, first, &example);
+    if (count > 0)
+        program_say("warning: %s with the name and size of another, such as %s; the digis of a "
+                    "copy count twice",
+                    count_inputs(dataset, count).text, example);
+}
+
+static void say_addition(const struct dataset *dataset, const struct addition *addition)
+{
+    bool sweeps = arguments_has(addition->arguments, "sweep");
+    size_t given = addition->inputs.files.count, moved = addition->moves.followed;
+    if (given == 0 && !sweeps)
+        return;
+    if (moved > 0)
+        program_say("%s: found %s again in a new place", dataset->name,
+                    count_inputs(dataset, moved).text);
+    size_t known = sweeps ? 0 : given - addition->added - moved;
     char note[96] = "";
     if (known > 0)
         snprintf(note, sizeof note, " and left out %s that it already has", text_count(known).text);
     program_say("%s: %s %s%s; the array indices are 0-%zu", dataset->name,
-                dry ? "would have added" : "added", count_inputs(dataset, added).text, note,
-                dataset->count - 1);
+                addition->dry_run ? "would have added" : "added",
+                count_inputs(dataset, addition->added).text, note, dataset->count - 1);
+    warn_of_copies(dataset, dataset->count - addition->added);
+}
+
+static int add_inputs(struct dataset *dataset, struct addition *addition,
+                      enum reconcile_depth depth, struct error *error)
+{
+    int exists = dataset->row.id != UNKNOWN;
+    if (!exists && (exists = create(dataset, addition, error)) < 0)
+        return -1;
+    if (exists && extend(dataset, addition, depth, error) < 0)
+        return -1;
+    if (!addition->dry_run && has_changed_list(addition) &&
+        dataset_reconcile(dataset, exists ? depth : RECONCILE_FILES, error) < 0)
+        return -1;
+    say_addition(dataset, addition);
     return 0;
 }
 
@@ -275,8 +305,8 @@ static int find_description(const struct dataset *dataset, const struct argument
 int add_to_dataset(struct dataset *dataset, const struct arguments *arguments,
                    enum reconcile_depth depth, struct error *error)
 {
-    size_t words =
-        depth == RECONCILE_FILES ? arguments->word_count : arguments->words_before_dashes;
+    bool submits = depth > RECONCILE_FILES;
+    size_t words = submits ? arguments->words_before_dashes : arguments->word_count;
     if (words < 2 && dataset->row.id == UNKNOWN && !arguments_has(arguments, "sweep")) {
         error_set(error, ERROR_MISSING_INPUT, "%s has no dataset %s", dataset->owner,
                   dataset->name);
@@ -284,14 +314,19 @@ int add_to_dataset(struct dataset *dataset, const struct arguments *arguments,
     }
     json_t *description = NULL;
     int status = find_description(dataset, arguments, &description, error);
-    struct inputs inputs = {.description = description};
+    struct addition addition = {.arguments = arguments,
+                                .dry_run = arguments_has(arguments, "dry-run"),
+                                .sets_defaults = !submits,
+                                .inputs.description = description};
+    struct inputs *inputs = &addition.inputs;
     for (size_t i = 1; status == 0 && i < words; i++)
-        status = inputs_add(&inputs, arguments->words[i], error);
-    for (size_t i = 0; i < inputs.warnings.count; i++)
-        program_say("warning: %s", inputs.warnings.paths[i]);
+        status = inputs_add(inputs, arguments->words[i], error);
+    for (size_t i = 0; i < inputs->warnings.count; i++)
+        program_say("warning: %s", inputs->warnings.paths[i]);
     if (status == 0)
-        status = add_inputs(dataset, arguments, &inputs, depth, error);
-    inputs_free(&inputs);
+        status = add_inputs(dataset, &addition, depth, error);
+    inputs_free(inputs);
+    moves_free(&addition.moves);
     json_decref(description);
     return status;
 }

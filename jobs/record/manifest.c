@@ -66,20 +66,22 @@ struct path manifest_extra_name(const struct manifest *manifest, const char *out
     return name;
 }
 
-static int parse_archive(struct manifest *manifest, char *line, struct error *error)
+static int parse_archive(struct manifest *manifest, const char *directory, char *line,
+                         struct error *error)
 {
     struct json_member members[] = {{.key = "path"}, {.key = "output"}, {.key = "size"}};
     if (!flat_json_read(line, members, sizeof members / sizeof *members))
         return error_set(error, ERROR_DAMAGED, "damaged: not a JSON object");
     const char *path = members[0].text, *output = members[1].text;
     int64_t size = members[2].number;
-    if (!path || path[0] != '/' || !output || !*output || strchr(output, '/') || size < 0)
+    if (!path || !*path || !output || !*output || strchr(output, '/') || size < 0)
         return error_set(error, ERROR_DAMAGED, "damaged: a bad path, output or size");
-    return manifest_append(manifest, path, output, size, error);
+    return manifest_append(manifest, *path == '/' ? path : path_join(directory, path).text, output,
+                           size, error);
 }
 
-static int parse(struct manifest *manifest, const char *path, char *text, int64_t wanted,
-                 struct error *error)
+static int parse(struct manifest *manifest, const char *directory, const char *path, char *text,
+                 int64_t wanted, struct error *error)
 {
     const char *first = strsep(&text, "\n");
     json_t *header = record_parse(path, first, strlen(first), error);
@@ -91,7 +93,8 @@ static int parse(struct manifest *manifest, const char *path, char *text, int64_
     int64_t count = 0;
     for (; text && *text; count++) {
         char *line = strsep(&text, "\n");
-        if ((wanted == ALL_ARCHIVES || wanted == count) && parse_archive(manifest, line, error) < 0)
+        if ((wanted == ALL_ARCHIVES || wanted == count) &&
+            parse_archive(manifest, directory, line, error) < 0)
             return error_prefix(error, "%s:%lld", path, (long long)count + 2);
     }
     if (count != number_from_json(json_object_get(header, "archives")))
@@ -111,7 +114,7 @@ int manifest_load_one(struct manifest *manifest, const char *directory, int64_t 
     struct path path = record_path(directory, MANIFEST_FILE);
     size_t size;
     char *text = file_read(path.text, LARGEST_MANIFEST, &size, error);
-    int status = text ? parse(manifest, path.text, text, position, error) : -1;
+    int status = text ? parse(manifest, directory, path.text, text, position, error) : -1;
     free(text);
     return status;
 }
@@ -140,8 +143,10 @@ static int save_lines(const struct manifest *manifest, const char *directory, st
                  print_line(json_incref(manifest->header), out);
     for (size_t i = 0; whole && i < manifest->count; i++) {
         const struct manifest_archive *archive = &manifest->archives[i];
-        whole = print_line(json_pack("{ss ss sI}", "path", archive->path, "output", archive->output,
-                                     "size", (json_int_t)archive->size),
+        /* An input in the output folder, such as a sweep's job file, moves with it. */
+        const char *inside = path_inside(directory, archive->path);
+        whole = print_line(json_pack("{ss ss sI}", "path", inside ? inside : archive->path,
+                                     "output", archive->output, "size", (json_int_t)archive->size),
                            out);
     }
     int status = fclose(out) == 0 && whole ? 0 : error_no_memory(error);

@@ -26,3 +26,39 @@ teardown() { batch_teardown; }
     wait_until 60 jobs_have_ended
     prints 'done failed' view state
 }
+
+@test "inputs that are added again from a new place count once, and what was missing runs" {
+    add in/a0.tsa in/a1.tsa
+    cbmbatch submit "$NAME" --local
+    add in/a2.tsa
+    mv in moved
+    run -75 cbmbatch submit "$NAME" --local
+    prints 'null null missing_input' column cause
+    run -0 add moved
+    [[ $output == *'found 3 archives again'*'added 0 archives;'* ]]
+    prints "$PWD/moved/a0.tsa $PWD/moved/a1.tsa $PWD/moved/a2.tsa" view path
+    cbmbatch rerun "$NAME" --local
+    prints '1 1 2' column attempts
+    prints "${DIGIS[*]}" view digis
+}
+
+@test "another file does not take the place of one that is on tape, and a copy is warned of" {
+    cbmbatch submit "$NAME" in/a0.tsa --output out --readout mcbm2022 --local
+    mkdir other
+    cp in/a0.tsa other
+    rm in/a0.tsa
+    run -0 add other
+    [[ $output == *"warning: 1 archive with the name and size of another, such as $PWD/other/a0.tsa"* ]]
+    prints "$PWD/in/a0.tsa $PWD/other/a0.tsa" view path
+    prints 'done pending' view state
+}
+
+@test "a sweep's job files move with their output folder" {
+    cbmbatch add "$NAME" --workload md --output out --particles 500 --steps 10 --sweep density=0.5
+    age out/jobs/*/*.cfg
+    mv out moved
+    cbmbatch import moved
+    cbmbatch submit "$NAME" --local
+    prints "$PWD/moved/jobs/density=0.5/density=0.5.cfg" view path
+    prints 10 view digis
+}

@@ -91,7 +91,8 @@ static void a_long_name_is_cut_between_characters(void **state)
     struct inputs inputs = {0};
     struct manifest manifest = {.format = "h5"};
     assert_int_equal(inputs_add(&inputs, name, &error), 0);
-    assert_int_equal(entries_append(&manifest, "out", &inputs.files, &error), 0);
+    assert_int_equal(entries_append(&manifest, "out", &inputs.files, &(struct moves){0}, &error),
+                     0);
     stpcpy(name + 199, ".h5");
     assert_string_equal(manifest.archives[0].output, name);
     manifest_free(&manifest);
@@ -109,7 +110,8 @@ static void a_file_counts_once_and_an_output_never(void **state)
     for (int round = 0; round < 2; round++) {
         struct inputs inputs = {0};
         assert_int_equal(inputs_add(&inputs, ".", &error) | inputs_add(&inputs, "copy", &error), 0);
-        assert_int_equal(entries_append(&manifest, scratch.text, &inputs.files, &error), 0);
+        assert_int_equal(
+            entries_append(&manifest, scratch.text, &inputs.files, &(struct moves){0}, &error), 0);
         assert_int_equal(manifest.count, 2);
         assert_string_equal(basename(manifest.archives[1].path), "b.tsa");
         write_text(manifest.archives[0].output, "");
