@@ -2,6 +2,7 @@
 
 #include "jobs/description.h"
 #include "jobs/inputs.h"
+#include "jobs/record/attempt_file.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,6 +52,8 @@ static bool is_own_output(const json_t *seen, const char *directory, const char 
 /* Whether neither the output nor one of its extra files would replace anything. */
 static bool is_free(const struct manifest *manifest, const char *directory, const char *output)
 {
+    if (strcmp(output, SUMMARY_FILE) == 0 || strcmp(output, PROGRESS_FILE) == 0)
+        return false;
     struct stat file;
     const char *suffix;
     for (size_t i = 0; (suffix = description_item(manifest->description, "extra_suffixes", i)); i++)

@@ -22,7 +22,7 @@ struct scratch scratch_prepare(const char *directory, const struct attempt *atte
     const char *folder = getenv("CBM_SHM_DIR");
     if (!folder || *folder != '/' || write_note(folder, directory, attempt) < 0)
         folder = work.text;
-    struct scratch scratch = {path_join(folder, "summary.json"), path_join(folder, PROGRESS_FILE)};
+    struct scratch scratch = {path_join(folder, SUMMARY_FILE), path_join(folder, PROGRESS_FILE)};
     scratch_clear(&scratch);
     return scratch;
 }

@@ -12,7 +12,9 @@
 #include "db/attempt.h"
 #include "jobs/record/manifest.h"
 
+/* The only files beside the output in a work folder whose names an output could have. */
 #define PROGRESS_FILE "progress.json"
+#define SUMMARY_FILE "summary.json"
 
 enum {
     MOST_ATTEMPTS = 100000,

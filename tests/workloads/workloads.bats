@@ -219,6 +219,16 @@ END
     cbmbatch doctor "$NAME"
 }
 
+@test "an output is not lost to a task's own file of its name" {
+    echo 'workloads = ({ name = "copy"; program = "cp"; arguments = ["{input}", "{output}"];
+        input_suffixes = "txt"; output_suffixes = "json"; });' >>"$CBM_CONFIG"
+    echo 1 >in/progress.txt
+    echo 2 >in/summary.txt
+    age in/*
+    cbmbatch submit "$NAME" in --workload copy --output out --local
+    prints $'1\n2' cat out/progress.0.json out/summary.1.json
+}
+
 @test "a faulty description is named with its line" {
     line=$(($(wc -l <"$CBM_CONFIG") + 1))
     start='name = "w"; program = "cp"; arguments = ["{input}", "{output}"];'
