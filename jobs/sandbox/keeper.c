@@ -4,7 +4,8 @@
  * so it can end them without ever touching a stranger: it signals only its own children, whose ids
  * cannot be reused before it has collected them.
  *
- * It ends them all on SIGTERM, when the daemon has died, or when its working folder is removed. */
+ * It ends them all on SIGTERM, when the daemon has died, or when its working folder is removed.
+ * Its exit code is the daemon's. The test runner keeps each suite in the same way. */
 #include "common/clock.h"
 
 #include <dirent.h>
@@ -66,13 +67,19 @@ static pid_t start_daemon(char **command)
     _exit(EX_UNAVAILABLE);
 }
 
-/* Returns whether any child is left. Clears `*main_child` once that has ended. */
-static bool collect_children(pid_t *main_child)
+struct daemon {
+    pid_t process; /* 0 once it has ended */
+    int status;
+};
+
+/* Returns whether any child is left. */
+static bool collect_children(struct daemon *daemon)
 {
     pid_t ended;
-    while ((ended = waitpid(-1, NULL, WNOHANG)) > 0)
-        if (ended == *main_child)
-            *main_child = 0;
+    int status;
+    while ((ended = waitpid(-1, &status, WNOHANG)) > 0)
+        if (ended == daemon->process)
+            *daemon = (struct daemon){.status = status};
     return ended == 0;
 }
 
@@ -82,23 +89,25 @@ static bool folder_is_removed(void)
     return !getcwd(path, sizeof path) && errno == ENOENT;
 }
 
-static void keep(pid_t main_child, const sigset_t *signals)
+static int keep(struct daemon daemon, const sigset_t *signals)
 {
     const struct timespec second = {.tv_sec = 1}, moment = {.tv_nsec = 20000000};
-    while (main_child && sigtimedwait(signals, NULL, &second) != SIGTERM && !folder_is_removed())
-        collect_children(&main_child);
+    while (daemon.process && sigtimedwait(signals, NULL, &second) != SIGTERM &&
+           !folder_is_removed())
+        collect_children(&daemon);
 
-    if (main_child) {
-        kill(main_child, SIGTERM);
-        kill(main_child, SIGCONT);
+    if (daemon.process) {
+        kill(daemon.process, SIGTERM);
+        kill(daemon.process, SIGCONT);
     }
     double deadline = clock_seconds() + SECONDS_FOR_A_CLEAN_EXIT;
     /* Each round orphans the next generation, which becomes ours in turn. */
-    while (collect_children(&main_child)) {
-        if (!main_child || clock_seconds() > deadline)
+    while (collect_children(&daemon)) {
+        if (!daemon.process || clock_seconds() > deadline)
             for_each_number("/proc", kill_if_child);
         sigtimedwait(signals, NULL, &moment);
     }
+    return WIFEXITED(daemon.status) ? WEXITSTATUS(daemon.status) : 128 + WTERMSIG(daemon.status);
 }
 
 int main(int argc, char **argv)
@@ -124,6 +133,5 @@ int main(int argc, char **argv)
         fprintf(stderr, "cannot start %s: %s\n", argv[1], strerror(errno));
         return EX_OSERR;
     }
-    keep(main_child, &signals);
-    return 0;
+    return keep((struct daemon){.process = main_child}, &signals);
 }

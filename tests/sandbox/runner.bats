@@ -6,6 +6,7 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
     mkdir -p tests/some tests/unit/some build/{.,sanitized}/tests/unit/some
     cp -r "$BATS_TEST_DIRNAME/../../scripts" .
+    ln -s "$CBM_BIN/../lib" build/lib
 }
 
 # bats_suite NAME BODY...: one test per body, named "case 1", "case 2" and so on.
@@ -73,6 +74,34 @@ counts() {
     counts 1 '1 passed, 1 failed'
     bats_suite empty
     counts 1 '1 passed, 2 failed'
+}
+
+# A suite that leaves one process in a session of its own, and waits for another.
+hanging_suite() {
+    bats_suite hangs "setsid sleep 600 & echo \$! >>$PWD/left; sleep 600 & echo \$! >>$PWD/left; wait"
+}
+
+none_is_left() {
+    local process
+    (($(wc -l <left) == 2)) || return
+    while read -r process; do
+        [[ ! -e /proc/$process ]] || return
+    done <left
+}
+
+@test "a suite that runs out of time has failed, and leaves no process behind" {
+    hanging_suite
+    counts 1 '0 passed, 1 failed' SECONDS_PER_SUITE=5
+    none_is_left
+}
+
+@test "nor does one whose runner is stopped" {
+    hanging_suite
+    env -i PATH="${PATH//"$BATS_LIBEXEC:"/}" BUILD="$PWD/build" ONLY= \
+        scripts/run-suite tally tests/some/hangs.bats 3>&- &
+    wait_until 20 prints 2 grep -c . left
+    kill $!
+    wait_until 20 none_is_left
 }
 
 @test "ONLY selects suites and single tests, and must match something" {
