@@ -4,7 +4,10 @@ load batch
 
 setup_file() {
     batch_setup_file --no-plugins --slurm-setting MinJobAge=2 --slurm-setting MaxArraySize=3 \
-        --slurm-setting MaxJobCount=12
+        --slurm-setting MaxJobCount=12 --slurm-setting JobAcctGatherType=jobacct_gather/linux \
+        --slurm-setting JobAcctGatherParams=OverMemoryKill --slurm-setting JobAcctGatherFrequency=1 \
+        --slurm-setting PreemptType=preempt/partition_prio --slurm-setting PreemptMode=CANCEL \
+        --slurm-setting 'PartitionName=urgent Nodes=ALL PriorityTier=2 PreemptMode=OFF'
 }
 teardown_file() { sandbox_down; }
 setup() { batch_setup; }
@@ -49,4 +52,25 @@ teardown() { batch_teardown; }
     prints 2 sql "SELECT MAX((SELECT COUNT(*) FROM attempts b WHERE b.dataset_id = a.dataset_id
                               AND a.started_at BETWEEN b.started_at AND b.finished_at))
                   FROM attempts a JOIN datasets ON id = dataset_id WHERE name = '$NAME'"
+}
+
+# The seeded fault test has the other faults under these limits.
+@test "a time limit, a memory limit and preemption are still told apart, and retried" {
+    for copy in {3..11}; do cp -p in/a2.tsa "in/a$copy.tsa"; done
+    for archive in in/a{0,1}.tsa; do hook "$archive" <<<'((try > 1)) || exec sleep 600'; done
+    hook in/a2.tsa <<'END'
+((try > 1)) || exec python3 -c 'import signal; hog = b"x" * (160 << 20); signal.pause()'
+END
+    add
+    wait_until 40 prints '' squeue --noheader --states=all
+    run -0 cbmbatch submit "$NAME" --cpus 1 --retries 1 -- --mem=120 --time=5
+    [[ $output == *'did not fit'*MaxJobCount* ]]
+    started in/a0.tsa
+    started in/a1.tsa
+    scontrol update job="$(job_field 0 1 %i)" EndTime=now+1seconds
+    wait_until 90 prints "$(job_field 1 1 %i)" squeue --noheader --name="$NAME" --format=%i
+    sbatch --partition=urgent --nodelist="$(job_field 1 1 %N)" --exclusive --output=/dev/null --wrap=true
+    wait_until 120 prints 'done' sql "SELECT DISTINCT state FROM archive_status WHERE dataset = '$NAME'"
+    prints '2 2 2 1 1 1 1 1 1 1 1 1' view attempts
+    [[ $(history cause) == 'time_limit NULL preempted NULL out_of_memory NULL '* ]]
 }
