@@ -64,11 +64,15 @@ bool license_list_covers(const char *list, const char *kept)
 void board_set_add_licenses(struct board_set *set, const struct inventory *inventory,
                             const char *list)
 {
+    /* Slurm takes no licence for counts whose sum wraps around to 0. */
+    uint32_t sums[MOST_BOARDS] = {0};
     for (struct license license; license_next(&list, &license);) {
         const struct board *board = inventory_find_board(inventory, license.name);
-        if (board && license.count > 0)
-            set->has[board - inventory->boards] = true;
+        if (board)
+            sums[board - inventory->boards] += (uint32_t)license.count;
     }
+    for (size_t i = 0; i < inventory->board_count; i++)
+        set->has[i] |= sums[i] > 0;
 }
 
 int board_set_add_range(struct board_set *set, const struct inventory *inventory, const char *list,

@@ -106,6 +106,16 @@ static bool resolve(const char *file, const char *node, const char *given, char 
     return true;
 }
 
+/* It may be half-way through a copy, and the defaults would let a job run without init and
+ * firewall.
+ */
+static int refuse_empty(const struct settings_file *file, struct error *error)
+{
+    if (config_setting_length(config_root_setting(&file->parsed)) > 0)
+        return 0;
+    return error_set(error, ERROR_CONFIGURATION, "%s: holds no setting", file->path);
+}
+
 static int take(struct site *site, const struct given *given, const char *node, struct error *error)
 {
     const struct {
@@ -150,7 +160,7 @@ int site_load(struct site *site, const char *node, struct error *error)
     struct settings_file file;
     struct given given = defaults;
     int status = -1;
-    if (settings_file_open(&file, site->path, error) == 0 &&
+    if (settings_file_open(&file, site->path, error) == 0 && refuse_empty(&file, error) == 0 &&
         settings_file_read(&file, config_root_setting(&file.parsed), top_settings, &given, error) ==
             0 &&
         settings_file_read(&file, given.database, database_settings, &given, error) == 0 &&

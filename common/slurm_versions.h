@@ -30,19 +30,10 @@ static inline const char *job_held_licenses(const slurm_job_info_t *job)
     return job->licenses;
 }
 
-/* `nodes` is a text such as "node[1-4]", or NULL. */
-static inline bool host_list_has(const char *nodes, const char *node)
-{
-    host_list hosts = nodes ? slurm_hostlist_create(nodes) : NULL;
-    bool found = hosts && slurm_hostlist_find(hosts, node) >= 0;
-    if (hosts)
-        slurm_hostlist_destroy(hosts);
-    return found;
-}
-
 /* The most bytes that slurmctld accepts in these fields of a job. */
 enum {
     LONGEST_LICENSE_LIST = 1024,
+    LONGEST_TRES_LIST = 1024,
     LONGEST_COMMENT = 1024,
     LONGEST_ARRAY_TEXT = 4096
 };

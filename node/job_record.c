@@ -56,7 +56,13 @@ static int no_answer(struct error *error)
 static bool runs_on(const slurm_job_info_t *job, const char *node)
 {
     uint32_t state = job->job_state & JOB_STATE_BASE;
-    return (state == JOB_RUNNING || state == JOB_SUSPENDED) && host_list_has(job->nodes, node);
+    if (state != JOB_RUNNING && state != JOB_SUSPENDED)
+        return false;
+    host_list hosts = slurm_hostlist_create(job->nodes);
+    bool found = hosts && slurm_hostlist_find(hosts, node) >= 0;
+    if (hosts)
+        slurm_hostlist_destroy(hosts);
+    return found;
 }
 
 static bool lacks_licenses(const slurm_job_info_t *job)

@@ -108,12 +108,32 @@ static int add_marks(job_desc_msg_t *job, const struct plan *plan, const char *k
                         other ? other : "");
 }
 
+/* slurmctld checks lengths only after the plugin, and all other jobs wait while it reads them. */
+static int check_lengths(const job_desc_msg_t *job, struct error *error)
+{
+    const struct {
+        const char *what, *text;
+        size_t longest;
+    } lists[] = {
+        {"licences", job->licenses, LONGEST_LICENSE_LIST},
+        {"resources per job", job->tres_per_job, LONGEST_TRES_LIST},
+        {"resources per node", job->tres_per_node, LONGEST_TRES_LIST},
+        {"resources per socket", job->tres_per_socket, LONGEST_TRES_LIST},
+        {"resources per task", job->tres_per_task, LONGEST_TRES_LIST},
+    };
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        if (lists[i].text && strnlen(lists[i].text, lists[i].longest + 1) > lists[i].longest)
+            return error_set(error, ERROR_USAGE, "the list of %s is longer than Slurm's %zu bytes",
+                             lists[i].what, lists[i].longest);
+    return 0;
+}
+
 int allocation_apply(job_desc_msg_t *job, const struct request *request,
                      const struct inventory *inventory, struct error *error)
 {
     struct plan plan;
     const char *own_licenses = "";
-    if (plan_make(&plan, request, inventory, error) < 0)
+    if (check_lengths(job, error) < 0 || plan_make(&plan, request, inventory, error) < 0)
         return -1;
     board_set_add_licenses(&plan.boards, inventory, job->licenses);
     if (resources_add_gpus(job, &plan, error) < 0 ||
@@ -139,12 +159,14 @@ int allocation_check_change(const char *admin_comment, const job_desc_msg_t *cha
         (strlen(change->licenses) > LONGEST_LICENSE_LIST ||
          !license_list_covers(change->licenses, kept)))
         return refuse_change("licences", error);
+    /* With fewer nodes than its list names, a job may lose those of its boards. */
+    bool moves = change->req_nodes || change->min_nodes != NO_VAL || change->max_nodes != NO_VAL;
     const char *rest = kept;
     for (struct license license; license_next(&rest, &license);) {
         bool is_gpu = strcmp(license.name, GPU_LICENSE) == 0;
         if (is_gpu && (change->tres_per_node || change->tres_per_job))
             return refuse_change("GPUs", error);
-        if (!is_gpu && strcmp(license.name, SLOT_LICENSE) != 0 && change->req_nodes)
+        if (!is_gpu && strcmp(license.name, SLOT_LICENSE) != 0 && moves)
             return refuse_change("nodes", error);
     }
     return 0;

@@ -6,6 +6,10 @@
 #include <string.h>
 #include <strings.h>
 
+enum {
+    LONGEST_NODE_LIST = 65536
+};
+
 int job_text_set(char **text, struct error *error, const char *format, ...)
 {
     char *fresh = NULL;
@@ -135,15 +139,25 @@ int resources_add_licenses(job_desc_msg_t *job, const struct plan *plan,
     return status;
 }
 
-/* Newer releases take a list of more nodes than the job needs as a choice. */
-static int require_all_nodes(job_desc_msg_t *job, struct error *error)
+/* `text` may be NULL. Slurm sets these lists no limit, and searching them takes its time. */
+static host_list read_hosts(const char *text, struct error *error)
 {
-    host_list hosts = slurm_hostlist_create(job->req_nodes);
-    if (!hosts)
-        return error_set(error, ERROR_USAGE, "the list of nodes is not valid");
-    slurm_hostlist_uniq(hosts);
-    uint32_t count = (uint32_t)slurm_hostlist_count(hosts);
-    slurm_hostlist_destroy(hosts);
+    host_list hosts = !text || strnlen(text, LONGEST_NODE_LIST + 1) <= LONGEST_NODE_LIST
+                          ? slurm_hostlist_create(text)
+                          : NULL;
+    if (hosts && slurm_hostlist_count(hosts) <= MOST_NODES)
+        return hosts;
+    if (hosts)
+        slurm_hostlist_destroy(hosts);
+    error_set(error, ERROR_USAGE,
+              "--cbm-hardware: a list of nodes is not valid, or exceeds %d bytes or %d nodes",
+              LONGEST_NODE_LIST, MOST_NODES);
+    return NULL;
+}
+
+/* Newer releases take a list of more nodes than the job needs as a choice. */
+static int require_all_nodes(job_desc_msg_t *job, uint32_t count, struct error *error)
+{
     if (job->max_nodes != NO_VAL && job->max_nodes != 0 && job->max_nodes < count)
         return error_set(error, ERROR_USAGE,
                          "--cbm-hardware: with the boards' nodes the job needs %.200s, but it may "
@@ -154,20 +168,45 @@ static int require_all_nodes(job_desc_msg_t *job, struct error *error)
     return 0;
 }
 
+static int add_board_nodes(job_desc_msg_t *job, const struct board_set *boards,
+                           const struct inventory *inventory, host_list required,
+                           host_list excluded, struct error *error)
+{
+    bool seen[MOST_NODES] = {0};
+    slurm_hostlist_uniq(required);
+    uint32_t count = (uint32_t)slurm_hostlist_count(required);
+    for (size_t i = 0; i < inventory->board_count; i++) {
+        const struct board *board = &inventory->boards[i];
+        if (!boards->has[i] || seen[board->node])
+            continue;
+        seen[board->node] = true;
+        const char *node = inventory->nodes[board->node].entry.name;
+        if (slurm_hostlist_find(excluded, node) >= 0)
+            return error_set(error, ERROR_USAGE, "--cbm-hardware: %s is on %s, which is excluded",
+                             board->entry.name, node);
+        if (slurm_hostlist_find(required, node) >= 0)
+            continue;
+        count++;
+        if (append(&job->req_nodes, node, error) < 0)
+            return -1;
+    }
+    return require_all_nodes(job, count, error);
+}
+
 int resources_add_nodes(job_desc_msg_t *job, const struct plan *plan,
                         const struct inventory *inventory, struct error *error)
 {
-    const char *previous = NULL;
-    for (size_t i = 0; i < inventory->board_count; i++) {
-        const char *node = inventory->nodes[inventory->boards[i].node].entry.name;
-        if (!plan->boards.has[i] || node == previous)
-            continue;
-        previous = node;
-        if (host_list_has(job->exc_nodes, node))
-            return error_set(error, ERROR_USAGE, "--cbm-hardware: %s is on %s, which is excluded",
-                             inventory->boards[i].entry.name, node);
-        if (!host_list_has(job->req_nodes, node) && append(&job->req_nodes, node, error) < 0)
-            return -1;
+    if (board_set_count(&plan->boards, inventory) == 0)
+        return 0;
+    host_list required = read_hosts(job->req_nodes, error);
+    if (!required)
+        return -1;
+    host_list excluded = read_hosts(job->exc_nodes, error);
+    int status = -1;
+    if (excluded) {
+        status = add_board_nodes(job, &plan->boards, inventory, required, excluded, error);
+        slurm_hostlist_destroy(excluded);
     }
-    return previous ? require_all_nodes(job, error) : 0;
+    slurm_hostlist_destroy(required);
+    return status;
 }

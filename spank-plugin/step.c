@@ -28,7 +28,7 @@ static int check_boards(const char *wanted, const struct job_note *note, struct 
     struct path_list names = {0};
     int status = wanted ? name_range_expand(wanted, MOST_BOARDS, &names, error) : 0;
     for (size_t i = 0; status == 0 && i < names.count; i++)
-        if (license_count(note->variables[VARIABLE_LICENSES], names.paths[i]) == 0)
+        if (license_count(note->boards, names.paths[i]) == 0)
             status = error_set(error, ERROR_USAGE, "--cbm-hardware: job %u does not hold %s",
                                note->job_id, names.paths[i]);
     path_list_free(&names);

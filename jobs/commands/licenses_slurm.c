@@ -50,7 +50,7 @@ static void set_holder(struct device *device, uint64_t job, const char *user)
 {
     if (device) {
         device->job = job;
-        snprintf(device->user, sizeof device->user, "%.*s", (int)strcspn(user, "( "), user);
+        snprintf(device->user, sizeof device->user, "%.*s", (int)strcspn(user, " \n"), user);
     }
 }
 
@@ -85,43 +85,57 @@ static const char *after(const char *line, const char *key)
     return strncmp(line, key, strlen(key)) == 0 ? line + strlen(key) : NULL;
 }
 
-/* No other command tells which GPUs a job has. */
-static int find_gpu_holders(struct devices *devices, struct error *error)
+/* In squeue's lines, each of which starts with "JOB USER ". NULL if the job is not among them. */
+static const char *user_of(const char *running, uint64_t job)
+{
+    for (char *end; running; running = strchr(running, '\n')) {
+        running += *running == '\n';
+        if (strtoull(running, &end, 10) == job && *end == ' ')
+            return end + 1;
+    }
+    return NULL;
+}
+
+/* No other command tells which GPUs a job has. A job's name can imitate its lines, so only squeue
+ * is believed about what runs, and whose it is. */
+static int find_gpu_holders(struct devices *devices, const char *running, struct error *error)
 {
     char *text = ASK(error, "scontrol", "--all", "--details", "show", "job"), *rest = text;
     if (!text)
         return -1;
     uint64_t job = 0;
-    bool holds = false;
-    const char *user = "", *value;
-    for (char *line; (line = strsep(&rest, "\n"));) {
+    const char *user, *value;
+    for (char *line; (line = strsep(&rest, "\n"));)
         if ((value = after(line, "JobId=")))
             job = strtoull(value, NULL, 10);
-        else if ((value = after(line, "UserId=")))
-            user = value;
-        else if ((value = after(line, "JobState=")))
-            holds = after(value, "RUNNING") || after(value, "SUSPENDED");
-        else if (holds && after(line, "Nodes="))
+        else if (after(line, "Nodes=") && strstr(line, "(IDX:") && (user = user_of(running, job)))
             take_gpus(devices, strchr(line, '=') + 1, job, user);
-    }
     free(text);
     return 0;
 }
 
+static void take_boards(struct devices *devices, char *line)
+{
+    const char *job = strsep(&line, " "), *user = strsep(&line, " ");
+    struct board_set boards = {0};
+    board_set_add_licenses(&boards, devices->inventory, line);
+    for (size_t i = 0; i < devices->inventory->board_count; i++)
+        if (boards.has[i])
+            set_holder(&devices->items[i], strtoull(job, NULL, 10), user);
+}
+
 int licenses_find_holders(struct devices *devices, struct error *error)
 {
-    char *text = ASK(error, "squeue", "--noheader", "--all", "--states=RUNNING,SUSPENDED",
-                     "--format=%A %u %W");
-    if (!text)
+    char *running = ASK(error, "squeue", "--noheader", "--all", "--states=RUNNING,SUSPENDED",
+                        "--format=%A %u %W");
+    if (!running)
         return -1;
-    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-        const char *job = strsep(&line, " "), *user = strsep(&line, " "), *list = line;
-        for (struct license license; license_next(&list, &license);)
-            if (license.count > 0)
-                set_holder(devices_find(devices, license.name), strtoull(job, NULL, 10), user);
-    }
-    free(text);
-    return devices->count > devices->inventory->board_count ? find_gpu_holders(devices, error) : 0;
+    bool has_gpus = devices->count > devices->inventory->board_count;
+    int status = has_gpus ? find_gpu_holders(devices, running, error) : 0;
+    for (char *rest = running, *line; (line = strsep(&rest, "\n"));)
+        take_boards(devices, line);
+    free(running);
+    return status;
 }
 
 static bool differs(const char *what, const char *name, long in_slurm, unsigned long in_inventory)

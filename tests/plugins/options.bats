@@ -57,6 +57,9 @@ archive_states() {
     refused "exclude each other" --cbm-skip-init --cbm-force-init
     refused "which is excluded" --cbm-hardware=W0F0 --exclude=node1
     refused "it may have only 1" --cbm-hardware=W0F0 --nodelist=node2 --nodes=1
+    refused "longer than Slurm's 1024 bytes" --cbm-skip-init --licenses="$(printf 'W0F0,%.0s' {1..300})W0F0"
+    refused "or 20000 nodes" --cbm-hardware=W0F0 --exclude='n[1-20001]'
+    refused "exceeds 65536 bytes" --cbm-hardware=W0F0 --exclude="$(seq -s, -f 'n%.0fx' 12000)"
     refused "contradicts the job's other GPU options" --cbm-gpus=2 --gpus=1
     refused "do not work in a heterogeneous job" --cbm-hardware=W0F1 : --ntasks=1
     run ! srun --cbm-backend=fpga true
@@ -128,6 +131,7 @@ END
         'echo $CBM_LICENSES $CBM_INIT; srun printenv CBM_SHM_DIR; ! srun --cbm-hardware=W0F6 true'
     [[ ${lines[0]} == 'W0F5 SKIP' && ${lines[1]} == "$(shm_parent)"/* ]]
     [[ $output == *"does not hold W0F6"* ]]
+    timeout 60 salloc --quiet --licenses=W0F5 --nodelist=node1 srun --cbm-hardware=W0F5 true
 }
 
 @test "a job cannot shed its licences, but others can be changed" {
@@ -135,7 +139,7 @@ END
     for target in "$id" "${id}_0"; do
         for change in Licenses= Licenses=matlab Licenses=cbm_gpu,W0F1 Licenses=W0F1,W0F2 \
             Licenses=cbm_gpu,W0F1,W0F2:0 Licenses=cbm_gpu,W0F1,W0F2,W0F2:4294967295 \
-            ReqNodeList=node2 Gres=gpu:2; do
+            ReqNodeList=node2 NumNodes=1-1 Gres=gpu:2; do
             run ! scontrol update JobId="$target" $change
         done
     done
@@ -228,6 +232,8 @@ END
     echo 'no settings' >"$SANDBOX/cbm-site.cfg"
     untouched
     refused "cbm-site.cfg:1: syntax error" --cbm-backend=cpu
+    : >"$SANDBOX/cbm-site.cfg"
+    refused "cbm-site.cfg: holds no setting" --cbm-backend=cpu
 }
 
 @test "plain sbatch unpacks the archives that are not done, and status shows it" {

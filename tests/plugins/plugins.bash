@@ -20,7 +20,9 @@ plugins_setup() {
 # For teardown. No test may leave a drained node, a job's note or its folder.
 plugins_teardown() {
     touch "$BATS_TEST_TMPDIR/go"
-    cp "$BATS_FILE_TMPDIR"/{cbm-site,hardware}.cfg "$SANDBOX"
+    # By renaming, since an epilog may be reading them.
+    cp "$BATS_FILE_TMPDIR"/{cbm-site,hardware}.cfg "$SANDBOX/tmp"
+    mv "$SANDBOX"/tmp/{cbm-site,hardware}.cfg "$SANDBOX"
     scancel --partition=main
     wait_until 40 queue_is_empty || return
     cat "$LOG"

@@ -138,6 +138,7 @@ static void licence_lists_are_read_as_slurm_reads_them(void **state)
     struct board_set set = {0};
     board_set_add_licenses(&set, &inventory, NULL);
     board_set_add_licenses(&set, &inventory, "b5*1;matlab:2,,b1,b2:0,b3@server,b4:4294967296");
+    board_set_add_licenses(&set, &inventory, "b1:0,b2:2147483647,b2:2147483647,b2,b2");
     assert_boards(&set, "b1,b5");
     assert_int_equal(license_count("x,cbm_gpu:2,cbm_gpus:7,cbm_gpu", GPU_LICENSE), 3);
     assert_int_equal(license_count("cbm_gpu:4294967295,cbm_gpu", GPU_LICENSE), 0);
