@@ -74,6 +74,19 @@ void board_state_set_clean(struct node *node, const struct board_set *boards)
         node_remark(node, "%s", error.message);
 }
 
+void board_state_end_use(struct node *node, const char *licenses)
+{
+    struct path_list names = {0};
+    struct error error;
+    int status = 0;
+    for (struct license license; status == 0 && license_next(&licenses, &license);)
+        status = path_list_add(&names, license.name, &error);
+    if (status < 0 || license_table_write(node, (const char *const *)names.paths, names.count,
+                                          LICENSE_DIRTY, &error) < 0)
+        node_remark(node, "%s", error.message);
+    path_list_free(&names);
+}
+
 void board_state_forget(struct node *node)
 {
     struct error error;

@@ -11,8 +11,11 @@ void board_state_read(struct node *node, struct board_set *clean);
 int board_state_set_dirty(struct node *node, const struct board_set *boards, struct error *error);
 void board_state_set_clean(struct node *node, const struct board_set *boards);
 
-/* Makes all boards of the node dirty, for a job whose boards cannot be known. Needs no inventory.
- */
+/* After a job with that list of boards, which may be NULL. Locks do not reach other nodes, so an
+ * init there may have called one of them clean while the job had it. */
+void board_state_end_use(struct node *node, const char *licenses);
+
+/* Makes all boards dirty, for a job whose boards cannot be known. Needs no inventory. */
 void board_state_forget(struct node *node);
 
 #endif

@@ -1,5 +1,6 @@
 #include "node/cleanup.h"
 
+#include "node/board_state.h"
 #include "node/command.h"
 #include "node/firewall.h"
 #include "node/gpus.h"
@@ -49,8 +50,7 @@ void cleanup_job(struct node *node, const struct job_note *note, const char *sta
     struct error error;
     bool complete =
         !note->firewall || succeeded(node, firewall_release(note->job_id, &error), &error);
-    if (note->gpus) /* for their UUIDs */
-        succeeded(node, node_load_inventory(node, &error), &error);
+    board_state_end_use(node, note->boards);
     gpus_clean(node, note, in_its_epilog);
     close_attempt(node, note, state);
     /* The sweep finds a folder without a note too. */

@@ -39,6 +39,16 @@ int gpus_list_processes(const struct node *node, unsigned index, struct gpu_proc
     return nvml_list_processes(index, uuid_of(node, index), processes, error);
 }
 
+/* Without the inventory's UUIDs, an index may lead to the GPU of another job. */
+static bool can_identify(struct node *node)
+{
+    struct error error;
+    if (node_load_inventory(node, &error) == 0)
+        return true;
+    node_remark(node, "GPUs left alone: %s", error.message);
+    return false;
+}
+
 static bool load_nvml(struct node *node)
 {
     struct error error;
@@ -92,7 +102,7 @@ static enum gpu_verdict await_empty(struct node *node, unsigned index, const str
         if (gpus_list_processes(node, index, &processes, error) < 0)
             return GPUS_BROKEN;
         if (processes.count == 0)
-            return GPUS_READY;
+            return processes.are_known ? GPUS_READY : GPUS_UNKNOWN;
         for (size_t i = 0; job && i < processes.count; i++)
             if (leftover_end(processes.ids[i], job))
                 node_remark(node, "ended process %d on GPU %u", (int)processes.ids[i], index);
@@ -109,11 +119,12 @@ enum gpu_verdict gpus_prepare(struct node *node, uint64_t gpus, struct error *er
 {
     record(node, gpus, LICENSE_DIRTY);
     enum gpu_verdict verdict = GPUS_READY;
-    if (!gpus || !load_nvml(node))
+    if (!gpus || !can_identify(node) || !load_nvml(node))
         return verdict;
     for (unsigned i = 0; verdict == GPUS_READY && i < MOST_GPUS_PER_NODE; i++)
-        if (has_gpu(gpus, i))
-            verdict = await_empty(node, i, NULL, SECONDS_TO_LEAVE, error);
+        if (has_gpu(gpus, i) &&
+            (verdict = await_empty(node, i, NULL, SECONDS_TO_LEAVE, error)) == GPUS_UNKNOWN)
+            verdict = GPUS_READY;
     nvml_release();
     return verdict;
 }
@@ -128,24 +139,34 @@ static int reset(const struct node *node, unsigned index, struct error *error)
                        error);
 }
 
-void gpus_clean(struct node *node, const struct job_note *note, bool still_held)
+/* Returns the GPUs that are known to be clean. */
+static uint64_t clear(struct node *node, const struct job_note *note, bool still_held)
 {
-    uint64_t gpus = (uint64_t)note->gpus, clean = 0;
-    bool can_check = gpus && load_nvml(node), resets = still_held && node->site.reset_program[0];
+    uint64_t clean = 0;
+    bool can_check = load_nvml(node), resets = still_held && node->site.reset_program[0];
     for (unsigned i = 0; i < MOST_GPUS_PER_NODE; i++) {
         struct error error;
-        if (!has_gpu(gpus, i))
+        if (!has_gpu((uint64_t)note->gpus, i))
             continue;
-        bool empty = !can_check || await_empty(node, i, note, still_held ? SECONDS_TO_LEAVE : 0,
-                                               &error) == GPUS_READY;
+        enum gpu_verdict verdict =
+            can_check ? await_empty(node, i, note, still_held ? SECONDS_TO_LEAVE : 0, &error)
+                      : GPUS_UNKNOWN;
         if (resets)
             nvml_release();
-        if (empty && (!resets || reset(node, i, &error) == 0))
-            clean |= (uint64_t)(can_check || resets) << i;
+        bool may_be_empty = verdict == GPUS_READY || verdict == GPUS_UNKNOWN;
+        if (may_be_empty && (!resets || reset(node, i, &error) == 0))
+            clean |= (uint64_t)(verdict == GPUS_READY || resets) << i;
         else if (still_held)
             node_remark(node, "%s", error.message);
     }
     nvml_release();
+    return clean;
+}
+
+void gpus_clean(struct node *node, const struct job_note *note, bool still_held)
+{
+    uint64_t gpus = (uint64_t)note->gpus;
+    uint64_t clean = gpus && can_identify(node) ? clear(node, note, still_held) : 0;
     if (still_held) {
         record(node, gpus & ~clean, LICENSE_DIRTY);
         record(node, clean, (int64_t)time(NULL) * 1000);

@@ -8,6 +8,7 @@
 
 enum gpu_verdict {
     GPUS_READY,
+    GPUS_UNKNOWN,  /* it answers, but does not list its processes */
     GPUS_OCCUPIED, /* by a stray process */
     GPUS_BROKEN
 };
@@ -19,7 +20,8 @@ uint64_t gpus_from_list(const char *list);
 int gpus_list_processes(const struct node *node, unsigned index, struct gpu_processes *processes,
                         struct error *error);
 
-/* Before a job: records them as DIRTY, and checks them. Sets `error` unless they are ready. */
+/* Before a job: records them as DIRTY, and checks them. What cannot be checked passes as ready.
+ * Sets `error` unless they are ready. */
 enum gpu_verdict gpus_prepare(struct node *node, uint64_t gpus, struct error *error);
 
 /* For a job without our options, which must not wait for the database: they are DIRTY there by the

@@ -44,7 +44,10 @@ static int check_gpus(const struct node *node, unsigned count, struct error *err
         struct gpu_processes processes;
         if (gpus_list_processes(node, i, &processes, error) < 0)
             return -1;
-        printf("GPU %u answers; processes:%s", i, processes.count ? "" : " none");
+        printf("GPU %u answers; processes:%s", i,
+               !processes.are_known ? " unknown"
+               : processes.count    ? ""
+                                    : " none");
         for (size_t k = 0; k < processes.count; k++)
             printf(" %d", (int)processes.ids[k]);
         putchar('\n');
@@ -70,6 +73,29 @@ static int check_programs(const struct site *site, struct error *error)
     return 0;
 }
 
+/* Root acts on what these files say. */
+static void check_permissions(const struct site *site)
+{
+    const mode_t write = S_IWGRP | S_IWOTH, read = S_IRGRP | S_IROTH;
+    const struct {
+        const char *path;
+        mode_t forbidden;
+    } files[] = {
+        {site->path, write},
+        {site->inventory, write},
+        {site->init_program, write},
+        {site->reset_program, write},
+        {site->database.option_file, write | read},
+    };
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+        struct stat status;
+        if (stat(files[i].path, &status) == 0 &&
+            (status.st_mode & files[i].forbidden || (status.st_uid && status.st_uid != geteuid())))
+            printf("warning: others than root can %s %s\n",
+                   files[i].forbidden & read ? "read or change" : "change", files[i].path);
+    }
+}
+
 static int check(struct node *node, const char *name, struct error *error)
 {
     *node = (struct node){.name = name, .locks = -1};
@@ -79,6 +105,7 @@ static int check(struct node *node, const char *name, struct error *error)
     if (!self)
         return error_set(error, ERROR_CONFIGURATION, "%s: no node %s", node->site.inventory, name);
     printf("%s and %s are valid\n", node->site.path, node->site.inventory);
+    check_permissions(&node->site);
     if (check_programs(&node->site, error) < 0 || check_gpus(node, (unsigned)self->gpus, error) < 0)
         return -1;
     if (!node_database(node) && node->remarks[0])

@@ -58,8 +58,7 @@ static int add_every_board(struct node *node, struct path_list *licenses, struct
     const struct inventory *inventory = &node->inventory;
     int status = node_load_inventory(node, error);
     for (size_t i = 0; status == 0 && i < inventory->board_count; i++)
-        if (node_has_board(node, i))
-            status = path_list_add(licenses, inventory->boards[i].entry.name, error);
+        status = path_list_add(licenses, inventory->boards[i].entry.name, error);
     return status;
 }
 

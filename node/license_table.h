@@ -6,7 +6,7 @@
 #include "db/licenses.h"
 #include "node/node.h"
 
-/* In a note, this stands for all boards of the node. */
+/* In a note, this stands for all boards: with plain --licenses a job can have those of any node. */
 #define EVERY_BOARD "*"
 
 /* As licenses_write. Fails only if it could neither tell the database nor leave notes. */

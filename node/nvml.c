@@ -2,8 +2,6 @@
 
 #include "node/library.h"
 
-#include <stdbool.h>
-
 /* The library's interface, as far as it is used, so that the build needs no CUDA. */
 enum {
     NVML_SUCCESS = 0,
@@ -55,6 +53,7 @@ int nvml_list_processes(unsigned index, const char *uuid, struct gpu_processes *
     if (result == NVML_SUCCESS)
         result = nvml.processes(device, &count, found);
     processes->count = 0;
+    processes->are_known = result == NVML_SUCCESS;
     if (result != NVML_SUCCESS && result != NVML_ERROR_NOT_SUPPORTED)
         return error_set(error, ERROR_UNAVAILABLE, "GPU %u does not answer: %s", index,
                          nvml.error_text(result));

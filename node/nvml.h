@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 
@@ -14,6 +15,7 @@ enum {
 struct gpu_processes {
     pid_t ids[MOST_GPU_PROCESSES];
     size_t count;
+    bool are_known; /* some GPUs answer, but cannot list them */
 };
 
 /* Fails if `library` is empty or cannot be loaded. */

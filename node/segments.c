@@ -54,8 +54,8 @@ static size_t sweep_system_v(uid_t uid)
     for (int index = shmctl(0, SHM_INFO, (struct shmid_ds *)&totals); index >= 0; index--) {
         struct shmid_ds segment;
         int id = shmctl(index, SHM_STAT, &segment);
-        count += id >= 0 && segment.shm_perm.cuid == uid && segment.shm_nattch == 0 &&
-                 shmctl(id, IPC_RMID, NULL) == 0;
+        count += id >= 0 && segment.shm_perm.cuid == uid && segment.shm_perm.uid == uid &&
+                 segment.shm_nattch == 0 && shmctl(id, IPC_RMID, NULL) == 0;
     }
     return count;
 }

@@ -39,13 +39,13 @@ static int await_predecessors(struct hook_run *run, const struct board_set *own,
 
 /* Narrows the neighbours down to those that are due and free, and adds the job's own that are due.
  */
-static void choose(struct hook_run *run, const struct board_set *own, const struct board_set *held,
-                   struct board_set *chosen)
+static int choose(struct hook_run *run, const struct board_set *own, const struct board_set *held,
+                  struct board_set *chosen, struct error *error)
 {
     struct node *node = &run->node;
     const struct inventory *inventory = &node->inventory;
     if (!board_set_count(chosen, inventory) && !node->site.init_own_boards)
-        return;
+        return 0;
     struct board_set clean, due = {0};
     board_state_read(node, &clean);
     bool may_init = run->record.init != INIT_SKIP && node->site.init_program[0];
@@ -54,12 +54,12 @@ static void choose(struct hook_run *run, const struct board_set *own, const stru
                      node_has_board(node, i);
         chosen->has[i] &= due.has[i] && !held->has[i];
     }
-    /* Without an answer, the locks still keep a job from starting on a board during its init. */
-    struct error error;
-    if (board_set_count(chosen, inventory) && job_record_drop_held(chosen, inventory, &error) < 0)
-        node_remark(node, "%s", error.message);
+    /* Only Slurm knows of a holder on another node. */
+    if (board_set_count(chosen, inventory) && job_record_drop_held(chosen, inventory, error) < 0)
+        return error_prefix(error, "cannot tell which neighbours are free");
     for (size_t i = 0; node->site.init_own_boards && i < inventory->board_count; i++)
         chosen->has[i] |= own->has[i] && due.has[i];
+    return 0;
 }
 
 static int initialise(struct hook_run *run, const struct board_set *boards, struct error *error)
@@ -103,9 +103,9 @@ int boards_prepare(struct hook_run *run, const struct board_set *own, struct err
     if (run->record.init != INIT_SKIP)
         board_set_find_neighbours(own, inventory, &chosen);
     unite(&touched, &chosen, inventory);
-    if (lock_boards(node, &touched, error) < 0 || await_predecessors(run, own, &held, error) < 0)
+    if (lock_boards(node, &touched, error) < 0 || await_predecessors(run, own, &held, error) < 0 ||
+        choose(run, own, &held, &chosen, error) < 0)
         return -1;
-    choose(run, own, &held, &chosen);
 
     /* An init that fails or is cut short leaves its boards dirty. */
     touched = *own;

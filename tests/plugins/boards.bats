@@ -95,6 +95,48 @@ END
     prints DIRTY states W0F1
 }
 
+@test "a board that a job on another node has taken during its init is dirty after that job" {
+    use_init <<<"touch '$PWD/started'; until [[ -e '$PWD/second' || -e '$PWD/go' ]]; do sleep 0.05; done"
+    hold first --cbm-hardware=W0F0
+    wait_until 40 test -e started
+    hold second --licenses=W0F1 --nodelist=node2
+    running first
+    release second
+    prints DIRTY states W0F1
+}
+
+@test "no neighbour is initialised if Slurm does not say which are free" {
+    hold first --cbm-hardware=W0F1 --cbm-force-init
+    running first
+    by_hand cbm-epilog "$(<first)"
+    { cat "$SLURM_CONF" && echo MessageTimeout=2; } >"$SANDBOX/impatient.conf"
+    # The prolog has the job's record, and waits for this lock until the controller is gone.
+    locks=$SANDBOX/spool/cbm-node1/locks
+    python3 -c 'import fcntl, os, sys, time
+fcntl.lockf(os.open(sys.argv[1], os.O_RDWR), fcntl.LOCK_EX)
+open("locked", "w")
+while not os.path.exists("unlock") and not os.path.exists("go"): time.sleep(0.05)' "$locks" 3>&- &
+    wait_until 20 test -e locked
+    by_hand cbm-prolog "$(<first)" SLURM_CONF="$SANDBOX/impatient.conf" 3>&- &
+    wait_until 40 grep -Eq -- "-> OFDLCK .*:$(stat -c %i "$locks") " /proc/locks
+    cbm-sandbox stop "$SANDBOX" controller
+    touch unlock
+    run wait_until 40 grep 'outcome=refused .*cannot tell which neighbours are free' "$LOG"
+    wait $! || true
+    cbm-sandbox start "$SANDBOX" controller
+    ((status == 0))
+    prints 'W0F0 W0F2' inits
+}
+
+@test "counts that wrap around to none give a job no board" {
+    hold first --licenses=W0F1:2147483647,W0F1:2147483647,W0F1:2 --nodelist=node1
+    wait_until 40 test -s first -o -s first.out
+    [[ -s first ]] || skip 'this Slurm refuses them itself'
+    prints null jq '.[1].job' < <(cbmbatch licenses --json)
+    prints '' inits
+    job --cbm-hardware=W0F1 true
+}
+
 @test "a failed init keeps the job from running, tells the user, and drains no node" {
     job --cbm-hardware=W0F1 true
     use_init <<<'echo "no answer from $1" >&2; exit 3'
@@ -146,8 +188,9 @@ END
 @test "a job whose boards the prolog cannot know leaves all of them dirty" {
     job --cbm-hardware=W0F1 true
     rm "$SANDBOX/hardware.cfg"
-    job --licenses=W0F0 --nodelist=node1 true
+    job --licenses=W0F0 --nodelist=node2 true
     cp "$BATS_FILE_TMPDIR/hardware.cfg" "$SANDBOX"
+    job --nodelist=node2 true
     job --cbm-hardware=W0F1 true
     prints 'W0F0 W0F2|W0F0 W0F2' inits
 
@@ -186,7 +229,9 @@ END
 
 @test "cbmbatch licenses lists states, and marks a board dirty" {
     job --cbm-hardware=W0F1 true
+    waiting --job-name=$'x\nUserId=other\nJobState=RUNNING\nNodes=node1 GRES=gpu:1(IDX:0)\n'
     cbmbatch licenses --json >list
+    prints '' jq '.[].user // empty' list
     prints '144 2' jq -r 'group_by(.kind) | map(length | tostring) | join(" ")' list
     prints 'W0F0 node1 192.0.2.1 CLEAN true' jq -r '.[0] |
         "\(.license) \(.node) \(.address) \(.status) \(now - (.init_time | fromdate) | fabs < 300)"' list

@@ -144,26 +144,30 @@ except PermissionError:
     as $OWNER sh -c 'touch /dev/shm/unused; ln -s $PWD/target /dev/shm/link; touch target; ipcmk -M 1'
     as $OTHER sh -c 'touch /dev/shm/foreign; ipcmk -M 2'
     as $OWNER /usr/bin/python3 -c '
-import ctypes, os, time
+import ctypes, os, sys, time
 libc = ctypes.CDLL(None)
 libc.shmat(libc.shmget(0, 3, 0o600), None, 0)
+given, record = libc.shmget(0, 4, 0o600), (ctypes.c_uint * 64)()
+libc.shmctl(given, 2, record) # IPC_STAT
+record[1] = int(sys.argv[1])  # shm_perm.uid
+libc.shmctl(given, 1, record) # IPC_SET
 opened, mapped = (os.open("/dev/shm/" + name, os.O_CREAT | os.O_RDWR) for name in ("open", "mapped"))
 libc.mmap(None, 4096, 1, 1, mapped, 0)
 os.close(mapped)
 open("attached", "w").close()
 while not os.path.exists("go"):
-    time.sleep(0.05)' 3>&- &
+    time.sleep(0.05)' $OTHER 3>&- &
     wait_until 20 test -e attached
 
     owner_job --nodelist=node1 true
-    prints 'foreign link mapped open unused / 1 2 3' segments
+    prints 'foreign link mapped open unused / 1 2 3 4' segments
     set_site shared_memory '{ folder = "/dev/shm/cbm-%n"; sweep = true; }'
     hold first --nodelist=node1
     running first
     owner_job --nodelist=node1 true
-    prints 'foreign link mapped open unused / 1 2 3' segments
+    prints 'foreign link mapped open unused / 1 2 3 4' segments
     release first
-    prints 'foreign link mapped open / 2 3' segments
+    prints 'foreign link mapped open / 2 3 4' segments
     [[ -e target ]]
 }
 

@@ -104,6 +104,32 @@ start_stranger() {
     [[ $output == *"gpus.reset_program: cannot run $PWD/reset"* ]]
 }
 
+@test "a GPU that cannot list its processes is used, and stays dirty" {
+    use_nvml
+    chmod +x gpu1
+    job --cbm-gpus=2 true
+    prints 'CLEAN DIRTY' states node1:gpu0 node1:gpu1
+    cbm-prolog --check node1 | grep 'GPU 1 answers; processes: unknown'
+}
+
+@test "without the inventory's UUIDs no GPU is reset or called clean" {
+    write_script reset <<<"touch '$PWD/resets'"
+    use_nvml "reset_program = \"$PWD/reset\";"
+    job --cbm-gpus=1 rm "$SANDBOX/hardware.cfg"
+    [[ ! -e resets ]]
+    prints 'DIRTY DIRTY' states node1:gpu0 node1:gpu1
+}
+
+@test "--check warns of files that others can change, and of a password that they can read" {
+    install -m 644 "$SANDBOX/my.cnf" open.cnf
+    install -m 757 /bin/true init
+    set_site database "{ option_file = \"$PWD/open.cnf\"; }"
+    set_site boards "{ init_program = \"$PWD/init\"; }"
+    chmod go-w "$SANDBOX"/{cbm-site,hardware}.cfg
+    run -0 cbm-prolog --check node1
+    prints "$PWD/init $PWD/open.cnf" xargs < <(grep -oP '^warning: .*change \K.*' <<<"$output")
+}
+
 @test "a GPU that does not answer drains the node" {
     use_nvml
     rm gpu1

@@ -47,21 +47,20 @@ static int occupy_gpu(char uuid[48], struct error *error)
 
 int main(void)
 {
+    static struct inventory_node self = {.entry.name = "this machine"};
+    static const struct inventory_entry *index[] = {&self.entry};
+    node.inventory = (struct inventory){.nodes = &self, .node_count = 1, .nodes_by_name = index};
     int failed = !verdict_is(GPUS_READY, 0, "GPU 0 is idle");
     failed += !verdict_is(GPUS_BROKEN, MOST_GPUS_PER_NODE - 1, "GPU 63 does not exist");
 
     struct error error;
-    char uuid[48], *uuids[] = {uuid};
+    static char uuid[48], *uuids[] = {uuid};
     if (occupy_gpu(uuid, &error) < 0) {
         printf("not ok %s\n", error.message);
         return EXIT_FAILURE;
     }
-    struct inventory_node self = {.entry.name = "this machine",
-                                  .gpu_uuids = {.paths = uuids, .count = 1}};
-    const struct inventory_entry *index[] = {&self.entry};
-    node.inventory = (struct inventory){.nodes = &self, .node_count = 1, .nodes_by_name = index};
+    self.gpu_uuids = (struct path_list){.paths = uuids, .count = 1};
     printf("# process %d now uses %s\n", (int)getpid(), uuid);
     failed += !verdict_is(GPUS_OCCUPIED, 0, "that GPU, found by its UUID, is in use");
-    node.inventory = (struct inventory){0};
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,5 +1,6 @@
 /* Takes the place of NVML where there is no GPU. GPU N holds the live processes that the file gpuN
- * beside this library lists, and is lost if there is no such file. Its UUID is GPU-N. */
+ * beside this library lists, and is lost if there is no such file. If that is executable, the GPU
+ * cannot list them. Its UUID is GPU-N. */
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
@@ -9,6 +10,7 @@
 
 enum {
     SUCCESS = 0,
+    NOT_SUPPORTED = 3,
     GPU_IS_LOST = 15
 };
 
@@ -60,6 +62,8 @@ int nvmlDeviceGetHandleByUUID(const char *uuid, void **device)
 
 int nvmlDeviceGetComputeRunningProcesses_v2(void *device, unsigned *count, struct process *list)
 {
+    if (access(device, X_OK) == 0)
+        return NOT_SUPPORTED;
     FILE *file = fopen(device, "re");
     if (!file)
         return GPU_IS_LOST;
