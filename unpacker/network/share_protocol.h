@@ -15,9 +15,9 @@
 #define SHARE_MAGIC UINT64_C(0x01726168736d6263)
 
 enum {
-    /* A piece stays in the cache from the file to the socket, and from there to its place. */
-    SHARE_PIECE_BYTES = 256 << 10,
-    SHARE_QUEUED_MESSAGES = 16,
+    /* The queued pieces stay in the cache from the file to the socket, and on to their place. */
+    SHARE_PIECE_BYTES = 512 << 10,
+    SHARE_QUEUED_MESSAGES = 4,
 };
 
 enum note_kind {
