@@ -191,8 +191,10 @@ static int read_member(const config_setting_t *member, const struct setting_spec
     const char *name = config_setting_name(member);
     while (spec->name && strcmp(spec->name, name) != 0)
         spec++;
+    const char *group = config_setting_name(config_setting_parent(member));
     if (!spec->name)
-        return error_set(error, ERROR_CONFIGURATION, "unknown setting %.100s", name);
+        return error_set(error, ERROR_CONFIGURATION, "unknown setting %s%s%.100s",
+                         group ? group : "", group ? "." : "", name);
     if (!store(member, spec->type, target + spec->offset))
         return error_set(error, ERROR_CONFIGURATION, "%s must be %s", name, type_names[spec->type]);
     int number = config_setting_get_int(member);

@@ -18,6 +18,8 @@ static void files_as_people_save_them(void **state)
         "database = { option_file = \"my.cnf\"; name = \"cbm\"; };\n",
         "\xEF\xBB\xBF# ours\r\ndatabase = {\r\n  option_file = \"my.cnf\";\r\n};\r\n",
         "database: { option_file: \"my.cnf\" } # no line end",
+        "# ours\rdatabase = { option_file = \"my.cnf\"; };\r",
+        "database\xC2\xA0=\xC2\xA0{ option_file = \"my.cnf\"; };",
     };
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
         assert_int_equal(load(texts[i]), 0);
@@ -37,9 +39,28 @@ static void mistakes_are_named_with_their_line(void **state)
     assert_error(load("slurm = { sbatch_options = [1]; };"), ERROR_CONFIGURATION, "list of texts");
     assert_error(load(""), ERROR_CONFIGURATION, "database.option_file is missing");
     assert_error(configuration_load(&configuration, ".", &error), ERROR_CONFIGURATION,
-                 "Is a directory");
+                 "not a regular file");
     assert_error(configuration_load(&configuration, "/dev/zero", &error), ERROR_CONFIGURATION,
-                 "larger than");
+                 "not a regular file");
+    assert_error(load("@include \".\""), ERROR_CONFIGURATION, "cbm.cfg:1: @include");
+    assert_error(load("database = { option_file = \"x\"; };\n/* slurm = { };"), ERROR_CONFIGURATION,
+                 "cbm.cfg:2: a text or comment is not closed");
+}
+
+#define WITH_OPTIONS(list)                                                                         \
+    "database = { option_file = \"x\"; };\nslurm = { sbatch_options = " list "; };"
+
+static void each_option_for_sbatch_is_one_word(void **state)
+{
+    (void)state;
+    assert_error(load(WITH_OPTIONS("[\"--account=cbm --time=30\"]")), ERROR_CONFIGURATION,
+                 "cbm.cfg:2: \"--account=cbm --time=30\" is more than one word");
+    assert_error(load(WITH_OPTIONS("\"-A cbm\"")), ERROR_CONFIGURATION, "more than one word");
+    assert_int_equal(load(WITH_OPTIONS("(\"--comment=run 7\", \"-J\", \"a - b\")")), 0);
+    assert_int_equal(configuration.sbatch_options.count, 3);
+    assert_string_equal(configuration.sbatch_options.paths[0], "--comment=run 7");
+    assert_int_equal(load(WITH_OPTIONS("\"--account=cbm\"")), 0);
+    assert_string_equal(configuration.sbatch_options.paths[0], "--account=cbm");
 }
 
 static void the_variable_comes_before_the_users_folder(void **state)
@@ -65,6 +86,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(files_as_people_save_them),
         SCRATCH_TEST(mistakes_are_named_with_their_line),
+        SCRATCH_TEST(each_option_for_sbatch_is_one_word),
         SCRATCH_TEST(the_variable_comes_before_the_users_folder),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
