@@ -148,6 +148,13 @@ static bool differs(const char *what, const char *name, long in_slurm, unsigned 
     return in_slurm < 0 || (unsigned long)in_slurm != in_inventory;
 }
 
+/* Slurm counts in 32 bits, so sums of these cannot overflow. */
+static long count_in(const char *text)
+{
+    unsigned long count = strtoul(text, NULL, 10);
+    return (long)(count < UINT32_MAX ? count : UINT32_MAX);
+}
+
 /* `totals` holds Slurm's count plus one: for each board, then the counted licences, then each
  * node's GPUs. */
 static int read_licenses(const struct inventory *inventory, const struct counted_licenses *counted,
@@ -161,10 +168,10 @@ static int read_licenses(const struct inventory *inventory, const struct counted
         const char *total = name && line ? after(line, "Total=") : NULL;
         const struct board *board = total ? inventory_find_board(inventory, name) : NULL;
         if (board && strcmp(board->entry.name, name) == 0)
-            totals[board - inventory->boards] = strtol(total, NULL, 10) + 1;
+            totals[board - inventory->boards] = count_in(total) + 1;
         for (size_t i = 0; total && i < 2; i++)
             if (strcmp(counted->at[i].name, name) == 0)
-                totals[inventory->board_count + i] = strtol(total, NULL, 10) + 1;
+                totals[inventory->board_count + i] = count_in(total) + 1;
     }
     free(text);
     return 0;
@@ -177,7 +184,7 @@ static long count_gpus(char *list)
     for (char *entry; (entry = strsep(&list, ","));) {
         entry[strcspn(entry, "(")] = '\0';
         if (after(entry, "gpu:"))
-            gpus += strtol(strrchr(entry, ':') + 1, NULL, 10);
+            gpus += count_in(strrchr(entry, ':') + 1);
     }
     return gpus;
 }

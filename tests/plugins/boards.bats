@@ -257,6 +257,15 @@ while not os.path.exists("unlock") and not os.path.exists("go"): time.sleep(0.05
     [[ $output == *"other.cfg:3: unknown setting colour"* ]]
 }
 
+@test "cbmbatch licenses takes a count beyond Slurm's 32 bits for the largest one" {
+    mkdir garbled
+    printf '#!/bin/sh\n%s "$@" | sed s/Total=16/Total=99999999999999999999/\n' \
+        "$(command -v scontrol)" >garbled/scontrol
+    chmod +x garbled/scontrol
+    PATH=$PWD/garbled:$PATH run -78 cbmbatch licenses --check
+    [[ $output == *"cbm_node: 4294967295 in Slurm, but 16"* ]]
+}
+
 @test "with the shipped grants, the prolog's account changes states and a user's cannot" {
     {
         echo "CREATE USER cbm_node IDENTIFIED BY 'n'; CREATE USER cbm_user IDENTIFIED BY 'u';"
