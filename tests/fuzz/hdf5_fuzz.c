@@ -102,9 +102,10 @@ static void apply(hid_t file, struct edit edit)
 {
     edit.action %= ACTIONS;
     const char *chosen = columns.paths[edit.column % columns.count];
-    size_t shared = edit.action == RESIZE_GROUP ? strcspn(chosen, "/") : strlen(chosen) + 1;
+    size_t group_length = strcspn(chosen, "/");
     for (size_t i = 0; i < columns.count; i++)
-        if (strncmp(columns.paths[i], chosen, shared) == 0)
+        if (edit.action == RESIZE_GROUP ? strncmp(columns.paths[i], chosen, group_length) == 0
+                                        : columns.paths[i] == chosen)
             edit_column(file, columns.paths[i], edit);
 }
 
