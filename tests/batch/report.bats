@@ -24,8 +24,8 @@ numbers() {
     age in/*
     run ! cbmbatch submit "$NAME" in --output out --readout mcbm2022 --local
     total=$(cbmbatch status "$NAME" --json | jq .digis)
-    # Whatever reads a digi from here on fails.
-    truncate --size=0 out/a0.h5 && truncate --size="$(jq .output_bytes out/cbmbatch/attempts/0.1.result)" out/a0.h5
+    # Whatever reads a digi from here on fails. With its size and time, the output stays done.
+    truncate --reference=out/a0.h5 zeros && touch --reference=out/a0.h5 zeros && mv zeros out/a0.h5
 
     cbmbatch report "$NAME" -o a.html --write-mask mask.par --json | without_maps >numbers.json
     prints "$total 2 3 77" jq --raw-output '[.quality.digis, (.archives[] | select(.outlier).position),

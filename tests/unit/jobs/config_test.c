@@ -61,6 +61,7 @@ static void each_option_for_sbatch_is_one_word(void **state)
     assert_string_equal(configuration.sbatch_options.paths[0], "--comment=run 7");
     assert_int_equal(load(WITH_OPTIONS("\"--account=cbm\"")), 0);
     assert_string_equal(configuration.sbatch_options.paths[0], "--account=cbm");
+    configuration_free(&configuration);
 }
 
 static void the_variable_comes_before_the_users_folder(void **state)
