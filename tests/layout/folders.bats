@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # The folders use each other only as the table of docs/architecture.md says.
 
+bats_require_minimum_version 1.5.0
+
 setup() { cd "$BATS_TEST_DIRNAME/../.." || return; }
 
 # includes_only FOLDER OTHER...: of our own headers. Prints what else it includes.
@@ -25,6 +27,6 @@ includes_only() {
 @test "only db speaks to MySQL, and the users' programs need no header of Slurm" {
     grep -rqE '^# *include <mysql' db
     grep -rqE '^# *include <slurm/' spank-plugin
-    [[ ! $(grep -rE '^# *include <(mysql|mariadb)' common unpacker jobs spank-plugin node prolog epilog) ]]
-    [[ ! $(grep -rE '^# *include <slurm/' unpacker db jobs) ]]
+    run -1 grep -rE '^# *include <(mysql|mariadb)' common unpacker jobs spank-plugin node prolog epilog
+    run -1 grep -rE '^# *include <slurm/' unpacker db jobs
 }
