@@ -19,6 +19,8 @@ teardown() { batch_teardown; }
     cbmbatch submit "$NAME"
     cancel_follow_up
     started in/a0.tsa
+    # A task tells the database only after it has started its workload.
+    wait_until 20 prints running sql "SELECT state FROM archive_status WHERE dataset = '$NAME' AND position = 0"
     kill -KILL "$TASK"
     started in/a1.tsa
     scancel "$(last_job)_1"
