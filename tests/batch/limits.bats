@@ -20,7 +20,7 @@ teardown() { batch_teardown; }
     cancel_follow_up
     started in/a0.tsa
     # A task tells the database only after it has started its workload.
-    wait_until 20 prints running sql "SELECT state FROM archive_status WHERE dataset = '$NAME' AND position = 0"
+    wait_until 20 prints 'running running done' view state
     kill -KILL "$TASK"
     started in/a1.tsa
     scancel "$(last_job)_1"
