@@ -19,11 +19,11 @@ $(HOOKS): $(NODE_ARCHIVE) $(DB_ARCHIVE) $(COMMON_ARCHIVE)
 
 NVML_CHECK := $(BUILD)/tests/plugins/nvml_check
 
-$(NVML_CHECK): $(call objects_of,tests/plugins/nvml_check.c) $(NODE_ARCHIVE) $(DB_ARCHIVE) \
-		$(COMMON_ARCHIVE)
+$(NVML_CHECK): $(call objects_of,tests/plugins/nvml_check.c \
+		tests/unit/common/support/testing.c) $(NODE_ARCHIVE) $(DB_ARCHIVE) $(COMMON_ARCHIVE)
 	@mkdir -p $(@D)
 	@echo "LD $@"
-	@$(LINK) -o $@ $^ $(DB_LIBS)
+	@$(LINK) -o $@ $^ $(DB_LIBS) -lcmocka
 
 .PHONY: test-nvml test-time-limit
 

@@ -4,12 +4,16 @@
 #include "common/clock.h"
 #include "node/gpus.h"
 #include "node/library.h"
+#include "tests/unit/common/support/testing.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static struct node node = {.name = "this machine", .site.nvml_library = "libnvidia-ml.so.1"};
+/* Its locks and notes go to the scratch folder. */
+static struct node node = {
+    .name = "this machine", .site.nvml_library = "libnvidia-ml.so.1", .untold_folder = "."};
 
 static bool verdict_is(enum gpu_verdict expected, unsigned index, const char *what)
 {
@@ -45,7 +49,7 @@ static int occupy_gpu(char uuid[48], struct error *error)
     return 0;
 }
 
-int main(void)
+static int count_failed_checks(void)
 {
     static struct inventory_node self = {.entry.name = "this machine"};
     static const struct inventory_entry *index[] = {&self.entry};
@@ -57,10 +61,19 @@ int main(void)
     static char uuid[48], *uuids[] = {uuid};
     if (occupy_gpu(uuid, &error) < 0) {
         printf("not ok %s\n", error.message);
-        return EXIT_FAILURE;
+        return failed + 1;
     }
     self.gpu_uuids = (struct path_list){.paths = uuids, .count = 1};
     printf("# process %d now uses %s\n", (int)getpid(), uuid);
-    failed += !verdict_is(GPUS_OCCUPIED, 0, "that GPU, found by its UUID, is in use");
-    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    return failed + !verdict_is(GPUS_OCCUPIED, 0, "that GPU, found by its UUID, is in use");
+}
+
+int main(void)
+{
+    if (scratch_enter(NULL) != 0 || (node.locks = open("locks", O_RDWR | O_CREAT, 0600)) < 0) {
+        perror("scratch folder");
+        return EXIT_FAILURE;
+    }
+    int failed = count_failed_checks();
+    return scratch_leave(NULL) != 0 || failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
