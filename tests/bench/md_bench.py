@@ -64,11 +64,15 @@ def execute(command: Words) -> str:
     return done.stdout
 
 
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def cpu_seconds(command: Words) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    before = children_seconds()
     execute(command)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return children_seconds() - before
 
 
 class Bench:
@@ -109,17 +113,26 @@ class Bench:
         print_table(title, ["Program", "CPU seconds", "Steps/s", "Times the first"], rows)
 
     def million(self) -> None:
+        """The busy cores tell whether a slow run had less of the machine, or used it worse."""
         case = [*USUAL_CASE, "--particles", 1000000, "--steps", 400]
         rows, rates = [], []
         for backend in (["--backend", "cuda"], self.all_cores):
-            runs = [self.run(*case, *backend) for _ in range(min(self.repeats, 2))]
-            best = max(runs, key=lambda summary: float(summary["steps_per_second"]))
-            rates.append(best["steps_per_second"])
-            name = best.get("device", f"{best['threads']} threads, {best['simd']}")
-            total, potential = best["seconds"]["total"], best["last"]["potential"]
-            rows.append([name, f"{rates[-1]:.0f}", f"{total:.2f}", f"{potential:.9f}"])
+            runs = []
+            for _ in range(self.repeats):
+                before = children_seconds()
+                summary = self.run(*case, *backend)
+                cores = (children_seconds() - before) / summary["seconds"]["total"]
+                runs.append({**summary, "cores": cores})
+            runs.sort(key=lambda run: float(run["steps_per_second"]))
+            middle = runs[len(runs) // 2]
+            rates.append(middle["steps_per_second"])
+            name = middle.get("device", f"{middle['threads']} threads, {middle['simd']}")
+            total, potential = middle["seconds"]["total"], middle["last"]["potential"]
+            each = ", ".join(f"{run['steps_per_second']:.0f} ({run['cores']:.1f})" for run in runs)
+            rows.append([name, f"{rates[-1]:.0f}", f"{total:.2f}", f"{potential:.9f}", each])
         head = ["Backend", "Steps/s", "Seconds with the start", "Last potential"]
-        print_table("1,000,000 particles of that case, 400 steps; the better of two", head, rows)
+        title = f"1,000,000 particles of that case, 400 steps; the median of {self.repeats} runs"
+        print_table(title, [*head, "Each run's steps/s (busy cores)"], rows)
         print(f"\nThe GPU takes {rates[0] / rates[1]:.1f} times as many steps per second.")
 
     def rate(self, particles: int, density: float, backend: Words, guess: float) -> float:

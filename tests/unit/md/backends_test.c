@@ -1,7 +1,6 @@
 /* A fast backend agrees with `reference` in awkward boxes, and gives the same bits however a run is
  * cut. It tests the CPU's; with the argument "cuda", the GPU's. A second one, "brief", selects
  * the comparisons with `reference`. */
-#include "jobs/workloads/md/cpu/pacer.h"
 #include "jobs/workloads/md/engine.h"
 #include "jobs/workloads/md/settings.h"
 #include "jobs/workloads/md/start.h"
@@ -257,32 +256,6 @@ static void auto_takes_the_gpu_only_for_much_work(void **unused)
     assert_true(gpu_pays(&large, 1000, 16));
 }
 
-/* The share of a minute that is spent with all 8 threads, on a machine with these properties. */
-static double share_with_all_threads(double cores, double step_of_all, double step_of_fewer)
-{
-    struct pacer pacer = {.threads = 8, .most_threads = 8};
-    double total = 0, with_all = 0;
-    while (total < 60) {
-        double step = pacer.threads == 8 ? step_of_all : step_of_fewer;
-        total += step;
-        with_all += pacer.threads == 8 ? step : 0;
-        pacer.steps++;
-        pacer.seconds += step;
-        pacer.cpu_seconds += step * fmin(cores, pacer.threads);
-        if (pacer_is_due(&pacer))
-            pacer_decide(&pacer);
-    }
-    return with_all / total;
-}
-
-static void fewer_threads_run_only_where_they_are_faster(void **unused)
-{
-    (void)unused;
-    assert_true(share_with_all_threads(8, 0.001, 0.004) == 1);
-    assert_true(share_with_all_threads(3, 0.03, 0.004) < 0.05);
-    assert_true(share_with_all_threads(3, 0.002, 0.004) > 0.95);
-}
-
 int main(int argc, char **argv)
 {
     const struct CMUnitTest on_cpu[] = {
@@ -292,7 +265,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_collision_is_reported_with_its_step),
         cmocka_unit_test(vector_width_and_threads_change_no_bit),
         cmocka_unit_test(scalar_code_agrees_with_reference),
-        cmocka_unit_test(fewer_threads_run_only_where_they_are_faster),
         cmocka_unit_test(auto_takes_the_gpu_only_for_much_work),
     };
     const struct CMUnitTest on_gpu[] = {

@@ -12,6 +12,7 @@ struct pacer {
     /* Since the last decision. The caller adds to them. */
     double steps, seconds, cpu_seconds;
 
+    int crowded_trials; /* with all threads, in a row */
     double seconds_per_step_of_all;
     double seconds_to_next_trial;
 };
