@@ -3,16 +3,33 @@
 #include "common/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
     BUFFER_BYTES = 128 << 10,
     MILLISECONDS_BETWEEN_LOOKS = 200
 };
+
+int line_reader_open(struct line_reader *reader, const char *path, const atomic_bool *stop,
+                     struct error *error)
+{
+    *reader = (struct line_reader){.name = path ? path : "standard input", .stop = stop};
+    struct stat status;
+    if (path && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
+        error_set(error, ERROR_MISSING_INPUT, "%s: is a folder", path);
+        return error_remedy(error, "name a file in it");
+    }
+    reader->descriptor = path ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+    return reader->descriptor >= 0
+               ? 0
+               : error_errno(error, ERROR_MISSING_INPUT, "%s: cannot open", reader->name);
+}
 
 static int read_more(struct line_reader *reader, struct error *error)
 {
@@ -89,8 +106,9 @@ int line_reader_next(struct line_reader *reader, struct span *line, struct error
     }
 }
 
-void line_reader_free(struct line_reader *reader)
+void line_reader_close(struct line_reader *reader)
 {
+    close(reader->descriptor);
     free(reader->buffer);
     reader->buffer = NULL;
 }

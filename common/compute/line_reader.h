@@ -17,7 +17,6 @@ struct span {
     const char *start, *end;
 };
 
-/* Starts as {0} but for the first three members. */
 struct line_reader {
     int descriptor;
     const char *name;
@@ -31,10 +30,13 @@ struct line_reader {
     bool at_end;
 };
 
+/* Keeps `path`, which is NULL for standard input. Leaves nothing to close after a failure. */
+int line_reader_open(struct line_reader *reader, const char *path, const atomic_bool *stop,
+                     struct error *error);
+
 /* Returns 1 and a line that lasts until the next call, or 0 at the end, or -1. */
 int line_reader_next(struct line_reader *reader, struct span *line, struct error *error);
 
-/* Leaves the descriptor open. */
-void line_reader_free(struct line_reader *reader);
+void line_reader_close(struct line_reader *reader);
 
 #endif

@@ -20,6 +20,10 @@ json_t *summary_create(const struct summary_basics *basics);
 /* Whether a summary can be written there. "-" is standard output. */
 int summary_check(const char *path, struct error *error);
 
+/* The same for --summary, if it is given. A slip such as "--summary *.txt" must not cost data, so
+ * it and --progress replace only a file that holds JSON or is named so. */
+int summary_check_options(const struct arguments *arguments, struct error *error);
+
 /* Frees `summary`. Numbers with a fraction keep `digits` digits; 17 read back exactly. */
 int summary_write(const char *path, json_t *summary, int digits, bool sync, struct error *error);
 

@@ -96,7 +96,8 @@ END
     done
     pair_xyz | sed '4s/Ar/Kr/' | refused 'bad:4: Kr after Ar'
     refused 'bad: the file is empty' </dev/null
-    fails 66 'missing: cannot read' lj-md energy missing
+    fails 66 'missing: cannot open' lj-md energy missing
+    fails 66 '.: is a folder' lj-md energy .
 }
 
 @test "a cutoff above half the box is refused, and the input is never replaced" {
@@ -106,5 +107,7 @@ END
         lj-md energy pair.txt --cutoff 4.01 --summary summary.json
     prints usage jq -r .cause summary.json
     fails 64 'would replace the input' lj-md energy pair.txt --forces ./pair.txt
+    cp pair.txt second.txt
+    fails 64 'pair.txt: --summary would replace a file that is not JSON' lj-md energy --summary ./*.txt
     prints "$(pair)" cat pair.txt
 }

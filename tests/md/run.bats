@@ -128,6 +128,15 @@ load md
     prints '' names_in .
 }
 
+@test "a run that cannot start is refused before its particles are placed" {
+    export CUDA_VISIBLE_DEVICES=
+    for refusal in '65 auto' '69 cuda'; do
+        run "-${refusal% *}" md --particles 5e6 --density 0.5 --cutoff 99 --backend "${refusal#* }" \
+            --summary summary.json
+        (($(jq .peak_memory_bytes summary.json) < 100000000))
+    done
+}
+
 @test "a run that blows up stops with its step, and keeps the older outputs" {
     echo old | tee log.csv >frames.xyz
     for backend in reference cpu; do

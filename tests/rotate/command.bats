@@ -86,7 +86,10 @@ save('types.h5', phi=np.zeros(2, 'i4'), theta=np.zeros(2, '>f4'), x=None, y=None
 save('short.h5', y=[1.0])
 save('no_z.h5', z=None)
 save('flat.h5', x=np.zeros((9, 1)))
-save('nan.h5', y=[0] * 7 + [np.nan, 0])"
+save('nan.h5', y=[0] * 7 + [np.nan, 0])
+save('newer.h5')
+with h5py.File('newer.h5', 'a') as file:
+    file.attrs['format_version'] = 2"
     rotate in.h5 | cmp - "$LONG.rotated"
     rotate "$LONG" -o out.h5
     with_h5py "
@@ -98,6 +101,7 @@ assert (np.array([file[name][:] for name in 'xyz']).T == np.loadtxt('$LONG.rotat
     refuses 65 'no_z.h5: has no dataset /z' no_z.h5
     refuses 65 'flat.h5: /x is not a dataset of numbers in one dimension' flat.h5
     refuses 65 'nan.h5: index 7: y is nan' nan.h5
+    refuses 65 'newer.h5: its format version is 2, and the newest known is 1' newer.h5
     head -c 100000 in.h5 >cut.h5
     refuses 65 'cut.h5: cut off or damaged' cut.h5
 }
@@ -139,6 +143,9 @@ assert (np.array([file[name][:] for name in 'xyz']).T == np.loadtxt('$LONG.rotat
     refuses 64 'the summary would replace an output' a -o new --summary other/../new
     refuses 64 'a: --summary would replace' --summary a b
     prints $'1 2\n1 2' cat a b
+    echo stale >old.json
+    rotate a --summary old.json
+    prints 1 json old.json .rows
 }
 
 @test "a rerun removes what a killed run has left in the folder" {

@@ -67,6 +67,22 @@ ROWS='0.5 1.25 -10 2.5 3\n1 2 3 4 5\n'
     is_refused 'phi/deg theta/deg\n90 45\n' 'line 1: speaks of degrees'
 }
 
+@test "a last column that is left out may have empty cells" {
+    reads_as "$ROWS" \
+        'x,y,z,theta,phi,note\n-10,2.5,3,1.25,0.5,\n3,4,5,2,1,late\n' \
+        'theta;phi;x;y;z;note;by\n1,25;0,5;-10;2,5;3;new;me\n2;1;3;4;5;;\n'
+    reads_as '0.5 1.25\n' 'theta,phi,note\n1.25,0.5,\n'
+    is_refused 'phi,theta,x,y,z\n1,2,3,4,\n' 'line 2: z is missing'
+    is_refused 'id,phi,theta,note\n7,1,2,\n8,1,2\n' 'line 3: 3 fields, but line 1 has 4'
+}
+
+@test "another order of the columns is not passed over in a line that is no header" {
+    is_refused '# columns: theta phi\n1 2\n' 'line 1: lists the columns in an unusual order'
+    is_refused "Event 7\nx y z theta phi note\n$ROWS" 'line 2: lists the columns'
+    is_refused 'theta\tphi\tnote\n1\t2\t\n' 'line 1: lists the columns'
+    reads_as "$ROWS" "# columns: phi theta x y z\n$ROWS" "# x y z are turned by theta and phi\n$ROWS"
+}
+
 @test "a row that is short, long or not finite is named by its line" {
     is_refused "# c\n$ROWS\n1 2 3 4\n" 'line 5: 4 fields, but line 2 has 5'
     is_refused "${ROWS}1 2\n" 'line 3: 2 fields'

@@ -38,15 +38,33 @@ static int check_memory(const struct model *model, struct error *error)
     return error_remedy(error, "use fewer particles, or a shorter cutoff");
 }
 
+static bool prefers_gpu(const struct model *model, uint64_t steps,
+                        const struct execution *execution)
+{
+    return execution->backend == BACKEND_CUDA ||
+           (execution->backend == BACKEND_AUTO && execution->simd == SIMD_AUTO &&
+            gpu_pays(model, steps, execution_threads(execution->threads)));
+}
+
+int engine_check(const struct model *model, uint64_t steps, const struct execution *execution,
+                 struct error *error)
+{
+    struct error ignored;
+    if (execution->backend == BACKEND_CUDA)
+        return gpu_count(error) < 0 ? -1 : 0;
+    if (execution->backend == BACKEND_REFERENCE ||
+        (prefers_gpu(model, steps, execution) && gpu_count(&ignored) > 0))
+        return 0;
+    return check_memory(model, error);
+}
+
 struct engine *engine_create(const struct model *model, const struct state *state, uint64_t steps,
                              struct placement *placement, struct error *error)
 {
     struct execution *execution = &placement->execution;
-    bool must_use_gpu = execution->backend == BACKEND_CUDA;
-    if (must_use_gpu || (execution->backend == BACKEND_AUTO && execution->simd == SIMD_AUTO &&
-                         gpu_pays(model, steps, execution_threads(execution->threads)))) {
+    if (prefers_gpu(model, steps, execution)) {
         struct engine *engine = cuda_engine_create(model, state, &placement->gpu, error);
-        if (engine || must_use_gpu) {
+        if (engine || execution->backend == BACKEND_CUDA) {
             *execution = (struct execution){BACKEND_CUDA, SIMD_NONE, 1};
             return engine;
         }

@@ -26,6 +26,10 @@ struct placement {
     struct gpu gpu; /* without a name unless it is used */
 };
 
+/* Refuses what engine_create would refuse for any state, since placing particles takes long. */
+int engine_check(const struct model *model, uint64_t steps, const struct execution *execution,
+                 struct error *error);
+
 /* Chooses a backend for `steps` steps, replaces the defaults in `placement` by what will run, and
  * computes the forces. The cutoff is at most half the box, and no particles overlap. */
 struct engine *engine_create(const struct model *model, const struct state *state, uint64_t steps,

@@ -1,5 +1,6 @@
 #include "jobs/workloads/md/settings.h"
 
+#include "common/compute/number_text.h"
 #include "common/compute/output_file.h"
 #include "common/settings_file.h"
 #include "common/text.h"
@@ -188,13 +189,7 @@ static const char *value_as_text(const config_setting_t *value, struct short_tex
         snprintf(room->text, sizeof room->text, "%lld", config_setting_get_int64(value));
         return room->text;
     case CONFIG_TYPE_FLOAT:
-        /* As few digits as read back, for the sake of messages. */
-        for (int digits = 15; digits <= 17; digits++) {
-            snprintf(room->text, sizeof room->text, "%.*g", digits,
-                     config_setting_get_float(value));
-            if (strtod(room->text, NULL) == config_setting_get_float(value))
-                break;
-        }
+        *number_write(room->text, config_setting_get_float(value)) = '\0';
         return room->text;
     case CONFIG_TYPE_BOOL:
         return config_setting_get_bool(value) ? "true" : "false";

@@ -62,6 +62,9 @@ static int make_first_state(struct simulation *simulation, struct error *error)
 {
     const struct recipe *recipe = &simulation->settings.recipe;
     struct state *state = &simulation->record.state;
+    if (engine_check(&simulation->model, simulation->settings.steps,
+                     &simulation->placement.execution, error) < 0)
+        return -1;
     if (!simulation->settings.start && start_place_particles(state, recipe->seed, error) < 0)
         return -1;
     if (!simulation->has_velocities)

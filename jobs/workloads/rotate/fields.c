@@ -113,8 +113,9 @@ void fields_take(struct fields *fields, struct span line)
         if (end > fields->line || !is_blank(letter))
             *end++ = letter;
     }
+    fields->separators_at_end = 0;
     while (end > fields->line && is_filler(end[-1]))
-        end--;
+        fields->separators_at_end += !is_blank(*--end);
     *end = '\0';
     fields_split(fields, suggested_separator(fields->line));
 }
@@ -157,6 +158,14 @@ void fields_split(struct fields *fields, char separator)
         next += *next != '\0';
     }
     fields->count = filled;
+}
+
+void fields_fill_up(struct fields *fields, size_t count)
+{
+    if (fields->separator == ' ' || fields->count + fields->separators_at_end < count)
+        return;
+    while (fields->count < count)
+        fields->at[fields->count++] = (struct span){fields->line, fields->line};
 }
 
 bool field_looks_numeric(struct span field)

@@ -12,9 +12,10 @@ enum {
 
 struct fields {
     char line[LONGEST_LINE +
-              1];   /* in plain characters, without a comment or separators at its end */
-    char separator; /* ';', ',', a tab, or ' ' for any blanks */
-    size_t count;   /* may exceed MOST_FIELDS; those further are not kept */
+              1];             /* in plain characters, without a comment or separators at its end */
+    char separator;           /* ';', ',', a tab, or ' ' for any blanks */
+    size_t count;             /* may exceed MOST_FIELDS; those further are not kept */
+    size_t separators_at_end; /* the commas and semicolons that `line` has lost */
     struct span at[MOST_FIELDS]; /* without quotes and blanks around them */
 };
 
@@ -27,6 +28,10 @@ struct span line_comment(struct span line);
 void fields_take(struct fields *fields, struct span line);
 /* Splits `fields->line` anew. */
 void fields_split(struct fields *fields, char separator);
+
+/* Spreadsheets add separators to a line's end, so empty fields there count only on demand: this
+ * makes `count` fields, at most MOST_FIELDS, if the line has that many with them. */
+void fields_fill_up(struct fields *fields, size_t count);
 
 /* Whether it starts as a number does; "nan", "inf" and "#N/A" count. */
 bool field_looks_numeric(struct span field);

@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define VERSION_NAME "format_version"
+
 enum {
     FORMAT_VERSION = 1,
     LONGEST_NAME = 16
@@ -111,6 +113,26 @@ static const struct form *find_form(hid_t file, const struct form_choice *choice
     return *form;
 }
 
+/* Tables from other programs have none. */
+static int check_version(hid_t file, struct error *error)
+{
+    if (H5Aexists(file, VERSION_NAME) <= 0)
+        return 0;
+    hid_t attribute = H5Aopen(file, VERSION_NAME, H5P_DEFAULT), space = H5Aget_space(attribute);
+    int version = 0;
+    bool is_newer = H5Sget_simple_extent_npoints(space) == 1 &&
+                    H5Aread(attribute, H5T_NATIVE_INT, &version) >= 0 && version > FORMAT_VERSION;
+    H5Sclose(space);
+    H5Aclose(attribute);
+    if (!is_newer)
+        return 0;
+    error_set(error, ERROR_FOREIGN, "its format version is %d, and the newest known is %d", version,
+              FORMAT_VERSION);
+    return error_remedy(error,
+                        "use a newer track-rotate; if another program wrote the file, remove "
+                        "its attribute " VERSION_NAME);
+}
+
 static int open_table(struct hdf5_table *table, const char *path, const struct form_choice *choice,
                       struct error *error)
 {
@@ -120,6 +142,8 @@ static int open_table(struct hdf5_table *table, const char *path, const struct f
     if (table->file < 0)
         return H5Fis_hdf5(path) > 0 ? error_set(error, ERROR_DAMAGED, "cut off or damaged")
                                     : error_set(error, ERROR_FOREIGN, "this is no HDF5 file");
+    if (check_version(table->file, error) < 0)
+        return -1;
     table->form = find_form(table->file, choice);
     for (size_t i = 0; i < table->form->count; i++) {
         char spelled[LONGEST_NAME];
@@ -178,7 +202,7 @@ static bool write_version(hid_t file)
     const int version = FORMAT_VERSION;
     hid_t space = H5Screate(H5S_SCALAR);
     hid_t attribute =
-        H5Acreate2(file, "format_version", H5T_STD_I32LE, space, H5P_DEFAULT, H5P_DEFAULT);
+        H5Acreate2(file, VERSION_NAME, H5T_STD_I32LE, space, H5P_DEFAULT, H5P_DEFAULT);
     bool done = H5Awrite(attribute, H5T_NATIVE_INT, &version) >= 0;
     H5Aclose(attribute);
     H5Sclose(space);

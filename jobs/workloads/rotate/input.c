@@ -2,29 +2,21 @@
 
 #include "jobs/workloads/rotate/text_row.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 int input_open(struct input *input, const char *path, const struct form_choice *choice,
                const atomic_bool *stop, struct error *error)
 {
-    bool is_standard = strcmp(path, "-") == 0;
-    int descriptor = is_standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    *input = (struct input){.name = is_standard ? "standard input" : path};
-    if (descriptor < 0)
-        return error_errno(error, ERROR_MISSING_INPUT, "%s: cannot open", input->name);
+    *input = (struct input){0};
+    if (line_reader_open(&input->reader, strcmp(path, "-") == 0 ? NULL : path, stop, error) < 0)
+        return -1;
+    input->name = input->reader.name;
     input->is_open = true;
-    input->reader = (struct line_reader){descriptor, input->name, .stop = stop};
-    struct stat status = {0};
-    if (fstat(descriptor, &status) == 0 && S_ISDIR(status.st_mode)) {
-        error_set(error, ERROR_MISSING_INPUT, "%s: is a folder", input->name);
-        return error_remedy(error, "name its files, as in %s/*", input->name);
-    }
-    input->size = (uint64_t)status.st_size;
+    struct stat status;
+    input->size = fstat(input->reader.descriptor, &status) == 0 ? (uint64_t)status.st_size : 0;
     input->is_hdf5 = hdf5_is_name(path);
     if (input->is_hdf5) {
         if (hdf5_table_open(&input->table, path, choice, error) < 0)
@@ -46,8 +38,7 @@ void input_close(struct input *input)
         return;
     struct error ignored;
     hdf5_table_close(&input->table, &ignored);
-    line_reader_free(&input->reader);
-    close(input->reader.descriptor);
+    line_reader_close(&input->reader);
     input->is_open = false;
 }
 

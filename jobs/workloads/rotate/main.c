@@ -181,8 +181,7 @@ static int run_request(struct run *run, const struct arguments *arguments, struc
 {
     double start = clock_seconds();
     const char *summary = arguments_value(arguments, "summary");
-    if (request_protect_data(arguments, error) < 0 ||
-        (summary && summary_check(summary, error) < 0))
+    if (summary_check_options(arguments, error) < 0)
         return -1;
     int status = parse(run, arguments, error) < 0 ? -1 : prepare(run, error);
     if (status == 0) {

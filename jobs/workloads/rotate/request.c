@@ -48,23 +48,6 @@ static int protect_files(const struct request *request, const struct arguments *
     return status;
 }
 
-int request_protect_data(const struct arguments *arguments, struct error *error)
-{
-    static const char *const names[] = {"summary", "progress", NULL};
-    for (const char *const *name = names; *name; name++) {
-        const char *path = arguments_value(arguments, *name);
-        FILE *file = path && !output_file_is_stream(path) ? fopen(path, "re") : NULL;
-        if (!file)
-            continue;
-        int first = fgetc(file);
-        fclose(file);
-        if (first != EOF && first != '{')
-            return error_set(error, ERROR_USAGE, "%s: --%s would replace a file that is not JSON",
-                             path, *name);
-    }
-    return 0;
-}
-
 static int list_paths(struct request *request, const struct arguments *arguments,
                       const char *output, const char *ending, struct error *error)
 {

@@ -13,9 +13,6 @@ struct request {
     uint64_t input_bytes; /* 0 if not known */
 };
 
-/* A slip such as "--summary *.txt" must not cost data: only JSON may be replaced by JSON. */
-int request_protect_data(const struct arguments *arguments, struct error *error);
-
 /* Refuses names under which one file would replace another. Creates nothing. Call request_free
  * after a failure too. */
 int request_parse(struct request *request, const struct arguments *arguments, struct error *error);

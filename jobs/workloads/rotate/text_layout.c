@@ -29,6 +29,7 @@ struct header {
 /* What the lines above the rows have told. */
 struct preamble {
     struct header header;
+    struct header listing; /* the last names in a row, as in "columns: theta phi" */
     uint64_t title_count, first_title, degrees_line;
 };
 
@@ -89,6 +90,18 @@ static void blank_out_brackets(char *line)
     }
 }
 
+static void note_listing(struct header *listing, const struct header *line)
+{
+    for (size_t first = 0, end = 0; first < line->count; first = ++end) {
+        while (end < line->count && line->names[end])
+            end++;
+        if (end - first < 2)
+            continue;
+        *listing = (struct header){line->line, .count = end - first, .named_count = end - first};
+        memcpy(listing->names, line->names + first, listing->count * sizeof *listing->names);
+    }
+}
+
 static void note_line(struct preamble *preamble, struct fields *fields, uint64_t line,
                       bool is_comment)
 {
@@ -105,6 +118,7 @@ static void note_line(struct preamble *preamble, struct fields *fields, uint64_t
         header.named_count = 0;
         for (size_t i = 0; i < header.count; i++)
             header.named_count += (header.names[i] = column_named_in(fields->at[i])) != NULL;
+        note_listing(&preamble->listing, &header);
         if (header.named_count == header.count)
             break;
         /* Between tabs a name may have several words. */
@@ -210,6 +224,19 @@ static int take_first_row(struct text_layout *layout, const struct fields *row,
     return error_remedy(error, "if this line is a title, start it with #; %s", choice->remedy);
 }
 
+/* Without a header the fields count in the usual order, unless a line has listed another. */
+static int check_order(const struct form *form, const struct header *listing, struct error *error)
+{
+    struct text_layout listed;
+    if (!take_by_names(&listed, listing, form) || agrees_in_order(listing, form))
+        return 0;
+    error_set(error, ERROR_DAMAGED,
+              "line %" PRIu64
+              ": lists the columns in an unusual order, but is no header of the rows",
+              listing->line);
+    return error_remedy(error, "leave one name for each field in that line, or remove it");
+}
+
 /* `row` is NULL if the file has none. */
 static int decide(struct text_layout *layout, const struct preamble *preamble,
                   const struct fields *row, const struct form_choice *choice, struct error *error)
@@ -221,7 +248,9 @@ static int decide(struct text_layout *layout, const struct preamble *preamble,
     if (is_only_names || (row && header->line && header->count == row->count))
         status = take_header(layout, header, choice, error);
     else if (row)
-        status = take_first_row(layout, row, choice, error);
+        status = take_first_row(layout, row, choice, error) < 0
+                     ? -1
+                     : check_order(layout->form, &preamble->listing, error);
     else if (preamble->title_count > 0)
         return error_set(error, ERROR_FOREIGN, "line %" PRIu64 ": text, and no row of %s follows",
                          preamble->first_title, choice->description);
@@ -262,6 +291,8 @@ int text_layout_find(struct text_layout *layout, struct line_reader *reader,
     *layout = (struct text_layout){.model_line = reader->line};
     if (found)
         layout->separator = fields.separator;
+    if (found && preamble.header.named_count > 1)
+        fields_fill_up(&fields, preamble.header.count);
     if (preamble.title_count > MOST_TITLE_LINES)
         preamble.header.line = 0;
     if (decide(layout, &preamble, found ? &fields : NULL, choice, error) < 0)

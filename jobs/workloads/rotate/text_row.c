@@ -45,6 +45,7 @@ static void split(const struct text_layout *layout, struct span line, struct fie
     if (fields->separator != layout->separator &&
         (is_doubtful || fields->count != layout->field_count))
         fields_split(fields, layout->separator);
+    fields_fill_up(fields, layout->field_count);
 }
 
 static char mark_in(struct span field)

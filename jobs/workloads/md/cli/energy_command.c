@@ -87,7 +87,8 @@ static int run(const struct arguments *arguments, struct error *error)
         {arguments_value(arguments, "forces"), "the forces", true},
         {arguments_value(arguments, "summary"), "the summary", true},
     };
-    if (check_distinct(files, sizeof files / sizeof *files, error) < 0)
+    if (check_distinct(files, sizeof files / sizeof *files, error) < 0 ||
+        summary_check_options(arguments, error) < 0)
         return -1;
     struct state state = {0};
     struct placement placement = {0};

@@ -181,8 +181,7 @@ static int run(const struct arguments *arguments, struct error *error)
     if (arguments->word_count > 1)
         return error_set(error, ERROR_USAGE, "name one job file, not '%s' too",
                          arguments->words[1]);
-    const char *summary = arguments_value(arguments, "summary");
-    if (summary && summary_check(summary, error) < 0)
+    if (summary_check_options(arguments, error) < 0)
         return -1;
     struct onlooker onlooker = {.file.path = arguments_value(arguments, "progress")};
     struct simulation simulation = {

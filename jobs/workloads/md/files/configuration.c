@@ -310,11 +310,11 @@ int configuration_read(const char *path, struct state *state, bool *has_velociti
                        struct error *error)
 {
     *has_velocities = false;
-    struct lines *lines = lines_open(path, error);
-    if (!lines)
+    struct lines lines = {0};
+    if (line_reader_open(&lines.reader, path, NULL, error) < 0)
         return -1;
-    int status = read_either(lines, state, has_velocities, error);
-    lines_close(lines);
+    int status = read_either(&lines, state, has_velocities, error);
+    line_reader_close(&lines.reader);
     if (status < 0)
         return -1;
     state_anchor(state);

@@ -3,39 +3,12 @@
 #include "common/compute/number_text.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NO_BREAK_SPACE "\xC2\xA0"
 #define SEPARATORS_BUT_COMMA " \t;\""
-
-struct lines *lines_open(const char *path, struct error *error)
-{
-    struct lines *lines = calloc(1, sizeof *lines);
-    if (!lines) {
-        error_no_memory(error);
-        return NULL;
-    }
-    lines->reader =
-        (struct line_reader){.descriptor = open(path, O_RDONLY | O_CLOEXEC), .name = path};
-    if (lines->reader.descriptor >= 0)
-        return lines;
-    error_errno(error, errno == ENOENT ? ERROR_MISSING_INPUT : ERROR_READ, "%s: cannot read", path);
-    free(lines);
-    return NULL;
-}
-
-void lines_close(struct lines *lines)
-{
-    close(lines->reader.descriptor);
-    line_reader_free(&lines->reader);
-    free(lines);
-}
 
 static void blank_out(char *text, const char *unwanted)
 {

@@ -15,10 +15,6 @@ struct lines {
     int field_count; /* may be larger than those kept */
 };
 
-/* Keeps `path`. */
-struct lines *lines_open(const char *path, struct error *error);
-void lines_close(struct lines *lines);
-
 /* These return 1, or 0 at the end of the file, or -1. */
 
 /* The next line, as it is. */
