@@ -69,34 +69,82 @@ static bool is_setting(const struct option_spec *wanted, const char *exempt)
     return false;
 }
 
-/* Runs the workload with `options` and the given settings, and appends its words to `settings`. */
-static int freeze(const struct manifest *manifest, const struct words *options,
-                  const struct arguments *arguments, const char *exempt, const char *folder,
-                  json_t *settings, struct error *error)
+struct freezing {
+    const struct manifest *manifest;
+    const struct arguments *arguments;
+    const char *exempt, *folder;
+    struct words others; /* options that come before the given ones */
+    const struct path_list *inputs;
+    size_t next_input;
+    char *warnings; /* owned */
+};
+
+/* The inputs' names choose the section of a set-up file. The dataset's first input is among each
+ * command's, so that all must lie in its section. */
+static void add_names(struct words *command, struct freezing *freezing)
 {
-    struct words command = {.failed = options->failed}, frozen = {0};
-    WORDS_ADD(&command, manifest->program, manifest->workload, "--check", "--freeze", folder, "-o");
-    words_addf(&command, "output.%s", manifest->format);
-    words_add_all(&command, (const char *const *)options->items);
+    const struct manifest *manifest = freezing->manifest;
+    words_add(command, "--");
+    if (manifest->count > 0)
+        words_add(command, manifest->archives[0].path);
+    else if (freezing->next_input > 0)
+        words_add(command, freezing->inputs->paths[0]);
+    workload_add_files(command, freezing->inputs, &freezing->next_input);
+}
+
+static void make_command(struct words *command, struct freezing *freezing)
+{
+    const struct manifest *manifest = freezing->manifest;
+    const struct arguments *arguments = freezing->arguments;
+    command->failed = freezing->others.failed;
+    WORDS_ADD(command, manifest->program, manifest->workload, "--check", "--freeze",
+              freezing->folder, "-o");
+    words_addf(command, "output.%s", manifest->format);
+    words_add_all(command, (const char *const *)freezing->others.items);
     for (size_t i = 0; i < arguments->option_count; i++) {
         const struct given_option *given = &arguments->options[i];
-        if (is_setting(given->spec, exempt))
-            words_addf(&command, "--%s%s%s", given->spec->name, given->spec->value ? "=" : "",
+        if (is_setting(given->spec, freezing->exempt))
+            words_addf(command, "--%s%s%s", given->spec->name, given->spec->value ? "=" : "",
                        given->value);
     }
-    struct process_output output;
-    int status = workload_run_check(&command, &output, error);
-    json_t *answer = status == 0 ? json_loads(output.out, 0, NULL) : NULL;
+    if (arguments_has(arguments, "setup"))
+        add_names(command, freezing);
+    else
+        freezing->next_input = freezing->inputs->count;
+}
+
+static int take_answer(const struct freezing *freezing, const char *text, json_t *settings,
+                       struct error *error)
+{
+    struct words frozen = {0};
+    json_t *answer = json_loads(text, 0, NULL);
     for (size_t i = 0; word_at(answer, i); i++)
-        add_replaced(&frozen, word_at(answer, i), folder, PLACEHOLDER);
-    if (status == 0 && (!json_is_array(answer) || frozen.count != json_array_size(answer) ||
-                        words_append_to_json(&frozen, settings) < 0))
+        add_replaced(&frozen, word_at(answer, i), freezing->folder, PLACEHOLDER);
+    json_array_clear(settings);
+    int status = 0;
+    if (!json_is_array(answer) || frozen.count != json_array_size(answer) ||
+        words_append_to_json(&frozen, settings) < 0)
         status = error_set(error, ERROR_UNAVAILABLE, "%s gave no usable list of settings: %.200s",
-                           manifest->program, output.out);
+                           freezing->manifest->program, text);
     json_decref(answer);
-    process_output_free(&output);
     words_free(&frozen);
-    words_free(&command);
+    return status;
+}
+
+/* Lets the workload put its words for the given settings into `settings`. */
+static int freeze(struct freezing *freezing, json_t *settings, struct error *error)
+{
+    int status;
+    do {
+        struct words command = {0};
+        struct process_output output;
+        make_command(&command, freezing);
+        status = workload_run_check(&command, &output, &freezing->warnings, error);
+        if (status == 0)
+            status = take_answer(freezing, output.out, settings, error);
+        process_output_free(&output);
+        words_free(&command);
+    } while (status == 0 && freezing->next_input < freezing->inputs->count);
     return status;
 }
 
@@ -150,7 +198,7 @@ static int freeze_described(const json_t *description, const struct arguments *a
 }
 
 int settings_freeze(struct manifest *manifest, const struct arguments *arguments,
-                    struct error *error)
+                    const struct path_list *inputs, char **warnings, struct error *error)
 {
     if (folder_make_temporary(&manifest->parameters, error) < 0)
         return -1;
@@ -158,8 +206,14 @@ int settings_freeze(struct manifest *manifest, const struct arguments *arguments
     if (manifest->description)
         return freeze_described(manifest->description, arguments, manifest->parameters.text,
                                 manifest->settings, error);
-    return freeze(manifest, &(struct words){0}, arguments, NULL, manifest->parameters.text,
-                  manifest->settings, error);
+    struct freezing freezing = {manifest, arguments, .folder = manifest->parameters.text,
+                                .inputs = inputs};
+    int status = freeze(&freezing, manifest->settings, error);
+    if (arguments_has(arguments, "setup"))
+        *warnings = freezing.warnings;
+    else
+        free(freezing.warnings);
+    return status;
 }
 
 int settings_keep_copies(struct manifest *manifest, const char *directory, struct error *error)
@@ -241,11 +295,12 @@ static int compare_described(const struct manifest *manifest, const struct argum
 }
 
 int settings_compare(const struct manifest *manifest, const struct arguments *arguments,
-                     const char *exempt, const char **different, struct error *error)
+                     const struct path_list *inputs, const char *exempt, const char **different,
+                     struct error *error)
 {
     if (manifest->description)
         return compare_described(manifest, arguments, different, error);
-    struct words given = {0}, others = {0};
+    struct words given = {0};
     for (size_t i = 0; i < arguments->option_count; i++)
         if (is_setting(arguments->options[i].spec, exempt))
             words_add(&given, arguments->options[i].spec->name);
@@ -255,13 +310,14 @@ int settings_compare(const struct manifest *manifest, const struct arguments *ar
     /* What is not given is as it was frozen. But a set-up file stands for other options, and the
      * frozen ones would override it. */
     bool has_setup = arguments_has(arguments, "setup");
-    if (!has_setup)
-        settings_add_words(&others, manifest, (const char *const *)given.items);
     struct path folder;
+    struct freezing freezing = {manifest, arguments, exempt, folder.text, .inputs = inputs};
+    if (!has_setup)
+        settings_add_words(&freezing.others, manifest, (const char *const *)given.items);
     json_t *settings = json_array();
     int status = folder_make_temporary(&folder, error);
     if (status == 0) {
-        status = freeze(manifest, &others, arguments, exempt, folder.text, settings, error);
+        status = freeze(&freezing, settings, error);
         folder_remove(folder.text);
     }
     for (const struct option_spec *spec = unpack_setting_options; !status && spec->name; spec++) {
@@ -271,7 +327,8 @@ int settings_compare(const struct manifest *manifest, const struct arguments *ar
         status = counts && !have_same_values(settings, manifest->settings, spec->name);
     }
     json_decref(settings);
-    words_free(&others);
+    words_free(&freezing.others);
+    free(freezing.warnings);
     words_free(&given);
     return status;
 }

@@ -16,9 +16,10 @@ void settings_add_words(struct words *command, const struct manifest *manifest,
 const char *settings_value(const json_t *settings, const char *name);
 
 /* Lets the workload check and freeze the given settings into a new manifest. The copies stay in a
- * temporary folder until settings_keep_copies moves them, or manifest_free removes it. */
+ * temporary folder until settings_keep_copies moves them, or manifest_free removes it. With a
+ * set-up file, the inputs' names choose its section, and `*warnings` may become a text to free. */
 int settings_freeze(struct manifest *manifest, const struct arguments *arguments,
-                    struct error *error);
+                    const struct path_list *inputs, char **warnings, struct error *error);
 int settings_keep_copies(struct manifest *manifest, const char *directory, struct error *error);
 
 /* Whether the copies still have the contents that their names tell. Returns 0, 1 with the fault in
@@ -26,8 +27,10 @@ int settings_keep_copies(struct manifest *manifest, const char *directory, struc
 int settings_check_copies(const struct manifest *manifest, struct error *error);
 
 /* Compares the given settings, and the contents of their files, with the frozen ones. Returns 0,
- * or 1 with the name of an option that differs, or -1. `exempt` is an option, or NULL. */
+ * or 1 with the name of an option that differs, or -1. `inputs` are those to be added. `exempt` is
+ * an option, or NULL. */
 int settings_compare(const struct manifest *manifest, const struct arguments *arguments,
-                     const char *exempt, const char **different, struct error *error);
+                     const struct path_list *inputs, const char *exempt, const char **different,
+                     struct error *error);
 
 #endif

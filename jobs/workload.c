@@ -193,13 +193,17 @@ void workload_task_command(struct words *command, const struct manifest *manifes
               files->summary, "--progress", files->progress, files->input);
 }
 
-int workload_run_check(const struct words *command, struct process_output *output,
+int workload_run_check(const struct words *command, struct process_output *output, char **warnings,
                        struct error *error)
 {
     static const enum error_kind kinds[] = {ERROR_USAGE, ERROR_DAMAGED, ERROR_MISSING_INPUT,
                                             ERROR_CONFIGURATION};
     if (process_run(command, CHECK_SECONDS, output, error) < 0)
         return -1;
+    if (output->exit_code == 0 && *output->err && !*warnings) {
+        *warnings = output->err;
+        output->err = NULL;
+    }
     if (output->exit_code == 0)
         return 0;
     error_set(error, ERROR_UNAVAILABLE, "the settings were refused:\n%s", output->err);
@@ -207,6 +211,14 @@ int workload_run_check(const struct words *command, struct process_output *outpu
         if (error_exit_code(kinds[i]) == output->exit_code)
             error->kind = kinds[i];
     return -1;
+}
+
+void workload_add_files(struct words *command, const struct path_list *files, size_t *next)
+{
+    for (size_t bytes = 0; *next < files->count && bytes < PATH_BYTES_PER_CHECK; ++*next) {
+        words_add(command, files->paths[*next]);
+        bytes += strlen(files->paths[*next]) + 1 + sizeof(char *);
+    }
 }
 
 static int check_some(const struct manifest *manifest, json_t *extra, const struct path_list *files,
@@ -222,16 +234,9 @@ static int check_some(const struct manifest *manifest, json_t *extra, const stru
         words_addf(&command, "output.%s", manifest->format);
         words_add(&command, "--");
     }
-    for (size_t bytes = 0; *next < files->count && bytes < PATH_BYTES_PER_CHECK; ++*next) {
-        words_add(&command, files->paths[*next]);
-        bytes += strlen(files->paths[*next]) + 1 + sizeof(char *);
-    }
+    workload_add_files(&command, files, next);
     struct process_output output;
-    int status = workload_run_check(&command, &output, error);
-    if (status == 0 && *output.err && !*warnings) {
-        *warnings = output.err;
-        output.err = NULL;
-    }
+    int status = workload_run_check(&command, &output, warnings, error);
     process_output_free(&output);
     words_free(&command);
     return status;

@@ -34,8 +34,11 @@ struct workload_files {
 void workload_task_command(struct words *command, const struct manifest *manifest, json_t *extra,
                            const struct workload_files *files);
 
-/* Runs a command with --check, and turns a refusal into an error. */
-int workload_run_check(const struct words *command, struct process_output *output,
+/* Adds files from `*next` on, as many as one command line takes. */
+void workload_add_files(struct words *command, const struct path_list *files, size_t *next);
+/* Runs a command with --check, and turns a refusal into an error. If `*warnings` is NULL, it takes
+ * over what else the program had to say. */
+int workload_run_check(const struct words *command, struct process_output *output, char **warnings,
                        struct error *error);
 /* Lets the program check the options, and the names of the archives from `first` on.
  * `*warnings` is what it had to say, or NULL, for the caller to free. */

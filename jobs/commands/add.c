@@ -1,26 +1,17 @@
 /* cbmbatch add: makes a dataset, or appends archives to one. */
 #include "jobs/commands/add.h"
 
-#include "common/text.h"
 #include "common/unpack_options.h"
+#include "jobs/commands/addition.h"
 #include "jobs/commands/container.h"
 #include "jobs/commands/frozen.h"
 #include "jobs/commands/paths.h"
-#include "jobs/commands/wording.h"
 #include "jobs/commands/workloads.h"
-#include "jobs/entries.h"
-#include "jobs/inputs.h"
 #include "jobs/settings.h"
-#include "jobs/sweep.h"
 #include "jobs/workload.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-enum {
-    MOST_WARNING_LINES = 6
-};
 
 const struct option_spec add_options[] = {
     {"output", "DIR", "the folder for the outputs and the dataset's record", 'o'},
@@ -31,9 +22,10 @@ const struct option_spec add_options[] = {
     {0},
 };
 
-static int start_manifest(struct dataset *dataset, const struct arguments *arguments,
-                          const json_t *description, struct error *error)
+static int start_manifest(struct dataset *dataset, struct addition *addition, struct error *error)
 {
+    const struct arguments *arguments = addition->arguments;
+    const json_t *description = addition->inputs.description;
     char id[33];
     const char *format = NULL;
     if (random_hex(id, sizeof id - 1, error) < 0 ||
@@ -46,87 +38,11 @@ static int start_manifest(struct dataset *dataset, const struct arguments *argum
                   (json_int_t)geteuid(), "created_at", time_to_json(time_now()), "workload",
                   description ? description_text(description, "name") : DEFAULT_WORKLOAD, "format",
                   format, "settings", "execution", "description", json_deep_copy(description));
-    struct manifest *manifest = &dataset->manifest;
     if (set_paths(dataset, header, error) < 0 ||
         take_container(dataset, arguments, false, error) < 0)
         return -1;
-    return settings_freeze(manifest, arguments, error);
-}
-
-static void say_warnings(const char *text)
-{
-    for (int lines = 0; text && *text; lines++) {
-        if (lines == MOST_WARNING_LINES) {
-            program_say("further warnings are left out");
-            return;
-        }
-        int length = (int)strcspn(text, "\n");
-        fprintf(stderr, "%.*s\n", length, text);
-        text += length + (text[length] != '\0');
-    }
-}
-
-/* A call's inputs, and what becomes of them. */
-struct addition {
-    const struct arguments *arguments;
-    bool dry_run;
-    bool sets_defaults; /* of the execution; what `submit` is told holds only for that once */
-    struct inputs inputs;
-    struct moves moves;
-    size_t added;
-};
-
-/* The job files are kept only once the workload has accepted them. */
-static int append_sweep(struct dataset *dataset, struct addition *addition, json_t *execution,
-                        char **warnings, struct error *error)
-{
-    struct manifest *manifest = &dataset->manifest;
-    const char *directory = dataset->row.directory;
-    struct sweep sweep = {0};
-    struct path_list drafts = {0}, jobs = {0};
-    size_t before = manifest->count;
-    int status = -1;
-    if (sweep_draft(&sweep, manifest, addition->arguments, &addition->inputs.files, error) == 0 &&
-        sweep_list_drafts(&sweep, &drafts, error) == 0 &&
-        workload_check_files(manifest, execution, &drafts, warnings, error) == 0 &&
-        sweep_keep(&sweep, directory, !addition->dry_run, &jobs, error) == 0)
-        status = entries_append(manifest, directory, &jobs, &addition->moves, error);
-    if (status == 0)
-        program_say("%s: the sweep has %s job%s in %s/jobs, of which %s %s new", dataset->name,
-                    text_count(drafts.count).text, text_plural(drafts.count), directory,
-                    text_count(manifest->count - before).text,
-                    manifest->count - before == 1 ? "is" : "are");
-    path_list_free(&jobs);
-    path_list_free(&drafts);
-    sweep_free(&sweep);
-    return status;
-}
-
-/* Appends in memory, and lets the workload check it. */
-static int append_and_check(struct dataset *dataset, struct addition *addition, struct error *error)
-{
-    const struct arguments *arguments = addition->arguments;
-    struct manifest *manifest = &dataset->manifest;
-    size_t before = manifest->count;
-    json_t *execution = json_object();
-    char *warnings = NULL;
-    int status = workload_take_options(execution, arguments, unpack_execution_options, error);
-    if (status == 0 && arguments_has(arguments, "sweep"))
-        status = append_sweep(dataset, addition, execution, &warnings, error);
-    else if (status == 0 &&
-             (status = entries_append(manifest, dataset->row.directory, &addition->inputs.files,
-                                      &addition->moves, error)) == 0)
-        status = workload_check(manifest, execution, before, &warnings, error);
-    if (status == 0 && addition->sets_defaults &&
-        json_object_update(manifest->execution, execution) < 0)
-        status = error_no_memory(error);
-    if (status == 0)
-        status = dataset_grow(dataset, error);
-    addition->added = manifest->count - before;
-    say_warnings(warnings);
-    free(warnings);
-    json_decref(execution);
-    return status;
+    return settings_freeze(&dataset->manifest, arguments, &addition->inputs.files,
+                           &addition->setup_warnings, error);
 }
 
 static int choose_directory(struct dataset *dataset, const struct arguments *arguments,
@@ -156,8 +72,8 @@ static int find_record(const struct dataset *dataset, struct manifest *found, st
 }
 
 /* Takes the record that the folder already has. */
-static int reopen(struct dataset *dataset, struct manifest *found,
-                  const struct arguments *arguments, struct error *error)
+static int reopen(struct dataset *dataset, struct manifest *found, const struct addition *addition,
+                  struct error *error)
 {
     manifest_free(&dataset->manifest);
     dataset->manifest = *found;
@@ -165,12 +81,13 @@ static int reopen(struct dataset *dataset, struct manifest *found,
     label_set(dataset->row.manifest_id, dataset->manifest.id);
     if (renew_paths(dataset, false, error) < 0)
         return -1;
-    if (refuse_other_settings(dataset, arguments, NULL, error) < 0)
+    if (refuse_other_settings(dataset, addition->arguments, &addition->inputs.files, NULL, error) <
+        0)
         return error_remedy(error,
                             "%s still holds its record; choose another folder, or delete "
                             "that one",
                             dataset->row.directory);
-    if (arguments_has(arguments, "dry-run")) {
+    if (addition->dry_run) {
         dataset_release(dataset);
         return 0;
     }
@@ -199,26 +116,19 @@ static int write_record(struct dataset *dataset, struct manifest *found, struct 
 /* Nothing is created before all has been checked. Returns 1 if the dataset exists after all. */
 static int create(struct dataset *dataset, struct addition *addition, struct error *error)
 {
-    const struct arguments *arguments = addition->arguments;
     struct manifest found = {0};
-    int status = choose_directory(dataset, arguments, error);
+    int status = choose_directory(dataset, addition->arguments, error);
     if (status == 0)
         status = find_record(dataset, &found, error);
-    if (status == 0 &&
-        (start_manifest(dataset, arguments, addition->inputs.description, error) < 0 ||
-         append_and_check(dataset, addition, error) < 0))
+    if (status == 0 && (start_manifest(dataset, addition, error) < 0 ||
+                        addition_append(dataset, addition, error) < 0))
         status = -1;
     if (status == 0 && !addition->dry_run)
         status = write_record(dataset, &found, error);
-    if (status > 0 && reopen(dataset, &found, arguments, error) < 0)
+    if (status > 0 && reopen(dataset, &found, addition, error) < 0)
         status = -1;
     manifest_free(&found);
     return status;
-}
-
-static bool has_changed_list(const struct addition *addition)
-{
-    return addition->added > 0 || addition->moves.followed > 0;
 }
 
 static int extend(struct dataset *dataset, struct addition *addition, enum reconcile_depth depth,
@@ -228,46 +138,15 @@ static int extend(struct dataset *dataset, struct addition *addition, enum recon
     if ((dataset->database ? lock_and_reconcile(dataset, depth, error)
                            : dataset_reconcile(dataset, depth, error)) < 0 ||
         renew_paths(dataset, save, error) < 0 ||
-        refuse_other_settings(dataset, addition->arguments, NULL, error) < 0 ||
+        refuse_other_settings(dataset, addition->arguments, &addition->inputs.files, NULL, error) <
+            0 ||
         take_container(dataset, addition->arguments, save, error) < 0 ||
         (addition->inputs.files.count > 0 && moves_prepare(&addition->moves, dataset, error) < 0) ||
-        append_and_check(dataset, addition, error) < 0)
+        addition_append(dataset, addition, error) < 0)
         return -1;
-    return save && (addition->sets_defaults || has_changed_list(addition))
+    return save && (addition->sets_defaults || addition_has_changed_list(addition))
                ? manifest_save(&dataset->manifest, dataset->row.directory, error)
                : 0;
-}
-
-/* Other workloads' inputs often share name and size. */
-static void warn_of_copies(const struct dataset *dataset, size_t first)
-{
-    const char *example = NULL;
-    size_t count = dataset->manifest.description
-                       ? 0
-                       : entries_count_lookalikes(&dataset->manifest, first, &example);
-    if (count > 0)
-        program_say("warning: %s with the name and size of another, such as %s; the digis of a "
-                    "copy count twice",
-                    count_inputs(dataset, count).text, example);
-}
-
-static void say_addition(const struct dataset *dataset, const struct addition *addition)
-{
-    bool sweeps = arguments_has(addition->arguments, "sweep");
-    size_t given = addition->inputs.files.count, moved = addition->moves.followed;
-    if (given == 0 && !sweeps)
-        return;
-    if (moved > 0)
-        program_say("%s: found %s again in a new place", dataset->name,
-                    count_inputs(dataset, moved).text);
-    size_t known = sweeps ? 0 : given - addition->added - moved;
-    char note[96] = "";
-    if (known > 0)
-        snprintf(note, sizeof note, " and left out %s that it already has", text_count(known).text);
-    program_say("%s: %s %s%s; the array indices are 0-%zu", dataset->name,
-                addition->dry_run ? "would have added" : "added",
-                count_inputs(dataset, addition->added).text, note, dataset->count - 1);
-    warn_of_copies(dataset, dataset->count - addition->added);
 }
 
 static int add_inputs(struct dataset *dataset, struct addition *addition,
@@ -278,10 +157,10 @@ static int add_inputs(struct dataset *dataset, struct addition *addition,
         return -1;
     if (exists && extend(dataset, addition, depth, error) < 0)
         return -1;
-    if (!addition->dry_run && has_changed_list(addition) &&
+    if (!addition->dry_run && addition_has_changed_list(addition) &&
         dataset_reconcile(dataset, exists ? depth : RECONCILE_FILES, error) < 0)
         return -1;
-    say_addition(dataset, addition);
+    addition_say(dataset, addition);
     return 0;
 }
 
@@ -325,8 +204,7 @@ int add_to_dataset(struct dataset *dataset, const struct arguments *arguments,
         program_say("warning: %s", inputs->warnings.paths[i]);
     if (status == 0)
         status = add_inputs(dataset, &addition, depth, error);
-    inputs_free(inputs);
-    moves_free(&addition.moves);
+    addition_free(&addition);
     json_decref(description);
     return status;
 }

@@ -17,7 +17,7 @@ static int frozen(const struct dataset *dataset, const char *option, const char 
 }
 
 int refuse_other_settings(const struct dataset *dataset, const struct arguments *arguments,
-                          const char *exempt, struct error *error)
+                          const struct path_list *inputs, const char *exempt, struct error *error)
 {
     const struct manifest *manifest = &dataset->manifest;
     const char *output = arguments_value(arguments, "output");
@@ -37,7 +37,7 @@ int refuse_other_settings(const struct dataset *dataset, const struct arguments 
         return -1;
 
     const char *name;
-    int status = settings_compare(manifest, arguments, exempt, &name, error);
+    int status = settings_compare(manifest, arguments, inputs, exempt, &name, error);
     return status > 0 ? frozen(dataset, name, settings_value(manifest->settings, name), error)
                       : status;
 }

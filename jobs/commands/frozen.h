@@ -5,8 +5,9 @@
 #include "common/arguments.h"
 #include "jobs/dataset.h"
 
-/* Refuses an output folder, format or setting that is not the dataset's, except for `exempt`. */
+/* Refuses an output folder, format or setting that is not the dataset's, except for `exempt`.
+ * `inputs` are those to be added. */
 int refuse_other_settings(const struct dataset *dataset, const struct arguments *arguments,
-                          const char *exempt, struct error *error);
+                          const struct path_list *inputs, const char *exempt, struct error *error);
 
 #endif

@@ -121,7 +121,8 @@ static int choose_again(struct dataset *dataset, struct launch *launch,
     if (lock_and_reconcile(dataset, launch->local ? RECONCILE_ATTEMPTS : RECONCILE_QUEUE, error) ==
             0 &&
         renew_paths(dataset, !launch->dry_run, error) == 0 &&
-        refuse_other_settings(dataset, arguments, "allow-truncated", error) == 0 &&
+        refuse_other_settings(dataset, arguments, &(struct path_list){0}, "allow-truncated",
+                              error) == 0 &&
         take_container(dataset, arguments, !launch->dry_run, error) == 0 &&
         workload_check(&dataset->manifest, launch->request.options, dataset->count, &warnings,
                        error) == 0 &&
