@@ -159,6 +159,15 @@ first_index() {
     same_digis a.h5 "$EXPECTED"
 }
 
+@test "a worker of another version is refused, and not left waiting" {
+    need_zmq
+    listen cbmunpack serve "$RUN" --share "$LOOPBACK" --workers 1
+    prints "b'cbmshar' 1 7" peer later "$ADDRESS"
+    unpack --pull "$ADDRESS" -o a.h5
+    ends_with 0 "$SERVER"
+    same_digis a.h5 "$EXPECTED"
+}
+
 @test "a worker says why it has no work" {
     fails 69 "no sampler has answered" unpack --pull "ipc://$PWD/nobody" --idle 0.1 -o a.h5
     fails 64 "crosses timeslices" unpack --pull "ipc://$PWD/nobody" --rules production --duplicates time

@@ -5,6 +5,7 @@ zmq_peer.py publish FILE...     prints its address, waits for a subscriber, and 
 zmq_peer.py record ADDRESS N    saves N messages as message.0, message.1, ...
 zmq_peer.py babble ADDRESS      says things to a sampler that none of its workers would
 zmq_peer.py linger ADDRESS      leaves a sampler, and then asks it for a timeslice
+zmq_peer.py later ADDRESS       asks as a worker of a later version; prints the answer's magic and kind
 """
 
 import struct
@@ -58,6 +59,13 @@ def linger(context, address):
         socket.recv()
         socket.send(ask)
         socket.poll(200)
+
+
+def later(context, address):
+    with open_socket(context, zmq.DEALER) as socket:
+        socket.connect(address)
+        socket.send(b"cbmshar\2" + bytes(200))
+        print(*struct.unpack_from("<7sBI", socket.recv()))
 
 
 with zmq.Context() as shared_context:

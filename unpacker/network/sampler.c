@@ -52,7 +52,8 @@ static int send_note(struct sampler *sampler, struct member *member, struct note
         return error_no_memory(error);
     note.magic = SHARE_MAGIC;
     memcpy(zmq_msg_data(&part), &note, sizeof note);
-    return send_part(sampler, member, &part, note.kind == NOTE_PING ? ZMQ_DONTWAIT : 0, error);
+    bool may_be_lost = note.kind == NOTE_PING || note.kind == NOTE_REFUSAL;
+    return send_part(sampler, member, &part, may_be_lost ? ZMQ_DONTWAIT : 0, error);
 }
 
 static int lay_out_next(struct sampler *sampler, struct error *error)
@@ -124,7 +125,7 @@ static int admit(struct sampler *sampler, const struct identity *identity, const
     return status;
 }
 
-/* Returns 1 with a worker's note, or 0 without. Whatever else arrives is passed over. */
+/* Returns 1 with a worker's note, or 0 without. Of whatever else arrives, `note` gets the start. */
 static int receive_note(const struct channel *channel, struct identity *identity, struct note *note,
                         struct error *error)
 {
@@ -137,10 +138,15 @@ static int receive_note(const struct channel *channel, struct identity *identity
     while ((size = zmq_msg_recv(&part, channel->socket, 0)) < 0 && errno == EINTR)
         continue;
     bool is_note = !channel_drop_rest(channel, &part) && size == sizeof *note;
-    if (is_note)
-        memcpy(note, zmq_msg_data(&part), sizeof *note);
+    if (size >= (int)sizeof note->magic)
+        memcpy(note, zmq_msg_data(&part), is_note ? sizeof *note : sizeof note->magic);
     zmq_msg_close(&part);
     return is_note && note->magic == SHARE_MAGIC && note->kind <= NOTE_LEAVE;
+}
+
+static bool is_of_other_version(const struct note *note)
+{
+    return note->magic != SHARE_MAGIC && ((note->magic ^ SHARE_MAGIC) & ~SHARE_VERSION_BITS) == 0;
 }
 
 static int ping_workers(struct sampler *sampler, struct error *error)
@@ -183,6 +189,9 @@ static int serve_workers(struct sampler *sampler, struct error *error)
             found = member ? answer(sampler, member, note.kind, error)
                            : admit(sampler, &identity, &note, error);
             sampler->last_heard = clock_seconds();
+        } else if (is_of_other_version(&note)) {
+            found = send_note(sampler, &(struct member){.identity = identity},
+                              (struct note){.kind = NOTE_REFUSAL}, error);
         }
         if (found < 0 || replay_check_stop(replay, error) < 0 || ping_workers(sampler, error) < 0)
             return -1;

@@ -5,6 +5,9 @@
  *   worker    CONFIRM ►    ◄ RECEIPT         the digis of all its timeslices are on disk
  *   worker    LEAVE ►      ◄ RECEIPT         the same, and it asks no more
  *   sampler                ◄ PING            sending fails if the worker is gone
+ *
+ * In every version a note starts with its magic number. A worker of another version gets a REFUSAL,
+ * by whose magic number it learns why.
  */
 #ifndef CBM_UNPACKER_SHARE_PROTOCOL_H
 #define CBM_UNPACKER_SHARE_PROTOCOL_H
@@ -13,6 +16,7 @@
 
 /* "cbmshar" and the protocol's version. */
 #define SHARE_MAGIC UINT64_C(0x01726168736d6263)
+#define SHARE_VERSION_BITS UINT64_C(0xff00000000000000)
 
 enum {
     /* The queued pieces stay in the cache from the file to the socket, and on to their place. */
