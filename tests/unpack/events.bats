@@ -116,7 +116,7 @@ triggers_in() {
 
 @test "a trigger that never fires leaves an empty list of events" {
     for archive in "$ARCHIVE" "$DATA/no_timeslices.tsa"; do
-        unpack "$archive" --trigger 0,1000000,0,0,0 --events-only -o out.h5
+        fails 0 ': 0 events with 0 of the digis' unpack "$archive" --trigger 0,1000000,0,0,0 --events-only -o out.h5
         prints timeslice,time,digis cbmunpack dump out.h5 --events
         prints timeslice,time,address,channel,adc cbmunpack dump out.h5
     done

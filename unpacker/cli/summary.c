@@ -94,7 +94,7 @@ void summary_tell(const struct outcome *outcome)
                 text_bytes((double)total[COUNT_BYTES] / outcome->seconds).text,
                 backend_names[report->backend], *hardware ? ", " : "", hardware, report->threads,
                 text_plural((uint64_t)report->threads));
-    if (total[COUNT_TRIGGERS] > 0)
+    if (outcome->has_trigger)
         program_say("%s event%s with %s of the digis", text_count(total[COUNT_TRIGGERS]).text,
                     text_plural(total[COUNT_TRIGGERS]), text_count(total[COUNT_EVENT_DIGIS]).text);
     if (outcome->output_files > 1)

@@ -10,6 +10,7 @@ struct outcome {
     const char *output; /* the last one; NULL without one */
     uint64_t output_bytes, output_files;
     const struct feed *feed; /* NULL if the inputs were archives */
+    bool has_trigger;
     double seconds;
     const struct error *failure; /* NULL after a success */
 };

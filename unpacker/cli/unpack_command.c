@@ -101,6 +101,7 @@ static int unpack(const struct request *request, const struct arguments *argumen
     if (status == 0)
         outputs_warn_of_older(&work->outputs);
     outcome->feed = work->settings.feed;
+    outcome->has_trigger = work->settings.trigger.threshold > 0;
     outcome->output_bytes = work->outputs.bytes;
     outcome->output_files = work->outputs.files;
     if (work->settings.sections)

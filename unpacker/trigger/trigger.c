@@ -53,6 +53,8 @@ int trigger_parse(struct trigger *trigger, const char *text, struct error *error
         .doubled_low = (int64_t)ceil(2 * values[LOW]),
         .doubled_high = (int64_t)floor(2 * values[HIGH]),
     };
+    if (trigger->doubled_low > trigger->doubled_high)
+        return refuse(text, "no whole or half ns lies between the event's start and end", error);
     return 0;
 }
 

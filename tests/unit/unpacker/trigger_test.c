@@ -38,6 +38,7 @@ static void a_bad_option_is_refused_with_its_fault(void **state)
         {"1,2.5,3,4,5", "threshold"},
         {"1,5e9,3,4,5", "threshold"},
         {"1,2,3,5,4", "end before"},
+        {"1,2,3,0.1,0.4", "no whole or half ns"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         struct trigger trigger;
