@@ -130,6 +130,10 @@ END
     refused walk.yaml "4s/\$/ [$(repeated 16 '[],')]\\n  0x10000022:/; 5q" 'bad:6: cut off' "${CBMRECO[@]}" --walk
     sed 3q mask.yaml >open.yaml
     fails 0 'open.yaml:3: the file starts with' check "${CBMRECO[@]}" --mask open.yaml
+    local table=(check --rules production --readout mcbm2022 --walk)
+    quiet "${table[@]}" "$DATA/params/walk.par"
+    head -n 20 "$DATA/params/walk.par" >short.par
+    fails 0 'short.par:20: only the last module lacks rows' "${table[@]}" short.par
 }
 
 @test "parameters: what is wrong in mStsPar.par is named" {

@@ -84,10 +84,23 @@ static int read_walk_record(const struct parameter_file *file, const struct modu
     return 0;
 }
 
+/* A cut between two records leaves a valid file, and this is the only sign of it. */
+static bool alone_lacks_rows(const struct module_index *index, const struct module_walk *last)
+{
+    size_t listed = 0, whole = 0;
+    for (const struct module_walk *walk = index->walks; walk < index->walks + index->count;
+         walk++) {
+        listed += walk->is_listed;
+        whole += !memchr(walk->lengths, 0, MODULE_ASICS);
+    }
+    return last && memchr(last->lengths, 0, MODULE_ASICS) && whole > 0 && listed == whole + 1;
+}
+
 static int read_walk_records(struct parameter_file *file, const struct module_index *index,
                              struct error *error)
 {
     int64_t last_unknown = -1;
+    struct module_walk *walk = NULL;
     for (struct token rest = start_reading(file), word; token_next_word(&rest, &word);) {
         struct walk_record record;
         if (read_walk_record(file, index, &rest, word, &record, error) < 0)
@@ -97,7 +110,7 @@ static int read_walk_records(struct parameter_file *file, const struct module_in
                 "with %d coefficients, as mStsAsicTimeWalk.par of 2022 does, and no "
                 "comments",
                 WALK_COEFFICIENTS);
-        struct module_walk *walk = module_index_find(index, (uint32_t)record.address);
+        walk = module_index_find(index, (uint32_t)record.address);
         if (!walk) {
             if (record.address != last_unknown)
                 file_warn(file, word.line,
@@ -114,6 +127,9 @@ static int read_walk_records(struct parameter_file *file, const struct module_in
         walk->lengths[record.row] = WALK_COEFFICIENTS;
         memcpy(walk->rows[record.row], record.coefficients, sizeof record.coefficients);
     }
+    if (alone_lacks_rows(index, walk))
+        file_warn(file, file->line_count,
+                  "only the last module lacks rows; the file may be cut off");
     return 0;
 }
 

@@ -83,8 +83,7 @@ static int load_cabling(struct parameters *parameters, const char *name,
     if (!name) {
         error_set(error, ERROR_USAGE,
                   "--readout is needed, as a wrong cabling would give plausible but wrong digis");
-        return error_remedy(error, "choose mcbm2021, or mcbm2022 for runs 2060 to 2610, or name "
-                                   "CbmRoot's readout file");
+        return error_remedy(error, CABLING_CHOICES);
     }
     bool is_misspelt_name = !strpbrk(name, "./") && access(name, F_OK) != 0;
     if (cabling_is_built_in(name) || is_misspelt_name)

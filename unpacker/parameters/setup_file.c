@@ -96,7 +96,7 @@ static int check_option(const struct parameter_file *file, const config_setting_
     const struct option_spec *spec = find_spec(unpack_setting_options, name);
     int type = config_setting_type(setting);
     if (find_spec(unpack_execution_options, name) || strcmp(name, "setup") == 0 ||
-        strcmp(name, "run") == 0)
+        strcmp(name, "run") == 0 || strcmp(name, "output") == 0)
         return setup_error(file, setting, error, "%s belongs on the command line", name);
     if (!spec) {
         setup_error(file, setting, error, "unknown setting %s", name);
@@ -185,9 +185,13 @@ static int check_sections(const struct parameter_file *file, const config_settin
 /* libconfig 1.5 keeps the low 32 bits of a larger number, without a word. */
 static bool has_wrapping_number(struct token line)
 {
-    for (size_t i = 0; i < line.length && line.start[i] != '#' && line.start[i] != '/'; i++) {
+    bool is_text = false;
+    for (const char *at = line.start; at < line.start + line.length; at++) {
+        is_text ^= *at == '"';
+        if (!is_text && (*at == '#' || strncmp(at, "//", 2) == 0))
+            break;
         char *end = NULL;
-        long long number = strchr("=:", line.start[i]) ? strtoll(line.start + i + 1, &end, 10) : 0;
+        long long number = !is_text && strchr("=:", *at) ? strtoll(at + 1, &end, 0) : 0;
         if ((number < INT32_MIN || number > INT32_MAX) && end && *end != 'L')
             return true;
     }

@@ -90,8 +90,7 @@ int cabling_load(struct cabling *cabling, const char *name, struct error *error)
     const struct built_in *built_in = find_built_in(name);
     if (!built_in) {
         error_set(error, ERROR_USAGE, "--readout %s: no such cabling", name);
-        return error_remedy(error, "choose mcbm2021, or mcbm2022 for runs %d to %d", FIRST_RUN_2022,
-                            LAST_RUN_2022);
+        return error_remedy(error, CABLING_CHOICES);
     }
     cabling->name = strdup(built_in->name);
     cabling->addresses = calloc(LINKS * LINK_FEBS, sizeof *cabling->addresses);

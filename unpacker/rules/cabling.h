@@ -7,6 +7,9 @@
 
 #include <stddef.h>
 
+#define CABLING_CHOICES                                                                            \
+    "choose mcbm2021, or mcbm2022 for runs 2060 to 2610, or name CbmRoot's readout file"
+
 enum {
     UNCONNECTED = -1,
     MAX_MODULES = 1 << 14,
