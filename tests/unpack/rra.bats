@@ -92,6 +92,17 @@ rra() {
     prints "production $(json h5.json .mask_checksum)" json rra.json '"\(.rules) \(.mask_checksum)"'
 }
 
+@test "settings and records of a later version are refused" {
+    unpack "$DATA/era2026_flags.tsa" -o out.rra
+    LC_ALL=C sed '0,/"format_version":1/s//"format_version":2/' out.rra >later.rra
+    fails 65 "its format version is 2, and the newest known is 1" cbmunpack dump later.rra
+    contains "$output" "use a newer cbmunpack"
+    cp --no-preserve=mode "$DATA/beam.rra" later.rra
+    flip_byte later.rra 87
+    fails 65 "the record has version 85, and the newest known is 0" cbmunpack dump later.rra
+    contains "$output" "use a newer cbmunpack"
+}
+
 @test "an address that the format cannot hold is refused" {
     printf '%s\n' timeslice,time,address,channel,adc 0,1,0x10008002,2,3 0,1,0x10208002,2,3 >in.csv
     fails 65 0x10208002 cbmunpack merge in.csv -o out.rra

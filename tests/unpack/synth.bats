@@ -63,6 +63,7 @@ load unpack_helpers
 
 @test "synth follows --readout" {
     run -0 cbmunpack synth -o a.tsa --readout mcbm2021 --summary truth.json
+    prints '1 mcbm2021' json truth.json '"\(.format_version) \(.readout)"'
     contains "$output" mcbm2021
     cbmunpack unpack a.tsa --readout mcbm2021 --summary found.json
     prints "$(counters truth.json)" counters found.json

@@ -56,7 +56,7 @@ static void print_value(const char *key, const json_t *value)
     printf("%-20s", key);
     if (json_is_string(value)) {
         print_text(json_string_value(value));
-    } else if (!json_is_integer(value)) {
+    } else if (!json_is_integer(value) || strcmp(key, "run") == 0) {
         json_dumpf(value, stdout, JSON_ENCODE_ANY);
     } else if (strcmp(key, "created") == 0) {
         printf("%lld", number);

@@ -21,6 +21,7 @@
 
 #define DEFAULT_READOUT "mcbm2022"
 
+static const int TRUTH_FORMAT_VERSION = 1;
 static const uint64_t MOST_TIMESLICES = 1000000000;
 static const uint64_t USUAL_COLLISION_DIGIS = 250;
 static const double LARGEST_SIZE = 1e15;
@@ -138,10 +139,15 @@ static void add_plants(json_t *summary, const struct plants *plants,
 static int write_summary(const char *path, const struct synth_request *request,
                          const struct synth_truth *truth, struct error *error)
 {
-    json_t *summary =
-        json_pack("{sI sI sI sI so}", "timeslices", (json_int_t)truth->timeslices, "digis",
-                  (json_int_t)truth->digis, "microslices", (json_int_t)truth->microslices, "bytes",
-                  (json_int_t)truth->bytes, "readout", json_from_text(request->cabling->name));
+    // clang-format off
+    json_t *summary = json_pack("{si sI sI sI sI so}",
+        "format_version", TRUTH_FORMAT_VERSION,
+        "timeslices", (json_int_t)truth->timeslices,
+        "digis", (json_int_t)truth->digis,
+        "microslices", (json_int_t)truth->microslices,
+        "bytes", (json_int_t)truth->bytes,
+        "readout", json_from_text(request->cabling->name));
+    // clang-format on
     add_plants(summary, request->plants, truth);
     return summary_write(path, summary, 0, request->sync, error);
 }

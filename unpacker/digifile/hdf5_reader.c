@@ -1,4 +1,3 @@
-#include "common/text.h"
 #include "unpacker/digifile/description.h"
 #include "unpacker/digifile/hdf5_attributes.h"
 #include "unpacker/digifile/hdf5_column.h"
@@ -48,11 +47,8 @@ static int read_description(struct hdf5_reader *reader, struct error *error)
     if (H5Aexists(file, "format_version") == 0)
         return error_set(error, ERROR_FOREIGN, "not a digi file, but some other HDF5 file");
     if (attribute_read_number(file, "format_version", &version) == 0 &&
-        version > HDF5_FORMAT_VERSION) {
-        error_set(error, ERROR_FOREIGN, "its format version is %s, and the newest known is %d",
-                  text_count(version).text, HDF5_FORMAT_VERSION);
-        return error_remedy(error, "use a newer cbmunpack");
-    }
+        version > HDF5_FORMAT_VERSION)
+        return digi_reader_refuse_version(version, HDF5_FORMAT_VERSION, error);
     reader->base.description = attributes_read(file);
     if (version == 0 || !json_is_object(reader->base.description))
         return unreadable("an attribute of /", error);

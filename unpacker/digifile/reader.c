@@ -1,5 +1,6 @@
 #include "unpacker/digifile/reader.h"
 
+#include "common/text.h"
 #include "unpacker/source/file_kind.h"
 
 #include <stdlib.h>
@@ -87,6 +88,13 @@ int digi_reader_show_modules(struct digi_reader *reader, const struct module_tab
            (modules->count - known) * sizeof(uint32_t));
     reader->module_count = modules->count;
     return 0;
+}
+
+int digi_reader_refuse_version(uint64_t version, int newest, struct error *error)
+{
+    error_set(error, ERROR_FOREIGN, "its format version is %s, and the newest known is %d",
+              text_count(version).text, newest);
+    return error_remedy(error, "use a newer cbmunpack");
 }
 
 void digi_reader_close(struct digi_reader *reader)

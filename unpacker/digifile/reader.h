@@ -56,4 +56,7 @@ extern const struct reader_format hdf5_reader_format, rra_reader_format, csv_rea
 int digi_reader_show_modules(struct digi_reader *reader, const struct module_table *modules,
                              struct error *error);
 
+/* For a file from a later release. Returns -1. */
+int digi_reader_refuse_version(uint64_t version, int newest, struct error *error);
+
 #endif

@@ -10,6 +10,7 @@
 enum {
     RRA_LIBRARY_VERSION = 18, /* a reader refuses numbers above its own */
     RRA_DESCRIPTOR_VERSION = 2,
+    RRA_SETTINGS_VERSION = 1, /* their format_version */
     /* A digi keeps 17 bits of its address. The others are the same for all modules. */
     RRA_ADDRESS_SHIFT = 4,
     RRA_ADDRESS_BITS = 0x1ffff << RRA_ADDRESS_SHIFT,

@@ -31,13 +31,15 @@ struct rra_reader {
 static int name_place(const struct rra_reader *reader, const char *section, struct error *error)
 {
     struct short_text byte = text_count(stream_bytes_used(&reader->stream));
-    if (error->kind == ERROR_TRUNCATED)
+    if (error->kind == ERROR_TRUNCATED) {
         error_set(error, ERROR_TRUNCATED, "cut off in %s, at byte %s", section, byte.text);
-    else if (error->kind == ERROR_DAMAGED)
-        error_prefix(error, "damaged in %s, at byte %s", section, byte.text);
-    else
+        return error_remedy(error, "copy the file again, or unpack its archive again");
+    }
+    if (error->kind != ERROR_DAMAGED)
         return error_prefix(error, "in %s, at byte %s", section, byte.text);
-    return error_remedy(error, "copy the file again, or unpack its archive again");
+    error_prefix(error, "damaged in %s, at byte %s", section, byte.text);
+    return error_remedy(error, "copy the file again; if it is whole and from a later CbmRoot, use "
+                               "a newer cbmunpack");
 }
 
 /* Cuts the settings off the name of the user. */
@@ -47,9 +49,12 @@ static int take_settings(struct digi_reader *base, char *user, struct error *err
     if (!mark)
         return 0;
     json_t *stored = json_loads(mark + strlen(RRA_SETTINGS_MARK), 0, NULL);
+    json_int_t version = json_integer_value(json_object_get(stored, "format_version"));
     base->settings = description_settings(stored);
     json_decref(stored);
     *mark = '\0';
+    if (version > RRA_SETTINGS_VERSION)
+        return digi_reader_refuse_version((uint64_t)version, RRA_SETTINGS_VERSION, error);
     return base->settings ? 0 : error_set(error, ERROR_DAMAGED, "the settings are unreadable");
 }
 

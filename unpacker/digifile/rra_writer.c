@@ -170,6 +170,7 @@ static int encode(const struct sink *sink, struct batch *batch, struct error *er
 static void name_user(struct archive_header *header, json_t *description)
 {
     json_t *settings = description_settings(description);
+    json_object_set_new(settings, "format_version", json_integer(RRA_SETTINGS_VERSION));
     char *text = json_dumps(settings, JSON_COMPACT);
     const char *name = getenv("USER");
     snprintf(header->user, sizeof header->user, "%.64s%s%s", name ? name : "unknown",
