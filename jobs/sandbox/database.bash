@@ -25,7 +25,8 @@ database_install() {
     rm -rf -- "$unfinished"
     mkdir -m 700 -- "$unfinished"
     database_server_options
-    env -i PATH="$PATH:/usr/sbin" "$(find_program mariadb-install-db)" --no-defaults \
+    env -i PATH="$PATH:/usr/sbin" ${LD_LIBRARY_PATH:+"LD_LIBRARY_PATH=$LD_LIBRARY_PATH"} \
+        "$(find_program mariadb-install-db)" --no-defaults \
         --datadir="$unfinished" --force --skip-test-db --auth-root-authentication-method=socket \
         --auth-root-socket-user="$(id -un)" "${SERVER_OPTIONS[@]}" --loose-debug-no-sync \
         --loose-innodb-flush-method=nosync >>"$DIR/log/db.out" 2>&1 ||

@@ -25,6 +25,21 @@ folder_resolve() {
             "choose one of at most $LONGEST_PATH bytes"
 }
 
+folder_record_machine() {
+    echo "$(</proc/sys/kernel/random/boot_id) $HOSTNAME" >"$DIR/run/machine"
+}
+
+# From another login node, the daemons would look dead. A reboot changes only the boot id, and a
+# laptop's new network only the name.
+folder_require_same_machine() {
+    local boot name
+    [[ -s $DIR/run/machine ]] || return 0
+    read -r boot name <"$DIR/run/machine"
+    [[ $name == "$HOSTNAME" || $boot == "$(</proc/sys/kernel/random/boot_id)" ]] ||
+        fail "$EX_UNAVAILABLE" "$DIR is up on the machine $name" \
+            "run the command there; if it no longer runs there, remove $DIR/run/machine"
+}
+
 # Opens a sandbox, and keeps other cbm-sandbox commands out of it until this one ends.
 folder_open() {
     folder_resolve "$1"
@@ -35,6 +50,7 @@ folder_open() {
     exec {FOLDER_LOCK}>>"$DIR/$FOLDER_MARK"
     flock --wait 120 "$FOLDER_LOCK" ||
         fail "$EX_TEMPFAIL" "$DIR: another cbm-sandbox command is still at work"
+    folder_require_same_machine
     ALIAS=$DIR
     [[ ! -e $DIR/run/alias ]] || ALIAS=$(<"$DIR/run/alias")
 }

@@ -148,6 +148,34 @@ serves_jobs_and_sql() {
     kill $!
 }
 
+@test "a sandbox that is up on another machine is left alone" {
+    cbm-sandbox up "$SANDBOX" --no-slurm
+    read -r boot name <"$SANDBOX/run/machine"
+    echo "another-boot login2" >"$SANDBOX/run/machine"
+    for command in up down; do
+        run -69 cbm-sandbox $command "$SANDBOX"
+        [[ $output == *"is up on the machine login2"* ]]
+    done
+    inside "$SANDBOX" cbmbatch status
+    for same_machine in "$boot renamed" "another-boot $name"; do
+        echo "$same_machine" >"$SANDBOX/run/machine"
+        cbm-sandbox start "$SANDBOX" db
+    done
+    cbm-sandbox down "$SANDBOX"
+    [[ ! -e $SANDBOX/run/machine ]]
+}
+
+@test "MariaDB's programs get the LD_LIBRARY_PATH of a site's module" {
+    mkdir module
+    for name in mariadb-install-db mariadbd; do
+        # shellcheck disable=SC2016
+        printf '#!/bin/sh\necho "%s $LD_LIBRARY_PATH" >>%s/calls\nexec %s "$@"\n' \
+            $name "$PWD" "$(PATH=$PATH:/usr/sbin type -P $name)" | install /dev/stdin module/$name
+    done
+    PATH=$PWD/module:$PATH LD_LIBRARY_PATH=$PWD/module cbm-sandbox up "$SANDBOX" --no-slurm
+    prints "mariadb-install-db $PWD/module"$'\n'"mariadbd $PWD/module" sort -u calls
+}
+
 @test "removing the folder ends the daemons" {
     cbm-sandbox up "$SANDBOX"
     processes=$(sandbox_processes "$SANDBOX" | xargs)
