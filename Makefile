@@ -16,7 +16,8 @@ SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover
 
 # Only the whole build needs every library: one program can be built without the others'.
 ifneq ($(filter all,$(or $(MAKECMDGOALS),all)),)
-MISSING_PACKAGES := $(shell scripts/install-packages --list build)
+# Before version 4.4, make keeps the variables of its command line from $(shell).
+MISSING_PACKAGES := $(shell CPPFLAGS='$(subst ','\'',$(CPPFLAGS))' scripts/install-packages --list build)
 ifneq ($(MISSING_PACKAGES),)
 $(error the build needs $(MISSING_PACKAGES); to install that, run: scripts/install-packages build)
 endif

@@ -34,6 +34,19 @@ without_libraries() {
     [[ ! -e $BATS_TEST_TMPDIR/build ]]
 }
 
+@test "make's command line can name another Slurm's headers" {
+    unshare --mount true || skip "needs the right to make a mount namespace"
+    [[ -d /usr/include/slurm ]] || skip "Slurm's headers are elsewhere already"
+    cp -R /usr/include/slurm "$BATS_TEST_TMPDIR"
+    make_without_slurm() {
+        unshare --mount sh -c 'mount -t tmpfs none /usr/include/slurm && make --dry-run "$@"' sh \
+            BUILD="$BATS_TEST_TMPDIR/build" "$@"
+    }
+    run -2 make_without_slurm
+    [[ $output == *"needs libslurm-dev;"* ]]
+    run -0 make_without_slurm CPPFLAGS="-isystem $BATS_TEST_TMPDIR"
+}
+
 @test "an unknown purpose is refused" {
     run -64 scripts/install-packages everything
     [[ $output == *"'everything'"* ]]
