@@ -48,6 +48,7 @@ uninstall: ## Remove what install has put under PREFIX
 	@$(PLACE_FILES) uninstall $(PARTS)
 
 dist: ## Pack the sources of the last commit into build/cbm-batch-suite-VERSION.tar.gz
+	@test -e .git || { echo "dist: this is no git checkout; see docs/install.md" >&2; exit 66; }
 	@mkdir -p $(BUILD)
 	@git diff --quiet HEAD || echo "dist: changes that are not committed are left out" >&2
 	@git archive --prefix=$(DISTRIBUTION)/ --output=$(BUILD)/$(DISTRIBUTION).tar.gz HEAD

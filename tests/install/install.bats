@@ -96,10 +96,11 @@ completes() {
 }
 
 @test "make dist packs the sources under the version that the Debian packages have" {
-    git -C "$ROOT" rev-parse HEAD || skip "needs a git checkout"
+    [[ -e $ROOT/.git ]] || skip "needs a git checkout"
     version=$(cbmunpack --version | cut -d ' ' -f 2)
     make_here dist BUILD="$PWD"
     tar -xf "cbm-batch-suite-$version.tar.gz"
     make -C "cbm-batch-suite-$version" --dry-run install NVCC= >/dev/null
+    fails 2 'no git checkout' make -C "cbm-batch-suite-$version" dist
     contains "$(head -n 1 "$ROOT/debian/changelog")" "($version)"
 }
