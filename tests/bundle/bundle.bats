@@ -39,6 +39,7 @@ foreign_libraries() {
     prints "$sha256  -" sha256sum < <(on_bare_node "$MOVED/bin/cbmunpack" dump out.h5)
     prints "$(cbmbatch --version)" on_bare_node "$MOVED/bin/cbmbatch" --version
     cmp "$ROOT/jobs/unpack.sbatch" "$MOVED/bin/unpack.sbatch"
+    diff -r "$ROOT/docs" "$MOVED/docs"
 }
 
 @test "every program takes only glibc from the node, whatever LD_LIBRARY_PATH says" {
