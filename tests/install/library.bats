@@ -38,6 +38,14 @@ same_as_dump() {
     prints "$(cbmunpack --version)" echo "cbmunpack $(pkg-config --modversion cbmunpack)"
 }
 
+@test "the functions of the first release keep their types and their symbol version" {
+    released=$BATS_TEST_DIRNAME/released_interface.h
+    cc -Werror -fsyntax-only -include "$PLACE/include/cbmunpack.h" "$released"
+    prints "$(grep -oP 'cbmunpack_\w+(?=\()' "$released" | sort)" sort < <(
+        nm --dynamic --defined-only "$PLACE/lib64/libcbmunpack.so" | grep -oP '\w+(?=@@CBMUNPACK_1$)'
+    )
+}
+
 @test "a C++ program links with it" {
     echo 'int main() { return !*cbmunpack_version(); }' >user.cpp
     build_against_library user g++ -include cbmunpack.h user.cpp
