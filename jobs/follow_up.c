@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "jobs/resources.h"
 #include "jobs/sbatch_options.h"
+#include "jobs/slurm.h"
 #include "jobs/slurm_log.h"
 
 #include <stdio.h>

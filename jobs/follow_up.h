@@ -5,7 +5,8 @@
 
 #include "common/config.h"
 #include "jobs/record/manifest.h"
-#include "jobs/slurm.h"
+#include "jobs/slurm_queue.h"
+#include "jobs/words.h"
 
 enum follow_up_kind {
     FOLLOW_UP_RECONCILE,

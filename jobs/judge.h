@@ -2,7 +2,8 @@
 #ifndef CBM_JOBS_JUDGE_H
 #define CBM_JOBS_JUDGE_H
 
-#include "jobs/slurm.h"
+#include "jobs/slurm_cluster.h"
+#include "jobs/slurm_queue.h"
 
 /* Asks Slurm when it first needs to, and only once. It may only judge attempts that were read
  * before that, because a job that is newer than the answer would look as if it had ended.

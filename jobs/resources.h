@@ -2,7 +2,7 @@
 #ifndef CBM_JOBS_RESOURCES_H
 #define CBM_JOBS_RESOURCES_H
 
-#include "jobs/slurm.h"
+#include "jobs/slurm_cluster.h"
 
 struct needs {
     uint64_t minutes, megabytes;               /* ours, for where the options name none */

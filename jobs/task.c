@@ -2,38 +2,31 @@
 
 #include "common/clock.h"
 #include "common/text.h"
-#include "db/index.h"
 #include "jobs/arrival.h"
 #include "jobs/causes.h"
 #include "jobs/checksum.h"
 #include "jobs/claim.h"
-#include "jobs/process.h"
 #include "jobs/record/attempt_file.h"
 #include "jobs/record/checkpoint.h"
 #include "jobs/record/histograms.h"
 #include "jobs/record/outputs.h"
 #include "jobs/settings.h"
 #include "jobs/slurm_log.h"
+#include "jobs/supervisor.h"
+#include "jobs/task_database.h"
 #include "jobs/workload.h"
 #include "jobs/workload_result.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <sysexits.h>
 #include <unistd.h>
 
 enum {
-    DATABASE_SECONDS = 2,
-    DATABASE_REST_SECONDS = 10,
-    FENCE_CHECK_SECONDS = 2,
-    GRACE_SECONDS = 10 /* well within the 30 s that Slurm usually gives the whole job */
+    DATABASE_REST_SECONDS = 10
 };
 
 struct task {
@@ -42,38 +35,9 @@ struct task {
     struct attempt *attempt;
     struct checkpoint_folder checkpoint;
     int log;
-    sigset_t signals; /* blocked, and taken only in `supervise` */
-    bool stopped;
+    struct supervisor supervisor;
     double database_rests_until;
 };
-
-/* The rows may be those of another dataset of this name, or of another copy of the folder. */
-static int report_attempt(struct database *database, const char *directory,
-                          const struct manifest *manifest, const struct attempt *attempt,
-                          struct error *error)
-{
-    struct dataset_row row;
-    if (index_find_dataset(database, manifest->owner, manifest->name, &row, error) < 0)
-        return -1;
-    if (row.id == UNKNOWN || strcmp(row.manifest_id, manifest->id) != 0 ||
-        !folders_are_same(row.directory, directory))
-        return 0;
-    return index_report_attempt(database, row.id, attempt, error);
-}
-
-int task_tell_database(const char *directory, const struct manifest *manifest,
-                       const struct attempt *attempt, struct error *error)
-{
-    struct configuration configuration;
-    struct database *database = NULL;
-    int status = -1;
-    if (configuration_load(&configuration, manifest->configuration, error) == 0 &&
-        (database = database_open_patiently(&configuration, DATABASE_SECONDS, error)))
-        status = report_attempt(database, directory, manifest, attempt, error);
-    database_close(database);
-    configuration_free(&configuration);
-    return status;
-}
 
 /* Whatever is missed here, the next status takes from the files. */
 static void tell_database(struct task *task)
@@ -86,38 +50,6 @@ static void tell_database(struct task *task)
     dprintf(task->log, "cbmbatch: going on without the database: %s\n", error.message);
 }
 
-/* Not every cluster hides the GPUs that a job was not given, and --backend auto would take one. */
-static void hide_foreign_gpus(void)
-{
-    if (getenv("SLURM_JOB_ID") && !getenv("SLURM_JOB_GPUS") && !getenv("SLURM_STEP_GPUS") &&
-        !getenv("SLURM_GPUS_ON_NODE") && !getenv("SLURM_SHARDS_ON_NODE"))
-        setenv("CUDA_VISIBLE_DEVICES", "", 1);
-}
-
-/* Passes a request to stop on to the child, and stops it too if the attempt is ended from
- * outside. Returns its exit code. */
-static int supervise(struct task *task, pid_t child)
-{
-    const struct timespec pause = {.tv_sec = FENCE_CHECK_SECONDS};
-    double deadline = 0;
-    int status = 0;
-    for (pid_t ended; (ended = waitpid(child, &status, WNOHANG)) != child;) {
-        if (ended < 0)
-            return EX_OSERR;
-        int received = sigtimedwait(&task->signals, NULL, &pause);
-        task->stopped |= received > 0 && received != SIGCHLD;
-        if (deadline > 0 && clock_seconds() > deadline) {
-            kill(child, SIGKILL);
-        } else if (deadline == 0 &&
-                   (task->stopped ||
-                    attempt_has_stage(task->directory, task->attempt, STAGE_RESULT))) {
-            kill(child, SIGTERM);
-            deadline = clock_seconds() + GRACE_SECONDS;
-        }
-    }
-    return process_exit_code(status);
-}
-
 static int run_child(struct task *task, const struct words *command, struct error *error)
 {
     char *line = words_for_shell(command);
@@ -126,31 +58,17 @@ static int run_child(struct task *task, const struct words *command, struct erro
     dprintf(task->log, "cbmbatch: on %s: %s\n", task->attempt->node, line);
     free(line);
 
-    pid_t parent = getpid(), child = fork();
-    if (child < 0)
-        return error_errno(error, ERROR_MEMORY, "cannot start %s", command->items[0]);
-    if (child == 0) {
-        /* An orphan's work could never be published. */
-        if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
-            _exit(EXIT_NOT_STARTED);
-        hide_foreign_gpus();
-        process_become(command, task->log, task->log);
-    }
+    if (supervisor_start(&task->supervisor, command, task->log, error) < 0)
+        return -1;
     tell_database(task);
-    return supervise(task, child);
+    return supervisor_await(&task->supervisor, task->directory, task->attempt);
 }
 
 /* Whatever the workload has found holds only for an input that is complete. */
 static void confirm_input(struct task *task, const char *path, const struct stat *before)
 {
-    double deadline = clock_seconds() + arrival_seconds_left(before), left;
-    while (!task->stopped && (left = deadline - clock_seconds()) > 0) {
-        struct timespec pause = {(time_t)left, (long)(1e9 * (left - (double)(time_t)left))};
-        int received = sigtimedwait(&task->signals, NULL, &pause);
-        task->stopped |= received > 0 && received != SIGCHLD;
-    }
     struct stat after;
-    if (clock_seconds() < deadline)
+    if (!supervisor_pause(&task->supervisor, arrival_seconds_left(before)))
         attempt_set_outcome(task->attempt, CAUSE_INTERRUPTED,
                             "stopped while making sure that the input is complete");
     else if (stat(path, &after) == 0 && !attempt_has_read(task->attempt, &after))
@@ -333,20 +251,10 @@ int task_run(const char *directory, struct attempt *attempt, json_t *options,
         status = error_set(error, ERROR_USAGE, "%s belongs to %s, who alone can run its tasks",
                            directory, task.manifest.owner);
     if (status == 0) {
-        sigset_t before;
-        sigemptyset(&task.signals);
-        sigaddset(&task.signals, SIGCHLD);
-        /* What nohup has set to be ignored stays so. */
-        static const int requests_to_stop[] = {SIGTERM, SIGINT, SIGHUP};
-        for (size_t i = 0; i < sizeof requests_to_stop / sizeof *requests_to_stop; i++) {
-            struct sigaction action;
-            if (sigaction(requests_to_stop[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-                sigaddset(&task.signals, requests_to_stop[i]);
-        }
-        sigprocmask(SIG_BLOCK, &task.signals, &before);
+        supervisor_begin(&task.supervisor);
         status = work(&task, options, outcome, error);
-        outcome->stopped = task.stopped;
-        sigprocmask(SIG_SETMASK, &before, NULL);
+        outcome->stopped = task.supervisor.stopped;
+        supervisor_end(&task.supervisor);
     }
     if (task.log >= 0)
         close(task.log);

@@ -18,9 +18,4 @@ struct task_outcome {
 int task_run(const char *directory, struct attempt *attempt, json_t *options,
              struct task_outcome *outcome, struct error *error);
 
-/* Enters the attempt into the database that the manifest names, within a few seconds. Does nothing
- * unless its rows are those of this very folder. */
-int task_tell_database(const char *directory, const struct manifest *manifest,
-                       const struct attempt *attempt, struct error *error);
-
 #endif

@@ -7,6 +7,7 @@
 #include "jobs/judge.h"
 #include "jobs/record/attempt_file.h"
 #include "jobs/record/plan.h"
+#include "jobs/slurm.h"
 
 enum {
     MOST_CANCEL_ROUNDS = 8

@@ -6,7 +6,9 @@
 #include "common/text.h"
 #include "jobs/sbatch_options.h"
 #include "jobs/slurm.h"
+#include "jobs/slurm_cluster.h"
 #include "jobs/slurm_log.h"
+#include "jobs/slurm_queue.h"
 #include "jobs/workload.h"
 
 #include <stdlib.h>

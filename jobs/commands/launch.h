@@ -6,6 +6,7 @@
 #include "jobs/commands/commands.h"
 #include "jobs/record/plan.h"
 #include "jobs/slurm.h"
+#include "jobs/slurm_cluster.h"
 
 enum launch_mode {
     LAUNCH_NEWEST,   /* the request that the user has just made */

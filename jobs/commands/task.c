@@ -7,6 +7,7 @@
 #include "jobs/record/submission.h"
 #include "jobs/scratch.h"
 #include "jobs/task.h"
+#include "jobs/task_database.h"
 
 #include <stdlib.h>
 

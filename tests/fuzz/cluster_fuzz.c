@@ -6,6 +6,8 @@
 #include "jobs/inputs.h"
 #include "jobs/process.h"
 #include "jobs/slurm.h"
+#include "jobs/slurm_cluster.h"
+#include "jobs/slurm_queue.h"
 #include "tests/fuzz/harness.h"
 
 #include <stdlib.h>
