@@ -157,18 +157,14 @@ static void judge_one(struct dataset *dataset, struct tracked_attempt *tracked, 
     }
 }
 
-/* A dataset that is finished, or has only ever run locally, needs no Slurm. */
+/* A dataset that is finished needs no Slurm. */
 static bool may_have_jobs(const struct dataset *dataset)
 {
-    bool unsettled = false, used_local = false, used_slurm = false;
-    for (size_t i = 0; i < dataset->count; i++) {
-        const struct attempt *latest = archive_latest(&dataset->archives[i]);
-        unsettled |= !state_is_settled(archive_state(&dataset->archives[i])) ||
-                     archive_keeps_result(&dataset->archives[i]);
-        used_local |= latest && attempt_is_local(latest);
-        used_slurm |= latest && !attempt_is_local(latest);
-    }
-    return unsettled && (used_slurm || !used_local);
+    for (size_t i = 0; i < dataset->count; i++)
+        if (!state_is_settled(archive_state(&dataset->archives[i])) ||
+            archive_keeps_result(&dataset->archives[i]))
+            return true;
+    return false;
 }
 
 /* A plan counts only while there is a job to follow it, or may be. */

@@ -63,6 +63,14 @@ teardown() { batch_teardown; }
     grep -q 'has no input 3: its indices are 0-2' slurm-*_3.out
 }
 
+@test "so does one for what a local run has left" {
+    truncate --size=-100 in/a1.tsa && age in/a1.tsa
+    add in/a[01].tsa
+    run -65 cbmbatch submit "$NAME" --local
+    sbatch --hold --array=0-1 "$SCRIPT" out
+    prints 'done queued' column state
+}
+
 @test "plain sbatch without an array or a dataset says what is missing" {
     add
     sbatch --output=no-array.out "$SCRIPT" out
