@@ -129,6 +129,7 @@ static int take(struct site *site, const struct given *given, const char *node, 
         {"state_folder", given->state_folder, site->state_folder, true},
         {"database.option_file", given->option_file, site->database.option_file, false},
         {"boards.init_program", given->init_program, site->init_program, false},
+        {"gpus.nvml_library", given->nvml_library, site->nvml_library, false},
         {"gpus.reset_program", given->reset_program, site->reset_program, false},
         {"shared_memory.folder", given->shared_memory_folder, site->shared_memory_folder, true},
     };
@@ -142,7 +143,9 @@ static int take(struct site *site, const struct given *given, const char *node, 
                          site->path);
     memcpy(site->database.path, site->path, PATH_MAX);
     snprintf(site->database.database, sizeof site->database.database, "%s", given->database_name);
-    snprintf(site->nvml_library, PATH_MAX, "%s", given->nvml_library);
+    /* The loader searches for a bare name. */
+    if (!strchr(given->nvml_library, '/'))
+        snprintf(site->nvml_library, PATH_MAX, "%s", given->nvml_library);
     site->init_seconds = given->init_seconds;
     site->init_valid_seconds = given->init_valid_seconds;
     site->init_own_boards = given->init_own_boards;

@@ -73,7 +73,7 @@ static int check_programs(const struct site *site, struct error *error)
     return 0;
 }
 
-/* Root acts on what these files say. */
+/* Root acts on what these files say, or runs them for any user. */
 static void check_permissions(const struct site *site)
 {
     const mode_t write = S_IWGRP | S_IWOTH, read = S_IRGRP | S_IROTH;
@@ -85,6 +85,8 @@ static void check_permissions(const struct site *site)
         {site->inventory, write},
         {site->init_program, write},
         {site->reset_program, write},
+        {site->nvml_library, write},
+        {site->cbmbatch, write},
         {site->database.option_file, write | read},
     };
     for (size_t i = 0; i < sizeof files / sizeof *files; i++) {

@@ -123,11 +123,23 @@ start_stranger() {
 @test "--check warns of files that others can change, and of a password that they can read" {
     install -m 644 "$SANDBOX/my.cnf" open.cnf
     install -m 757 /bin/true init
+    install -m 757 /bin/true closer
+    use_nvml
+    chmod o+w nvml.so
+    set_site cbmbatch "\"$PWD/closer\""
     set_site database "{ option_file = \"$PWD/open.cnf\"; }"
     set_site boards "{ init_program = \"$PWD/init\"; }"
     chmod go-w "$SANDBOX"/{cbm-site,hardware}.cfg
     run -0 cbm-prolog --check node1
-    prints "$PWD/init $PWD/open.cnf" xargs < <(grep -oP '^warning: .*change \K.*' <<<"$output")
+    prints "$PWD/init $PWD/nvml.so $PWD/closer $PWD/open.cnf" xargs < <(grep -oP '^warning: .*change \K.*' <<<"$output")
+}
+
+@test "a relative path to NVML starts at the settings' folder, and not at the current one" {
+    install -D "$BATS_FILE_TMPDIR/nvml.so" "$SANDBOX/own/nvml.so"
+    touch "$SANDBOX"/own/gpu{0,1}
+    set_site gpus '{ nvml_library = "own/nvml.so"; }'
+    run -0 cbm-prolog --check node1
+    [[ $output == *'GPU 1 answers'* ]]
 }
 
 @test "a GPU that does not answer drains the node" {
@@ -168,7 +180,7 @@ attempt_of() {
 @test "the epilog closes the attempt of a task that was killed, with how far it came" {
     add_stalling killed 'sleep 600'
     # The shell keeps the job alive after the task, so that the cause can come only from Slurm.
-    id=$(sbatch --parsable --cbm-dataset=killed --wrap '"$CBM_PROGRAM" task "$CBM_DATASET_DIR"; sleep 600')
+    id=$(sbatch --parsable --cbm-dataset=killed --wrap 'cbmbatch task "$CBM_DATASET_DIR"; sleep 600')
     wait_until 40 test -s task
     wait_until 40 prints running sql 'SELECT state FROM archive_status'
     kill -KILL "$(<task)"
