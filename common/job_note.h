@@ -19,7 +19,6 @@ void job_record_kept(const char *admin_comment, char *kept, size_t size);
 enum job_variable {
     VARIABLE_DATASET,
     VARIABLE_DATASET_DIR,
-    VARIABLE_PROGRAM,
     VARIABLE_BACKEND,
     VARIABLE_GPUS,
     VARIABLE_LICENSES,

@@ -46,7 +46,6 @@ static int add_dataset(struct request *request, struct error *error)
         if ((unsigned char)*at < ' ')
             *at = ' ';
     request->fields[FOUND_DIRECTORY] = found.row.directory[0] ? found.row.directory : NULL;
-    request->fields[FOUND_PROGRAM] = found.program[0] ? found.program : NULL;
     request->fields[FOUND_ARRAY] = status > 0 ? found.array : NULL;
     request->fields[FOUND_PROBLEM] = status > 0 ? NULL : problem.message;
     return 0;

@@ -24,20 +24,15 @@ static void note_settled(int64_t position, const char *output, void *settled)
         ((bool *)settled)[position] = !output || access(output, F_OK) == 0 || errno != ENOENT;
 }
 
-/* The first line of the manifest names the programs, and may count more archives. */
-static void read_manifest(struct found_dataset *found, int64_t *archives)
+/* The first line of the manifest may count more archives than the database. */
+static void read_count(const char *directory, int64_t *archives)
 {
     char path[PATH_MAX + 32];
-    snprintf(path, sizeof path, "%s/cbmbatch/manifest.jsonl", found->row.directory);
+    snprintf(path, sizeof path, "%s/cbmbatch/manifest.jsonl", directory);
     json_t *header = json_load_file(path, JSON_DISABLE_EOF_CHECK, NULL);
-    const char *program = NULL;
-    json_int_t count = 0;
-    if (json_unpack(header, "{s:{s:s}, s:I}", "programs", "cbmbatch", &program, "archives",
-                    &count) == 0) {
-        if (program[0] == '/' && !strpbrk(program, "\t\r\n"))
-            snprintf(found->program, sizeof found->program, "%s", program);
-        *archives = count;
-    }
+    const json_t *count = json_object_get(header, "archives");
+    if (json_is_integer(count))
+        *archives = json_integer_value(count);
     json_decref(header);
 }
 
@@ -81,7 +76,7 @@ static int ask(struct database *database, const char *name, struct found_dataset
                                                        &archives, error)
                          : error_no_memory(error);
     if (status == 0) {
-        read_manifest(found, &archives);
+        read_count(found->row.directory, &archives);
         size_t count = (uint64_t)archives < MOST_ARCHIVES ? (size_t)archives : MOST_ARCHIVES;
         for (size_t gap = 0; !write_array(found->array, settled, count, gap);)
             gap = 2 * gap + 1;

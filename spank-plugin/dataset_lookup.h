@@ -9,7 +9,6 @@
 /* What is not known is empty. */
 struct found_dataset {
     struct dataset_row row;
-    char program[PATH_MAX];
     char array[LONGEST_ARRAY_TEXT];
 };
 

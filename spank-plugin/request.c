@@ -27,7 +27,6 @@ const struct request_spec request_specs[REQUEST_FIELD_COUNT] = {
     [OPTION_FORCE_INIT] = {REQUEST_PREFIX "FORCE_INIT", "cbm-force-init", NULL,
                            "Initialise all neighbours of the boards, also the clean ones."},
     [FOUND_DIRECTORY] = {.carrier = REQUEST_PREFIX "DIRECTORY"},
-    [FOUND_PROGRAM] = {.carrier = REQUEST_PREFIX "PROGRAM"},
     [FOUND_ARRAY] = {.carrier = REQUEST_PREFIX "ARRAY"},
     [FOUND_PROBLEM] = {.carrier = REQUEST_PREFIX "PROBLEM"},
 };
@@ -140,7 +139,6 @@ int plan_variables(const struct plan *plan, const struct inventory *inventory,
     const char *values[VARIABLE_COUNT] = {
         [VARIABLE_DATASET] = fields[OPTION_DATASET],
         [VARIABLE_DATASET_DIR] = fields[FOUND_DIRECTORY],
-        [VARIABLE_PROGRAM] = fields[FOUND_PROGRAM],
         [VARIABLE_BACKEND] = !backend && plan->gpus ? "cuda" : backend,
         [VARIABLE_GPUS] = plan->gpus ? gpus : NULL,
         [VARIABLE_LICENSES] = has_boards ? board_text : NULL,

@@ -16,7 +16,6 @@ enum request_field {
     OPTION_COUNT,
     /* What the user's command has found out about the dataset. */
     FOUND_DIRECTORY = OPTION_COUNT,
-    FOUND_PROGRAM,
     FOUND_ARRAY,   /* the positions that are not done; empty if all are */
     FOUND_PROBLEM, /* why the database could not tell */
     REQUEST_FIELD_COUNT

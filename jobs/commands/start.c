@@ -39,7 +39,11 @@ static int read_sbatch_options(struct request *request, const struct dataset *da
     for (size_t i = arguments->words_before_dashes; i < arguments->word_count; i++)
         words_add(&options, arguments->words[i]);
     int status = sbatch_check_options(&options, error);
-    if (status == 0 && words_append_to_json(&options, request->sbatch_options) < 0)
+    /* A task takes its backend from the submission, and not from the job's environment. */
+    const char *backend = sbatch_option_value(&options, "cbm-backend");
+    if (status == 0 &&
+        (words_append_to_json(&options, request->sbatch_options) < 0 ||
+         (backend && json_object_set_new(request->options, "backend", json_string(backend)) < 0)))
         status = error_no_memory(error);
     words_free(&options);
     return status;

@@ -254,8 +254,7 @@ END
     id=$(waiting --cbm-dataset=run --job-name=mine --comment=own)
     prints '3 mine own' echo "$(field "$id" ArrayTaskId) $(field "$id" JobName) $(field "$id" Comment)"
     prints 1-2 field "$(waiting --cbm-dataset=run --array=1-2)" ArrayTaskId
-    prints "run $PWD/out-run $(realpath "$CBM_BIN/cbmbatch")" \
-        job --cbm-dataset=run sh -c 'echo $CBM_DATASET $CBM_DATASET_DIR $CBM_PROGRAM'
+    prints "run $PWD/out-run" job --cbm-dataset=run sh -c 'echo $CBM_DATASET $CBM_DATASET_DIR'
 }
 
 @test "a dataset beyond MaxArraySize is refused, and cbmbatch submit uses the options for it" {
@@ -263,6 +262,12 @@ END
     refused "needs the array index 5, but MaxArraySize is 5" --cbm-dataset=large
     cbmbatch submit large --gpus 1 -- --hold
     prints 'cbm_node,cbm_gpu' licenses_of "$(squeue --noheader --name=large --format=%F | head -n 1)"
+}
+
+@test "a backend among the options that cbmbatch submit gives to sbatch is the one that runs" {
+    add_dataset passed 1
+    cbmbatch submit passed --wait -- --cbm-backend=reference
+    prints reference jq -r .backend out-passed/cbmbatch/attempts/0.1.result
 }
 
 @test "without the database only a job that needs its array from there is refused" {

@@ -21,7 +21,7 @@ exec sleep 600
 END
     chmod +x slow/cbmunpack
     slow/cbmbatch add late in --output out --readout mcbm2022
-    sbatch --time=1 --cbm-dataset=late --wrap '"$CBM_PROGRAM" task "$CBM_DATASET_DIR"; sleep 600'
+    sbatch --time=1 --cbm-dataset=late --wrap 'cbmbatch task "$CBM_DATASET_DIR"; sleep 600'
     wait_until 40 test -s task0
     kill -KILL "$(<task0)"
     wait_until 200 prints $'failed\ttime_limit\t4711\t1\t2' \
