@@ -127,6 +127,9 @@ END
     [[ $output == *'exists, with other settings'* ]]
     run -64 cbmbatch add "$NAME" in --sweep steps=1,2
     [[ $output == *'--steps holds for all jobs'* ]]
+    run -0 cbmbatch add "$NAME-box" job.cfg --workload md --output box --packing-fraction 0.2 \
+        --sweep density=0.6,0.7
+    [[ $output == *'density=0.6.cfg: its density has no effect'* ]]
 }
 
 @test "what is wrong is refused before anything is made" {

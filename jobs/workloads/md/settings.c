@@ -237,10 +237,17 @@ static int read_job(struct settings *settings, const char *job, struct error *er
 /* An option for the box replaces the job file's, also if that names it in another way. */
 static void forget_box_if_given(struct settings *settings, const struct arguments *arguments)
 {
-    if (arguments_has(arguments, "start"))
-        settings->recipe.particles = 0;
-    else if (!arguments_has(arguments, "density") && !arguments_has(arguments, "packing-fraction"))
+    bool start = arguments_has(arguments, "start"), density = arguments_has(arguments, "density");
+    bool fraction = arguments_has(arguments, "packing-fraction");
+    if (!start && !density && !fraction)
         return;
+    settings->overruled = settings->recipe.density > 0 && !density      ? "density"
+                          : settings->packing_fraction > 0 && !fraction ? "packing-fraction"
+                          : settings->start && !start                   ? "start"
+                          : settings->recipe.particles && start         ? "particles"
+                                                                        : NULL;
+    if (start)
+        settings->recipe.particles = 0;
     settings->recipe.density = settings->packing_fraction = 0;
     free(settings->start);
     settings->start = NULL;

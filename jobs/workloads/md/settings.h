@@ -28,6 +28,7 @@ struct settings {
     uint64_t checkpoint_every; /* 0 to go by the clock alone */
     double checkpoint_seconds;
     char *start, *thermo, *trajectory, *checkpoint; /* may be NULL */
+    const char *overruled; /* a key of the job file that an option of another name replaces */
 };
 
 /* The options, for a command's table. */
