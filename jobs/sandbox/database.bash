@@ -19,14 +19,15 @@ client_options() {
 
 # The folder gets its name when it is whole, so that an interrupted `up` can be run again. Waiting
 # for a busy disk after each of its empty tables would take seconds. --force lets it go on where
-# the machine's name does not resolve.
+# the machine's name does not resolve, and --basedir where MariaDB was only unpacked.
 database_install() {
-    local unfinished=$ALIAS/tmp/db
+    local unfinished=$ALIAS/tmp/db installer
+    installer=$(realpath -- "$(find_program mariadb-install-db)")
     rm -rf -- "$unfinished"
     mkdir -m 700 -- "$unfinished"
     database_server_options
     env -i PATH="$PATH:/usr/sbin" ${LD_LIBRARY_PATH:+"LD_LIBRARY_PATH=$LD_LIBRARY_PATH"} \
-        "$(find_program mariadb-install-db)" --no-defaults \
+        "$installer" --no-defaults --basedir="${installer%/*/*}" \
         --datadir="$unfinished" --force --skip-test-db --auth-root-authentication-method=socket \
         --auth-root-socket-user="$(id -un)" "${SERVER_OPTIONS[@]}" --loose-debug-no-sync \
         --loose-innodb-flush-method=nosync >>"$DIR/log/db.out" 2>&1 ||

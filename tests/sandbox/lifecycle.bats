@@ -165,15 +165,15 @@ serves_jobs_and_sql() {
     [[ ! -e $SANDBOX/run/machine ]]
 }
 
-@test "MariaDB's programs get the LD_LIBRARY_PATH of a site's module" {
-    mkdir module
-    for name in mariadb-install-db mariadbd; do
-        # shellcheck disable=SC2016
-        printf '#!/bin/sh\necho "%s $LD_LIBRARY_PATH" >>%s/calls\nexec %s "$@"\n' \
-            $name "$PWD" "$(PATH=$PATH:/usr/sbin type -P $name)" | install /dev/stdin module/$name
-    done
-    PATH=$PWD/module:$PATH LD_LIBRARY_PATH=$PWD/module cbm-sandbox up "$SANDBOX" --no-slurm
-    prints "mariadb-install-db $PWD/module"$'\n'"mariadbd $PWD/module" sort -u calls
+@test "a MariaDB that was unpacked elsewhere works, with its LD_LIBRARY_PATH" {
+    mkdir -p own/{bin,sbin}
+    cp /usr/bin/{mariadb-install-db,my_print_defaults} own/bin || skip "needs Debian's MariaDB"
+    ln -s /usr/share own/share
+    # shellcheck disable=SC2016
+    printf '#!/bin/sh\necho "$LD_LIBRARY_PATH" >>%s/calls\nexec /usr/sbin/mariadbd "$@"\n' "$PWD" |
+        install /dev/stdin own/sbin/mariadbd
+    PATH=$PWD/own/bin:$PWD/own/sbin:$PATH LD_LIBRARY_PATH=/its/lib cbm-sandbox up "$SANDBOX" --no-slurm
+    prints $'/its/lib\n/its/lib' cat calls # to set up, and to serve
 }
 
 @test "removing the folder ends the daemons" {
