@@ -26,6 +26,11 @@ struct scratch {
     struct screen screen;
 };
 
+/* Timing every window would cost 5 %, so a few tell how a batch's time divides into stages. */
+enum {
+    WINDOWS_PER_TIMED = 16
+};
+
 static const struct kernels *const kernels_by_level[] = {
 #ifdef __x86_64__
     [SIMD_AVX512] = &kernels_avx512,
@@ -134,11 +139,13 @@ static int unpack(struct backend *backend, struct workpiece *piece, size_t numbe
     const struct planned_window *windows = plan->windows.data;
     struct scratch *scratch = worker->scratch;
     size_t streams = cpu->tables.corrections ? 2 : 1;
-    double last = clock_seconds();
+    double start = clock_seconds(), decoding = 0, sorting = 0;
     if (digis_reserve(&out->digis, batch->words, &worker->error) < 0 ||
         digis_reserve(&out->pulser, (streams - 1) * batch->words, &worker->error) < 0)
         return -1;
     for (size_t i = batch->first_window; i < batch->window_end; i++) {
+        bool is_timed = (batch->window_end - 1 - i) % WINDOWS_PER_TIMED == 0;
+        double last = is_timed ? clock_seconds() : 0;
         const struct window window = open_window(piece, i, &cpu->tables);
         size_t room = 2 * (size_t)windows[i].words + BUFFER_SLACK / sizeof(struct hit);
         if (buffer_reserve(&scratch->hits, streams * room * sizeof(struct hit), &worker->error) < 0)
@@ -146,11 +153,14 @@ static int unpack(struct backend *backend, struct workpiece *piece, size_t numbe
         struct hit *hits = scratch->hits.data, *pulser = hits + room;
         struct hit_streams ends = cpu->kernels->decode(
             &window, &cpu->tables, (struct hit_streams){hits, pulser}, worker->links);
-        worker->seconds[STAGE_DECODE] += clock_lap(&last);
+        decoding += is_timed ? clock_lap(&last) : 0;
         sort_into(&out->digis, cpu, &window, hits, ends.main, &scratch->bins);
         sort_into(&out->pulser, cpu, &window, pulser, ends.pulser, &scratch->bins);
-        worker->seconds[STAGE_SORT] += clock_lap(&last);
+        sorting += is_timed ? clock_lap(&last) : 0;
     }
+    double seconds = clock_lap(&start), share = decoding > 0 ? decoding / (decoding + sorting) : 0;
+    worker->seconds[STAGE_DECODE] += share * seconds;
+    worker->seconds[STAGE_SORT] += (1 - share) * seconds;
     /* One very dense epoch must not leave every thread with a huge buffer. */
     if (scratch->hits.capacity > 64 * BATCH_DIGIS * sizeof(struct hit))
         buffer_free(&scratch->hits);
