@@ -70,6 +70,8 @@ def execute(command: Sequence[str | Path], cpus: Sequence[int]) -> Process:
     allowed = os.sched_getaffinity(0)
     environment = {**os.environ, "OMP_NUM_THREADS": str(len(cpus))}
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
+        # A child starts with this process' peak of memory, so that is reset.
+        Path("/proc/self/clear_refs").write_text("5")
         # The child inherits the affinity, and so is pinned from its first instruction.
         os.sched_setaffinity(0, cpus)
         try:
