@@ -105,21 +105,6 @@ static inline size_t map_columns(const struct histograms *histograms)
     return (size_t)MODULE_CHANNELS >> histograms->map_shift;
 }
 
-/* A digi's module, ADC and channel as one number. The remainders keep the values of a damaged file
- * in bounds until its checksum is known. */
-static inline uint32_t map_cell_of(const struct digis *digis, size_t i)
-{
-    uint32_t row = (uint32_t)digis->module[i] * ADC_VALUES + digis->adc[i] % ADC_VALUES;
-    return row * MODULE_CHANNELS + digis->channel[i] % MODULE_CHANNELS;
-}
-
-static inline uint64_t *map_cell_at(const struct histograms *histograms,
-                                    const struct module_list *modules, uint32_t cell)
-{
-    const uint32_t per_module = ADC_VALUES * MODULE_CHANNELS;
-    return &modules->of[cell / per_module]->map[cell % per_module >> histograms->map_shift];
-}
-
 static inline bool input_is_masked(const struct module_counts *module, unsigned input)
 {
     return module->masked_inputs[input / MASK_WORD_BITS] >> input % MASK_WORD_BITS & 1;

@@ -32,12 +32,17 @@ static void pack_block(struct packer *packer, const uint64_t *counts, size_t cou
     size_t width =
         highest == lowest ? 0 : 64 - (size_t)__builtin_clzll((highest - lowest) >> zeros);
     width = width > WIDEST_UNALIGNED ? 64 : width;
-    uint64_t words[BLOCK_COUNTS + 1] = {0};
-    for (size_t i = 0, bit = 0; width > 0 && i < count; i++, bit += width) {
+    uint64_t words[BLOCK_COUNTS + 1], *next = words, word = 0;
+    for (size_t i = 0, used = 0; width > 0 && i < count; i++) {
         uint64_t excess = (counts[i] - lowest) >> zeros;
-        words[bit / 64] |= excess << bit % 64;
-        words[bit / 64 + 1] |= excess >> 1 >> (63 - bit % 64);
+        word |= excess << used;
+        if (used + width >= 64) {
+            *next++ = word;
+            word = excess >> 1 >> (63 - used);
+        }
+        used = (used + width) % 64;
     }
+    *next = word;
     pack_number(packer, lowest);
     pack_number(packer, zeros);
     pack_number(packer, width);

@@ -53,18 +53,6 @@ static int describe_settings(struct histograms *histograms, const struct unpack_
     return 0;
 }
 
-static int prepare_counts(struct recorder *recorder, struct error *error)
-{
-    if (!(recorder->histograms = histograms_create(error)))
-        return -1;
-    if (!(recorder->sample = calloc(1, sizeof *recorder->sample)))
-        return error_no_memory(error);
-    recorder->sample->histograms = recorder->histograms;
-    return histograms_list_modules(recorder->histograms, &recorder->sample->modules,
-                                   recorder->cabling->addresses, recorder->cabling->module_count,
-                                   error);
-}
-
 struct recorder *recorder_open(const char *path, const struct unpack_settings *settings,
                                struct sink **sink, struct error *error)
 {
@@ -83,7 +71,9 @@ struct recorder *recorder_open(const char *path, const struct unpack_settings *s
         .cabling = settings->cabling,
     };
     atomic_file_sweep(path);
-    if (atomic_file_open(&recorder->file, path, error) < 0 || prepare_counts(recorder, error) < 0 ||
+    if (atomic_file_open(&recorder->file, path, error) < 0 ||
+        !(recorder->histograms = histograms_create(error)) ||
+        !(recorder->sample = sample_create(recorder->histograms, settings->cabling, error)) ||
         describe_settings(recorder->histograms, settings, error) < 0) {
         recorder_close(recorder);
         return NULL;
@@ -122,7 +112,7 @@ void recorder_close(struct recorder *recorder)
     if (!recorder)
         return;
     histograms_destroy(recorder->histograms);
-    free(recorder->sample);
+    sample_destroy(recorder->sample);
     atomic_file_discard(&recorder->file);
     free(recorder);
 }

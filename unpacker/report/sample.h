@@ -6,25 +6,16 @@
 
 #include "unpacker/report/histograms.h"
 
-enum {
-    EXACT_MAP_DIGIS = 1 << 20
-};
+struct sample;
 
-/* Starts with the histograms and their modules set, and the rest zero. It is large, but
- * mostly never touched. */
-struct sample {
-    struct histograms *histograms;
-    struct module_list modules;
-    uint64_t digis;
-    /* By module and channel. Bytes take the least room in the cache. */
-    uint8_t tallies[MAX_MODULES * MODULE_CHANNELS];
-    size_t waiting_count;
-    /* Map cells: of the first digis, and of those of the sample that the maps do not have yet. */
-    uint32_t first[EXACT_MAP_DIGIS], waiting[EXACT_MAP_DIGIS / 4];
-};
+/* Adds the cabling's modules to `histograms`, which must get no others. Returns NULL on failure. */
+struct sample *sample_create(struct histograms *histograms, const struct cabling *cabling,
+                             struct error *error);
+void sample_destroy(struct sample *sample); /* takes NULL */
 
 /* Batches come in order. */
 void sample_take(struct sample *sample, const struct digis *digis);
+/* Completes the histograms. */
 void sample_finish(struct sample *sample);
 
 #endif
