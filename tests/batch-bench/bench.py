@@ -23,6 +23,7 @@ from typing import NamedTuple
 SLURM_COMMANDS = ("squeue", "scontrol", "sinfo", "sacct", "sbatch", "scancel")
 TIMED_TASKS = 40
 REPEATS = 5
+LARGEST_REPORT = 2000
 YESTERDAY = time.time() - 86400
 
 
@@ -125,6 +126,15 @@ class Bench:
             (self.record / f"attempts/{position}.1.result").write_text(
                 json.dumps(result | {"position": position}))
 
+    def time_report(self) -> None:
+        histograms = self.record / "histograms"
+        for position in range(TIMED_TASKS, self.size):
+            shutil.copy(histograms / "0.1.hist", histograms / f"{position}.1.hist")
+        self.time_once("`report`", "report", "run", "-o", "run.html")
+        report = json.loads(self.run("cbmbatch", "report", "run", "--json"))
+        if report["quality"]["digis"] != report["digis"]:
+            sys.exit("the report's plots lack digis")
+
     def time_once(self, label: str, *words: str) -> None:
         self.figures[label] = medians([self.cost("cbmbatch", *words)])
 
@@ -138,6 +148,8 @@ class Bench:
         self.copy_results()
         self.time_once("`status` that takes in all results at once", "status", "run")
         self.time_status("done")
+        if self.size <= LARGEST_REPORT:
+            self.time_report()
 
 
 def make_sparse(path: Path, size: int) -> None:
@@ -148,7 +160,7 @@ def make_sparse(path: Path, size: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--programs", type=Path, default=Path("build/bin"))
-    parser.add_argument("--sizes", default="2000,20000", help=f"each at least {TIMED_TASKS}")
+    parser.add_argument("--sizes", default="1000,2000,20000", help=f"each at least {TIMED_TASKS}")
     options = parser.parse_args()
 
     load, benches = os.getloadavg()[0], []
@@ -164,7 +176,7 @@ def main() -> None:
     print("| Archives |", " | ".join(f"{bench.size:,}" for bench in benches), "|")
     print("|---" * (len(benches) + 1) + "|")
     for label in benches[0].figures:
-        print(f"| {label} |", " | ".join(bench.figures[label] for bench in benches), "|")
+        print(f"| {label} |", " | ".join(bench.figures.get(label, "-") for bench in benches), "|")
 
 
 if __name__ == "__main__":
