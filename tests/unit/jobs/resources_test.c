@@ -3,6 +3,7 @@
 
 #include "jobs/resources.h"
 #include "jobs/sbatch_options.h"
+#include "jobs/slurm.h"
 
 static struct words split(const char *line)
 {
