@@ -14,7 +14,8 @@
 
 /* How far ahead of its use a word is fetched: it then arrives while a window is being sorted. */
 enum {
-    PREFETCH_BYTES = 2048
+    PREFETCH_BYTES = 2048,
+    PREFETCH_RUNS = 16
 };
 
 /* A mask of the first `count` lanes, or of all. */
@@ -251,18 +252,34 @@ INLINED struct hit_streams decode_corrected(const struct window *window, const s
     return decoder.out;
 }
 
+/* With hundreds of links the runs are short, and lie too far apart for the processor to foresee. */
+INLINED void fetch_later_run(const struct window *window, const struct run *run,
+                             const struct counters *links)
+{
+    if (window->runs + window->run_count - run <= PREFETCH_RUNS)
+        return;
+    run += PREFETCH_RUNS;
+    for (size_t line = 0; line < 3; line++)
+        __builtin_prefetch(window->raw + run->offset + 64 * line);
+    __builtin_prefetch(&links[run->link]);
+}
+
 TARGET static struct hit_streams decode(const struct window *window,
                                         const struct rule_tables *tables,
                                         struct hit_streams streams, struct counters *links)
 {
     const struct run *run = window->runs, *end = run + window->run_count;
     if (tables->corrections)
-        for (; run < end; run++)
+        for (; run < end; run++) {
+            fetch_later_run(window, run, links);
             streams = decode_corrected(window, run, tables, streams, links[run->link].of);
+        }
     else
-        for (; run < end; run++)
+        for (; run < end; run++) {
+            fetch_later_run(window, run, links);
             streams.main = decode_plain(window, run, &tables->links[run->link], streams.main,
                                         links[run->link].of);
+        }
     return streams;
 }
 
