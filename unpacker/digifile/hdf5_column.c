@@ -3,6 +3,8 @@
 #include "unpacker/digifile/hdf5_attributes.h"
 
 #include <errno.h>
+#include <string.h>
+#include <sys/param.h>
 #include <xxhash.h>
 #ifdef __x86_64__
 #include <xxh_x86dispatch.h> /* makes XXH3 use the widest vectors at hand */
@@ -11,8 +13,6 @@
 #define CHECKSUM_NAME "xxh3_64"
 
 enum {
-    ALIGNED_FROM = 64 << 10,
-    PAGE_BYTES = 4096,
     BEST_DEFLATE_RATIO = 1032
 };
 
@@ -30,7 +30,6 @@ hid_t hdf5_file_access(size_t chunk_cache_bytes)
     /* A whole file never changes, and many cluster file systems have no locks. */
     H5Pset_file_locking(access, false, true);
     H5Pset_cache(access, 0, 521, chunk_cache_bytes, 1);
-    H5Pset_alignment(access, ALIGNED_FROM, PAGE_BYTES);
     return access;
 }
 
@@ -92,12 +91,42 @@ static int extend(struct column *column, size_t count)
     return H5Dset_extent(column->dataset, &(hsize_t){column->rows}) < 0 ? -1 : 0;
 }
 
-int column_append(struct column *column, const void *items, size_t count)
+static int write_rows(struct column *column, const void *items, size_t count)
 {
     if (count == 0)
         return 0;
     return extend(column, count) < 0 ? -1
                                      : transfer(column, column->rows - count, count, items, NULL);
+}
+
+static int write_held(struct column *column)
+{
+    size_t count = column->held_rows;
+    column->held_rows = 0;
+    return write_rows(column, column->held.data, count);
+}
+
+int column_append(struct column *column, const void *items, size_t count)
+{
+    const size_t size = column->item_size, block_rows = WRITE_BLOCK_BYTES / size;
+    struct error no_memory;
+    if (buffer_reserve(&column->held, WRITE_BLOCK_BYTES, &no_memory) < 0)
+        return -1;
+    for (size_t done = 0, rows = 0; done < count; done += rows) {
+        const char *next = (const char *)items + done * size;
+        if (column->held_rows == 0 && count - done >= block_rows) {
+            rows = (count - done) / block_rows * block_rows;
+            if (write_rows(column, next, rows) < 0)
+                return -1;
+            continue;
+        }
+        rows = MIN(count - done, block_rows - column->held_rows);
+        memcpy((char *)column->held.data + column->held_rows * size, next, rows * size);
+        column->held_rows += rows;
+        if (column->held_rows == block_rows && write_held(column) < 0)
+            return -1;
+    }
+    return 0;
 }
 
 int column_append_chunk(struct column *column, const void *bytes, size_t size, size_t rows)
@@ -110,7 +139,9 @@ int column_append_chunk(struct column *column, const void *bytes, size_t size, s
 
 int column_finish(struct column *column)
 {
-    int status = attribute_write_number(column->dataset, CHECKSUM_NAME,
+    int status = write_held(column);
+    if (status == 0)
+        status = attribute_write_number(column->dataset, CHECKSUM_NAME,
                                         XXH3_64bits_digest(column->checksum));
     return column_close(column) < 0 ? -1 : status;
 }
@@ -179,6 +210,7 @@ int column_close(struct column *column)
 {
     herr_t status = column->dataset > 0 ? H5Dclose(column->dataset) : 0;
     XXH3_freeState(column->checksum);
+    buffer_free(&column->held);
     *column = (struct column){0};
     return status < 0 ? -1 : 0;
 }

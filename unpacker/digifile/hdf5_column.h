@@ -3,9 +3,16 @@
 #ifndef CBM_UNPACKER_HDF5_COLUMN_H
 #define CBM_UNPACKER_HDF5_COLUMN_H
 
+#include "unpacker/buffer.h"
+
 #include <hdf5.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+/* Linux takes a fifth less time for writes that start and end at multiples of this. */
+enum {
+    WRITE_BLOCK_BYTES = 64 << 10
+};
 
 enum item_type {
     ITEM_U8,
@@ -24,6 +31,8 @@ struct column {
     size_t item_size;
     uint64_t rows;      /* in the file */
     uint64_t rows_read; /* of them */
+    struct buffer held; /* later rows, which do not fill a block yet */
+    size_t held_rows;
     struct XXH3_state_s *checksum;
 };
 
@@ -41,7 +50,7 @@ void column_add_to_checksum(struct column *column, const void *items, size_t cou
 int column_append(struct column *column, const void *items, size_t count);
 /* Appends a chunk that has been through the filters. Only the last may have fewer rows. */
 int column_append_chunk(struct column *column, const void *bytes, size_t size, size_t rows);
-/* Stores the checksum, and closes. */
+/* Writes the rest, stores the checksum, and closes. */
 int column_finish(struct column *column);
 /* All of the above, for a small column. */
 int column_save(hid_t file, const char *path, enum item_type type, const void *items, size_t count);

@@ -147,10 +147,12 @@ static size_t choose_chunk_rows(const struct writer_options *options)
     return rows;
 }
 
-static hid_t create_file(const char *path)
+static hid_t create_file(const char *path, bool compress)
 {
     /* Without a chunk cache HDF5 writes straight from our columns. */
     hid_t access = hdf5_file_access(0);
+    if (!compress)
+        H5Pset_alignment(access, WRITE_BLOCK_BYTES, WRITE_BLOCK_BYTES);
     /* This format has checksums on all of HDF5's own structures. */
     H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110);
     hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access);
@@ -193,7 +195,7 @@ static int start(struct digi_writer *base, struct error *error)
     base->sink = (struct sink){options->compress ? 25e-9 : 3e-9, place,
                                options->compress ? compress : NULL, write_batch};
     hdf5_enter();
-    file->id = create_file(base->file.partial_path);
+    file->id = create_file(base->file.partial_path, options->compress);
     file->module_count = options->settings->cabling->module_count;
     file->has_pulser = description_has_pulser(base->description);
     file->has_events = description_has_events(base->description);

@@ -102,7 +102,8 @@ static void take(struct tally *tally, const struct digis *digis, uint64_t first)
             empty_into_sums(tally);
             tally->weight = tally->plan->sample_weight;
         }
-        uint64_t from = MAX(period, first), to = MIN(period + PERIOD / tally->weight, end);
+        uint64_t from = MAX(period, first),
+                 to = MIN(period + (uint64_t)PERIOD / tally->weight, end);
         if (from < to)
             add_waiting(tally, digis, from - first, to - from);
     }
