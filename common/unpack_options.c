@@ -16,7 +16,7 @@ const struct option_spec unpack_setting_options[] = {
     {"trigger", "W,N,D,lo,hi", "N digis within W ns trigger an event from lo to hi ns; dead time D",
      0},
     {"events-only", NULL, "keep only the digis that lie in events", 0},
-    {"compress", NULL, "compress an .h5 or .rra output: less than half the size, but slower", 0},
+    {"compress", NULL, "compress an .h5 or .rra output, which is slower", 0},
     {"allow-truncated", NULL, "keep the whole timeslices of a cut-off archive", 0},
     {"skip", "N", "leave out the first N timeslices", 0},
     {"limit", "N", "stop after N timeslices", 0},
