@@ -1,5 +1,7 @@
 #include "common/settings_file.h"
 
+#include "common/text.h"
+
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -43,7 +45,7 @@ static char *read_whole(const char *path, struct error *error)
         error_set(error, ERROR_CONFIGURATION, "%s: not a UTF-8 text; save it as one", path);
         free(text);
         text = NULL;
-    } else
+    } else if (!text_ends_with(text, "\n"))
         text[status.st_size] = '\n';
     if (descriptor >= 0)
         close(descriptor);
@@ -109,22 +111,29 @@ static const char *find_hazard(char *text, const char **hazard)
     return NULL;
 }
 
-static int parse(struct settings_file *file, char *text, struct error *error)
+static int line_of(const char *text, const char *place)
+{
+    int line = 1;
+    for (; text < place; text++)
+        line += *text == '\n';
+    return line;
+}
+
+int settings_parse(config_t *parsed, const char *path, char *text, struct error *error)
 {
     for (char *at = text; (at = strchr(at, '\r')); at++)
         *at = at[1] == '\n' ? ' ' : '\n';
     const char *problem = NULL, *place = find_hazard(text, &problem);
-    int line = 1;
-    if (place) {
-        for (const char *at = text; at < place; at++)
-            line += *at == '\n';
-    } else if (!config_read_string(&file->parsed, text)) {
-        problem = config_error_text(&file->parsed);
-        line = config_error_line(&file->parsed);
-    } else {
+    if (!place && config_read_string(parsed, text))
         return 0;
+    int line = line_of(text, place ? place : strrchr(text, '\n'));
+    if (!place && config_error_line(parsed) > line) {
+        problem = "cut off, or a bracket is not closed";
+    } else if (!place) {
+        problem = config_error_text(parsed);
+        line = config_error_line(parsed);
     }
-    return error_set(error, ERROR_CONFIGURATION, "%s:%d: %s", file->path, line, problem);
+    return error_set(error, ERROR_CONFIGURATION, "%s:%d: %s", path, line, problem);
 }
 
 int settings_file_open(struct settings_file *file, const char *path, struct error *error)
@@ -134,7 +143,8 @@ int settings_file_open(struct settings_file *file, const char *path, struct erro
     char *text = read_whole(path, error);
     if (!text)
         return -1;
-    int status = parse(file, text + (strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0), error);
+    int status = settings_parse(&file->parsed, path,
+                                text + (strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0), error);
     free(text);
     return status;
 }

@@ -34,6 +34,9 @@ struct settings_file {
 int settings_file_open(struct settings_file *file, const char *path, struct error *error);
 void settings_file_close(struct settings_file *file);
 
+/* For a file that the caller has read. `text` ends with a line end, and is changed. */
+int settings_parse(config_t *parsed, const char *path, char *text, struct error *error);
+
 /* Stores the members of `group`, which may be NULL, and refuses those that the table lacks.
  * What it stores lasts as long as the file is open. */
 int settings_file_read(const struct settings_file *file, const config_setting_t *group,

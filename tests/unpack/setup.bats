@@ -90,15 +90,15 @@ bad_setup() {
 @test "setup: what is wrong in the file is named with its line" {
     local start='readout = "mcbm2022"; rules = "production";\n'
     bad_setup 'bad.cfg:2: cut off' "${start}runs = ( { first = 1;"
-    bad_setup 'bad.cfg:3: cut off' "${start}/* later\nskip = 1;"
+    bad_setup 'bad.cfg:2: a text or comment is not closed' "${start}/* later\nskip = 1;"
     bad_setup 'bad.cfg:2: syntax error' "${start}duplicates = time;"
-    bad_setup 'bad.cfg:2: cut off' "${start}mask = \"mask"
+    bad_setup 'bad.cfg:2: a text or comment is not closed' "${start}mask = \"mask"
     bad_setup 'bad.cfg:2: unknown setting offset' "${start}runs = ( { first = 7; offset = 1; } );"
     bad_setup 'bad.cfg:2: threads belongs on the command line' "${start}threads = 4;"
     bad_setup 'bad.cfg:2: compress must be true or false' "${start}compress = 1;"
     bad_setup 'bad.cfg:2: time_offset must be a text in double quotes or a whole' "${start}time_offset = 1.5;"
-    bad_setup 'bad.cfg:2: a number beyond 32 bits' "${start}time_offset = 4294967297;"
-    bad_setup 'bad.cfg:2: a number beyond 32 bits' "${start}mask = \"a/#b\"; skip = 0x100000005;"
+    bad_setup 'bad.cfg:2: the number is too large' "${start}time_offset = 4294967297;"
+    bad_setup 'bad.cfg:2: the number is too large' "${start}mask = \"a/#b\"; skip = 0x100000005;"
     bad_setup 'bad.cfg:2: output belongs on the command line' "${start}output = \"a:5000000000.h5\";"
     bad_setup 'bad.cfg:2: adc-cut is given twice' "${start}adc_cut = \"1:1\"; adc-cut = \"1:2\";"
     bad_setup 'bad.cfg:2: --adc-cut names FEB 30' "${start}adc_cut = \"30:1\";"
@@ -108,7 +108,7 @@ bad_setup() {
     bad_setup 'bad.cfg:2: a section needs first' "${start}runs = ( { skip = 1; } );"
     bad_setup 'bad.cfg:2: the section'"'"'s first run lies after' "${start}runs = ( { first = 2; last = 1; } );"
     bad_setup 'bad.cfg:3: this section shares runs with the one in line 2' "${start}runs = ( { last = 5; },\n{ first = 5; } );"
-    bad_setup 'bad.cfg:2: a set-up file cannot include' "${start}@include \".\""
+    bad_setup 'bad.cfg:2: @include is not supported' "${start}@include \".\""
     bad_setup 'bad.cfg:1: the file holds no settings' ''
     bad_setup 'bad.cfg:1: a zero byte' 'r\0u\0'
     fails 66 'absent.cfg: cannot open' check --setup absent.cfg

@@ -1,5 +1,6 @@
 #include "unpacker/parameters/setup_file.h"
 
+#include "common/settings_file.h"
 #include "common/unpack_options.h"
 #include "unpacker/rules/run_number.h"
 
@@ -182,57 +183,22 @@ static int check_sections(const struct parameter_file *file, const config_settin
                    : check_overlaps(file, list, error);
 }
 
-/* libconfig 1.5 keeps the low 32 bits of a larger number, without a word. */
-static bool has_wrapping_number(struct token line)
+static int parse(config_t *config, const struct parameter_file *file, struct error *error)
 {
-    bool is_text = false;
-    for (const char *at = line.start; at < line.start + line.length; at++) {
-        is_text ^= *at == '"';
-        if (!is_text && (*at == '#' || strncmp(at, "//", 2) == 0))
-            break;
-        char *end = NULL;
-        long long number = !is_text && strchr("=:", *at) ? strtoll(at + 1, &end, 0) : 0;
-        if ((number < INT32_MIN || number > INT32_MAX) && end && *end != 'L')
-            return true;
-    }
-    return false;
-}
-
-static int check_lines(const struct parameter_file *file, struct error *error)
-{
-    for (struct token rest = file_whole_text(file), line; token_next_line(&rest, &line);) {
-        if (strncmp(line.start, "@include", strlen("@include")) == 0)
-            return file_error_of_kind(file, line.line, error, ERROR_CONFIGURATION,
-                                      "a set-up file cannot include another");
-        if (has_wrapping_number(line))
-            return file_error_of_kind(file, line.line, error, ERROR_CONFIGURATION,
-                                      "a number beyond 32 bits needs double quotes");
-    }
-    return 0;
-}
-
-/* libconfig lets an open comment or text swallow the rest of a file. A last setting shows that. */
-static int parse_to_the_end(config_t *config, const struct parameter_file *file,
-                            struct error *error)
-{
-    char *text = NULL;
-    if (asprintf(&text, "%send-of-file = true;", file->text) < 0)
+    char *text = strdup(file->text);
+    if (!text)
         return error_no_memory(error);
-    bool is_parsed = config_read_string(config, text);
+    int status = settings_parse(config, file->path, text, error);
     free(text);
-    if (is_parsed && config_setting_remove(config_root_setting(config), "end-of-file"))
+    if (status == 0)
         return 0;
-    unsigned line = (unsigned)config_error_line(config);
-    if (is_parsed || line > file->line_count)
-        return file_error_of_kind(file, file->line_count, error, ERROR_CONFIGURATION,
-                                  "cut off, or a bracket, text or comment is not closed");
-    file_error_of_kind(file, line, error, ERROR_CONFIGURATION, "%s", config_error_text(config));
-    return error_remedy(error, "settings look like  rules = \"production\"; time_offset = -970;");
+    return error_remedy(error, "settings look like  rules = \"production\"; time_offset = -970;  "
+                               "and a number of ten digits needs double quotes");
 }
 
 int setup_file_parse(config_t *config, const struct parameter_file *file, struct error *error)
 {
-    if (check_lines(file, error) < 0 || parse_to_the_end(config, file, error) < 0)
+    if (parse(config, file, error) < 0)
         return -1;
     const config_setting_t *root = config_root_setting(config), *setting;
     if (config_setting_length(root) == 0)
