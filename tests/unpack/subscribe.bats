@@ -181,7 +181,7 @@ record_messages() {
     fails 64 "either --publish" cbmunpack serve "$RUN"
     fails 64 "tcp://HOST:PORT" cbmunpack serve "$RUN" --publish 5556
     fails 64 "tcp://HOST:PORT" cbmunpack serve "$RUN" --publish tcp://127.0.0.1:70000
-    fails 64 "not a host name" cbmunpack serve "$RUN" --publish 'tcp://localhost:*'
+    fails 64 "of this machine" cbmunpack serve "$RUN" --publish 'tcp://192.0.2.1:*' --subscribers 0
     fails 66 absent.tsa cbmunpack serve absent.tsa --publish "$LOOPBACK"
     fails 65 "not a timeslice archive" cbmunpack serve "$EXPECTED" --publish "$LOOPBACK"
     fails 64 "tcp://HOST:PORT" unpack tcp://127.0.0.1
