@@ -185,7 +185,12 @@ int verdict_record(const struct verdict *verdict, const char *directory, struct 
     if (attempt->stage == STAGE_RESULT && attempt_read(directory, attempt, STAGE_RESULT, error) < 0)
         return -1;
     verdict_apply(verdict, attempt);
-    return attempt_close(directory, attempt, error);
+    status = attempt_close(directory, attempt, error);
+    /* With the verdict's cause in the database alone, it would never be judged again. */
+    struct error ignored;
+    if (status < 0 && attempt->stage == STAGE_RESULT)
+        attempt_read(directory, attempt, STAGE_RESULT, &ignored);
+    return status;
 }
 
 void judge_free(struct judge *judge)

@@ -45,7 +45,8 @@ void verdict_consult_log(struct verdict *verdict, const char *directory,
                          const struct attempt *attempt);
 
 /* Records the verdict, or returns 1 if the attempt's files have moved on. `attempt` becomes what
- * the record says; after a failure to write it has the verdict's outcome, but its old stage. */
+ * the record says; after a failure to write it keeps its stage, and has the verdict's outcome
+ * unless it has a result. */
 int verdict_record(const struct verdict *verdict, const char *directory, struct attempt *attempt,
                    struct error *error);
 /* Changes only `attempt`. */

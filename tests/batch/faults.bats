@@ -130,6 +130,22 @@ END
     prints "${DIGIS[0]}" view digis
 }
 
+@test "a verdict that could not be written is recorded later" {
+    local plainly=()
+    ((EUID != 0)) || plainly=(setpriv --bounding-set=-dac_override)
+    submit_and_hold
+    job=$(last_job)
+    scontrol requeuehold "${job}_0"
+    wait_until 20 test -e out/cbmbatch/attempts/0.1.result
+    wait_until 20 prints PENDING squeue --noheader --jobs="$job" --format=%T
+    chmod a-w out/cbmbatch/attempts
+    run "${plainly[@]}" cbmbatch status "$NAME"
+    chmod u+w out/cbmbatch/attempts
+    cbmbatch status "$NAME"
+    prints requeued jq -r .cause out/cbmbatch/attempts/0.1.verdict
+    cbmbatch cancel "$NAME"
+}
+
 # Last, because the node stays away.
 @test "the failure of a node is told apart, also if Slurm requeues the job" {
     submit_and_hold -- --nodelist=node2 --cpus-per-task=1
