@@ -248,12 +248,11 @@ int workload_check_files(const struct manifest *manifest, json_t *extra,
     *warnings = NULL;
     if (manifest->description && !description_item(manifest->description, "check", 0))
         return 0;
-    /* cbmunpack only warns of names, and one such warning is enough. */
     size_t next = 0;
     do {
         if (check_some(manifest, extra, files, &next, warnings, error) < 0)
             return -1;
-    } while (next < files->count && (manifest->description || !*warnings));
+    } while (next < files->count);
     return 0;
 }
 

@@ -98,6 +98,8 @@ END
     cbmbatch add "$NAME" in/2391_a.tsa --output out --format csv --setup runs.cfg
     run -64 cbmbatch add "$NAME" 2200_a.tsa --setup runs.cfg
     [[ $output == *'2200_a.tsa lie in different sections'* ]]
+    run -64 cbmbatch add "$NAME" many 2200_a.tsa
+    [[ $output == *'2200_a.tsa is run 2200, but the settings are for runs 2350-'* ]]
     cbmbatch submit "$NAME" in --setup runs.cfg --local
     cbmunpack unpack in/2392_a.tsa --readout mcbm2022 --rules production --time-offset=-970 -o expected.csv
     cmp expected.csv out/2392_a.csv

@@ -174,6 +174,20 @@ END
     digis_are 0,100,0x10000012,2,1
 }
 
+@test "freeze: a section that a name chose serves no other runs" {
+    echo 'readout = "mcbm2022"; runs = ( { first = 10; last = 19; } );' >runs.cfg
+    touch 9_a.tsa 10_a.tsa 19_a.tsa 20_a.tsa other.tsa
+    prints '--valid-runs=10-19 --readout=mcbm2022 --rules=plain' frozen --setup runs.cfg 10_a.tsa
+    prints '--readout=mcbm2022 --rules=plain' frozen --setup runs.cfg --run 10
+    local valid=(check --readout mcbm2022 --valid-runs) range
+    "${valid[@]}" 10-19 10_a.tsa 19_a.tsa other.tsa
+    fails 64 '9_a.tsa is run 9, but the settings are for runs 10-19' "${valid[@]}" 10-19 9_a.tsa
+    fails 64 '20_a.tsa is run 20' "${valid[@]}" 10-19 10_a.tsa 20_a.tsa
+    for range in 10 10- 19-10 10-19x 10--19; do
+        fails 64 'give two runs' "${valid[@]}" $range
+    done
+}
+
 @test "freeze: the same settings give the same words, and other settings other words" {
     local words production=(check --freeze frozen --rules production --readout mcbm2022)
     prints '["--readout=mcbm2022", "--rules=production"]' "${production[@]}" \

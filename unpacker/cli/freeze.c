@@ -59,6 +59,9 @@ static const char *canonical_value(const struct request *request, const char *na
     const char *given = arguments_value(&request->setup.options, name);
     if (strcmp(name, "rules") == 0)
         return rules_names[settings->rules];
+    /* The set-up file stays behind, but its section must not serve other runs. */
+    if (!given && strcmp(name, "valid-runs") == 0 && *request->setup.section_runs)
+        return request->setup.section_runs;
     if (!given || strcmp(name, "setup") == 0 || strcmp(name, "run") == 0)
         return NULL;
     if (strcmp(name, "readout") == 0)

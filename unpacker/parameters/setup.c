@@ -59,6 +59,8 @@ static int choose_by_names(struct joining *joining, const struct path_list *inpu
         }
         setup->has_run &= run == setup->run;
     }
+    struct run_range range = section_runs(joining->section);
+    snprintf(setup->section_runs, sizeof setup->section_runs, "%lld-%lld", range.first, range.last);
     return 0;
 }
 
@@ -186,6 +188,23 @@ static int read_file(struct setup *setup, const struct arguments *command_line,
     return status;
 }
 
+static int refuse_other_runs(const char *valid, const struct path_list *inputs, struct error *error)
+{
+    struct run_range range;
+    if (!run_range_parse(valid, &range))
+        return error_set(error, ERROR_USAGE, "--valid-runs %s: give two runs, such as 2350-2610",
+                         valid);
+    for (size_t i = 0; i < inputs->count; i++) {
+        unsigned run = 0;
+        if (run_number_in_name(inputs->paths[i], &run) && (run < range.first || run > range.last)) {
+            error_set(error, ERROR_USAGE, "%s is run %u, but the settings are for runs %s",
+                      inputs->paths[i], run, valid);
+            return error_remedy(error, "unpack it apart, with the settings of its run");
+        }
+    }
+    return 0;
+}
+
 int setup_load(struct setup *setup, const struct arguments *command_line,
                const struct path_list *inputs, struct warning_sink warnings, struct error *error)
 {
@@ -210,7 +229,8 @@ int setup_load(struct setup *setup, const struct arguments *command_line,
         return -1;
     for (size_t i = 0; i < command_line->option_count; i++)
         setup->options.options[setup->options.option_count++] = command_line->options[i];
-    return 0;
+    const char *valid = arguments_value(&setup->options, "valid-runs");
+    return valid && refuse_other_runs(valid, inputs, error) < 0 ? setup_blame(setup, error) : 0;
 }
 
 void setup_free(struct setup *setup)

@@ -12,6 +12,7 @@ struct setup {
     struct parameter_file file; /* without a path if there is no --setup */
     bool has_run;
     unsigned run;
+    char section_runs[48]; /* as --valid-runs, if the inputs' names chose a section */
 
     struct path_list values; /* of the options that come from the file */
     unsigned *lines;         /* likewise */

@@ -2,7 +2,6 @@
 
 #include "common/settings_file.h"
 #include "common/unpack_options.h"
-#include "unpacker/rules/run_number.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +11,6 @@
 #define setup_error(file, setting, error, ...)                                                     \
     file_error_of_kind(file, config_setting_source_line(setting), error, ERROR_CONFIGURATION,      \
                        __VA_ARGS__)
-
-struct run_range {
-    long long first, last;
-};
 
 /* A setting may have _ in place of an option's -. */
 static bool is_name_of(const char *name, const struct option_spec *spec)
@@ -49,7 +44,7 @@ static const config_setting_t *section_at(const config_t *config, unsigned index
     return list ? config_setting_get_elem(list, index) : NULL;
 }
 
-static struct run_range range_of(const config_setting_t *section)
+struct run_range section_runs(const config_setting_t *section)
 {
     struct run_range range = {0, MAX_RUN};
     config_setting_lookup_int64(section, "first", &range.first);
@@ -66,7 +61,7 @@ const config_setting_t *setup_file_section(const config_t *config, unsigned run)
 {
     const config_setting_t *section;
     for (unsigned i = 0; (section = section_at(config, i)); i++)
-        if (run >= range_of(section).first && run <= range_of(section).last)
+        if (run >= section_runs(section).first && run <= section_runs(section).last)
             break;
     return section;
 }
@@ -75,7 +70,7 @@ void setup_file_list_runs(const config_t *config, char *text, size_t size)
 {
     const config_setting_t *section;
     for (size_t i = 0, used = 0; used < size && (section = section_at(config, (unsigned)i)); i++) {
-        struct run_range range = range_of(section);
+        struct run_range range = section_runs(section);
         const char *comma = i > 0 ? ", " : "";
         used += (size_t)(range.last == MAX_RUN ? snprintf(text + used, size - used,
                                                           "%s%lld and later", comma, range.first)
@@ -132,15 +127,15 @@ static int check_section(const struct parameter_file *file, const config_setting
     }
     if (!has_range)
         return setup_error(file, section, error, "a section needs first, last or both");
-    if (range_of(section).first > range_of(section).last)
+    if (section_runs(section).first > section_runs(section).last)
         return setup_error(file, section, error, "the section's first run lies after its last");
     return 0;
 }
 
 static int compare_sections(const void *one, const void *other)
 {
-    long long a = range_of(*(const config_setting_t *const *)one).first;
-    long long b = range_of(*(const config_setting_t *const *)other).first;
+    long long a = section_runs(*(const config_setting_t *const *)one).first;
+    long long b = section_runs(*(const config_setting_t *const *)other).first;
     return (a > b) - (a < b);
 }
 
@@ -157,7 +152,7 @@ static int check_overlaps(const struct parameter_file *file, const config_settin
     qsort(sorted, count, sizeof *sorted, compare_sections);
     int status = 0;
     for (unsigned i = 1; status == 0 && i < count; i++) {
-        if (range_of(sorted[i]).first > range_of(sorted[i - 1]).last)
+        if (section_runs(sorted[i]).first > section_runs(sorted[i - 1]).last)
             continue;
         bool is_later = config_setting_index(sorted[i]) > config_setting_index(sorted[i - 1]);
         status = setup_error(file, sorted[is_later ? i : i - 1], error,

@@ -4,6 +4,7 @@
 
 #include "common/arguments.h"
 #include "unpacker/parameters/parameter_file.h"
+#include "unpacker/rules/run_number.h"
 
 #include <libconfig.h>
 
@@ -23,6 +24,8 @@ bool setup_file_has_sections(const config_t *config);
 
 /* NULL if no section has that run. */
 const config_setting_t *setup_file_section(const config_t *config, unsigned run);
+
+struct run_range section_runs(const config_setting_t *section);
 
 /* "1575-2059, 2060 and later" */
 void setup_file_list_runs(const config_t *config, char *text, size_t size);

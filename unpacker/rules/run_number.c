@@ -17,3 +17,13 @@ bool run_number_in_name(const char *path, unsigned *run)
     *run = (unsigned)number;
     return true;
 }
+
+bool run_range_parse(const char *text, struct run_range *range)
+{
+    char *end = NULL;
+    range->first = strtoll(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || *end != '-' || !isdigit((unsigned char)end[1]))
+        return false;
+    range->last = strtoll(end + 1, &end, 10);
+    return !*end && range->first <= range->last;
+}
