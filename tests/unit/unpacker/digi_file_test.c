@@ -119,9 +119,8 @@ static void write_two_streams(const struct writer_options *options)
         fill_stream(&batch.pulser, two_streams[i].pulser, &pulser);
         batch.ends_timeslice = two_streams[i].ends_timeslice;
         struct sink *sink = &writer->sink;
-        if (sink->place(sink, &batch, &error) < 0 ||
-            (sink->encode && sink->encode(sink, &batch, &error) < 0) ||
-            sink->write(sink, &batch, &error) < 0)
+        if (sink_place(sink, &batch, &error) < 0 || sink_encode(sink, &batch, &error) < 0 ||
+            sink_write(sink, &batch, &error) < 0)
             fail_msg("%s", error.message);
     }
     if (digi_writer_commit(writer, &(struct unpack_report){.links = links}, &size, &error) < 0)

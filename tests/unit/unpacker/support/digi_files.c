@@ -46,9 +46,8 @@ static void write_timeslice(struct sink *sink, const struct made_timeslice *time
             digis->adc[digis->count] = (uint8_t)digi.adc;
         }
         batch.ends_timeslice = done == timeslice->digis;
-        if ((sink->place && sink->place(sink, &batch, &error) < 0) ||
-            (sink->encode && sink->encode(sink, &batch, &error) < 0) ||
-            sink->write(sink, &batch, &error) < 0)
+        if (sink_place(sink, &batch, &error) < 0 || sink_encode(sink, &batch, &error) < 0 ||
+            sink_write(sink, &batch, &error) < 0)
             fail_msg("%s", error.message);
     }
     batch_free(&batch);

@@ -1,0 +1,112 @@
+/* The histograms that are filled while unpacking, against a count by the rule of the manual. */
+#include "tests/unit/common/support/testing.h"
+#include "unpacker/report/sample.h"
+#include "unpacker/synth/random.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_MODULES = 40,
+    EXACT_CHANNELS = 4194304,
+    EXACT_MAPS = 1048576,
+    CHANNEL_CELLS = MOST_MODULES * MODULE_CHANNELS,
+};
+
+struct expected {
+    uint64_t digis, inferred_digis;
+    uint64_t channels[CHANNEL_CELLS], maps[ADC_VALUES * CHANNEL_CELLS];
+};
+
+static unsigned weight_of(uint64_t number, uint64_t exact, unsigned weight)
+{
+    return number < exact ? 1 : number % 4096 < 4096 / weight ? weight : 0;
+}
+
+/* A quarter of the digis are alike, so that a cell passes a byte's range at every weight. */
+static void fill(struct digis *digis, size_t modules, size_t columns, struct expected *expected)
+{
+    struct random random = {expected->digis};
+    for (; digis->count < digis->capacity; digis->count++, expected->digis++) {
+        uint64_t bits = random_bits(&random);
+        bits = bits >> 62 ? bits : UINT64_MAX;
+        size_t module = (uint32_t)bits % modules, channel = (bits >> 32) % MODULE_CHANNELS,
+               adc = (bits >> 48) % ADC_VALUES;
+        digis->module[digis->count] = (uint16_t)module;
+        digis->channel[digis->count] = (uint16_t)channel;
+        digis->adc[digis->count] = (uint8_t)adc;
+        unsigned weight = weight_of(expected->digis, EXACT_CHANNELS, 16);
+        expected->channels[module * MODULE_CHANNELS + channel] += weight;
+        expected->inferred_digis += weight ? weight - 1 : 0;
+        expected
+            ->maps[(module * ADC_VALUES + adc) * columns + channel * columns / MODULE_CHANNELS] +=
+            weight_of(expected->digis, EXACT_MAPS, 128);
+    }
+}
+
+/* Batches have the two sizes in turn. */
+static void check_sample(size_t modules, uint64_t count, const size_t sizes[2])
+{
+    struct error error;
+    uint32_t addresses[MOST_MODULES];
+    /* Falling, so that the cabling's order is not that of the histograms. */
+    for (uint32_t i = 0; i < modules; i++)
+        addresses[i] = MOST_MODULES - i;
+    struct expected *expected = calloc(1, sizeof *expected);
+    struct histograms *histograms = histograms_create(&error);
+    assert_true(expected && histograms);
+    struct sample *sample = sample_create(
+        histograms, &(struct cabling){.addresses = addresses, .module_count = modules}, &error);
+    assert_non_null(sample);
+
+    size_t columns = map_columns(histograms);
+    struct digis digis = {0};
+    for (size_t batch = 0; expected->digis < count; batch++) {
+        size_t left = count - expected->digis, size = sizes[batch % 2];
+        assert_int_equal(digis_reserve(&digis, size < left ? size : left, &error), 0);
+        fill(&digis, modules, columns, expected);
+        sample_take(sample, &digis);
+    }
+    sample_finish(sample);
+
+    for (size_t i = 0; i < modules; i++) {
+        const struct module_counts *module = histograms_module(histograms, addresses[i], &error);
+        assert_memory_equal(module->channels, expected->channels + i * MODULE_CHANNELS,
+                            sizeof module->channels);
+        assert_memory_equal(module->map, expected->maps + i * ADC_VALUES * columns,
+                            ADC_VALUES * columns * sizeof *module->map);
+    }
+    assert_int_equal(histograms->provenance.inferred_digis, expected->inferred_digis);
+    assert_int_equal(histograms->provenance.has_sampled_maps, count > EXACT_MAPS);
+    digis_free(&digis);
+    sample_destroy(sample);
+    histograms_destroy(histograms);
+    free(expected);
+}
+
+static void a_run_up_to_the_limit_is_exact(void **state)
+{
+    (void)state;
+    check_sample(3, EXACT_MAPS, (size_t[]){BATCH_DIGIS, 0});
+}
+
+static void batches_may_end_where_the_sample_starts(void **state)
+{
+    (void)state;
+    check_sample(1, EXACT_CHANNELS + 1, (size_t[]){EXACT_MAPS, 0});
+}
+
+static void a_long_run_of_many_modules_follows_the_rule(void **state)
+{
+    (void)state;
+    check_sample(MOST_MODULES, EXACT_CHANNELS + 300007, (size_t[]){12289, 17});
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_run_up_to_the_limit_is_exact),
+        cmocka_unit_test(batches_may_end_where_the_sample_starts),
+        cmocka_unit_test(a_long_run_of_many_modules_follows_the_rule),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
