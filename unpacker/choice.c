@@ -29,7 +29,7 @@ static struct backend *create_cuda_if_it_pays(const struct unpack_settings *sett
         .sink_seconds_per_digi = sink && !settings->events_only ? sink->seconds_per_digi : 0,
     };
     workload.sts_bytes = inputs_estimate_sts_bytes(settings, &workload.timeslice_bytes);
-    if (settings->simd != SIMD_AUTO || !gpu_pays(&workload))
+    if (!gpu_pays(&workload))
         return NULL;
     struct error ignored;
     struct backend *backend = cuda_backend_create(settings, report, &ignored);
@@ -79,8 +79,9 @@ struct backend *choose_backend(const struct unpack_settings *settings, const str
     }
     if (settings->backend == BACKEND_CUDA)
         return cuda_backend_create(settings, report, error);
-    struct backend *cuda =
-        settings->backend == BACKEND_AUTO ? create_cuda_if_it_pays(settings, sink, report) : NULL;
+    /* A vector level asks for the CPU. */
+    bool may_use_gpu = settings->backend == BACKEND_AUTO && settings->simd == SIMD_AUTO;
+    struct backend *cuda = may_use_gpu ? create_cuda_if_it_pays(settings, sink, report) : NULL;
     if (!cuda)
         return create_cpu_backend(settings, report, error);
     report->backend = BACKEND_CUDA;

@@ -72,7 +72,7 @@ bool board_do_job(struct board *board, struct worker *worker);
 /* Brings the report up to date with what the board counts itself. */
 void board_update_report(struct board *board);
 
-/* Keeps the first error. */
+/* Stops the run. The first error is kept. */
 void board_fail(struct board *board, const struct error *error);
 
 /* These give a spare one or a new one, outside any list; NULL if memory is short. */

@@ -14,11 +14,17 @@ enum {
     MAX_TICKETS = 96,
 };
 
-void board_fail(struct board *board, const struct error *error)
+static void keep_first_error(struct board *board, const struct error *error)
 {
     if (!board->has_error)
         *board->error = *error;
     board->has_error = true;
+}
+
+void board_fail(struct board *board, const struct error *error)
+{
+    keep_first_error(board, error);
+    board->must_stop = true;
 }
 
 /* Whoever takes a job wakes the next thread, which may find another. */
@@ -31,10 +37,8 @@ static void start_job(struct board *board)
 static bool end_job(struct board *board, const struct worker *worker, int status)
 {
     pthread_mutex_lock(&board->lock);
-    if (status < 0) {
+    if (status < 0)
         board_fail(board, &worker->error);
-        board->must_stop = true;
-    }
     return true;
 }
 
@@ -146,7 +150,7 @@ static bool read_job(struct board *board, struct worker *worker)
     board->inputs_ended = found <= 0;
     /* Earlier timeslices are finished, so that the counters do not depend on the threads. */
     if (found < 0)
-        board_fail(board, &worker->error);
+        keep_first_error(board, &worker->error);
     if (found == 2)
         tell_progress(board);
     return true;
@@ -264,7 +268,7 @@ static int place(struct board *board, struct batch *batch, struct worker *worker
         count_events(board, batch);
         worker->seconds[STAGE_TRIGGER] += clock_lap(last);
     }
-    return board->sink->place ? board->sink->place(board->sink, batch, &worker->error) : 0;
+    return sink_place(board->sink, batch, &worker->error);
 }
 
 /* Takes a ticket through the step that it is waiting for. */

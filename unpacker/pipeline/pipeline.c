@@ -11,7 +11,6 @@ static bool is_finished(struct board *board, struct worker *worker)
     if (stop && *stop && !board->must_stop) {
         error_set(&worker->error, ERROR_INTERRUPTED, "interrupted");
         board_fail(board, &worker->error);
-        board->must_stop = true;
     }
     return board->must_stop || (board->inputs_ended && !board->slots && !board->tickets);
 }
@@ -27,7 +26,6 @@ static void work(struct board *board)
     if (!worker.links || !worker.scratch) {
         error_no_memory(&worker.error);
         board_fail(board, &worker.error);
-        board->must_stop = true;
     }
     while (!is_finished(board, &worker))
         if (!board_do_job(board, &worker))
