@@ -13,10 +13,9 @@ static int count_batch(struct histograms *histograms, struct module_list *module
     if (histograms_list_modules(histograms, modules, reader->addresses.data, reader->module_count,
                                 error) < 0)
         return error_prefix(error, "%s", reader->path);
-    /* The remainders keep the values of a damaged file in bounds until its checksum is known. */
     for (size_t i = 0; i < digis->count; i++) {
         struct module_counts *module = modules->of[digis->module[i]];
-        size_t channel = digis->channel[i] % MODULE_CHANNELS, adc = digis->adc[i] % ADC_VALUES;
+        size_t channel = digis->channel[i], adc = digis->adc[i];
         module->channels[channel]++;
         module->map[(adc * MODULE_CHANNELS + channel) >> histograms->map_shift]++;
     }
