@@ -3,6 +3,7 @@
 #include "common/text.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,9 +65,8 @@ static char *skip_text(char *quote)
 static char *skip_number(char *at, bool *is_too_large)
 {
     if (at[0] == '0' && (at[1] == 'x' || at[1] == 'X')) {
-        size_t digits = strspn(at + 2, "0123456789abcdefABCDEF");
-        *is_too_large = digits > 8;
-        return at + 1 + digits;
+        *is_too_large = strtoull(at, NULL, 16) > INT_MAX;
+        return at + 1 + strspn(at + 2, "0123456789abcdefABCDEF");
     }
     size_t length = strspn(at, "0123456789.");
     *is_too_large = length > 9 && !memchr(at, '.', length);

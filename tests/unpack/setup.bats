@@ -99,6 +99,7 @@ bad_setup() {
     bad_setup 'bad.cfg:2: time_offset must be a text in double quotes or a whole' "${start}time_offset = 1.5;"
     bad_setup 'bad.cfg:2: the number is too large' "${start}time_offset = 4294967297;"
     bad_setup 'bad.cfg:2: the number is too large' "${start}mask = \"a/#b\"; skip = 0x100000005;"
+    bad_setup 'bad.cfg:2: the number is too large' "${start}time_offset = 0xFFFFFC36;"
     bad_setup 'bad.cfg:2: output belongs on the command line' "${start}output = \"a:5000000000.h5\";"
     bad_setup 'bad.cfg:2: adc-cut is given twice' "${start}adc_cut = \"1:1\"; adc-cut = \"1:2\";"
     bad_setup 'bad.cfg:2: --adc-cut names FEB 30' "${start}adc_cut = \"30:1\";"
