@@ -1,9 +1,13 @@
 #include "unpacker/cpu/sort.h"
 
+#include <stdatomic.h>
+
 enum {
     /* Clearing and summing this many bins takes as long as counting and moving one hit. */
     BINS_PER_HIT = 12,
     HITS_PER_CACHE_LINE = 64 / sizeof(struct hit),
+    COUNTED_AT_ONCE = 8,
+    MOVED_AT_ONCE = 4,
 };
 
 /* The part of a key that one pass goes by. It is below `bin_count`. */
@@ -15,52 +19,98 @@ struct digit {
 
 #define INLINED __attribute__((always_inline)) static inline
 
-/* Bins of 16 bits leave more of the level 1 cache to the hits. */
-INLINED void sort_few_by_digit(const struct kernels *kernels, const struct hit *restrict from,
-                               struct hit *restrict to, size_t count, struct digit digit,
-                               uint16_t *restrict bins)
+/* Bins of 16 bits leave more of the level 1 cache to the hits. `is_wide` is a constant wherever
+ * this is inlined. Returns the bin's value before it is raised. */
+INLINED size_t raise_bin(struct sort_bins *bins, bool is_wide, struct digit digit, uint32_t key)
 {
-    memset(bins, 0, digit.bin_count * sizeof *bins);
+    size_t bin = key >> digit.shift & digit.mask;
+    return is_wide ? bins->wide[bin]++ : bins->narrow[bin]++;
+}
+
+/* The loops below go in groups: first the loads, then the stores whose addresses follow from them.
+ * A processor does not always let a load pass a store whose address is still unknown: never with
+ * the guard against Spectre v4, and on Xeons not in every run. Hit by hit, sorting then takes
+ * three to five times as long. This keeps the compiler to that order. */
+INLINED void keep_order(void)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+INLINED void count_hits(const struct hit *hits, size_t count, struct digit digit,
+                        struct sort_bins *bins, bool is_wide)
+{
+    for (; count >= COUNTED_AT_ONCE; count -= COUNTED_AT_ONCE, hits += COUNTED_AT_ONCE) {
+        uint32_t keys[COUNTED_AT_ONCE];
 #pragma GCC unroll 8
+        for (size_t i = 0; i < COUNTED_AT_ONCE; i++)
+            keys[i] = hits[i].key;
+        keep_order();
+#pragma GCC unroll 8
+        for (size_t i = 0; i < COUNTED_AT_ONCE; i++)
+            raise_bin(bins, is_wide, digit, keys[i]);
+    }
     for (size_t i = 0; i < count; i++)
-        bins[from[i].key >> digit.shift & digit.mask]++;
+        raise_bin(bins, is_wide, digit, hits[i].key);
+}
+
+INLINED void move_hits(const struct hit *from, struct hit *to, size_t count, struct digit digit,
+                       struct sort_bins *bins, bool is_wide)
+{
+    for (; count >= MOVED_AT_ONCE; count -= MOVED_AT_ONCE, from += MOVED_AT_ONCE) {
+        uint64_t hits[MOVED_AT_ONCE]; /* each in one register, with the key in its lower half */
+        size_t places[MOVED_AT_ONCE];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < MOVED_AT_ONCE; i++)
+            memcpy(&hits[i], &from[i], sizeof *hits);
+        keep_order();
+#pragma GCC unroll 4
+        for (size_t i = 0; i < MOVED_AT_ONCE; i++)
+            places[i] = raise_bin(bins, is_wide, digit, (uint32_t)hits[i]);
+        keep_order();
+#pragma GCC unroll 4
+        for (size_t i = 0; i < MOVED_AT_ONCE; i++) {
+            /* No processor follows that many streams of stores on its own. */
+            if (is_wide)
+                __builtin_prefetch(&to[places[i] + HITS_PER_CACHE_LINE], 1);
+            memcpy(&to[places[i]], &hits[i], sizeof *hits);
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        to[raise_bin(bins, is_wide, digit, from[i].key)] = from[i];
+}
+
+INLINED void sort_few_by_digit(const struct kernels *kernels, const struct hit *from,
+                               struct hit *to, size_t count, struct digit digit,
+                               struct sort_bins *bins)
+{
+    memset(bins->narrow, 0, digit.bin_count * sizeof *bins->narrow);
+    count_hits(from, count, digit, bins, false);
     /* A store that misses the cache would hold up all those behind it. */
     for (size_t i = 0; i < count; i += HITS_PER_CACHE_LINE)
         __builtin_prefetch(&to[i], 1);
-    kernels->sum_up(bins, digit.bin_count);
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++) {
-        uint64_t hit; /* in one register, with the key in its lower half */
-        memcpy(&hit, &from[i], sizeof hit);
-        memcpy(&to[bins[(uint32_t)hit >> digit.shift & digit.mask]++], &hit, sizeof hit);
-    }
+    kernels->sum_up(bins->narrow, digit.bin_count);
+    move_hits(from, to, count, digit, bins, false);
 }
 
-static void sort_many_by_digit(const struct hit *restrict from, struct hit *restrict to,
-                               size_t count, struct digit digit, uint32_t *restrict bins)
+static void sort_many_by_digit(const struct hit *from, struct hit *to, size_t count,
+                               struct digit digit, struct sort_bins *bins)
 {
-    memset(bins, 0, digit.bin_count * sizeof *bins);
-    for (size_t i = 0; i < count; i++)
-        bins[from[i].key >> digit.shift & digit.mask]++;
+    memset(bins->wide, 0, digit.bin_count * sizeof *bins->wide);
+    count_hits(from, count, digit, bins, true);
     for (uint32_t bin = 0, before = 0; bin < digit.bin_count; bin++) {
-        before += bins[bin];
-        bins[bin] = before - bins[bin];
+        before += bins->wide[bin];
+        bins->wide[bin] = before - bins->wide[bin];
     }
-    for (size_t i = 0; i < count; i++) {
-        struct hit *place = &to[bins[from[i].key >> digit.shift & digit.mask]++];
-        /* No processor follows that many streams of stores on its own. */
-        __builtin_prefetch(place + HITS_PER_CACHE_LINE, 1);
-        *place = from[i];
-    }
+    move_hits(from, to, count, digit, bins, true);
 }
 
 INLINED void sort_by_digit(const struct kernels *kernels, const struct hit *from, struct hit *to,
                            size_t count, struct digit digit, struct sort_bins *bins)
 {
     if (count <= UINT16_MAX)
-        sort_few_by_digit(kernels, from, to, count, digit, bins->narrow);
+        sort_few_by_digit(kernels, from, to, count, digit, bins);
     else
-        sort_many_by_digit(from, to, count, digit, bins->wide);
+        sort_many_by_digit(from, to, count, digit, bins);
 }
 
 static unsigned bits_per_pass(unsigned key_bits, unsigned passes)
