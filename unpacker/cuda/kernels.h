@@ -39,7 +39,7 @@ struct device_hits {
 
 enum {
     SEGMENT_WORDS = 1 << 17,
-    SLOT_ALIGNMENT = 8,
+    SLOT_ALIGNMENT = 32, /* so that a warp stores whole cache lines */
 };
 
 /* The work of one thread block: a microslice, or a piece of a long one. Each word has its own slot
