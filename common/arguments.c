@@ -47,8 +47,10 @@ int arguments_parse(struct arguments *arguments, const struct option_spec *const
         }
         const char *value = NULL;
         const struct option_spec *spec = find_spec(tables, argv[i], &value);
-        if (!spec)
+        if (!spec) {
+            arguments->has_unknown_option = true;
             return error_set(error, ERROR_USAGE, "unknown option %s", argv[i]);
+        }
         if (!spec->value && value)
             return error_set(error, ERROR_USAGE, "--%s takes no value", spec->name);
         if (spec->value && !value && i + 1 < count && strncmp(argv[i + 1], "--", 2) != 0)

@@ -29,6 +29,7 @@ struct arguments {
     const char **words; /* all that is no option, also what follows "--" */
     size_t word_count;
     size_t words_before_dashes;
+    bool has_unknown_option; /* why parsing failed */
 };
 
 /* `tables` ends with NULL. Call arguments_free after a failure too. */

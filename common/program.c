@@ -2,6 +2,7 @@
 
 #include "common/version.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -86,6 +87,9 @@ static int run_command(const struct command *command, const char *call, int coun
         print_help(command, call, tables);
     else if (status == 0)
         status = command->run(&arguments, error);
+    else if (arguments.has_unknown_option && command->passes_options_to)
+        error_remedy(error, "options of %s go last, after --; see '%s --help'",
+                     command->passes_options_to, call);
     arguments_free(&arguments);
     if (status < 0 && error->kind == ERROR_USAGE && !error->remedy[0])
         error_remedy(error, "see '%s --help'", call);
@@ -122,8 +126,12 @@ static int dispatch(const struct program *program, int argc, char **argv, struct
 
 static int exit_code_of(int status, struct error *error)
 {
-    if (status == 0 && (fflush(stdout) != 0 || ferror(stdout)))
+    if (status == 0 && (fflush(stdout) != 0 || ferror(stdout))) {
+        /* As after "| head", where a library has made the program ignore SIGPIPE. */
+        if (errno == EPIPE)
+            return EX_IOERR;
         status = error_errno(error, ERROR_WRITE, "cannot write to standard output");
+    }
     return status < 0 ? program_report(error) : status;
 }
 

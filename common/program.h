@@ -16,6 +16,7 @@ struct command {
     const char *details;  /* lines that end in a newline; may be NULL */
     const char *examples; /* likewise, indented by two spaces */
     const struct option_spec *options[COMMAND_MAX_TABLES]; /* the unused ones are NULL */
+    const char *passes_options_to; /* the program that gets what follows "--"; may be NULL */
     /* Returns the exit code, or -1 with `error` set. */
     int (*run)(const struct arguments *arguments, struct error *error);
 };

@@ -70,7 +70,9 @@ int dataset_open_folder(struct dataset *dataset, const struct configuration *con
         .configuration = configuration, .is_mine = true, .lock = -1, .row.id = UNKNOWN};
     const struct manifest *manifest = &dataset->manifest;
     if (manifest_load_one(&dataset->manifest, directory, 0, error) < 0)
-        return -1;
+        return error->kind == ERROR_MISSING_INPUT
+                   ? error_remedy(error, "name the folder that 'cbmbatch add' got as --output")
+                   : -1;
     if (manifest->owner_uid != geteuid())
         return error_set(error, ERROR_USAGE, "%s belongs to %s", directory, manifest->owner);
     snprintf(dataset->owner, NAME_SIZE, "%s", manifest->owner);

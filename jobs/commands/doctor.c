@@ -283,5 +283,6 @@ const struct command doctor_command = {
     .examples = "  cbmbatch doctor\n"
                 "  cbmbatch doctor run2391 --nodes -- --partition=main\n",
     .options = {doctor_options},
+    .passes_options_to = "sbatch",
     .run = run_doctor,
 };

@@ -155,5 +155,6 @@ const struct command rerun_command = {
                 "  cbmbatch rerun run2391 --cause time_limit -- --time=120\n",
     .options = {rerun_options, start_options, add_options, unpack_setting_options,
                 unpack_execution_options, described_options},
+    .passes_options_to = "sbatch",
     .run = run_rerun,
 };

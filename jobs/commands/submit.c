@@ -48,5 +48,6 @@ const struct command submit_command = {
                 "  cbmbatch submit run2391 --cpus 8 --wait -- --partition=long --time=30\n",
     .options = {start_options, add_options, unpack_setting_options, unpack_execution_options,
                 described_options},
+    .passes_options_to = "sbatch",
     .run = run_submit,
 };

@@ -242,6 +242,28 @@ END
     done
 }
 
+@test "an option of sbatch before --, and a wrong folder for import, get their remedies" {
+    for command in submit rerun doctor; do
+        run -64 cbmbatch "$command" "$NAME" --partition=main
+        [[ $output == *'unknown option --partition=main'*'options of sbatch go last, after --'* ]]
+    done
+    run -64 cbmbatch submit "$NAME" --cpus
+    [[ $output != *sbatch* ]]
+    run -64 cbmbatch add "$NAME" --partition=main
+    [[ $output != *sbatch* ]]
+    run -66 cbmbatch import in
+    [[ $output == *"name the folder that 'cbmbatch add' got as --output"* ]]
+}
+
+@test "a reader that has left, such as head, draws no message" {
+    add
+    mkfifo pipe
+    # shellcheck disable=SC2094 # the only reader is closed before the command starts
+    into_closed_pipe() { "$@" 7<>pipe >pipe 7<&-; }
+    run ! into_closed_pipe cbmbatch status "$NAME"
+    [[ -z $output ]]
+}
+
 @test "remove keeps the files, and import or add brings the dataset back, also from a new place" {
     : >in/a2.tsa
     age in/a2.tsa
