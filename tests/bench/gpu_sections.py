@@ -133,11 +133,12 @@ def node(bench: Bench) -> None:
 
 
 def judge_auto(bench: Bench, archive: Archive) -> None:
-    # A long run is not repeated, and the first to fill that much page cache would pay extra.
+    # The first run to fill that much page cache would pay extra.
     bench.runner.unpack_once(archive, cores_up_to(bench, MANY_CORES), NO_SYNC, write=True)
     for cores in sorted({cores_up_to(bench, FEW_CORES), cores_up_to(bench, MANY_CORES)}):
         for write in (False, True):
-            best = race(bench, archive, cores, ("cpu", "cuda", "auto"), write=write)
+            backends, runs = ("cpu", "cuda", "auto"), bench.runner.runs
+            best = race(bench, archive, cores, backends, write=write, least_runs=runs)
             better = min(("cpu", "cuda"), key=lambda backend: best[backend].seconds)
             label = (
                 f"{describe(bench, archive, cores)}, {'HDF5' if write else 'no output'}, "
