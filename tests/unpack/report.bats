@@ -142,6 +142,15 @@ load report_helpers
     unpack --check --rules cbmreco --mask none.yaml
 }
 
+@test "a mask that came through a pipe is not waited for" {
+    synth a.tsa
+    mkfifo mask.par
+    echo '3 9' >mask.par &
+    unpack a.tsa --rules production --mask mask.par -o a.h5
+    timeout 60 cbmunpack report a.h5 -o a.html
+    [[ -s a.html ]]
+}
+
 @test "a mask is refused where its FEB numbers would be wrong or unknown" {
     many_modules 2 >short.yaml
     synth a.tsa --readout short.yaml --noisy-channel 0x10008002:9

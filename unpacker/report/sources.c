@@ -4,6 +4,7 @@
 #include "unpacker/parameters/parameters.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 static int count_batch(struct histograms *histograms, struct module_list *modules,
                        const struct digi_reader *reader, const struct batch *batch,
@@ -65,7 +66,8 @@ static void look_for_mask(struct histograms *histograms, const json_t *descripti
     struct parameter_file file = {0};
     struct calibration calibration = {0};
     struct error gone;
-    if (path && checksum && read_mask &&
+    struct stat status;
+    if (path && checksum && read_mask && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
         parameter_file_read(&file, path, MAX_PARAMETER_BYTES, (struct warning_sink){0}, &gone) ==
             0 &&
         strcmp(file.checksum, checksum) == 0 &&
