@@ -44,6 +44,15 @@ overwrite() {
     done
 }
 
+@test "zeros after a whole record do not pass for empty ones" {
+    for archive in "$PLAIN" "$DATA/era2026_flags.tsa" "$DATA/link.msa"; do
+        # A multiple of the size of an empty record in each.
+        { cat "$archive" && head -c 4080 /dev/zero; } >zeros.tsa
+        refused zeros.tsa damaged
+        contains "$output" 'is only zeros'
+    done
+}
+
 @test "the message names the timeslice, the byte and the remedy" {
     head -c 600000 "$PLAIN" >cut.tsa
     refused cut.tsa truncated

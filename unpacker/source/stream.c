@@ -28,7 +28,8 @@ int stream_open(struct stream *stream, const char *path, const atomic_bool *stop
     if (stream->descriptor < 0 || fstat(stream->descriptor, &status) != 0)
         return error_errno(error, ERROR_MISSING_INPUT, "cannot open");
     if (S_ISDIR(status.st_mode))
-        return error_set(error, ERROR_MISSING_INPUT, "it is a folder");
+        return error_set(error, ERROR_MISSING_INPUT,
+                         "it is a folder; name the archives in it, as FOLDER/*.tsa");
     if (isatty(stream->descriptor))
         return error_set(error, ERROR_MISSING_INPUT, "it is a terminal; pipe an archive into it");
     stream->is_file = S_ISREG(status.st_mode);

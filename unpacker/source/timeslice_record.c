@@ -151,6 +151,14 @@ static int read_record(struct archive *archive, const struct chooser *chooser,
     return 0;
 }
 
+/* A crash or a copy that broke off can leave zeros, and they read as empty timeslices. Only the
+ * first of an archive can truly have no number, position or length. */
+static bool is_only_zeros(const struct timeslice *slice)
+{
+    return slice->number > 0 && slice->component_count == 0 && slice->index == 0 &&
+           slice->core_start == 0 && slice->writer_position == 0 && slice->core_microslices == 0;
+}
+
 int read_timeslice_record(struct archive *archive, const struct chooser *chooser,
                           struct timeslice *slice, struct error *error)
 {
@@ -159,6 +167,8 @@ int read_timeslice_record(struct archive *archive, const struct chooser *chooser
         return more;
     if (read_record(archive, chooser, slice, error) < 0)
         return -1;
+    if (is_only_zeros(slice))
+        return error_set(error, ERROR_DAMAGED, "it is only zeros");
     if (slice->start == 0 && slice->component_count > 0 && slice->components[0].microslice_count)
         slice->start = slice->components[0].first.start;
     if (slice->descriptor_count > 0 && stream_can_seek(&archive->stream)) {
