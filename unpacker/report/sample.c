@@ -135,7 +135,7 @@ static int start_tally(struct tally *tally, const struct plan *plan, unsigned sh
     tally->module_cells = plan->rows * MODULE_CHANNELS >> shift;
     for (size_t i = 0; i < modules->count; i++)
         tally->sums[i] = plan->rows == 1 ? modules->of[i]->channels : modules->of[i]->map;
-    tally->bytes = calloc(modules->count, tally->module_cells);
+    tally->bytes = calloc(modules->count + 1, tally->module_cells);
     return tally->bytes ? 0 : error_no_memory(error);
 }
 
