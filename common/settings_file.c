@@ -119,21 +119,24 @@ static int line_of(const char *text, const char *place)
     return line;
 }
 
+static int refuse(const char *path, int line, const char *problem, struct error *error)
+{
+    return error_set(error, ERROR_CONFIGURATION, "%s:%d: %s", path, line, problem);
+}
+
 int settings_parse(config_t *parsed, const char *path, char *text, struct error *error)
 {
     for (char *at = text; (at = strchr(at, '\r')); at++)
         *at = at[1] == '\n' ? ' ' : '\n';
     const char *problem = NULL, *place = find_hazard(text, &problem);
-    if (!place && config_read_string(parsed, text))
+    if (place)
+        return refuse(path, line_of(text, place), problem, error);
+    if (config_read_string(parsed, text))
         return 0;
-    int line = line_of(text, place ? place : strrchr(text, '\n'));
-    if (!place && config_error_line(parsed) > line) {
-        problem = "cut off, or a bracket is not closed";
-    } else if (!place) {
-        problem = config_error_text(parsed);
-        line = config_error_line(parsed);
-    }
-    return error_set(error, ERROR_CONFIGURATION, "%s:%d: %s", path, line, problem);
+    int last_line = line_of(text, strrchr(text, '\n'));
+    if (config_error_line(parsed) > last_line)
+        return refuse(path, last_line, "cut off, or a bracket is not closed", error);
+    return refuse(path, config_error_line(parsed), config_error_text(parsed), error);
 }
 
 int settings_file_open(struct settings_file *file, const char *path, struct error *error)
