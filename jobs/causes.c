@@ -19,9 +19,8 @@ const struct cause causes[] = {
     {CAUSE_BAD_INPUT, CAUSE_IN_THE_INPUT, RETRY_NEVER, "the program cannot work with the input",
      "see why: cbmbatch logs NAME\ncorrect the files, then: " RERUN "\nor " SET_ASIDE},
     {"missing_input", CAUSE_OTHER, RETRY_ELSEWHERE, "the node could not open the input",
-     "put the files where the nodes see them, with read permission\nif that is a new place: "
-     "cbmbatch add NAME "
-     "INPUT\nthen: " RERUN},
+     "put the files where the nodes see them, with read permission\n"
+     "if that is a new place: cbmbatch add NAME INPUT\nthen: " RERUN},
     {"read_error", CAUSE_OTHER, RETRY_ELSEWHERE, "the input could not be read",
      "check the permissions and the file system, then: " RERUN},
     {CAUSE_INPUT_CHANGED, CAUSE_OTHER, RETRY_ANYWHERE,

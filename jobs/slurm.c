@@ -30,7 +30,6 @@ static const char *const unwanted_variables[] = {"SQUEUE_",
                                                  "SLURM_GPUS_ON_NODE=",
                                                  "SLURM_SHARDS_ON_NODE=",
                                                  "CBM_DATASET",
-
                                                  "CBM_BACKEND=",
                                                  "CBM_GPUS=",
                                                  "CBM_SHM_DIR=",
