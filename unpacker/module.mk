@@ -1,4 +1,4 @@
-include unpacker/cuda/module.mk
+include unpacker/detectors/sts/cuda/module.mk
 
 UNPACKER_PACKAGES := hdf5 libzstd libdeflate libxxhash yaml-0.1 libconfig libzmq
 SOURCE_FLAGS += $(call package_flags,$(UNPACKER_PACKAGES))
@@ -6,7 +6,7 @@ UNPACKER_LIBS := $(call package_libraries,$(UNPACKER_PACKAGES)) $(COMPUTE_LIBS)
 
 UNPACKER_CLI_SOURCES := $(wildcard unpacker/cli/*.c)
 UNPACKER_SOURCES := $(filter-out $(UNPACKER_CLI_SOURCES) $(LEFT_OUT_SOURCES), \
-	$(wildcard unpacker/*.c unpacker/*/*.c))
+	$(sort $(shell find unpacker -name '*.c')))
 UNPACKER_ARCHIVE := $(BUILD)/lib/libcbmunpack.a
 
 $(UNPACKER_ARCHIVE): $(call objects_of,$(UNPACKER_SOURCES)) $(CUDA_OBJECTS)

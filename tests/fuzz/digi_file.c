@@ -1,8 +1,8 @@
 #include "tests/fuzz/digi_file.h"
 
-#include "unpacker/digifile/reader.h"
-#include "unpacker/report/numbers.h"
-#include "unpacker/report/sources.h"
+#include "unpacker/formats/reader.h"
+#include "unpacker/tools/report/numbers.h"
+#include "unpacker/tools/report/sources.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* CSV and histogram files, which their content tells apart. */
 #include "tests/fuzz/digi_file.h"
-#include "unpacker/report/sources.h"
 #include "unpacker/source/file_kind.h"
+#include "unpacker/tools/report/sources.h"
 
 #include <stdio.h>
 #include <xxhash.h>

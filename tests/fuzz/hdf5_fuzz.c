@@ -2,10 +2,10 @@
  * library applies them to a copy of "base.h5", so the file stays valid for that library. */
 #include "common/path_list.h"
 #include "tests/fuzz/digi_file.h"
-#include "unpacker/diff/diff.h"
-#include "unpacker/digifile/hdf5_attributes.h"
-#include "unpacker/digifile/hdf5_column.h"
-#include "unpacker/merge/merge.h"
+#include "unpacker/formats/hdf5/hdf5_attributes.h"
+#include "unpacker/formats/hdf5/hdf5_column.h"
+#include "unpacker/tools/diff/diff.h"
+#include "unpacker/tools/merge/merge.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "tests/fuzz/parameter_use.h"
 
 #include "common/unpack_options.h"
-#include "unpacker/parameters/parameters.h"
-#include "unpacker/rules/tables.h"
+#include "unpacker/detectors/sts/parameters/parameters.h"
+#include "unpacker/detectors/sts/rules/tables.h"
 
 #include <stdlib.h>
 

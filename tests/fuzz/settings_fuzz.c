@@ -4,7 +4,7 @@
 #include "common/unpack_options.h"
 #include "jobs/description.h"
 #include "tests/fuzz/parameter_use.h"
-#include "unpacker/parameters/parameters.h"
+#include "unpacker/detectors/sts/parameters/parameters.h"
 #include "unpacker/parameters/setup.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
-#include "unpacker/diff/diff.h"
-#include "unpacker/digifile/description.h"
+#include "unpacker/formats/description.h"
+#include "unpacker/tools/diff/diff.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

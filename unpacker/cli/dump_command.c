@@ -1,6 +1,6 @@
 #include "unpacker/cli/commands.h"
-#include "unpacker/digifile/csv.h"
-#include "unpacker/digifile/reader.h"
+#include "unpacker/formats/csv/csv.h"
+#include "unpacker/formats/reader.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 
 #include "common/atomic_file.h"
 #include "common/unpack_options.h"
-#include "unpacker/json.h"
+#include "unpacker/core/json.h"
 
 #include <errno.h>
 #include <inttypes.h>

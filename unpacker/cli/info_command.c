@@ -1,7 +1,7 @@
 /* Gathers what a file holds as JSON, and prints that or a table made from it. */
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
-#include "unpacker/digifile/reader.h"
+#include "unpacker/formats/reader.h"
 #include "unpacker/source/file_kind.h"
 #include "unpacker/source/survey.h"
 

@@ -3,8 +3,8 @@
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
 #include "unpacker/cli/request.h"
-#include "unpacker/merge/merge.h"
 #include "unpacker/source/file_kind.h"
+#include "unpacker/tools/merge/merge.h"
 
 #include <sys/stat.h>
 

@@ -3,7 +3,7 @@
 #include "common/clock.h"
 #include "common/program.h"
 #include "common/text.h"
-#include "unpacker/json.h"
+#include "unpacker/core/json.h"
 #include "unpacker/source/feed.h"
 
 #include <stdio.h>

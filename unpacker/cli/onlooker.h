@@ -3,7 +3,7 @@
 #define CBM_UNPACKER_ONLOOKER_H
 
 #include "common/compute/progress_file.h"
-#include "unpacker/unpack.h"
+#include "unpacker/core/unpack.h"
 
 struct onlooker {
     struct progress bar;

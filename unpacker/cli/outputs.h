@@ -2,7 +2,7 @@
 #ifndef CBM_UNPACKER_OUTPUTS_H
 #define CBM_UNPACKER_OUTPUTS_H
 
-#include "unpacker/digifile/writer.h"
+#include "unpacker/formats/writer.h"
 
 #include <limits.h>
 

@@ -7,10 +7,10 @@
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
 #include "unpacker/cli/request.h"
-#include "unpacker/report/mask.h"
-#include "unpacker/report/numbers.h"
-#include "unpacker/report/sources.h"
 #include "unpacker/source/file_kind.h"
+#include "unpacker/tools/report/mask.h"
+#include "unpacker/tools/report/numbers.h"
+#include "unpacker/tools/report/sources.h"
 
 #include <stdlib.h>
 

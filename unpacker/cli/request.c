@@ -2,7 +2,7 @@
 
 #include "common/program.h"
 #include "common/text.h"
-#include "unpacker/json.h"
+#include "unpacker/core/json.h"
 
 static void say_warning(void *context, const char *message)
 {

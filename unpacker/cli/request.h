@@ -5,7 +5,7 @@
 #include "common/arguments.h"
 #include "common/path_list.h"
 #include "unpacker/cli/stream_request.h"
-#include "unpacker/digifile/writer.h"
+#include "unpacker/formats/writer.h"
 #include "unpacker/library/recipe.h"
 
 /* Starts as {0}. It points into itself, so it must not move. */

@@ -3,8 +3,8 @@
 #define CBM_UNPACKER_STREAM_REQUEST_H
 
 #include "common/arguments.h"
+#include "unpacker/core/unpack.h"
 #include "unpacker/network/feeds.h"
-#include "unpacker/unpack.h"
 
 extern const struct option_spec stream_options[];
 

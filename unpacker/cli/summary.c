@@ -2,7 +2,7 @@
 
 #include "common/program.h"
 #include "common/text.h"
-#include "unpacker/json.h"
+#include "unpacker/core/json.h"
 #include "unpacker/source/feed.h"
 
 static void add_seconds(json_t *seconds, const struct unpack_report *report)

@@ -3,7 +3,7 @@
 #define CBM_UNPACKER_SUMMARY_H
 
 #include "common/compute/summary.h"
-#include "unpacker/unpack.h"
+#include "unpacker/core/unpack.h"
 
 struct outcome {
     struct unpack_report report;

@@ -6,10 +6,10 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
-#include "unpacker/json.h"
-#include "unpacker/parameters/parameters.h"
+#include "unpacker/core/json.h"
+#include "unpacker/detectors/sts/parameters/parameters.h"
 #include "unpacker/source/file_kind.h"
-#include "unpacker/synth/synth.h"
+#include "unpacker/tools/synth/synth.h"
 
 #include <ctype.h>
 #include <inttypes.h>

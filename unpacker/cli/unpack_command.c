@@ -7,8 +7,8 @@
 #include "unpacker/cli/onlooker.h"
 #include "unpacker/cli/outputs.h"
 #include "unpacker/cli/summary.h"
-#include "unpacker/report/recorder.h"
 #include "unpacker/source/file_kind.h"
+#include "unpacker/tools/report/recorder.h"
 
 static const struct option_spec file_options[] = {
     {"output", "FILE", "the digi file, OUT.h5, OUT.rra or OUT.csv; without it, only count", 'o'},

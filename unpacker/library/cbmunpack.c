@@ -3,7 +3,7 @@
 
 #include "common/unpack_options.h"
 #include "common/version.h"
-#include "unpacker/digifile/reader.h"
+#include "unpacker/formats/reader.h"
 #include "unpacker/library/recipe.h"
 #include "unpacker/library/view.h"
 

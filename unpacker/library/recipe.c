@@ -1,6 +1,6 @@
 #include "unpacker/library/recipe.h"
 
-#include "unpacker/parameters/readout.h"
+#include "unpacker/detectors/sts/parameters/readout.h"
 
 #include <limits.h>
 #include <stdio.h>

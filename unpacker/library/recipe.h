@@ -2,7 +2,7 @@
 #ifndef CBM_UNPACKER_LIBRARY_RECIPE_H
 #define CBM_UNPACKER_LIBRARY_RECIPE_H
 
-#include "unpacker/parameters/parameters.h"
+#include "unpacker/detectors/sts/parameters/parameters.h"
 #include "unpacker/parameters/setup.h"
 
 /* Expands %n sequences, and warns of gaps. */

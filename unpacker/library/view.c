@@ -1,6 +1,6 @@
 #include "unpacker/library/view.h"
 
-#include "unpacker/rules/word.h"
+#include "unpacker/detectors/sts/rules/word.h"
 
 struct cbmunpack_batch {
     const struct batch *whole;

@@ -2,7 +2,7 @@
 #ifndef CBM_UNPACKER_LIBRARY_VIEW_H
 #define CBM_UNPACKER_LIBRARY_VIEW_H
 
-#include "unpacker/digis.h"
+#include "unpacker/core/digis.h"
 #include "unpacker/library/cbmunpack.h"
 
 struct viewer {

@@ -2,7 +2,7 @@
 #ifndef CBM_UNPACKER_CREW_H
 #define CBM_UNPACKER_CREW_H
 
-#include "unpacker/buffer.h"
+#include "unpacker/core/buffer.h"
 #include "unpacker/network/share_protocol.h"
 
 #include <stdbool.h>

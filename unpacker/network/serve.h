@@ -2,7 +2,7 @@
 #ifndef CBM_UNPACKER_SERVE_H
 #define CBM_UNPACKER_SERVE_H
 
-#include "unpacker/unpack.h"
+#include "unpacker/core/unpack.h"
 
 struct serve_options {
     /* Its inputs, skip, limit, allow_truncated, stop and callbacks count. */

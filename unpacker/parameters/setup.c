@@ -1,9 +1,9 @@
 #include "unpacker/parameters/setup.h"
 
 #include "common/unpack_options.h"
-#include "unpacker/parameters/parameters.h"
+#include "unpacker/detectors/sts/parameters/parameters.h"
+#include "unpacker/detectors/sts/rules/run_number.h"
 #include "unpacker/parameters/setup_file.h"
-#include "unpacker/rules/run_number.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 #define CBM_UNPACKER_SETUP_FILE_H
 
 #include "common/arguments.h"
+#include "unpacker/detectors/sts/rules/run_number.h"
 #include "unpacker/parameters/parameter_file.h"
-#include "unpacker/rules/run_number.h"
 
 #include <libconfig.h>
 

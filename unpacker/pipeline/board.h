@@ -3,9 +3,9 @@
 #ifndef CBM_UNPACKER_BOARD_H
 #define CBM_UNPACKER_BOARD_H
 
-#include "unpacker/backend.h"
+#include "unpacker/core/backend.h"
 #include "unpacker/source/inputs.h"
-#include "unpacker/trigger/event_builder.h"
+#include "unpacker/stages/events/event_builder.h"
 
 #include <pthread.h>
 

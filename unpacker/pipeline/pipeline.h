@@ -2,7 +2,7 @@
 #ifndef CBM_UNPACKER_PIPELINE_H
 #define CBM_UNPACKER_PIPELINE_H
 
-#include "unpacker/backend.h"
+#include "unpacker/core/backend.h"
 
 /* Takes the number of threads from `report`, and fills in the rest. */
 int pipeline_run(const struct unpack_settings *settings, struct backend *backend, struct sink *sink,

@@ -3,8 +3,8 @@
 #ifndef CBM_UNPACKER_INPUTS_H
 #define CBM_UNPACKER_INPUTS_H
 
+#include "unpacker/core/unpack.h"
 #include "unpacker/source/feed.h"
-#include "unpacker/unpack.h"
 
 struct inputs {
     const struct unpack_settings *settings;

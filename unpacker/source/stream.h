@@ -2,7 +2,7 @@
 #ifndef CBM_UNPACKER_STREAM_H
 #define CBM_UNPACKER_STREAM_H
 
-#include "unpacker/buffer.h"
+#include "unpacker/core/buffer.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>

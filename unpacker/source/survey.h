@@ -3,7 +3,7 @@
 #define CBM_UNPACKER_SURVEY_H
 
 #include "common/error.h"
-#include "unpacker/json.h"
+#include "unpacker/core/json.h"
 
 /* Adds the keys that docs/formats.md lists for `info` to `survey`. If the archive is not whole it
  * returns -1, and the keys cover the timeslices before the fault; a bad header leaves none. */

@@ -3,7 +3,7 @@
 #ifndef CBM_UNPACKER_TIMESLICE_H
 #define CBM_UNPACKER_TIMESLICE_H
 
-#include "unpacker/buffer.h"
+#include "unpacker/core/buffer.h"
 #include "unpacker/source/format.h"
 
 #include <stdbool.h>

@@ -2,7 +2,7 @@
 #include "tests/bench/designs/thesis_kernels.cuh"
 
 extern "C" {
-#include "unpacker/cuda/segments.h"
+#include "unpacker/detectors/sts/cuda/segments.h"
 }
 
 #include <algorithm>

@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-#include "unpacker/rules/tables.h"
+#include "unpacker/detectors/sts/rules/tables.h"
 #include "unpacker/source/timeslice.h"
 
 /* The designs take them in turn, so that none finds its input in a cache. */

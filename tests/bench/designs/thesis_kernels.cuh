@@ -4,7 +4,7 @@
 #define CBM_TESTS_BENCH_THESIS_KERNELS_CUH
 
 #include "tests/bench/designs/sample.h"
-#include "unpacker/cuda/kernels.h"
+#include "unpacker/detectors/sts/cuda/kernels.h"
 
 #include <cub/block/block_scan.cuh>
 

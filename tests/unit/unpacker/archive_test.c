@@ -2,7 +2,7 @@
 #include "tests/unit/unpacker/support/saved_archive.h"
 #include "unpacker/source/archive.h"
 #include "unpacker/source/message.h"
-#include "unpacker/synth/random.h"
+#include "unpacker/tools/synth/random.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

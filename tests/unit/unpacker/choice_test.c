@@ -1,5 +1,5 @@
 #include "tests/unit/common/support/testing.h"
-#include "unpacker/choice.h"
+#include "unpacker/pipeline/choice.h"
 
 static const double HDF5_SECONDS_PER_DIGI = 3e-9;
 

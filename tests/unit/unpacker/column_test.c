@@ -1,6 +1,6 @@
 /* A column holds rows back until they fill a block. None is lost, and no failed write is hidden. */
 #include "tests/unit/common/support/testing.h"
-#include "unpacker/digifile/hdf5_column.h"
+#include "unpacker/formats/hdf5/hdf5_column.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -2,9 +2,9 @@
 #include "tests/unit/common/support/testing.h"
 #include "tests/unit/unpacker/support/collection.h"
 #include "tests/unit/unpacker/support/random_archive.h"
-#include "unpacker/digifile/hdf5_layout.h"
-#include "unpacker/digifile/reader.h"
-#include "unpacker/digifile/writer.h"
+#include "unpacker/formats/hdf5/hdf5_layout.h"
+#include "unpacker/formats/reader.h"
+#include "unpacker/formats/writer.h"
 
 #include <stdio.h>
 

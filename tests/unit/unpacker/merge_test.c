@@ -1,8 +1,8 @@
 /* Merging and comparing, with timeslices in any order and longer than a batch. */
 #include "tests/unit/common/support/testing.h"
 #include "tests/unit/unpacker/support/digi_files.h"
-#include "unpacker/diff/diff.h"
-#include "unpacker/merge/merge.h"
+#include "unpacker/tools/diff/diff.h"
+#include "unpacker/tools/merge/merge.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* What an output records of the parameters, and that no cut or changed file upsets a parser. */
 #include "tests/unit/common/support/testing.h"
-#include "unpacker/parameters/parameters.h"
+#include "unpacker/detectors/sts/parameters/parameters.h"
 
 #include "common/unpack_options.h"
 

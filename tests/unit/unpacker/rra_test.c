@@ -1,7 +1,7 @@
 /* .rra files give back their digis, and no cut or flipped byte brings the reader down. */
 #include "tests/unit/common/support/testing.h"
 #include "tests/unit/unpacker/support/digi_files.h"
-#include "unpacker/digifile/reader.h"
+#include "unpacker/formats/reader.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* The words of synthetic links, and what the archive writer promises beyond a round trip. */
 #include "tests/unit/unpacker/support/saved_archive.h"
 #include "unpacker/source/archive.h"
-#include "unpacker/synth/link_model.h"
-#include "unpacker/synth/synth.h"
+#include "unpacker/tools/synth/link_model.h"
+#include "unpacker/tools/synth/synth.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

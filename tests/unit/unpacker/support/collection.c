@@ -1,7 +1,7 @@
 #include "tests/unit/unpacker/support/collection.h"
 
 #include "tests/unit/common/support/testing.h"
-#include "unpacker/digifile/reader.h"
+#include "unpacker/formats/reader.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

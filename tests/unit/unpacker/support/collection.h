@@ -2,7 +2,7 @@
 #ifndef CBM_TESTS_UNIT_UNPACKER_COLLECTION_H
 #define CBM_TESTS_UNIT_UNPACKER_COLLECTION_H
 
-#include "unpacker/unpack.h"
+#include "unpacker/core/unpack.h"
 
 struct collected_digi {
     uint32_t time;

@@ -1,8 +1,8 @@
 #include "tests/unit/unpacker/support/digi_files.h"
 
 #include "tests/unit/common/support/testing.h"
-#include "unpacker/digifile/reader.h"
-#include "unpacker/digifile/writer.h"
+#include "unpacker/formats/reader.h"
+#include "unpacker/formats/writer.h"
 
 enum {
     MODULES = 300,

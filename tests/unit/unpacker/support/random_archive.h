@@ -2,7 +2,7 @@
 #ifndef CBM_TESTS_UNIT_UNPACKER_RANDOM_ARCHIVE_H
 #define CBM_TESTS_UNIT_UNPACKER_RANDOM_ARCHIVE_H
 
-#include "unpacker/unpack.h"
+#include "unpacker/core/unpack.h"
 
 /* A link has about `words` words per timeslice. Fails the test if it cannot write. */
 void save_random_archive(const char *path, uint64_t seed, const struct cabling *cabling,

@@ -2,7 +2,7 @@
 #ifndef CBM_TESTS_SAVED_ARCHIVE_H
 #define CBM_TESTS_SAVED_ARCHIVE_H
 
-#include "unpacker/synth/archive_writer.h"
+#include "unpacker/tools/synth/archive_writer.h"
 
 /* Open, add and commit in one, without sync. */
 int archive_save(const char *path, struct archive_layout layout,

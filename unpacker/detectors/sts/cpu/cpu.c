@@ -1,0 +1,223 @@
+/* The CPU backend. A link's words come in epoch order, so it never sorts a whole timeslice: it
+ * finds the runs of each epoch, and decodes and sorts a few epochs at a time in the cache. */
+#include "common/clock.h"
+#include "unpacker/core/backend.h"
+#include "unpacker/detectors/sts/cpu/plan.h"
+#include "unpacker/detectors/sts/cpu/sort.h"
+
+#include <stdlib.h>
+
+struct cpu {
+    struct backend backend;
+    const struct kernels *kernels;
+    struct rule_tables tables;
+    uint64_t *last_tags; /* of every channel, through the whole run */
+};
+
+struct state {
+    struct buffer lists; /* a run_list per part */
+    size_t lists_made;
+    struct plan plan;
+};
+
+struct scratch {
+    struct sort_bins bins;
+    struct buffer hits;
+    struct screen screen;
+};
+
+/* Timing every window would cost 5 %, so a few tell how a batch's time divides into stages. */
+enum {
+    WINDOWS_PER_TIMED = 16
+};
+
+static const struct kernels *const kernels_by_level[] = {
+#ifdef __x86_64__
+    [SIMD_AVX512] = &kernels_avx512,
+    [SIMD_AVX2] = &kernels_avx2,
+#endif
+    [SIMD_NONE] = &kernels_scalar,
+};
+
+static int begin(struct backend *backend, struct workpiece *piece, struct worker *worker)
+{
+    (void)backend;
+    struct state *state = piece->state;
+    size_t parts = piece->slice.part_count;
+    if (buffer_reserve(&state->lists, parts * sizeof(struct run_list), &worker->error) < 0)
+        return -1;
+    struct run_list *lists = state->lists.data;
+    for (; state->lists_made < parts; state->lists_made++)
+        lists[state->lists_made] = (struct run_list){0};
+    return 0;
+}
+
+static int load(struct backend *backend, struct workpiece *piece, size_t first_part,
+                size_t part_end, struct worker *worker)
+{
+    const struct cpu *cpu = (const struct cpu *)backend;
+    struct run_list *lists = ((struct state *)piece->state)->lists.data;
+    struct screen *screen = &((struct scratch *)worker->scratch)->screen;
+    screen->kernels = cpu->kernels;
+    screen->tables = &cpu->tables;
+    screen->raw = piece->slice.raw.data;
+    screen->questions = &lists[first_part].questions;
+    for (size_t part = first_part; part < part_end; part++) {
+        if (backend_load_part(piece, part, worker) < 0)
+            return -1;
+        double last = clock_seconds();
+        if (runs_find(screen, &piece->slice, &piece->slice.parts[part], &lists[part], worker->links,
+                      &worker->error) < 0)
+            return -1;
+        worker->seconds[STAGE_DECODE] += clock_lap(&last);
+    }
+    screen_end(screen);
+    return 0;
+}
+
+static int plan(struct backend *backend, struct workpiece *piece, struct worker *worker)
+{
+    struct cpu *cpu = (struct cpu *)backend;
+    struct state *state = piece->state;
+    struct run_list *lists = state->lists.data;
+    double last = clock_seconds();
+    for (size_t part = 0; part < piece->slice.part_count; part++)
+        screen_settle(&lists[part].questions, &cpu->tables, piece->slice.raw.data, cpu->last_tags,
+                      worker->links);
+    worker->seconds[STAGE_DECODE] += clock_lap(&last);
+    int status = plan_make(&state->plan, lists, piece->slice.part_count,
+                           cpu->tables.timing.epoch_reach, &worker->error);
+    worker->seconds[STAGE_SORT] += clock_lap(&last);
+    piece->batch_count = state->plan.batch_count;
+    return status;
+}
+
+/* Narrows a planned window to the epochs that its runs can fill. */
+static struct window open_window(const struct workpiece *piece, size_t number,
+                                 const struct rule_tables *tables)
+{
+    const struct plan *plan = &((const struct state *)piece->state)->plan;
+    const struct planned_window *planned =
+        (const struct planned_window *)plan->windows.data + number;
+    size_t first_run = number > 0 ? planned[-1].run_end : 0;
+    struct window window = {.raw = piece->slice.raw.data,
+                            .runs = (const struct run *)plan->runs.data + first_run,
+                            .run_count = planned->run_end - first_run};
+    uint32_t lowest = UINT32_MAX, highest = 0;
+    for (size_t i = 0; i < window.run_count; i++) {
+        uint32_t epoch = window.runs[i].epoch;
+        lowest = epoch < lowest ? epoch : lowest;
+        highest = epoch > highest ? epoch : highest;
+    }
+    uint32_t end = highest + tables->timing.epoch_reach + 1;
+    end = end < planned[1].first_epoch ? end : planned[1].first_epoch;
+    window.first_epoch = lowest > planned->first_epoch ? lowest : planned->first_epoch;
+    window.key_limit = (end - window.first_epoch) * (tables->corrections ? EPOCH_NS : EPOCH_CLOCKS);
+    return window;
+}
+
+/* There is room for as many hits again after `end`. */
+static void sort_into(struct digis *digis, const struct cpu *cpu, const struct window *window,
+                      struct hit *hits, struct hit *end, struct sort_bins *bins)
+{
+    const struct timing *timing = &cpu->tables.timing;
+    size_t count = (size_t)(end - hits);
+    if (count == 0)
+        return;
+    int64_t first_time =
+        (int64_t)window->first_epoch * EPOCH_NS + timing->step_zero - timing->offset;
+    cpu->kernels->append(sort_hits(cpu->kernels, hits, end, count, window->key_limit, bins), count,
+                         (uint32_t)first_time, !cpu->tables.corrections, digis);
+}
+
+static int unpack(struct backend *backend, struct workpiece *piece, size_t number,
+                  struct batch *out, struct worker *worker)
+{
+    const struct cpu *cpu = (const struct cpu *)backend;
+    const struct plan *plan = &((const struct state *)piece->state)->plan;
+    const struct planned_batch *batch = (const struct planned_batch *)plan->batches.data + number;
+    const struct planned_window *windows = plan->windows.data;
+    struct scratch *scratch = worker->scratch;
+    size_t streams = cpu->tables.corrections ? 2 : 1;
+    double start = clock_seconds(), decoding = 0, sorting = 0;
+    if (digis_reserve(&out->digis, batch->words, &worker->error) < 0 ||
+        digis_reserve(&out->pulser, (streams - 1) * batch->words, &worker->error) < 0)
+        return -1;
+    for (size_t i = batch->first_window; i < batch->window_end; i++) {
+        bool is_timed = (batch->window_end - 1 - i) % WINDOWS_PER_TIMED == 0;
+        double last = is_timed ? clock_seconds() : 0;
+        const struct window window = open_window(piece, i, &cpu->tables);
+        size_t room = 2 * (size_t)windows[i].words + BUFFER_SLACK / sizeof(struct hit);
+        if (buffer_reserve(&scratch->hits, streams * room * sizeof(struct hit), &worker->error) < 0)
+            return -1;
+        struct hit *hits = scratch->hits.data, *pulser = hits + room;
+        struct hit_streams ends = cpu->kernels->decode(
+            &window, &cpu->tables, (struct hit_streams){hits, pulser}, worker->links);
+        decoding += is_timed ? clock_lap(&last) : 0;
+        sort_into(&out->digis, cpu, &window, hits, ends.main, &scratch->bins);
+        sort_into(&out->pulser, cpu, &window, pulser, ends.pulser, &scratch->bins);
+        sorting += is_timed ? clock_lap(&last) : 0;
+    }
+    double seconds = clock_lap(&start), share = decoding > 0 ? decoding / (decoding + sorting) : 0;
+    worker->seconds[STAGE_DECODE] += share * seconds;
+    worker->seconds[STAGE_SORT] += (1 - share) * seconds;
+    /* One very dense epoch must not leave every thread with a huge buffer. */
+    if (scratch->hits.capacity > 64 * BATCH_DIGIS * sizeof(struct hit))
+        buffer_free(&scratch->hits);
+    return 0;
+}
+
+static void free_scratch(void *scratch)
+{
+    buffer_free(&((struct scratch *)scratch)->hits);
+    buffer_free(&((struct scratch *)scratch)->screen.last_tags);
+}
+
+static void free_state(void *memory)
+{
+    struct state *state = memory;
+    struct run_list *lists = state->lists.data;
+    for (size_t i = 0; i < state->lists_made; i++)
+        run_list_free(&lists[i]);
+    buffer_free(&state->lists);
+    plan_free(&state->plan);
+}
+
+static void destroy(struct backend *backend)
+{
+    struct cpu *cpu = (struct cpu *)backend;
+    rule_tables_free(&cpu->tables);
+    free(cpu->last_tags);
+    free(cpu);
+}
+
+struct backend *cpu_backend_create(const struct unpack_settings *settings, enum simd_level level,
+                                   struct error *error)
+{
+    struct cpu *cpu = calloc(1, sizeof *cpu);
+    if (!cpu || rule_tables_make(&cpu->tables, settings, error) < 0 ||
+        !(cpu->last_tags = calloc(cpu->tables.channel_count + 1, sizeof *cpu->last_tags))) {
+        if (cpu)
+            destroy(&cpu->backend);
+        error_no_memory(error);
+        return NULL;
+    }
+    bool drops_duplicates = cpu->tables.timing.compared != 0;
+    cpu->kernels = kernels_by_level[level];
+    cpu->backend = (struct backend){
+        .scratch_size = sizeof(struct scratch),
+        .state_size = sizeof(struct state),
+        .timeslices_at_once = 2,
+        .plans_in_order = drops_duplicates,
+        /* Each call leaves one question open per channel. */
+        .load_bytes = drops_duplicates ? 4 << 20 : 1 << 20,
+        .begin = begin,
+        .load = load,
+        .plan = plan,
+        .unpack = unpack,
+        .free_scratch = free_scratch,
+        .free_state = free_state,
+        .destroy = destroy,
+    };
+    return &cpu->backend;
+}

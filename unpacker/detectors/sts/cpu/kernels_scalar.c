@@ -1,0 +1,57 @@
+/* The kernels for any processor: a vector is one number. */
+#include "unpacker/detectors/sts/cpu/kernels.h"
+
+#define KERNELS kernels_scalar
+#define TARGET
+#define LANES 1
+
+typedef uint32_t vector;
+
+static inline vector load(const void *address)
+{
+    return word_at(address, 0);
+}
+
+static inline void store(void *address, vector value)
+{
+    memcpy(address, &value, sizeof value);
+}
+
+static inline unsigned signs(vector value)
+{
+    return value >> 31;
+}
+
+static inline unsigned below(vector value, uint32_t limit)
+{
+    return value < limit;
+}
+
+static inline vector look_up(const int32_t *table, vector index)
+{
+    return (vector)table[index];
+}
+
+static inline vector route_of(const struct link_table *table, vector word)
+{
+    return table->route[word_elink(word)];
+}
+
+/* The next hit overwrites one that is not kept. */
+static inline void store_hits(struct hit *hits, unsigned mask, vector key, vector payload)
+{
+    (void)mask;
+    *hits = (struct hit){key, payload};
+}
+
+static inline vector running_sums(vector value)
+{
+    return value;
+}
+
+static inline vector last_lane(vector value)
+{
+    return value;
+}
+
+#include "unpacker/detectors/sts/cpu/kernels_body.h"

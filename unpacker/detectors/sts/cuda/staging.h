@@ -1,0 +1,32 @@
+/* A thread's small ring of pinned buffers, through which all large copies go. Pinning is slow, and
+ * a small buffer is still in the cache when it is filled again. */
+#ifndef CBM_UNPACKER_DETECTORS_STS_CUDA_STAGING_H
+#define CBM_UNPACKER_DETECTORS_STS_CUDA_STAGING_H
+
+#include "unpacker/detectors/sts/cuda/lane.h"
+
+enum {
+    STAGING_BUFFERS = 2,
+    STAGING_BYTES = 1 << 20,
+};
+
+/* Starts as {0}. */
+struct staging {
+    uint8_t *memory;
+    unsigned next;
+    cudaEvent_t events[STAGING_BUFFERS][MAX_DEVICES]; /* an event belongs to one device */
+    cudaEvent_t busy_until[STAGING_BUFFERS];
+};
+
+/* Queues the upload of consecutive parts, from the file or from the timeslice's memory. */
+int staging_upload(struct staging *staging, const struct lane *lane, const struct timeslice *slice,
+                   size_t first_part, size_t part_end, struct error *error);
+
+/* Fetches up to BATCH_DIGIS of the lane's digis. `digis` has the room. */
+cudaError_t staging_download(struct staging *staging, const struct lane *lane,
+                             struct device_hits hits, size_t first, size_t count,
+                             struct digis *digis);
+
+void staging_free(struct staging *staging);
+
+#endif

@@ -1,0 +1,31 @@
+/* What a digi file says of its making, as a JSON object: inputs, settings and counters. */
+#ifndef CBM_UNPACKER_DESCRIPTION_H
+#define CBM_UNPACKER_DESCRIPTION_H
+
+#include "unpacker/core/json.h"
+#include "unpacker/core/unpack.h"
+
+/* Marks a file that was merged from formats without pulser stream, events, cabling and counters. */
+#define DIGIS_ONLY "digis_only"
+
+/* All but the counters. NULL if memory is short. */
+json_t *description_of_run(const struct unpack_settings *settings);
+
+bool description_has_pulser(const json_t *description);
+bool description_has_events(const json_t *description);
+
+/* The part that decides which digis a timeslice gives: rules, options and the checksums of the
+ * parameter files, but no paths. It is short. NULL if the description names no rules. */
+json_t *description_settings(json_t *description);
+
+/* Names a setting in which two such parts differ, or gives NULL. */
+const char *settings_difference(json_t *a, json_t *b);
+
+struct setting_text {
+    char text[300];
+};
+
+/* A setting's value as JSON, or "not set". */
+struct setting_text settings_value(const json_t *settings, const char *name);
+
+#endif

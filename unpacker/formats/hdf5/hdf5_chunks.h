@@ -1,0 +1,33 @@
+/* Compresses the digi columns as HDF5's shuffle and deflate filters would, but on all threads and
+ * with a faster library. The three steps are those of a sink. */
+#ifndef CBM_UNPACKER_HDF5_CHUNKS_H
+#define CBM_UNPACKER_HDF5_CHUNKS_H
+
+#include "unpacker/core/digis.h"
+#include "unpacker/formats/hdf5/hdf5_column.h"
+#include "unpacker/formats/hdf5/hdf5_layout.h"
+
+struct chunker {
+    struct column *columns;
+    size_t chunk_rows;
+    size_t offsets[DIGI_COLUMNS + 1]; /* of the columns in a chunk, and its size */
+    struct buffer open_chunk;
+};
+
+/* `columns` must outlive the chunker. */
+int chunker_start(struct chunker *chunker, struct column *columns, size_t chunk_rows,
+                  struct error *error);
+void chunker_free(struct chunker *chunker);
+
+/* Takes rows, and adds the chunks that they complete to the batch's `encoded`. Several chunkers
+ * may add to one batch. */
+int chunker_fill(struct chunker *chunker, const void *const items[DIGI_COLUMNS], size_t count,
+                 struct batch *batch, struct error *error);
+/* Adds the last chunk, which is not full. */
+int chunker_flush(struct chunker *chunker, struct batch *batch, struct error *error);
+
+int chunks_compress(struct batch *batch, struct error *error);
+/* Fails as the functions of a column do. */
+int chunks_write(const struct batch *batch);
+
+#endif

@@ -1,0 +1,118 @@
+#include "unpacker/formats/writer.h"
+
+#include "common/text.h"
+#include "unpacker/formats/description.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+enum {
+    BYTES_BETWEEN_HINTS = 32 << 20
+};
+
+static const struct {
+    const char *ending;
+    const struct digi_format *format;
+} endings[] = {
+    {".h5", &hdf5_format}, {".hdf5", &hdf5_format}, {".rra", &rra_format}, {".csv", &csv_format}};
+
+static const struct digi_format *format_of(const struct writer_options *options,
+                                           struct error *error)
+{
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+        if (!text_ends_with(options->path, endings[i].ending))
+            continue;
+        if (endings[i].format->can_compress || !options->compress)
+            return endings[i].format;
+        error_set(error, ERROR_USAGE, "%s: --compress does not apply to %s files", options->path,
+                  endings[i].ending);
+        return NULL;
+    }
+    error_set(error, ERROR_USAGE, "%s: the name of an output must end in .h5, .rra or .csv",
+              options->path);
+    return NULL;
+}
+
+int digi_writer_check(const struct writer_options *options, struct error *error)
+{
+    return format_of(options, error) ? 0 : -1;
+}
+
+struct digi_writer *digi_writer_open(const struct writer_options *options, struct error *error)
+{
+    const struct digi_format *format = format_of(options, error);
+    if (!format)
+        return NULL;
+    struct digi_writer *writer = calloc(1, format->writer_size);
+    json_t *description = options->description ? json_incref(options->description)
+                                               : description_of_run(options->settings);
+    if (!writer || !description) {
+        free(writer);
+        json_decref(description);
+        error_no_memory(error);
+        return NULL;
+    }
+    *writer =
+        (struct digi_writer){.options = *options, .description = description, .format = format};
+    atomic_file_sweep(options->path);
+    if (atomic_file_open(&writer->file, options->path, error) == 0 &&
+        format->start(writer, error) == 0)
+        return writer;
+    digi_writer_close(writer);
+    return NULL;
+}
+
+/* ext4 writes faster into blocks that a file already has. Elsewhere this can mean writing zeros. */
+static void reserve_blocks(struct digi_writer *writer)
+{
+    int descriptor = writer->file.descriptor;
+    struct statfs system;
+    struct stat file;
+    if (fstatfs(descriptor, &system) != 0 || system.f_type != EXT4_SUPER_MAGIC ||
+        fstat(descriptor, &file) != 0)
+        return;
+    writer->has_spare_blocks = true;
+    fallocate(descriptor, FALLOC_FL_KEEP_SIZE, file.st_size, (off_t)2 * BYTES_BETWEEN_HINTS);
+}
+
+/* These are only hints: the writes and the fsync at the end report what fails. */
+void digi_writer_wrote(struct digi_writer *writer, uint64_t bytes)
+{
+    writer->bytes_since_hints += bytes;
+    if (writer->bytes_since_hints < BYTES_BETWEEN_HINTS)
+        return;
+    writer->bytes_since_hints = 0;
+    reserve_blocks(writer);
+    if (writer->options.sync)
+        sync_file_range(writer->file.descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+int digi_writer_commit(struct digi_writer *writer, const struct unpack_report *report,
+                       uint64_t *size, struct error *error)
+{
+    struct stat status;
+    if (writer->format->finish && writer->format->finish(writer, report, error) < 0)
+        return -1;
+    if (fstat(writer->file.descriptor, &status) != 0 ||
+        (writer->has_spare_blocks && ftruncate(writer->file.descriptor, status.st_size) != 0))
+        return error_errno(error, ERROR_WRITE, "%s: cannot write", writer->options.path);
+    if (atomic_file_commit(&writer->file, writer->options.sync, error) < 0)
+        return -1;
+    *size = (uint64_t)status.st_size;
+    return 0;
+}
+
+void digi_writer_close(struct digi_writer *writer)
+{
+    if (!writer)
+        return;
+    if (writer->format->release)
+        writer->format->release(writer);
+    atomic_file_discard(&writer->file);
+    json_decref(writer->description);
+    free(writer);
+}

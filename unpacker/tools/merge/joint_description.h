@@ -1,0 +1,32 @@
+/* What a merged file says of its making, gathered from its parts. */
+#ifndef CBM_UNPACKER_JOINT_DESCRIPTION_H
+#define CBM_UNPACKER_JOINT_DESCRIPTION_H
+
+#include "unpacker/formats/reader.h"
+
+/* Starts as {0}. The paths are those of the first part that fits the remark, or NULL. */
+struct joint_description {
+    const char *known_path;                /* its settings are known */
+    const char *unknown_path;              /* they are not */
+    const char *bare_path;                 /* it has digis only */
+    const char *pulser_path, *events_path; /* it has any */
+
+    json_t *settings;
+    json_t *shared; /* what the full descriptions have in common */
+    json_t *parts;
+    json_t *inputs; /* a set: only the keys count */
+    struct counters total;
+    struct link_tables links; /* counters summed; modules as numbered by the first part */
+};
+
+/* Fails if the part was made with other settings than those before it. */
+int joint_description_add(struct joint_description *joint, struct digi_reader *reader,
+                          struct error *error);
+
+/* For writer_options. With a bare part it has settings, but no counters. NULL if memory is short.
+ */
+json_t *joint_description_make(const struct joint_description *joint);
+
+void joint_description_free(struct joint_description *joint);
+
+#endif

@@ -1,0 +1,73 @@
+#include "unpacker/tools/report/provenance.h"
+
+#include <string.h>
+
+static const char *text_in(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+/* HDF5 has numbers for booleans. */
+static bool is_set(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_true(value) || json_integer_value(value) != 0;
+}
+
+struct provenance provenance_from_json(const json_t *object)
+{
+    struct provenance provenance = {
+        .has_portable_febs = is_set(object, "portable_febs"),
+        .events_only = is_set(object, "events_only"),
+        .truncated = is_set(object, "truncated"),
+        .has_unknown_rules = is_set(object, "unknown_rules"),
+        .has_unknown_mask = is_set(object, "unknown_mask"),
+        .inferred_digis = (uint64_t)json_integer_value(json_object_get(object, "inferred_digis")),
+        .has_sampled_maps = is_set(object, "sampled_maps"),
+    };
+    for (int rules = 0; rules_names[rules]; rules++)
+        if (strcmp(text_in(object, "rules"), rules_names[rules]) == 0)
+            provenance.rules = (enum rules)rules;
+    snprintf(provenance.readout, sizeof provenance.readout, "%s", text_in(object, "readout"));
+    snprintf(provenance.trigger, sizeof provenance.trigger, "%s", text_in(object, "trigger"));
+    return provenance;
+}
+
+json_t *provenance_to_json(const struct provenance *provenance)
+{
+    // clang-format off
+    return json_pack("{ss so so sb sb sb sb sb so sb}",
+        "rules", rules_names[provenance->rules],
+        "readout", json_from_text(provenance->readout),
+        "trigger", json_from_text(provenance->trigger),
+        "portable_febs", provenance->has_portable_febs,
+        "events_only", provenance->events_only,
+        "truncated", provenance->truncated,
+        "unknown_rules", provenance->has_unknown_rules,
+        "unknown_mask", provenance->has_unknown_mask,
+        "inferred_digis", json_from_unsigned(provenance->inferred_digis),
+        "sampled_maps", provenance->has_sampled_maps);
+    // clang-format on
+}
+
+int provenance_add(struct provenance *sum, const struct provenance *more, struct error *error)
+{
+    if ((more->rules == RULES_CBMRECO) != (sum->rules == RULES_CBMRECO)) {
+        error_set(
+            error, ERROR_USAGE,
+            "its rules are %s and those of earlier inputs %s, which number channels otherwise",
+            rules_names[more->rules], rules_names[sum->rules]);
+        return error_remedy(error, "make a report of each kind");
+    }
+    sum->has_mixed_settings |= more->rules != sum->rules || more->events_only != sum->events_only ||
+                               strcmp(more->readout, sum->readout) != 0 ||
+                               strcmp(more->trigger, sum->trigger) != 0;
+    sum->has_portable_febs &= more->has_portable_febs || !*more->readout;
+    sum->inferred_digis += more->inferred_digis;
+    sum->has_sampled_maps |= more->has_sampled_maps;
+    sum->truncated |= more->truncated;
+    sum->has_unknown_rules |= more->has_unknown_rules;
+    sum->has_unknown_mask |= more->has_unknown_mask;
+    return 0;
+}

@@ -1,0 +1,229 @@
+#include "unpacker/tools/synth/link_model.h"
+
+enum {
+    /* A link merges the queues of its ASICs, so a hit can overtake earlier ones. */
+    REORDER_CLOCKS = 128,
+    COLLISION_CLOCKS = 3,
+    /* Planted collisions keep this far from the ends of their epoch, and so from each other. */
+    COLLISION_MARGIN_CLOCKS = 128,
+    NOISY_FACTOR = 100, /* times the link's mean channel */
+    EPOCHS_PER_STATUS_WORD = 40,
+    END_OF_MICROSLICE = 0,
+};
+
+static const uint32_t LOAD_PERCENT[] = {70, 126, 86, 107, 111};
+
+/* ADC 0 makes a dummy word. Most hits are noise just above the threshold; 31 takes all overflows.
+ */
+static const uint16_t ADC_WEIGHTS[ADC_VALUES] = {42, 367, 208, 134, 53, 32, 21, 19, 9, 9, 8,
+                                                 8,  7,   7,   7,   6,  6,  6,  6,  5, 5, 5,
+                                                 5,  5,   4,   4,   4,  4,  4,  4,  4, 11};
+
+/* Repeats each value in proportion to its weight. */
+static void fill_choices(uint8_t *choices, const uint16_t *weights, uint32_t count)
+{
+    uint32_t total = 0, sum = 0, filled = 0;
+    for (uint32_t value = 0; value < count; value++)
+        total += weights[value];
+    for (uint32_t value = 0; value < count; value++) {
+        sum += weights[value];
+        while (filled * total < sum * LINK_MODEL_CHOICES)
+            choices[filled++] = (uint8_t)value;
+    }
+}
+
+void link_model_init(struct link_model *model, const struct synth_shape *shape,
+                     const struct plants *plants, const struct cabling *cabling, size_t position,
+                     uint64_t seed)
+{
+    uint64_t live = plants_live_elinks(plants, cabling, position);
+    *model = (struct link_model){
+        .shape = shape,
+        .plants = plants,
+        .position = position,
+        .live_asics = (uint32_t)__builtin_popcountll(live),
+        .beam = random_branch((struct random){seed}, 0),
+        .own = random_branch((struct random){seed}, 1 + position),
+        .load_percent = LOAD_PERCENT[position % (sizeof LOAD_PERCENT / sizeof *LOAD_PERCENT)],
+    };
+    const struct cabling_link *link = &cabling->links[position];
+    uint16_t weights[ELINK_VALUES] = {0};
+    for (uint32_t elink = 0; elink < link->elink_count; elink++) {
+        uint32_t spread = random_below(&model->own, 12);
+        if (live >> elink & 1)
+            weights[elink] = (uint16_t)(link->elinks[elink].pulser ? 6 : 12 + spread * spread);
+    }
+    for (size_t i = 0; i < plants->fault_count; i++)
+        model->noisy_channels +=
+            plants->faults[i].kind == FAULT_NOISY_CHANNEL && plants->faults[i].link == position;
+    fill_choices(model->elinks, weights, ELINK_VALUES);
+    fill_choices(model->adcs, ADC_WEIGHTS, ADC_VALUES);
+}
+
+struct word_stream {
+    const struct link_model *model;
+    struct random random;
+    uint32_t *next;
+    uint64_t digis;
+};
+
+/* Takes the low 27 of `bits`. */
+static inline void put_hit(struct word_stream *stream, uint64_t bits, uint32_t clock)
+{
+    uint32_t adc = stream->model->adcs[bits % LINK_MODEL_CHOICES];
+    uint32_t elink = stream->model->elinks[(bits >> 10) % LINK_MODEL_CHOICES];
+    *stream->next++ = word_make_hit(elink, (uint32_t)(bits >> 20) % ASIC_CHANNELS, adc, clock);
+    stream->digis += adc > 0;
+}
+
+/* Spreads `count` hits evenly over the clocks from `first` up to `end`, roughly in order. */
+static void put_noise(struct word_stream *stream, uint32_t count, uint32_t first, uint32_t end)
+{
+    if (count == 0)
+        return;
+    uint64_t arrival = (uint64_t)first << 32, step = ((uint64_t)(end - first) << 32) / count;
+    for (uint32_t i = 0; i < count; i++, arrival += step) {
+        uint64_t bits = random_bits(&stream->random);
+        int32_t clock = (int32_t)((arrival + (step * (bits >> 48) >> 16)) >> 32) +
+                        (int32_t)((bits >> 32) % REORDER_CLOCKS) - REORDER_CLOCKS / 2;
+        /* Mirrored at the ends of the epoch, which keeps the density flat. */
+        clock = clock < 0 ? -1 - clock : clock;
+        clock = clock >= EPOCH_CLOCKS ? 2 * EPOCH_CLOCKS - 1 - clock : clock;
+        put_hit(stream, bits, (uint32_t)clock);
+    }
+}
+
+/* With `digis_only` no hit is a dummy. */
+static void put_collision(struct word_stream *stream, uint32_t count, uint32_t clock,
+                          bool digis_only)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t bits = random_bits(&stream->random);
+        while (digis_only && stream->model->adcs[bits % LINK_MODEL_CHOICES] == 0)
+            bits = random_bits(&stream->random);
+        put_hit(stream, bits, clock + (uint32_t)(bits >> 32) % COLLISION_CLOCKS);
+    }
+}
+
+/* In hundredths of a hit. */
+static uint32_t mean_noise(const struct link_model *model)
+{
+    return model->shape->noise_per_100_epochs * model->load_percent / 100;
+}
+
+/* Scatters by up to a fifth around the mean. */
+static uint32_t draw_noise_count(struct word_stream *stream)
+{
+    uint32_t mean = mean_noise(stream->model), spread = mean / 5;
+    uint32_t hundredths = mean - spread + random_below(&stream->random, spread + 1);
+    hundredths += random_below(&stream->random, spread + 1);
+    return (hundredths + random_below(&stream->random, 100)) / 100;
+}
+
+/* In hundredths of a hit: all that the link sends in a mean epoch, but for its noisy channels. */
+static uint32_t mean_hits(const struct link_model *model)
+{
+    const struct synth_shape *shape = model->shape;
+    uint64_t in_timeslice =
+        (uint64_t)model->plants->collisions * model->collision_digis + shape->dense_epoch_hits;
+    return mean_noise(model) + shape->collisions_per_100_epochs * shape->hits_per_collision +
+           (uint32_t)(100 * in_timeslice / shape->core_microslices / shape->microslice_epochs);
+}
+
+/* The hits of a noisy channel in one epoch. `rounding` is below the link's number of channels. */
+static uint32_t noisy_hits(const struct link_model *model, uint32_t rounding)
+{
+    return (mean_hits(model) * NOISY_FACTOR / 100 + rounding) / (model->live_asics * ASIC_CHANNELS);
+}
+
+static void put_noisy_channels(struct word_stream *stream)
+{
+    const struct link_model *model = stream->model;
+    for (size_t i = 0; i < model->plants->fault_count; i++) {
+        const struct planted_fault *fault = &model->plants->faults[i];
+        if (fault->kind != FAULT_NOISY_CHANNEL || fault->link != model->position)
+            continue;
+        uint32_t count =
+            noisy_hits(model, random_below(&stream->random, model->live_asics * ASIC_CHANNELS));
+        for (stream->digis += count; count > 0; count--) {
+            uint32_t adc = 1 + random_below(&stream->random, 3);
+            *stream->next++ = word_make_hit(fault->elink, fault->asic_channel, adc,
+                                            random_below(&stream->random, EPOCH_CLOCKS));
+        }
+    }
+}
+
+/* Whether that epoch has one, and if so at which clock and with how many hits on this link. */
+static bool draw_collision(const struct link_model *model, uint64_t epoch, uint32_t *clock,
+                           uint32_t *size)
+{
+    const struct synth_shape *shape = model->shape;
+    struct random beam = random_branch(model->beam, epoch);
+    if (model->plants->has_collisions) {
+        uint32_t within = (uint32_t)((epoch - SYNTH_START / EPOCH_NS) %
+                                     (shape->core_microslices * shape->microslice_epochs));
+        *clock = COLLISION_MARGIN_CLOCKS +
+                 random_below(&beam, EPOCH_CLOCKS - 2 * COLLISION_MARGIN_CLOCKS);
+        *size = model->collision_digis;
+        return plants_collisions_before(model->plants, shape, within + 1) >
+               plants_collisions_before(model->plants, shape, within);
+    }
+    if (random_below(&beam, 100) >= shape->collisions_per_100_epochs)
+        return false;
+    *clock = random_below(&beam, EPOCH_CLOCKS - COLLISION_CLOCKS + 1);
+    *size = shape->hits_per_collision / 2 + random_below(&beam, shape->hits_per_collision + 1);
+    return true;
+}
+
+static void put_epoch(struct word_stream *stream, uint64_t epoch, uint32_t extra_hits)
+{
+    const struct link_model *model = stream->model;
+    *stream->next++ = word_make(WORD_TS_MSB, (uint32_t)epoch);
+    if (model->live_asics == 0)
+        return;
+    uint32_t noise = draw_noise_count(stream) + extra_hits, clock = 0, size = 0;
+    if (draw_collision(model, epoch, &clock, &size)) {
+        uint32_t noise_before = (uint32_t)((uint64_t)noise * clock / EPOCH_CLOCKS);
+        put_noise(stream, noise_before, 0, clock);
+        put_collision(stream, size, clock, model->plants->has_collisions);
+        put_noise(stream, noise - noise_before, clock, EPOCH_CLOCKS);
+    } else {
+        put_noise(stream, noise, 0, EPOCH_CLOCKS);
+    }
+    if (model->noisy_channels > 0)
+        put_noisy_channels(stream);
+    if (random_below(&stream->random, EPOCHS_PER_STATUS_WORD) == 0)
+        *stream->next++ = word_make(WORD_STATUS, (uint32_t)random_bits(&stream->random));
+}
+
+/* The dense epoch lies in a timeslice's second microslice, since the first is stored twice. */
+static uint32_t dense_hits(const struct synth_shape *shape, uint64_t number)
+{
+    return number % shape->core_microslices == 1 ? shape->dense_epoch_hits : 0;
+}
+
+size_t link_model_capacity(const struct link_model *model, uint64_t number)
+{
+    const struct synth_shape *shape = model->shape;
+    size_t noise = mean_noise(model) * 6 / 500 + 1, collision = shape->hits_per_collision * 3 / 2;
+    if (model->plants->has_collisions)
+        collision = model->collision_digis;
+    if (model->noisy_channels > 0)
+        noise += (size_t)model->noisy_channels * (noisy_hits(model, 0) + 1);
+    /* Besides hits: TS_MSB and status in each epoch, EPOCH and the end in each microslice. */
+    return shape->microslice_epochs * (noise + collision + 2) + dense_hits(shape, number) + 2;
+}
+
+size_t link_model_fill(const struct link_model *model, uint64_t number, uint32_t *words,
+                       uint64_t *digis)
+{
+    struct word_stream stream = {model, random_branch(model->own, number), words, 0};
+    uint32_t epochs = model->shape->microslice_epochs;
+    uint64_t first_epoch = SYNTH_START / EPOCH_NS + number * epochs;
+    *stream.next++ = word_make(WORD_EPOCH, (uint32_t)number);
+    for (uint32_t i = 0; i < epochs; i++)
+        put_epoch(&stream, first_epoch + i, i == epochs / 2 ? dense_hits(model->shape, number) : 0);
+    *stream.next++ = word_make(WORD_END, END_OF_MICROSLICE);
+    *digis += stream.digis;
+    return (size_t)(stream.next - words);
+}

@@ -1,0 +1,40 @@
+/* Writes a synthetic archive of any length, with one timeslice in memory at a time.
+ * The same request always gives the same timeslices. */
+#ifndef CBM_UNPACKER_SYNTH_H
+#define CBM_UNPACKER_SYNTH_H
+
+#include "common/error.h"
+#include "unpacker/detectors/sts/rules/cabling.h"
+#include "unpacker/tools/synth/plants.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct synth_request {
+    const char *path;
+    const struct cabling *cabling;
+    const struct synth_shape *shape;
+    const struct plants *plants;
+    uint64_t seed;
+    uint64_t timeslices;
+    /* If not 0 it replaces `timeslices`: the archive ends with the microslices that take it past
+     * this many bytes before compression, in a last timeslice that may be short. */
+    uint64_t size;
+    bool compress, sync;
+    const atomic_bool *stop; /* may be NULL; once set, the next timeslice is not begun */
+    /* May be NULL. Called after each timeslice. */
+    void (*on_progress)(void *context, double fraction, uint64_t archive_bytes);
+    void *context;
+};
+
+/* What unpacking with the plain rules must count. No hit is dropped. */
+struct synth_truth {
+    uint64_t timeslices, digis, microslices, bytes;
+    uint64_t collisions; /* the planted ones */
+};
+
+int synth_write(const struct synth_request *request, struct synth_truth *truth,
+                struct error *error);
+
+#endif
