@@ -13,7 +13,7 @@ struct configuration {
     char database[65];
     struct path_list sbatch_options;    /* what the site demands of every job */
     struct path_list follow_up_options; /* on top of those, for the small job behind the arrays */
-    bool has_workloads;                 /* jobs/description.h reads them */
+    bool has_workloads;                 /* jobs/cbmbatch/workload/description.h reads them */
 };
 
 /* Reads `path`. If that is NULL, reads the file that CBM_CONFIG names, or else the first of

@@ -51,7 +51,8 @@ struct attempt {
     char output_checksum[LABEL_SIZE];
     char cause[LABEL_SIZE];
     char *message; /* owned */
-    char *extras;  /* owned; a JSON list of the further outputs: see jobs/record/outputs.h */
+    char
+        *extras; /* owned; a JSON list of the further outputs: see jobs/cbmbatch/record/outputs.h */
     char *summary; /* owned; the workload's JSON summary, with all counters */
 };
 

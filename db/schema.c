@@ -84,8 +84,8 @@ static const char *const migration_1[] = {
     "  FOREIGN KEY (dataset_id) REFERENCES datasets (id) ON DELETE CASCADE"
     ")" TABLE_OPTIONS,
 
-    /* The same rule as archive_state in jobs/archive.c. `t` is the latest attempt, and `r` the one
-     * whose output counts. */
+    /* The same rule as archive_state in jobs/cbmbatch/record/archive.c. `t` is the latest attempt,
+     * and `r` the one whose output counts. */
     "CREATE OR REPLACE VIEW archive_status AS SELECT"
     "  d.name AS dataset,"
     "  d.owner,"

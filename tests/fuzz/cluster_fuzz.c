@@ -2,12 +2,12 @@
  * inputs. */
 #include "common/job_note.h"
 #include "common/program.h"
-#include "jobs/commands/licenses.h"
-#include "jobs/inputs.h"
-#include "jobs/process.h"
-#include "jobs/slurm.h"
-#include "jobs/slurm_cluster.h"
-#include "jobs/slurm_queue.h"
+#include "jobs/cbmbatch/commands/licenses.h"
+#include "jobs/cbmbatch/process.h"
+#include "jobs/cbmbatch/slurm/cluster.h"
+#include "jobs/cbmbatch/slurm/queue.h"
+#include "jobs/cbmbatch/slurm/slurm.h"
+#include "jobs/cbmbatch/workload/inputs.h"
 #include "tests/fuzz/harness.h"
 
 #include <stdlib.h>

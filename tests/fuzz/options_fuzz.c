@@ -1,5 +1,5 @@
 /* The options of jobs and of sbatch. */
-#include "jobs/sbatch_options.h"
+#include "jobs/cbmbatch/slurm/sbatch_options.h"
 #include "spank-plugin/resources.h"
 #include "tests/fuzz/harness.h"
 

@@ -1,7 +1,7 @@
 /* The rest of the record: manifest, progress file, plan, submission, and Slurm's log. */
-#include "jobs/record/attempt_file.h"
-#include "jobs/record/plan.h"
-#include "jobs/slurm_log.h"
+#include "jobs/cbmbatch/record/attempt_file.h"
+#include "jobs/cbmbatch/record/plan.h"
+#include "jobs/cbmbatch/slurm/log.h"
 #include "tests/fuzz/harness.h"
 
 #define DIRECTORY "."

@@ -1,5 +1,5 @@
 /* The result file of an attempt. */
-#include "jobs/record/attempt_file.h"
+#include "jobs/cbmbatch/record/attempt_file.h"
 #include "tests/fuzz/harness.h"
 
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #include "common/inventory.h"
 #include "common/site.h"
 #include "common/unpack_options.h"
-#include "jobs/description.h"
+#include "jobs/cbmbatch/workload/description.h"
 #include "tests/fuzz/parameter_use.h"
 #include "unpacker/detectors/sts/parameters/parameters.h"
 #include "unpacker/parameters/setup.h"

@@ -1,11 +1,11 @@
 /* The races between tasks and those who end their attempts, played step by step. */
 #include "tests/unit/jobs/scratch.h"
 
-#include "jobs/causes.h"
-#include "jobs/claim.h"
-#include "jobs/judge.h"
-#include "jobs/record/attempt_file.h"
-#include "jobs/record/marks.h"
+#include "jobs/cbmbatch/dataset/liveness.h"
+#include "jobs/cbmbatch/record/attempt_file.h"
+#include "jobs/cbmbatch/record/causes.h"
+#include "jobs/cbmbatch/record/marks.h"
+#include "jobs/cbmbatch/task/claim.h"
 
 #include <sys/wait.h>
 

@@ -1,6 +1,6 @@
 #include "tests/unit/jobs/scratch.h"
 
-#include "jobs/record/flat_json.h"
+#include "jobs/cbmbatch/record/flat_json.h"
 
 static const char sample[] =
     " { \"inner\":{\"a\": [1, \"}\\\"\"]}, \"other\": [[]], \"te\\u0078t\" : "

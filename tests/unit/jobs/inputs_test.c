@@ -1,7 +1,7 @@
 #include "tests/unit/jobs/scratch.h"
 
-#include "jobs/entries.h"
-#include "jobs/inputs.h"
+#include "jobs/cbmbatch/dataset/entries.h"
+#include "jobs/cbmbatch/workload/inputs.h"
 
 /* `expected` holds the paths below the scratch folder, each followed by a bar. */
 static void assert_inputs(const char *word, const char *expected)

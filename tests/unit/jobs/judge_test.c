@@ -1,8 +1,8 @@
 /* The verdicts on answers of squeue that a sandbox cannot easily be made to give. */
 #include "tests/unit/jobs/scratch.h"
 
-#include "jobs/causes.h"
-#include "jobs/judge.h"
+#include "jobs/cbmbatch/dataset/liveness.h"
+#include "jobs/cbmbatch/record/causes.h"
 
 struct example {
     enum stage stage;

@@ -1,6 +1,6 @@
 #include "tests/unit/jobs/scratch.h"
 
-#include "jobs/parallel.h"
+#include "jobs/cbmbatch/parallel.h"
 
 enum {
     MOST_STEPS = 5000,

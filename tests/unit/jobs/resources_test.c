@@ -1,9 +1,9 @@
 /* What is asked of sbatch, given the user's options and the partition; and what it answers. */
 #include "tests/unit/jobs/scratch.h"
 
-#include "jobs/resources.h"
-#include "jobs/sbatch_options.h"
-#include "jobs/slurm.h"
+#include "jobs/cbmbatch/slurm/resources.h"
+#include "jobs/cbmbatch/slurm/sbatch_options.h"
+#include "jobs/cbmbatch/slurm/slurm.h"
 
 static struct words split(const char *line)
 {

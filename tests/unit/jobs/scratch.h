@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "jobs/record/folder.h"
+#include "jobs/cbmbatch/record/folder.h"
 
 #include <ftw.h>
 #include <stdio.h>

@@ -1,0 +1,241 @@
+/* cbmbatch add: makes a dataset, or appends archives to one. */
+#include "jobs/cbmbatch/commands/add.h"
+
+#include "common/unpack_options.h"
+#include "jobs/cbmbatch/commands/addition.h"
+#include "jobs/cbmbatch/commands/frozen.h"
+#include "jobs/cbmbatch/commands/paths.h"
+#include "jobs/cbmbatch/commands/workloads.h"
+#include "jobs/cbmbatch/submit/container.h"
+#include "jobs/cbmbatch/workload/settings.h"
+#include "jobs/cbmbatch/workload/workload.h"
+
+#include <string.h>
+#include <unistd.h>
+
+const struct option_spec add_options[] = {
+    {"output", "DIR", "the folder for the outputs and the dataset's record", 'o'},
+    {"format", "FORMAT", "h5 (the default), rra or csv; for rotate txt, csv or h5", 0},
+    {"workload", "NAME", "unpack (the default), rotate, md, or one of the configuration", 0},
+    {"sweep", "KEY=A,B,C", "md: make a job file for each value; repeat it for all combinations", 0},
+    {"container", "COMMAND", "run Slurm's tasks through it, as 'apptainer exec IMAGE'; or none", 0},
+    {0},
+};
+
+static int start_manifest(struct dataset *dataset, struct addition *addition, struct error *error)
+{
+    const struct arguments *arguments = addition->arguments;
+    const json_t *description = addition->inputs.description;
+    char id[33];
+    const char *format = NULL;
+    if (random_hex(id, sizeof id - 1, error) < 0 ||
+        refuse_foreign_options(description, arguments, error) < 0 ||
+        workload_choose_format(description, arguments, &format, error) < 0)
+        return -1;
+    json_t *header =
+        json_pack("{si ss ss ss sI so ss ss s[] s{} so*}", "format_version", RECORD_FORMAT_VERSION,
+                  "id", id, "name", dataset->name, "owner", dataset->owner, "owner_uid",
+                  (json_int_t)geteuid(), "created_at", time_to_json(time_now()), "workload",
+                  description ? description_text(description, "name") : DEFAULT_WORKLOAD, "format",
+                  format, "settings", "execution", "description", json_deep_copy(description));
+    if (set_paths(dataset, header, error) < 0 ||
+        take_container(dataset, arguments, false, error) < 0)
+        return -1;
+    return settings_freeze(&dataset->manifest, arguments, &addition->inputs.files,
+                           &addition->setup_warnings, error);
+}
+
+static int choose_directory(struct dataset *dataset, const struct arguments *arguments,
+                            struct error *error)
+{
+    const char *output = arguments_value(arguments, "output");
+    if (!output)
+        return error_set(error, ERROR_USAGE, "the new dataset %s needs --output DIR",
+                         dataset->name);
+    struct path directory;
+    if (output_folder_resolve(output, &directory, error) < 0)
+        return -1;
+    memcpy(dataset->row.directory, directory.text, PATH_MAX);
+    return 0;
+}
+
+/* Returns 1 if the folder holds this very dataset, as after `remove`, and 0 if it holds none. */
+static int find_record(const struct dataset *dataset, struct manifest *found, struct error *error)
+{
+    if (manifest_load(found, dataset->row.directory, error) < 0)
+        return error->kind == ERROR_MISSING_INPUT ? 0 : -1;
+    if (strcmp(found->name, dataset->name) == 0 && strcmp(found->owner, dataset->owner) == 0)
+        return 1;
+    error_set(error, ERROR_CANNOT_CREATE, "%s already holds the dataset %s/%s",
+              dataset->row.directory, found->owner, found->name);
+    return error_remedy(error, "each dataset needs an output folder of its own");
+}
+
+/* Takes the record that the folder already has. */
+static int reopen(struct dataset *dataset, struct manifest *found, const struct addition *addition,
+                  struct error *error)
+{
+    manifest_free(&dataset->manifest);
+    dataset->manifest = *found;
+    *found = (struct manifest){0};
+    label_set(dataset->row.manifest_id, dataset->manifest.id);
+    if (renew_paths(dataset, false, error) < 0)
+        return -1;
+    if (refuse_other_settings(dataset, addition->arguments, &addition->inputs.files, NULL, error) <
+        0)
+        return error_remedy(error,
+                            "%s still holds its record; choose another folder, or delete "
+                            "that one",
+                            dataset->row.directory);
+    if (addition->dry_run) {
+        dataset_release(dataset);
+        return 0;
+    }
+    struct path directory;
+    memcpy(directory.text, dataset->row.directory, PATH_MAX);
+    if (lock_dataset(dataset, directory.text, error) < 0 || dataset_connect(dataset, error) < 0)
+        return -1;
+    return dataset->row.id == UNKNOWN ? dataset_register(dataset, directory.text, error) : 0;
+}
+
+/* Returns 1 if another command was first, as find_record does. */
+static int write_record(struct dataset *dataset, struct manifest *found, struct error *error)
+{
+    const char *directory = dataset->row.directory;
+    if (record_create(directory, error) < 0 || lock_dataset(dataset, directory, error) < 0)
+        return -1;
+    int status = find_record(dataset, found, error);
+    if (status != 0)
+        return status;
+    if (settings_keep_copies(&dataset->manifest, directory, error) < 0 ||
+        manifest_save(&dataset->manifest, directory, error) < 0)
+        return -1;
+    return dataset_register(dataset, directory, error);
+}
+
+/* Nothing is created before all has been checked. Returns 1 if the dataset exists after all. */
+static int create(struct dataset *dataset, struct addition *addition, struct error *error)
+{
+    struct manifest found = {0};
+    int status = choose_directory(dataset, addition->arguments, error);
+    if (status == 0)
+        status = find_record(dataset, &found, error);
+    if (status == 0 && (start_manifest(dataset, addition, error) < 0 ||
+                        addition_append(dataset, addition, error) < 0))
+        status = -1;
+    if (status == 0 && !addition->dry_run)
+        status = write_record(dataset, &found, error);
+    if (status > 0 && reopen(dataset, &found, addition, error) < 0)
+        status = -1;
+    manifest_free(&found);
+    return status;
+}
+
+static int extend(struct dataset *dataset, struct addition *addition, enum reconcile_depth depth,
+                  struct error *error)
+{
+    bool save = !addition->dry_run;
+    if ((dataset->database ? lock_and_reconcile(dataset, depth, error)
+                           : dataset_reconcile(dataset, depth, error)) < 0 ||
+        renew_paths(dataset, save, error) < 0 ||
+        refuse_other_settings(dataset, addition->arguments, &addition->inputs.files, NULL, error) <
+            0 ||
+        take_container(dataset, addition->arguments, save, error) < 0 ||
+        (addition->inputs.files.count > 0 && moves_prepare(&addition->moves, dataset, error) < 0) ||
+        addition_append(dataset, addition, error) < 0)
+        return -1;
+    return save && (addition->sets_defaults || addition_has_changed_list(addition))
+               ? manifest_save(&dataset->manifest, dataset->row.directory, error)
+               : 0;
+}
+
+static int add_inputs(struct dataset *dataset, struct addition *addition,
+                      enum reconcile_depth depth, struct error *error)
+{
+    int exists = dataset->row.id != UNKNOWN;
+    if (!exists && (exists = create(dataset, addition, error)) < 0)
+        return -1;
+    if (exists && extend(dataset, addition, depth, error) < 0)
+        return -1;
+    if (!addition->dry_run && addition_has_changed_list(addition) &&
+        dataset_reconcile(dataset, exists ? depth : RECONCILE_FILES, error) < 0)
+        return -1;
+    addition_say(dataset, addition);
+    return 0;
+}
+
+/* Which files a folder gives must be known before the dataset is loaded. So this looks at the
+ * record, and at --workload only if there is none. */
+static int find_description(const struct dataset *dataset, const struct arguments *arguments,
+                            json_t **description, struct error *error)
+{
+    const char *directory =
+        dataset->row.id != UNKNOWN ? dataset->row.directory : arguments_value(arguments, "output");
+    struct manifest manifest = {0};
+    int status = 0;
+    if (directory && manifest_load_one(&manifest, directory, 0, error) == 0)
+        *description = json_incref(manifest.description);
+    else
+        status = workloads_choose(dataset->configuration, arguments, description, error);
+    manifest_free(&manifest);
+    return status;
+}
+
+int add_to_dataset(struct dataset *dataset, const struct arguments *arguments,
+                   enum reconcile_depth depth, struct error *error)
+{
+    bool submits = depth > RECONCILE_FILES;
+    size_t words = submits ? arguments->words_before_dashes : arguments->word_count;
+    if (words < 2 && dataset->row.id == UNKNOWN && !arguments_has(arguments, "sweep")) {
+        error_set(error, ERROR_MISSING_INPUT, "%s has no dataset %s", dataset->owner,
+                  dataset->name);
+        return error_remedy(error, "to make it, also give INPUT..., --output DIR and --readout");
+    }
+    json_t *description = NULL;
+    int status = find_description(dataset, arguments, &description, error);
+    struct addition addition = {.arguments = arguments,
+                                .dry_run = arguments_has(arguments, "dry-run"),
+                                .sets_defaults = !submits,
+                                .inputs.description = description};
+    struct inputs *inputs = &addition.inputs;
+    for (size_t i = 1; status == 0 && i < words; i++)
+        status = inputs_add(inputs, arguments->words[i], error);
+    for (size_t i = 0; i < inputs->warnings.count; i++)
+        program_say("warning: %s", inputs->warnings.paths[i]);
+    if (status == 0)
+        status = add_inputs(dataset, &addition, depth, error);
+    addition_free(&addition);
+    json_decref(description);
+    return status;
+}
+
+static int add(struct dataset *dataset, const struct arguments *arguments, struct error *error)
+{
+    return add_to_dataset(dataset, arguments, RECONCILE_FILES, error);
+}
+
+static int run_add(const struct arguments *arguments, struct error *error)
+{
+    if (arguments->word_count < 2 && !arguments_has(arguments, "sweep"))
+        return error_set(error, ERROR_USAGE, "add needs a name and at least one input");
+    return with_dataset(arguments, ACCESS_CREATE, add, error);
+}
+
+const struct command add_command = {
+    .name = "add",
+    .usage = "NAME INPUT... --output DIR --readout CABLING [OPTIONS]",
+    .summary = "Make a dataset, or add new inputs to one",
+    .details =
+        "INPUT is a file, a folder (for unpack its *.tsa), a wildcard, a %n pattern, or @LIST\n"
+        "with one path per line. The settings are checked now and then frozen; later calls\n"
+        "need only the name and the input.\n"
+        "With --workload, the options of track-rotate or lj-md take the place of --setup to "
+        "--limit.\n",
+    .examples =
+        "  cbmbatch add run2391 /data/2391 --output digis/2391 --readout mcbm2022\n"
+        "  cbmbatch add run2391 @late-files.txt\n"
+        "  cbmbatch add event7 tracks/ --workload rotate --output rotated --format h5\n"
+        "  cbmbatch add melt job.cfg --workload md --output logs --sweep temperature=0.8,1,1.2\n",
+    .options = {add_options, unpack_setting_options, unpack_execution_options, described_options},
+    .run = run_add,
+};

@@ -1,0 +1,127 @@
+#include "jobs/cbmbatch/commands/addition.h"
+
+#include "common/program.h"
+#include "common/text.h"
+#include "common/unpack_options.h"
+#include "jobs/cbmbatch/commands/wording.h"
+#include "jobs/cbmbatch/dataset/entries.h"
+#include "jobs/cbmbatch/workload/sweep.h"
+#include "jobs/cbmbatch/workload/workload.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_WARNING_LINES = 6
+};
+
+static void say_warnings(const char *text)
+{
+    for (int lines = 0; text && *text; lines++) {
+        if (lines == MOST_WARNING_LINES) {
+            program_say("further warnings are left out");
+            return;
+        }
+        int length = (int)strcspn(text, "\n");
+        fprintf(stderr, "%.*s\n", length, text);
+        text += length + (text[length] != '\0');
+    }
+}
+
+/* The job files are kept only once the workload has accepted them. */
+static int append_sweep(struct dataset *dataset, struct addition *addition, json_t *execution,
+                        char **warnings, struct error *error)
+{
+    struct manifest *manifest = &dataset->manifest;
+    const char *directory = dataset->row.directory;
+    struct sweep sweep = {0};
+    struct path_list drafts = {0}, jobs = {0};
+    size_t before = manifest->count;
+    int status = -1;
+    if (sweep_draft(&sweep, manifest, addition->arguments, &addition->inputs.files, error) == 0 &&
+        sweep_list_drafts(&sweep, &drafts, error) == 0 &&
+        workload_check_files(manifest, execution, &drafts, warnings, error) == 0 &&
+        sweep_keep(&sweep, directory, !addition->dry_run, &jobs, error) == 0)
+        status = entries_append(manifest, directory, &jobs, &addition->moves, error);
+    if (status == 0)
+        program_say("%s: the sweep has %s job%s in %s/jobs, of which %s %s new", dataset->name,
+                    text_count(drafts.count).text, text_plural(drafts.count), directory,
+                    text_count(manifest->count - before).text,
+                    manifest->count - before == 1 ? "is" : "are");
+    path_list_free(&jobs);
+    path_list_free(&drafts);
+    sweep_free(&sweep);
+    return status;
+}
+
+int addition_append(struct dataset *dataset, struct addition *addition, struct error *error)
+{
+    const struct arguments *arguments = addition->arguments;
+    struct manifest *manifest = &dataset->manifest;
+    size_t before = manifest->count;
+    json_t *execution = json_object();
+    char *warnings = NULL;
+    int status = workload_take_options(execution, arguments, unpack_execution_options, error);
+    if (status == 0 && arguments_has(arguments, "sweep"))
+        status = append_sweep(dataset, addition, execution, &warnings, error);
+    else if (status == 0 &&
+             (status = entries_append(manifest, dataset->row.directory, &addition->inputs.files,
+                                      &addition->moves, error)) == 0)
+        status = workload_check(manifest, execution, before, &warnings, error);
+    if (status == 0 && addition->sets_defaults &&
+        json_object_update(manifest->execution, execution) < 0)
+        status = error_no_memory(error);
+    if (status == 0)
+        status = dataset_grow(dataset, error);
+    addition->added = manifest->count - before;
+    /* A set-up file gets the same warnings, and some of its own. */
+    say_warnings(addition->setup_warnings ? addition->setup_warnings : warnings);
+    free(warnings);
+    json_decref(execution);
+    return status;
+}
+
+bool addition_has_changed_list(const struct addition *addition)
+{
+    return addition->added > 0 || addition->moves.followed > 0;
+}
+
+/* Other workloads' inputs often share name and size. */
+static void warn_of_copies(const struct dataset *dataset, size_t first)
+{
+    const char *example = NULL;
+    size_t count = dataset->manifest.description
+                       ? 0
+                       : entries_count_lookalikes(&dataset->manifest, first, &example);
+    if (count > 0)
+        program_say("warning: %s with the name and size of another, such as %s; the digis of a "
+                    "copy count twice",
+                    count_inputs(dataset, count).text, example);
+}
+
+void addition_say(const struct dataset *dataset, const struct addition *addition)
+{
+    bool sweeps = arguments_has(addition->arguments, "sweep");
+    size_t given = addition->inputs.files.count, moved = addition->moves.followed;
+    if (given == 0 && !sweeps)
+        return;
+    if (moved > 0)
+        program_say("%s: found %s again in a new place", dataset->name,
+                    count_inputs(dataset, moved).text);
+    size_t known = sweeps ? 0 : given - addition->added - moved;
+    char note[96] = "";
+    if (known > 0)
+        snprintf(note, sizeof note, " and left out %s that it already has", text_count(known).text);
+    program_say("%s: %s %s%s; the array indices are 0-%zu", dataset->name,
+                addition->dry_run ? "would have added" : "added",
+                count_inputs(dataset, addition->added).text, note, dataset->count - 1);
+    warn_of_copies(dataset, dataset->count - addition->added);
+}
+
+void addition_free(struct addition *addition)
+{
+    inputs_free(&addition->inputs);
+    moves_free(&addition->moves);
+    free(addition->setup_warnings);
+}

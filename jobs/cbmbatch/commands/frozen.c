@@ -1,0 +1,43 @@
+#include "jobs/cbmbatch/commands/frozen.h"
+
+#include "jobs/cbmbatch/commands/workloads.h"
+#include "jobs/cbmbatch/workload/settings.h"
+
+#include <string.h>
+
+static int frozen(const struct dataset *dataset, const char *option, const char *value,
+                  struct error *error)
+{
+    error_set(error, ERROR_USAGE, "the settings of %s are frozen: it was added %s --%s%s%s",
+              dataset->name, value ? "with" : "without", option, value && *value ? " " : "",
+              value ? value : "");
+    if (strcmp(option, "allow-truncated") == 0)
+        return error_remedy(error, "'cbmbatch rerun' takes --allow-truncated");
+    return error_remedy(error, "other settings need a new name and a new output folder");
+}
+
+int refuse_other_settings(const struct dataset *dataset, const struct arguments *arguments,
+                          const struct path_list *inputs, const char *exempt, struct error *error)
+{
+    const struct manifest *manifest = &dataset->manifest;
+    const char *output = arguments_value(arguments, "output");
+    const char *format = arguments_value(arguments, "format");
+    struct path directory;
+    if (output && output_folder_resolve(output, &directory, error) < 0)
+        return -1;
+    if (output && strcmp(directory.text, dataset->row.directory) != 0)
+        return frozen(dataset, "output", dataset->row.directory, error);
+    if (format && strcasecmp(format, manifest->format) != 0)
+        return frozen(dataset, "format", manifest->format, error);
+
+    const char *workload = arguments_value(arguments, "workload");
+    if (workload && strcasecmp(workload, manifest->workload) != 0)
+        return frozen(dataset, "workload", manifest->workload, error);
+    if (refuse_foreign_options(manifest->description, arguments, error) < 0)
+        return -1;
+
+    const char *name;
+    int status = settings_compare(manifest, arguments, inputs, exempt, &name, error);
+    return status > 0 ? frozen(dataset, name, settings_value(manifest->settings, name), error)
+                      : status;
+}

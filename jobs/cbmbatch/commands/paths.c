@@ -1,0 +1,47 @@
+#include "jobs/cbmbatch/commands/paths.h"
+
+#include "common/program.h"
+#include "jobs/cbmbatch/utf8.h"
+#include "jobs/cbmbatch/workload/workload.h"
+
+#include <string.h>
+#include <unistd.h>
+
+int set_paths(struct dataset *dataset, json_t *header, struct error *error)
+{
+    struct path cbmbatch, program;
+    const char *configuration = dataset->configuration->path;
+    int status = workload_find_described(json_object_get(header, "description"), configuration,
+                                         &cbmbatch, &program, error);
+    if (status == 0 && (!text_is_utf8(cbmbatch.text) || !text_is_utf8(configuration)))
+        status = error_set(error, ERROR_CONFIGURATION, "the paths %s and %s must be valid UTF-8",
+                           cbmbatch.text, configuration);
+    if (status == 0 &&
+        json_object_update_new(header, json_pack("{s{ss ss} ss}", "programs", "cbmbatch",
+                                                 cbmbatch.text, "workload", program.text,
+                                                 "configuration", configuration)) < 0)
+        status = error_no_memory(error);
+    if (status == 0)
+        return manifest_set_header(&dataset->manifest, header, error);
+    json_decref(header);
+    return -1;
+}
+
+int renew_paths(struct dataset *dataset, bool save, struct error *error)
+{
+    struct manifest *manifest = &dataset->manifest;
+    bool has_programs =
+        access(manifest->cbmbatch, X_OK) == 0 && access(manifest->program, X_OK) == 0;
+    if (has_programs && strcmp(manifest->configuration, dataset->configuration->path) == 0)
+        return 0;
+    json_t *header = json_copy(manifest->header);
+    int status;
+    if (has_programs) {
+        json_object_set_new(header, "configuration", json_string(dataset->configuration->path));
+        status = manifest_set_header(manifest, header, error);
+    } else if ((status = set_paths(dataset, header, error)) == 0) {
+        program_say("the programs of %s are gone; its tasks now run %s", dataset->name,
+                    manifest->program);
+    }
+    return status == 0 && save ? manifest_save(manifest, dataset->row.directory, error) : status;
+}

@@ -1,0 +1,13 @@
+/* Where a dataset's tasks find their programs and the configuration. */
+#ifndef CBM_JOBS_CBMBATCH_COMMANDS_PATHS_H
+#define CBM_JOBS_CBMBATCH_COMMANDS_PATHS_H
+
+#include "jobs/cbmbatch/dataset/dataset.h"
+
+/* Enters the present ones into `header`, which it takes over and makes the manifest's. */
+int set_paths(struct dataset *dataset, json_t *header, struct error *error);
+
+/* Points a manifest whose programs or configuration are gone to the present ones. */
+int renew_paths(struct dataset *dataset, bool save, struct error *error);
+
+#endif

@@ -1,0 +1,160 @@
+/* cbmbatch rerun. */
+#include "jobs/cbmbatch/submit/start.h"
+
+#include "common/unpack_options.h"
+#include "jobs/cbmbatch/commands/add.h"
+#include "jobs/cbmbatch/commands/frozen.h"
+#include "jobs/cbmbatch/commands/paths.h"
+#include "jobs/cbmbatch/commands/selection.h"
+#include "jobs/cbmbatch/commands/wording.h"
+#include "jobs/cbmbatch/commands/workloads.h"
+#include "jobs/cbmbatch/record/causes.h"
+#include "jobs/cbmbatch/submit/container.h"
+#include "jobs/cbmbatch/workload/workload.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const struct option_spec rerun_options[] = {
+    ONLY_OPTION,
+    {"cause", "CAUSE", "only inputs with that cause, such as time_limit; may be repeated", 0},
+    {"force", NULL, "also damaged inputs that are unchanged; with --only, also done and excluded",
+     0},
+    {0},
+};
+
+/* The change time also tells of a repair that kept the size and the modification time. */
+static bool would_fail_again(const struct dataset *dataset, size_t position, bool allow_truncated)
+{
+    const struct attempt *latest = archive_latest(&dataset->archives[position]);
+    struct stat input;
+    return latest && cause_find(latest->cause)->kind == CAUSE_IN_THE_INPUT &&
+           !(allow_truncated && strcmp(latest->cause, CAUSE_TRUNCATED) == 0) &&
+           stat(dataset->manifest.archives[position].path, &input) == 0 &&
+           input.st_size == latest->input_size &&
+           file_changed_ns(&input) == latest->input_changed_ns;
+}
+
+/* A cause that neither the table nor an archive has is a typing error. */
+static int narrow_to_causes(const struct dataset *dataset, const struct arguments *arguments,
+                            bool *selected, struct error *error)
+{
+    struct words wanted = {0};
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < arguments->option_count; i++) {
+        const char *name = arguments->options[i].value;
+        if (strcmp(arguments->options[i].spec->name, "cause") != 0)
+            continue;
+        bool known = cause_find(name)->name;
+        for (size_t k = 0; !known && k < dataset->count; k++) {
+            const char *cause = archive_cause(&dataset->archives[k]);
+            known = cause && strcmp(cause, name) == 0;
+        }
+        words_add(&wanted, name);
+        if (!known) {
+            error_set(error, ERROR_USAGE, "--cause: there is no cause '%s'", name);
+            status = error_remedy(error, "'cbmbatch status %s' names those of its inputs",
+                                  typed_name(dataset).text);
+        }
+    }
+    if (wanted.failed)
+        status = error_no_memory(error);
+    for (size_t i = 0; status == 0 && wanted.count > 0 && i < dataset->count; i++) {
+        const char *cause = archive_cause(&dataset->archives[i]);
+        selected[i] &= cause && words_has(&wanted, cause);
+    }
+    words_free(&wanted);
+    return status;
+}
+
+static int pick_again(struct dataset *dataset, struct launch *launch,
+                      const struct arguments *arguments, const bool *selected, struct error *error)
+{
+    bool force = arguments_has(arguments, "force"), named = arguments_has(arguments, "only");
+    size_t hopeless = 0, settled = 0;
+    for (size_t i = 0; i < dataset->count; i++) {
+        struct archive *archive = &dataset->archives[i];
+        if (!selected[i] || !archive_is_closed(archive))
+            continue;
+        if (state_is_settled(archive_state(archive)) && !(force && named)) {
+            settled++;
+        } else if (!force &&
+                   would_fail_again(dataset, i, arguments_has(arguments, "allow-truncated"))) {
+            hopeless++;
+        } else {
+            if (archive->excluded && !launch->dry_run &&
+                exclusion_set(dataset->row.directory, (int64_t)i, false, error) < 0)
+                return -1;
+            archive->excluded = false;
+            launch_pick(launch, dataset, i);
+        }
+    }
+    if (hopeless > 0)
+        program_say("%s: skipping %s %s has not changed; 'cbmbatch status %s' says what helps, and "
+                    "--force tries anyway",
+                    dataset->name, count_inputs(dataset, hopeless).text,
+                    dataset->manifest.description ? "that the program refused, since the file"
+                                                  : "whose damaged input",
+                    typed_name(dataset).text);
+    if (settled > 0 && launch->request.count == 0 && (named || force))
+        program_say(
+            "what is done or excluded runs again only with both --only PATTERN and --force");
+    return 0;
+}
+
+static int choose_again(struct dataset *dataset, struct launch *launch,
+                        const struct arguments *arguments, struct error *error)
+{
+    if (arguments->words_before_dashes > 1) {
+        error_set(error, ERROR_USAGE, "unexpected argument '%s'", arguments->words[1]);
+        return error_remedy(error, "choose inputs with --only 'PATTERN', in quotes");
+    }
+    if (arguments_has(arguments, "sweep"))
+        return error_set(error, ERROR_USAGE, "rerun adds no jobs; 'cbmbatch submit' takes --sweep");
+    if (arguments_has(arguments, "allow-truncated") &&
+        json_object_set_new(launch->request.options, "allow-truncated", json_true()) < 0)
+        return error_no_memory(error);
+    char *warnings = NULL;
+    bool *selected = NULL;
+    int status = -1;
+    if (lock_and_reconcile(dataset, launch->local ? RECONCILE_ATTEMPTS : RECONCILE_QUEUE, error) ==
+            0 &&
+        renew_paths(dataset, !launch->dry_run, error) == 0 &&
+        refuse_other_settings(dataset, arguments, &(struct path_list){0}, "allow-truncated",
+                              error) == 0 &&
+        take_container(dataset, arguments, !launch->dry_run, error) == 0 &&
+        workload_check(&dataset->manifest, launch->request.options, dataset->count, &warnings,
+                       error) == 0 &&
+        launch_make_room(launch, dataset, error) == 0 &&
+        (selected = select_archives(dataset, arguments, false, error)) &&
+        narrow_to_causes(dataset, arguments, selected, error) == 0)
+        status = pick_again(dataset, launch, arguments, selected, error);
+    free(selected);
+    free(warnings);
+    return status;
+}
+
+static int rerun(struct dataset *dataset, const struct arguments *arguments, struct error *error)
+{
+    return choose_and_start(dataset, arguments, choose_again, error);
+}
+
+static int run_rerun(const struct arguments *arguments, struct error *error)
+{
+    return with_dataset(arguments, ACCESS_CHANGE, rerun, error);
+}
+
+const struct command rerun_command = {
+    .name = "rerun",
+    .usage = "NAME [--only PATTERN] [--cause CAUSE] [--force] [OPTIONS] [-- SBATCH OPTIONS]",
+    .summary = "Start what is neither done, excluded nor in the queue",
+    .details = "The settings are frozen; only --allow-truncated may be added.\n",
+    .examples = "  cbmbatch rerun run2391\n"
+                "  cbmbatch rerun run2391 --only '*_0007.tsa' --allow-truncated\n"
+                "  cbmbatch rerun run2391 --cause time_limit -- --time=120\n",
+    .options = {rerun_options, start_options, add_options, unpack_setting_options,
+                unpack_execution_options, described_options},
+    .passes_options_to = "sbatch",
+    .run = run_rerun,
+};

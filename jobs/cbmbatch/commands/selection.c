@@ -1,0 +1,68 @@
+#include "jobs/cbmbatch/commands/selection.h"
+
+#include "jobs/cbmbatch/commands/access.h"
+#include "jobs/cbmbatch/commands/wording.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int select_matches(const struct dataset *dataset, const char *pattern, bool *selected,
+                          struct error *error)
+{
+    /* A path such as ../run/a.tsa is stored without its dots and links. */
+    struct path folder, resolved;
+    snprintf(folder.text, PATH_MAX, "%.*s", (int)(basename(pattern) - pattern), pattern);
+    struct path absolute = {""};
+    if (realpath(folder.text, resolved.text))
+        absolute = path_join(resolved.text, basename(pattern));
+
+    bool found = false;
+    for (size_t i = 0; i < dataset->count; i++) {
+        const char *path = dataset->manifest.archives[i].path;
+        if (path_matches(path, pattern) || (absolute.text[0] && path_matches(path, absolute.text)))
+            found = selected[i] = true;
+    }
+    if (found)
+        return 0;
+    error_set(error, ERROR_USAGE, "no %s of %s matches '%s'", input_noun(dataset), dataset->name,
+              pattern);
+    return error_remedy(error,
+                        "give a whole file name or path, or a wildcard such as '*_0007.tsa'");
+}
+
+bool *select_archives(const struct dataset *dataset, const struct arguments *arguments,
+                      bool words_are_patterns, struct error *error)
+{
+    bool *selected = calloc(dataset->count + 1, sizeof *selected);
+    int status = selected ? 0 : error_no_memory(error);
+    size_t patterns = 0;
+    for (size_t i = 1; status == 0 && words_are_patterns && i < arguments->word_count; i++) {
+        patterns++;
+        status = select_matches(dataset, arguments->words[i], selected, error);
+    }
+    for (size_t i = 0; status == 0 && i < arguments->option_count; i++) {
+        if (strcmp(arguments->options[i].spec->name, "only") == 0) {
+            patterns++;
+            status = select_matches(dataset, arguments->options[i].value, selected, error);
+        }
+    }
+    if (status < 0) {
+        free(selected);
+        return NULL;
+    }
+    for (size_t i = 0; patterns == 0 && i < dataset->count; i++)
+        selected[i] = true;
+    return selected;
+}
+
+int change_selected(struct dataset *dataset, const struct arguments *arguments,
+                    selection_action *change, struct error *error)
+{
+    if (lock_and_reconcile(dataset, RECONCILE_QUEUE, error) < 0)
+        return -1;
+    bool *selected = select_archives(dataset, arguments, true, error);
+    int status = selected ? change(dataset, arguments, selected, error) : -1;
+    free(selected);
+    return status < 0 ? -1 : dataset_reconcile(dataset, RECONCILE_FILES, error);
+}

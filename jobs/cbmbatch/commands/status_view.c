@@ -1,0 +1,265 @@
+#include "jobs/cbmbatch/commands/status_view.h"
+
+#include "common/text.h"
+#include "jobs/cbmbatch/commands/wording.h"
+#include "jobs/cbmbatch/dataset/overview.h"
+#include "jobs/cbmbatch/record/causes.h"
+#include "jobs/cbmbatch/workload/workload.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SHOWN_PER_CAUSE = 3
+};
+
+static void print_counts(FILE *out, const struct overview *overview)
+{
+    const char *separator = "";
+    for (enum state state = 0; state < STATE_COUNT; state++) {
+        if (overview->counts[state] == 0)
+            continue;
+        fprintf(out, "%s%s %s", separator, text_count(overview->counts[state]).text,
+                state_names[state]);
+        separator = ", ";
+    }
+}
+
+static void print_advice(FILE *out, const char *advice, const char *name)
+{
+    fputs("  -> ", out);
+    while (*advice) {
+        if (strncmp(advice, "NAME", 4) == 0) {
+            fputs(name, out);
+            advice += 4;
+        } else if (fputc(*advice, out), *advice++ == '\n') {
+            fputs("     ", out);
+        }
+    }
+    fputc('\n', out);
+}
+
+static bool has_failed(const struct archive *archive)
+{
+    enum state state = archive_state(archive);
+    return state == STATE_FAILED || state == STATE_CANCELLED;
+}
+
+static const struct cause *failure_of(const struct archive *archive)
+{
+    const char *cause = archive_cause(archive);
+    return has_failed(archive) ? cause_find(cause ? cause : "") : NULL;
+}
+
+static const char *message_of(const struct archive *archive)
+{
+    const struct attempt *latest = archive_latest(archive);
+    return !latest                       ? NULL
+           : latest->state == STATE_DONE ? archive->found.flawed_extra
+                                         : latest->message;
+}
+
+static void print_input(FILE *out, const struct dataset *dataset, size_t position)
+{
+    const char *path = dataset->manifest.archives[position].path;
+    const char *message = message_of(&dataset->archives[position]);
+    if (message && strncmp(message, path, strlen(path)) == 0)
+        fprintf(out, "  %s\n", message);
+    else
+        fprintf(out, "  %s%s%s\n", path, message ? ": " : "", message ? message : "");
+}
+
+static void print_cause(FILE *out, const struct dataset *dataset, const struct cause *cause,
+                        size_t most)
+{
+    size_t count = 0, shown = 0;
+    for (size_t i = 0; i < dataset->count; i++)
+        count += failure_of(&dataset->archives[i]) == cause;
+    if (count == 0)
+        return;
+    const struct cause *words = dataset->manifest.description ? cause_in_general(cause) : cause;
+    fprintf(out, "\n%s %s: %s\n", text_count(count).text, cause->name ? cause->name : "other",
+            words->meaning);
+    for (size_t i = 0; i < dataset->count && shown < most; i++) {
+        if (failure_of(&dataset->archives[i]) == cause) {
+            print_input(out, dataset, i);
+            shown++;
+        }
+    }
+    if (shown < count)
+        fprintf(out, "  and %s more, which --failed lists\n", text_count(count - shown).text);
+    if (dataset->is_mine)
+        print_advice(out, words->advice, typed_name(dataset).text);
+}
+
+void print_failures(FILE *out, const struct dataset *dataset, size_t most_per_cause)
+{
+    bool any = false;
+    for (size_t i = 0; !any && i < dataset->count; i++)
+        any = has_failed(&dataset->archives[i]);
+    if (!any)
+        return;
+    const struct cause *cause = causes;
+    do
+        print_cause(out, dataset, cause, most_per_cause);
+    while ((cause++)->name);
+}
+
+static bool is_truncated(const struct archive *archive)
+{
+    const struct attempt *result = archive_result(archive);
+    return result && result->truncated > 0;
+}
+
+static bool is_touched(const struct archive *archive)
+{
+    return archive->found.touched && archive_result(archive);
+}
+
+static void print_done_but(FILE *out, const struct dataset *dataset,
+                           bool (*applies)(const struct archive *), const char *remark)
+{
+    size_t count = 0, shown = 0;
+    for (size_t i = 0; i < dataset->count; i++)
+        count += applies(&dataset->archives[i]);
+    if (count > 0)
+        fprintf(out, "\n%s done but %s\n", text_count(count).text, remark);
+    for (size_t i = 0; shown < count && shown < SHOWN_PER_CAUSE; i++) {
+        if (applies(&dataset->archives[i])) {
+            print_input(out, dataset, i);
+            shown++;
+        }
+    }
+    if (shown < count)
+        fprintf(out, "  and %s more, which --json lists\n", text_count(count - shown).text);
+}
+
+void print_status(FILE *out, const struct dataset *dataset)
+{
+    struct overview overview = overview_of(dataset);
+    fprintf(out, "%s: %s, output in %s\n  states      ", dataset->name,
+            count_inputs(dataset, dataset->count).text, dataset->row.directory);
+    print_counts(out, &overview);
+    const char *unit = workload_unit(&dataset->manifest);
+    if (unit)
+        fprintf(out, "\n  %-11s %s, in ", unit, text_count(overview.digis).text);
+    else
+        fputs("\n  outputs     ", out);
+    fprintf(out, "%s of files\n", text_bytes((double)overview.output_bytes).text);
+    if (overview.bytes_per_second > 0)
+        fprintf(out, "  throughput  %s/s\n", text_bytes(overview.bytes_per_second).text);
+    if (overview.seconds_left >= 0)
+        fprintf(out, "  time left   about %s\n", text_duration(overview.seconds_left).text);
+    if (dataset->waiting_reason[0])
+        fprintf(out, "  waiting     %s, says Slurm\n", dataset->waiting_reason);
+    if (dataset->planned > 0 && dataset->follow_up_job > 0)
+        fprintf(out, "  planned     %s, which job %lld will submit\n",
+                text_count(dataset->planned).text, (long long)dataset->follow_up_job);
+    else if (overview.counts[STATE_PENDING] > 0 && dataset->is_mine)
+        print_advice(out, "start the pending ones: cbmbatch submit NAME", typed_name(dataset).text);
+    print_done_but(out, dataset, is_truncated,
+                   "truncated: only the timeslices before the cut were kept");
+    print_done_but(out, dataset, is_touched,
+                   "copied or written to since: 'cbmbatch verify' tells whether it is the same");
+    print_done_but(
+        out, dataset, archive_keeps_result,
+        "not made anew: the last attempt ended without an output, and the earlier one stays");
+    print_failures(out, dataset, SHOWN_PER_CAUSE);
+}
+
+void print_status_line(FILE *out, const struct dataset *dataset, int name_width)
+{
+    struct overview overview = overview_of(dataset);
+    const char *unit = workload_unit(&dataset->manifest);
+    fprintf(out, "%-*s  %15s %-5s  ", name_width, dataset->name,
+            unit ? text_count(overview.digis).text : "", unit ? unit : "");
+    print_counts(out, &overview);
+    fputc('\n', out);
+}
+
+static json_t *real_or_null(double number, bool known)
+{
+    return known ? json_real(number) : json_null();
+}
+
+json_t *status_totals(const struct dataset *dataset)
+{
+    struct overview overview = overview_of(dataset);
+    json_t *counts = json_object();
+    for (enum state state = 0; state < STATE_COUNT; state++) {
+        if (json_object_set_new(counts, state_names[state],
+                                json_integer((json_int_t)overview.counts[state])) < 0) {
+            json_decref(counts);
+            return NULL;
+        }
+    }
+    return json_pack(
+        "{ss ss ss sb so sI ss? ss? sI so so}", "dataset", dataset->name, "owner", dataset->owner,
+        "directory", dataset->row.directory, "up_to_date", !dataset->in_doubt, "states", counts,
+        "planned", (json_int_t)dataset->planned, "workload", dataset->manifest.workload, "unit",
+        workload_unit(&dataset->manifest), "digis", (json_int_t)overview.digis, "bytes_per_second",
+        real_or_null(overview.bytes_per_second, overview.bytes_per_second > 0), "seconds_left",
+        real_or_null(overview.seconds_left, overview.seconds_left >= 0));
+}
+
+static bool needs_escape(char letter)
+{
+    return (unsigned char)letter < ' ' || letter == '"' || letter == '\\';
+}
+
+static void print_member(FILE *out, const char *key, const char *text)
+{
+    fprintf(out, text ? ", \"%s\": \"" : ", \"%s\": null", key);
+    for (const char *next = text; next && *next; next++) {
+        if (!needs_escape(*next))
+            putc_unlocked(*next, out);
+        else
+            fprintf(out, *next < ' ' ? "\\u%04x" : "\\%c", *next);
+    }
+    if (text)
+        putc_unlocked('"', out);
+}
+
+/* Without Jansson, with which this list takes as long as all the rest of a status. */
+static void print_archive(FILE *out, const struct dataset *dataset, size_t position)
+{
+    const struct archive *archive = &dataset->archives[position];
+    const struct manifest_archive *entry = &dataset->manifest.archives[position];
+    enum state state = archive_state(archive);
+    int64_t digis = state == STATE_DONE ? archive_result(archive)->digis : UNKNOWN;
+    fprintf(out, "{\"position\": %zu", position);
+    print_member(out, "path", entry->path);
+    print_member(out, "state", state_names[state]);
+    if (digis < 0)
+        print_member(out, "digis", NULL);
+    else
+        fprintf(out, ", \"digis\": %lld", (long long)digis);
+    fprintf(out, ", \"attempts\": %zu", archive->attempt_count);
+    print_member(out, "cause", archive_cause(archive));
+    print_member(out, "message", message_of(archive));
+    print_member(out, "output", path_join(dataset->row.directory, entry->output).text);
+    fprintf(out, ", \"truncated\": %s, \"touched\": %s}", is_truncated(archive) ? "true" : "false",
+            is_touched(archive) ? "true" : "false");
+}
+
+bool print_status_json(FILE *out, const struct dataset *dataset, bool only_failed, bool one_line)
+{
+    json_t *totals = status_totals(dataset);
+    char *text = json_dumps(totals, JSON_INDENT(one_line ? 0 : 2) | JSON_REAL_PRECISION(6));
+    json_decref(totals);
+    if (!text)
+        return false;
+    const char *indent = one_line ? "" : "\n  ", *separator = "";
+    int without_end = (int)(strlen(text) - strlen(one_line ? "}" : "\n}"));
+    fprintf(out, "%.*s,%s\"archives\": [", without_end, text, indent);
+    free(text);
+    for (size_t i = 0; i < dataset->count; i++) {
+        if (only_failed && !has_failed(&dataset->archives[i]))
+            continue;
+        fprintf(out, "%s%s", separator, one_line ? "" : "\n    ");
+        print_archive(out, dataset, i);
+        separator = ",";
+    }
+    fprintf(out, "%s]%s}\n", *separator ? indent : "", one_line ? "" : "\n");
+    return true;
+}

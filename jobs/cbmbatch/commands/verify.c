@@ -1,0 +1,129 @@
+/* cbmbatch verify. */
+#include "jobs/cbmbatch/commands/commands.h"
+
+#include "common/progress.h"
+#include "common/text.h"
+#include "jobs/cbmbatch/checksum.h"
+#include "jobs/cbmbatch/commands/selection.h"
+#include "jobs/cbmbatch/commands/status_view.h"
+#include "jobs/cbmbatch/record/causes.h"
+#include "jobs/cbmbatch/record/outputs.h"
+#include "jobs/cbmbatch/workload/workload.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sysexits.h>
+
+static const struct option_spec verify_options[] = {
+    ONLY_OPTION,
+    {0},
+};
+
+struct tally {
+    size_t checked, unchecked;
+    uint64_t bytes;
+};
+
+/* Returns 0, 1 if they are not the files that the attempt made, or -1. */
+static int check_files(const struct dataset *dataset, const struct attempt *attempt,
+                       struct error *error)
+{
+    const struct manifest *manifest = &dataset->manifest;
+    const char *format = workload_checksum_format(manifest);
+    const struct manifest_archive *archive = &manifest->archives[attempt->position];
+    int status = attempt_compare(dataset->row.directory, archive, format, attempt, error);
+    if (status != 0 ||
+        checksum_covered_bytes(format, attempt->output_bytes) == attempt->output_bytes)
+        return status;
+    return workload_verify(manifest, path_join(dataset->row.directory, archive->output).text,
+                           error);
+}
+
+/* An output that was found corrupt is looked at again, since it may have been restored. */
+static bool needs_reading(const struct archive *archive)
+{
+    return archive_result(archive) || (archive_is_closed(archive) && archive->found.flaw &&
+                                       strcmp(archive->found.flaw, CAUSE_OUTPUT_CORRUPT) == 0);
+}
+
+static void check_outputs(const struct dataset *dataset, const bool *selected, struct tally *tally)
+{
+    const char *directory = dataset->row.directory;
+    struct progress progress;
+    progress_start(&progress);
+    for (size_t i = 0; i < dataset->count; i++) {
+        if (!selected[i] || !needs_reading(&dataset->archives[i]))
+            continue;
+        const struct attempt *attempt = archive_last_done(&dataset->archives[i]);
+        struct error error;
+        int found = check_files(dataset, attempt, &error);
+        if (found != 0) {
+            progress_clear(&progress);
+            program_say("%s", error.message);
+        }
+        if (found >= 0 &&
+            attempt_note_comparison(directory, attempt, dataset->archives[i].found.touched,
+                                    found > 0, &error) < 0) {
+            program_say("%s", error.message);
+            found = -1;
+        }
+        ++*(found < 0 ? &tally->unchecked : &tally->checked);
+        tally->bytes += (uint64_t)attempt->output_bytes;
+        progress_update(&progress, (double)(i + 1) / (double)dataset->count, tally->bytes);
+    }
+    progress_clear(&progress);
+}
+
+static int report(const struct dataset *dataset, const bool *selected, const struct tally *tally)
+{
+    size_t flawed = 0;
+    for (size_t i = 0; i < dataset->count; i++)
+        flawed += selected[i] && dataset->archives[i].found.flaw &&
+                  !dataset->archives[i].excluded && archive_is_closed(&dataset->archives[i]);
+    print_status(stdout, dataset);
+    program_say("%s: read %s output%s", dataset->name, text_count(tally->checked).text,
+                text_plural(tally->checked));
+    if (flawed > 0)
+        program_say("%s: %s no longer count%s as done", dataset->name, text_count(flawed).text,
+                    flawed > 1 ? "" : "s");
+    if (tally->unchecked > 0)
+        program_say("%s: %s could not be checked", dataset->name,
+                    text_count(tally->unchecked).text);
+    return flawed > 0 ? EX_DATAERR : tally->unchecked > 0 ? EX_IOERR : 0;
+}
+
+/* Reading can take hours, so it holds no lock. A mark concerns one attempt, and spares a later one.
+ */
+static int verify(struct dataset *dataset, const struct arguments *arguments, struct error *error)
+{
+    bool *selected = NULL;
+    if (look_at(dataset, error) < 0 ||
+        !(selected = select_archives(dataset, arguments, false, error)))
+        return -1;
+    struct tally tally = {0};
+    check_outputs(dataset, selected, &tally);
+    free(selected);
+    if (dataset_connect(dataset, error) < 0 || look_at(dataset, error) < 0 ||
+        !(selected = select_archives(dataset, arguments, false, error)))
+        return -1;
+    int exit_code = report(dataset, selected, &tally);
+    free(selected);
+    return exit_code;
+}
+
+static int run_verify(const struct arguments *arguments, struct error *error)
+{
+    if (refuse_words_after(arguments, 1, error) < 0)
+        return -1;
+    return with_dataset(arguments, ACCESS_CHANGE, verify, error);
+}
+
+const struct command verify_command = {
+    .name = "verify",
+    .usage = "NAME [--only PATTERN]",
+    .summary = "Read all outputs, and make those rerunnable that are corrupt, missing or outdated",
+    .details = "It exits with 65 if an input that was done no longer counts.\n",
+    .examples = "  cbmbatch verify run2391 || cbmbatch rerun run2391\n",
+    .options = {verify_options},
+    .run = run_verify,
+};

@@ -1,0 +1,24 @@
+/* How messages speak of a dataset and its inputs. */
+#ifndef CBM_JOBS_CBMBATCH_COMMANDS_WORDING_H
+#define CBM_JOBS_CBMBATCH_COMMANDS_WORDING_H
+
+#include "jobs/cbmbatch/dataset/dataset.h"
+
+static inline const char *input_noun(const struct dataset *dataset)
+{
+    return dataset->manifest.description ? "input" : "archive";
+}
+
+/* Such as "1 archive" or "2,000 inputs". */
+struct counted_inputs {
+    char text[64];
+};
+struct counted_inputs count_inputs(const struct dataset *dataset, size_t count);
+
+/* The dataset's name as it is typed in a shell. */
+struct typed_name {
+    char text[8 * NAME_SIZE];
+};
+struct typed_name typed_name(const struct dataset *dataset);
+
+#endif

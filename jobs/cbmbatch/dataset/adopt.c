@@ -1,0 +1,108 @@
+#include "jobs/cbmbatch/dataset/adopt.h"
+
+#include "jobs/cbmbatch/record/attempt_file.h"
+
+#include <string.h>
+
+#define PLAIN_SCRIPT "unpack.sbatch"
+#define COMMENT_START "cbm-dataset="
+#define NAME_START "cbm-"
+
+static const char *after(const char *start, const char *text)
+{
+    return strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
+}
+
+static bool has_started_a_task(const struct dataset *dataset, int64_t job_id)
+{
+    for (size_t i = 0; i < dataset->count; i++) {
+        const struct attempt *latest = archive_latest(&dataset->archives[i]);
+        if (latest && !latest->submission[0] && latest->job_id == job_id)
+            return true;
+    }
+    return false;
+}
+
+/* A job names its dataset in its argument, or the plugin has put it into its comment or name. If
+ * Slurm shows none of them, or the script is another, it is known once its first task starts. */
+static bool is_plain_job(const struct dataset *dataset, const struct slurm_task *task)
+{
+    const char *script = strstr(task->command, PLAIN_SCRIPT), *folder = NULL;
+    if (script && script[strlen(PLAIN_SCRIPT)] == ' ')
+        folder = script + strlen(PLAIN_SCRIPT) + 1;
+    else if (script && !(folder = after(COMMENT_START, task->comment))) {
+        const char *name = after(NAME_START, task->name);
+        if (name && strcmp(name, dataset->name) == 0)
+            return true;
+    }
+    if (!folder)
+        return has_started_a_task(dataset, task->job_id);
+    return folders_are_same(*folder == '/' ? folder : path_join(task->directory, folder).text,
+                            dataset->row.directory);
+}
+
+/* Whether the task will start an attempt: the mirror image of the rules in claim.c. */
+static bool will_run(const struct archive *archive, const struct attempt *job)
+{
+    enum state state = archive_state(archive);
+    const struct attempt *latest = archive_latest(archive);
+    if ((state_is_settled(state) && !archive_keeps_result(archive)) || !archive_is_closed(archive))
+        return false;
+    if (latest && attempts_share_a_job(latest, job))
+        return job->restart_count > latest->restart_count;
+    return !job->submission[0] && state != STATE_DONE;
+}
+
+static int adopt(struct dataset *dataset, struct judge *judge, struct attempt *job,
+                 struct error *error)
+{
+    struct archive *archive = &dataset->archives[job->position];
+    if (!will_run(archive, job) || !judge_is_on_cluster(judge, ""))
+        return 0;
+    job->number = (int64_t)archive->attempt_count + 1;
+    job->stage = STAGE_QUEUED;
+    job->queued_at = time_now();
+    label_set(job->cluster, judge->cluster.name);
+    struct tracked_attempt *tracked = dataset_attempt(dataset, job->position, job->number, error);
+    if (!tracked)
+        return -1;
+    *tracked = (struct tracked_attempt){.attempt = *job, .on_disk = STAGE_QUEUED, .changed = true};
+    if (dataset->lock >= 0 && attempt_write(dataset->row.directory, job, &dataset->doubt) < 0)
+        dataset->in_doubt = true;
+    return 0;
+}
+
+int adopt_waiting_tasks(struct dataset *dataset, struct judge *judge,
+                        const struct submission *submissions, size_t submission_count,
+                        struct error *error)
+{
+    const struct submission *submission = NULL;
+    bool plain = false;
+    for (size_t i = 0; i < judge->queue.count; i++) {
+        const struct slurm_task *task = &judge->queue.tasks[i];
+        if (i == 0 || task[-1].job_id != task->job_id) {
+            submission = NULL;
+            for (size_t k = 0; k < submission_count; k++)
+                if (strstr(task->command, submissions[k].id))
+                    submission = &submissions[k];
+            plain = !submission && task->task_id != UNKNOWN && is_plain_job(dataset, task);
+        }
+        size_t tasks = submission ? submission->count : plain ? dataset->count : 0;
+        if (task->phase == JOB_ENDED || (size_t)task->task_id >= tasks)
+            continue;
+        dataset->has_jobs = true;
+        if (task->phase != JOB_WAITING)
+            continue;
+        if (strcmp(task->reason, "None") != 0)
+            label_set(dataset->waiting_reason, task->reason);
+
+        struct attempt job = submission ? submission_attempt(submission, (size_t)task->task_id)
+                                        : attempt_new(task->task_id, 0);
+        job.job_id = task->job_id;
+        job.task_id = task->task_id;
+        job.restart_count = task->restart_count;
+        if (adopt(dataset, judge, &job, error) < 0)
+            return -1;
+    }
+    return 0;
+}

@@ -1,0 +1,199 @@
+#include "jobs/cbmbatch/dataset/liveness.h"
+
+#include "jobs/cbmbatch/record/attempt_file.h"
+#include "jobs/cbmbatch/record/causes.h"
+#include "jobs/cbmbatch/record/submission.h"
+#include "jobs/cbmbatch/slurm/log.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+bool attempt_is_local(const struct attempt *attempt)
+{
+    return attempt->task_id == UNKNOWN;
+}
+
+bool attempt_awaits_verdict(const struct attempt *attempt)
+{
+    return attempt->stage < STAGE_RESULT ||
+           (attempt->stage == STAGE_RESULT &&
+            cause_find(attempt->cause)->kind == CAUSE_FROM_OUTSIDE);
+}
+
+bool attempts_share_a_job(const struct attempt *a, const struct attempt *b)
+{
+    if (a->submission[0] || b->submission[0])
+        return strcmp(a->submission, b->submission) == 0;
+    return a->job_id == b->job_id && a->task_id == b->task_id;
+}
+
+const struct slurm_queue *judge_queue(struct judge *judge)
+{
+    if (!judge->asked_queue)
+        judge->has_queue = slurm_queue_read(&judge->queue, judge->owner_uid, &judge->doubt) == 0;
+    judge->asked_queue = true;
+    return judge->has_queue ? &judge->queue : NULL;
+}
+
+bool judge_is_on_cluster(struct judge *judge, const char *name)
+{
+    if (!judge->asked_cluster && slurm_cluster_read(&judge->cluster, &judge->doubt) < 0)
+        judge->cluster.name[0] = '\0';
+    judge->asked_cluster = true;
+    if (!judge->cluster.name[0])
+        return false;
+    if (!*name || strcmp(name, judge->cluster.name) == 0)
+        return true;
+    error_set(&judge->doubt, ERROR_UNAVAILABLE, "the jobs are on the cluster %s, and this is %s",
+              name, judge->cluster.name);
+    return false;
+}
+
+static struct verdict judge_local(struct judge *judge, const struct attempt *attempt)
+{
+    if (strcmp(judge->local_run, attempt->submission) != 0) {
+        label_set(judge->local_run, attempt->submission);
+        judge->local_run_alive = submission_is_held(judge->directory, attempt->submission);
+    }
+    if (judge->local_run_alive || attempt->stage >= STAGE_RESULT)
+        return (struct verdict){0};
+    if (attempt->stage == STAGE_START)
+        return (struct verdict){CAUSE_KILLED, .message = "the local run ended without a record"};
+    return (struct verdict){CAUSE_CANCELLED, .message = "the local run ended before its turn"};
+}
+
+void verdict_consult_log(struct verdict *verdict, const char *directory,
+                         const struct attempt *attempt)
+{
+    /* A node that enforces memory limits without cgroups just cancels the job. */
+    bool cancelled = verdict->cause && strcmp(verdict->cause, CAUSE_CANCELLED) == 0;
+    if (attempt->stage < STAGE_START || (verdict->cause && !cancelled))
+        return;
+    const char *logged = slurm_log_cause(directory, attempt);
+    if (logged && (!cancelled || strcmp(logged, CAUSE_OUT_OF_MEMORY) == 0))
+        verdict->cause = logged;
+}
+
+struct verdict verdict_for_requeue(const char *directory, const struct attempt *attempt)
+{
+    struct verdict verdict = {.cause = slurm_log_cause(directory, attempt)};
+    /* A node that works tells the task to stop, and says so in the log. */
+    if (!verdict.cause && attempt->stage == STAGE_START &&
+        access(slurm_log_path(directory, attempt).text, R_OK) == 0)
+        verdict.cause = CAUSE_NODE_FAILURE;
+    else if (!verdict.cause || strcmp(verdict.cause, CAUSE_CANCELLED) == 0)
+        verdict.cause = CAUSE_REQUEUED;
+    snprintf(verdict.message, sizeof verdict.message, "job %lld_%lld was requeued",
+             (long long)attempt->job_id, (long long)attempt->task_id);
+    return verdict;
+}
+
+static struct verdict judge_job(const char *directory, const struct attempt *attempt,
+                                const struct slurm_task *task)
+{
+    struct verdict verdict = {0};
+    long long job = attempt->job_id, index = attempt->task_id;
+    bool started = attempt->stage >= STAGE_START, has_result = attempt->stage >= STAGE_RESULT;
+    if (!task) {
+        verdict_consult_log(&verdict, directory, attempt);
+        if (verdict.cause) {
+            snprintf(verdict.message, sizeof verdict.message, "says the log of job %lld_%lld", job,
+                     index);
+            return verdict;
+        }
+        verdict.cause = has_result ? NULL : CAUSE_LOST;
+        snprintf(verdict.message, sizeof verdict.message, "Slurm no longer knows job %lld_%lld, %s",
+                 job, index, started ? "which left no result" : "which never started its task");
+    } else if (started && task->restart_count > attempt->restart_count) {
+        /* Slurm counts the restart before it stops the task. */
+        if (strcmp(task->state, "COMPLETING") != 0)
+            verdict = verdict_for_requeue(directory, attempt);
+    } else if (task->phase == JOB_ENDED) {
+        verdict.cause = task->cause;
+        verdict_consult_log(&verdict, directory, attempt);
+        if (!verdict.cause && !has_result)
+            verdict.cause = started ? CAUSE_KILLED : CAUSE_NOT_STARTED;
+        label_set(verdict.node, task->node);
+        snprintf(verdict.message, sizeof verdict.message, "job %lld_%lld ended as %s (reason: %s)",
+                 job, index, task->state, task->reason);
+    }
+    return verdict;
+}
+
+/* Cancelling one waiting task of an array leaves no trace. But a task that ended in any other way
+ * would be remembered for a while. */
+static bool was_taken_from_its_array(const struct judge *judge, const struct attempt *attempt)
+{
+    return attempt->stage == STAGE_QUEUED && slurm_queue_has_job(&judge->queue, attempt->job_id) &&
+           (time_now() - attempt->queued_at) / 1000 < (int64_t)judge->cluster.memory_seconds;
+}
+
+/* scancel --name or --user leaves one record without indices for all waiting tasks of an array. */
+static bool was_cancelled_with_its_array(const struct judge *judge, const struct attempt *attempt)
+{
+    const struct slurm_task *rest = slurm_queue_find(&judge->queue, attempt->job_id, UNKNOWN);
+    return attempt->stage == STAGE_QUEUED && rest && strcmp(rest->state, "CANCELLED") == 0 &&
+           strstr(rest->command, attempt->submission);
+}
+
+struct verdict judge_attempt(struct judge *judge, const struct attempt *attempt)
+{
+    const struct verdict none = {0};
+    if (!attempt_awaits_verdict(attempt))
+        return none;
+    if (attempt_is_local(attempt))
+        return judge_local(judge, attempt);
+
+    const struct slurm_queue *queue = judge_queue(judge);
+    if (queue) {
+        const struct slurm_task *task = slurm_queue_find(queue, attempt->job_id, attempt->task_id);
+        /* Job ids are used again. */
+        if (task && !strstr(task->command, attempt->submission))
+            task = NULL;
+        struct verdict verdict = judge_job(judge->directory, attempt, task);
+        if (!verdict.cause || attempt->job_id == UNKNOWN)
+            return none;
+        if (!task && !judge->sees_all_jobs) {
+            error_set(&judge->doubt, ERROR_UNAVAILABLE,
+                      "Slurm does not show you some of the owner's jobs, which may have ended");
+        } else if (judge_is_on_cluster(judge, attempt->cluster)) {
+            if (!task && (was_taken_from_its_array(judge, attempt) ||
+                          was_cancelled_with_its_array(judge, attempt)))
+                return (struct verdict){CAUSE_CANCELLED, .message = "cancelled while it waited"};
+            return verdict;
+        }
+    }
+    judge->in_doubt |= attempt->stage < STAGE_RESULT;
+    return none;
+}
+
+void verdict_apply(const struct verdict *verdict, struct attempt *attempt)
+{
+    attempt_set_outcome(attempt, verdict->cause, verdict->message);
+    if (!attempt->node[0])
+        label_set(attempt->node, verdict->node);
+}
+
+int verdict_record(const struct verdict *verdict, const char *directory, struct attempt *attempt,
+                   struct error *error)
+{
+    int status = attempt_update(directory, attempt, error);
+    if (status != 0)
+        return status;
+    /* What came from the database lacks the summary, which the verdict is to keep. */
+    if (attempt->stage == STAGE_RESULT && attempt_read(directory, attempt, STAGE_RESULT, error) < 0)
+        return -1;
+    verdict_apply(verdict, attempt);
+    status = attempt_close(directory, attempt, error);
+    /* With the verdict's cause in the database alone, it would never be judged again. */
+    struct error ignored;
+    if (status < 0 && attempt->stage == STAGE_RESULT)
+        attempt_read(directory, attempt, STAGE_RESULT, &ignored);
+    return status;
+}
+
+void judge_free(struct judge *judge)
+{
+    slurm_queue_free(&judge->queue);
+}

@@ -1,0 +1,43 @@
+#include "jobs/cbmbatch/commands/workloads.h"
+
+#include <signal.h>
+#include <string.h>
+
+static const struct command *const commands[] = {
+    &add_command,        &submit_command,    &status_command,
+    &rerun_command,      &logs_command,      &verify_command,
+    &report_command,     &exclude_command,   &cancel_command,
+    &remove_command,     &import_command,    &licenses_command,
+    &migrate_command,    &doctor_command,    &task_command,
+    &task_ended_command, &follow_up_command, NULL,
+};
+
+static const struct program cbmbatch = {
+    .name = "cbmbatch",
+    .summary = "Runs a Slurm task for each input, such as the archives of a run, and keeps track.",
+    .examples = "  cbmbatch submit run2391 /data/2391 --output digis/2391 --readout mcbm2022\n"
+                "  cbmbatch status run2391\n"
+                "  cbmbatch rerun run2391\n",
+    .commands = commands,
+};
+
+static bool takes_workload_options(const char *word)
+{
+    for (const struct command *const *command = commands; *command; command++)
+        for (size_t i = 0; i < COMMAND_MAX_TABLES; i++)
+            if ((*command)->options[i] == described_options && strcmp((*command)->name, word) == 0)
+                return true;
+    return false;
+}
+
+int main(int argc, char **argv)
+{
+    /* If the caller had this ignored, no child's exit code could be learnt. */
+    signal(SIGCHLD, SIG_DFL);
+    struct error error;
+    if (argc > 1 && takes_workload_options(argv[1]) && workloads_learn_options(&error) < 0) {
+        program_set_name(cbmbatch.name);
+        return program_report(&error);
+    }
+    return program_main(&cbmbatch, argc, argv);
+}

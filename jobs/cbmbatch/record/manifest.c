@@ -1,0 +1,200 @@
+#include "jobs/cbmbatch/record/manifest.h"
+
+#include "common/atomic_file.h"
+#include "jobs/cbmbatch/record/flat_json.h"
+#include "jobs/cbmbatch/words.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MANIFEST_FILE "manifest.jsonl"
+
+enum {
+    LARGEST_MANIFEST = 1 << 30,
+    ALL_ARCHIVES = -1
+};
+
+int manifest_set_header(struct manifest *manifest, json_t *header, struct error *error)
+{
+    json_decref(manifest->header);
+    manifest->header = header;
+    if (!header)
+        return error_no_memory(error);
+    json_error_t problem;
+    if (json_unpack_ex(header, &problem, 0, "{ss ss ss sI ss ss s{ss ss} ss so so}", "id",
+                       &manifest->id, "name", &manifest->name, "owner", &manifest->owner,
+                       "owner_uid", &manifest->owner_uid, "workload", &manifest->workload, "format",
+                       &manifest->format, "programs", "cbmbatch", &manifest->cbmbatch, "workload",
+                       &manifest->program, "configuration", &manifest->configuration, "settings",
+                       &manifest->settings, "execution", &manifest->execution) < 0)
+        return error_set(error, ERROR_DAMAGED, "damaged: %s", problem.text);
+    manifest->description = json_object_get(header, "description");
+    if (manifest->description &&
+        !(json_is_string(json_object_get(manifest->description, "name")) &&
+          json_is_string(json_object_get(manifest->description, "program"))))
+        return error_set(error, ERROR_DAMAGED, "damaged: a bad description");
+    bool whole = json_is_array(manifest->settings) && json_is_object(manifest->execution);
+    for (size_t i = 0; whole && i < json_array_size(manifest->settings); i++)
+        whole = json_is_string(json_array_get(manifest->settings, i));
+    return whole ? 0 : error_set(error, ERROR_DAMAGED, "damaged: bad settings or execution");
+}
+
+int manifest_append(struct manifest *manifest, const char *path, const char *output, int64_t size,
+                    struct error *error)
+{
+    if (manifest->count == manifest->capacity) {
+        size_t capacity = 2 * manifest->capacity + 16;
+        struct manifest_archive *larger =
+            reallocarray(manifest->archives, capacity, sizeof *larger);
+        if (!larger)
+            return error_no_memory(error);
+        manifest->archives = larger;
+        manifest->capacity = capacity;
+    }
+    struct manifest_archive *archive = &manifest->archives[manifest->count++];
+    *archive = (struct manifest_archive){strdup(path), strdup(output), size};
+    return archive->path && archive->output ? 0 : error_no_memory(error);
+}
+
+struct path manifest_extra_name(const struct manifest *manifest, const char *output,
+                                const char *suffix)
+{
+    struct path name;
+    snprintf(name.text, PATH_MAX, "%.*s%s", (int)(strlen(output) - strlen(manifest->format)),
+             output, suffix);
+    return name;
+}
+
+static int parse_archive(struct manifest *manifest, const char *directory, char *line,
+                         struct error *error)
+{
+    struct json_member members[] = {{.key = "path"}, {.key = "output"}, {.key = "size"}};
+    if (!flat_json_read(line, members, sizeof members / sizeof *members))
+        return error_set(error, ERROR_DAMAGED, "damaged: not a JSON object");
+    const char *path = members[0].text, *output = members[1].text;
+    int64_t size = members[2].number;
+    if (!path || !*path || !output || !*output || strchr(output, '/') || size < 0)
+        return error_set(error, ERROR_DAMAGED, "damaged: a bad path, output or size");
+    return manifest_append(manifest, *path == '/' ? path : path_join(directory, path).text, output,
+                           size, error);
+}
+
+static int parse(struct manifest *manifest, const char *directory, const char *path, char *text,
+                 int64_t wanted, struct error *error)
+{
+    const char *first = strsep(&text, "\n");
+    json_t *header = record_parse(path, first, strlen(first), error);
+    if (!header)
+        return -1;
+    if (manifest_set_header(manifest, header, error) < 0)
+        return error_prefix(error, "%s:1", path);
+
+    int64_t count = 0;
+    for (; text && *text; count++) {
+        char *line = strsep(&text, "\n");
+        if ((wanted == ALL_ARCHIVES || wanted == count) &&
+            parse_archive(manifest, directory, line, error) < 0)
+            return error_prefix(error, "%s:%lld", path, (long long)count + 2);
+    }
+    if (count != number_from_json(json_object_get(header, "archives")))
+        return error_set(error, ERROR_DAMAGED,
+                         "%s: damaged: its %lld inputs are not as many as its first line says",
+                         path, (long long)count);
+    if (wanted >= count)
+        return error_set(error, ERROR_USAGE, "%s has no input %lld: its indices are 0-%lld",
+                         manifest->name, (long long)wanted, (long long)count - 1);
+    return 0;
+}
+
+int manifest_load_one(struct manifest *manifest, const char *directory, int64_t position,
+                      struct error *error)
+{
+    *manifest = (struct manifest){.parameters = record_path(directory, PARAMETER_FOLDER)};
+    struct path path = record_path(directory, MANIFEST_FILE);
+    size_t size;
+    char *text = file_read(path.text, LARGEST_MANIFEST, &size, error);
+    int status = text ? parse(manifest, directory, path.text, text, position, error) : -1;
+    free(text);
+    return status;
+}
+
+int manifest_load(struct manifest *manifest, const char *directory, struct error *error)
+{
+    return manifest_load_one(manifest, directory, ALL_ARCHIVES, error);
+}
+
+static bool print_line(json_t *object, FILE *out)
+{
+    bool printed = object && json_dumpf(object, out, 0) == 0 && fputc('\n', out) != EOF;
+    json_decref(object);
+    return printed;
+}
+
+static int save_lines(const struct manifest *manifest, const char *directory, struct error *error)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return error_no_memory(error);
+    bool whole = json_object_set_new(manifest->header, "archives",
+                                     json_integer((json_int_t)manifest->count)) == 0 &&
+                 print_line(json_incref(manifest->header), out);
+    for (size_t i = 0; whole && i < manifest->count; i++) {
+        const struct manifest_archive *archive = &manifest->archives[i];
+        /* An input in the output folder, such as a sweep's job file, moves with it. */
+        const char *inside = path_inside(directory, archive->path);
+        whole = print_line(json_pack("{ss ss sI}", "path", inside ? inside : archive->path,
+                                     "output", archive->output, "size", (json_int_t)archive->size),
+                           out);
+    }
+    int status = fclose(out) == 0 && whole ? 0 : error_no_memory(error);
+    if (status == 0)
+        status =
+            atomic_file_save(record_path(directory, MANIFEST_FILE).text, text, size, true, error);
+    free(text);
+    return status;
+}
+
+int manifest_save_task_script(const struct manifest *manifest, const char *path,
+                              const char *const *arguments, struct error *error)
+{
+    const char *container = json_string_value(json_object_get(manifest->header, "container"));
+    struct words task = {0};
+    if (container) {
+        /* The node's shell reads the user's command, and none of our words. */
+        WORDS_ADD(&task, "/bin/sh", "-c");
+        words_addf(&task, "exec %s \"$@\"", container);
+        words_add(&task, "container");
+    }
+    WORDS_ADD(&task, manifest->cbmbatch, "task");
+    words_add_all(&task, arguments);
+    int status = task.failed ? error_no_memory(error)
+                             : record_save_script(path, (const char *const *)task.items, error);
+    words_free(&task);
+    return status;
+}
+
+int manifest_save(const struct manifest *manifest, const char *directory, struct error *error)
+{
+    const char *const follow_up[] = {manifest->cbmbatch, "follow-up", NULL};
+    struct path launcher = record_path(directory, "task.sh");
+    if (manifest_save_task_script(manifest, launcher.text, NULL, error) < 0 ||
+        record_save_script(record_path(directory, FOLLOW_UP_SCRIPT).text, follow_up, error) < 0)
+        return -1;
+    return save_lines(manifest, directory, error);
+}
+
+void manifest_free(struct manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->count; i++) {
+        free(manifest->archives[i].path);
+        free(manifest->archives[i].output);
+    }
+    free(manifest->archives);
+    if (manifest->parameters_are_temporary)
+        folder_remove(manifest->parameters.text);
+    json_decref(manifest->header);
+    *manifest = (struct manifest){0};
+}

@@ -1,0 +1,63 @@
+/* The manifest: all that a task needs to know. Its first line describes the dataset, and each
+ * further line one archive, so that a task parses two lines however long the list is. */
+#ifndef CBM_JOBS_CBMBATCH_RECORD_MANIFEST_H
+#define CBM_JOBS_CBMBATCH_RECORD_MANIFEST_H
+
+#include "jobs/cbmbatch/record/folder.h"
+
+#define FOLLOW_UP_SCRIPT "follow-up.sh"
+
+enum {
+    MOST_ARCHIVES = 200000
+};
+
+struct manifest_archive {
+    char *path;   /* absolute */
+    char *output; /* a name in the output folder */
+    int64_t size; /* when it was added */
+};
+
+/* Starts as {0}. */
+struct manifest {
+    json_t *header; /* owns all down to `execution` */
+    const char *id; /* random; tells this dataset from an earlier one of the same name */
+    const char *name, *owner;
+    json_int_t owner_uid;
+    const char *workload, *format;
+    json_t *description;                            /* see jobs/cbmbatch/workload/description.h */
+    const char *cbmbatch, *program, *configuration; /* paths */
+    json_t *settings;  /* frozen words: see jobs/cbmbatch/workload/settings.h */
+    json_t *execution; /* defaults; an option's name gives its value, or true for a switch */
+
+    struct path parameters; /* the folder with the copies of the parameter files */
+    bool parameters_are_temporary;
+
+    struct manifest_archive *archives;
+    size_t count, capacity;
+};
+
+/* Takes over `header`, which may be NULL for want of memory, and points the fields into it. */
+int manifest_set_header(struct manifest *manifest, json_t *header, struct error *error);
+int manifest_append(struct manifest *manifest, const char *path, const char *output, int64_t size,
+                    struct error *error);
+
+/* The name of an output with another suffix in place of the format. */
+struct path manifest_extra_name(const struct manifest *manifest, const char *output,
+                                const char *suffix);
+
+/* These fail with ERROR_MISSING_INPUT if there is none. Call manifest_free after a failure too. */
+int manifest_load(struct manifest *manifest, const char *directory, struct error *error);
+/* Loads only the archive at `position`, as archives[0]. */
+int manifest_load_one(struct manifest *manifest, const char *directory, int64_t position,
+                      struct error *error);
+
+/* A script that runs `cbmbatch task`, in the dataset's container if it has one. `arguments` ends
+ * with NULL, or is NULL. */
+int manifest_save_task_script(const struct manifest *manifest, const char *path,
+                              const char *const *arguments, struct error *error);
+
+/* Also writes the scripts through which jobs find cbmbatch. Needs the lock. */
+int manifest_save(const struct manifest *manifest, const char *directory, struct error *error);
+void manifest_free(struct manifest *manifest);
+
+#endif

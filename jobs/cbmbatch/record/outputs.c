@@ -1,0 +1,164 @@
+#include "jobs/cbmbatch/record/outputs.h"
+
+#include "jobs/cbmbatch/checksum.h"
+#include "jobs/cbmbatch/record/attempt_file.h"
+#include "jobs/cbmbatch/record/causes.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static json_t *list_extras(const struct attempt *attempt)
+{
+    return attempt->extras ? json_loads(attempt->extras, 0, NULL) : NULL;
+}
+
+static const char *text_in(const json_t *extra, const char *key)
+{
+    const char *text = json_string_value(json_object_get(extra, key));
+    return text ? text : "";
+}
+
+static int64_t number_in(const json_t *extra, const char *key)
+{
+    return number_from_json(json_object_get(extra, key));
+}
+
+static struct path path_of(const char *directory, const json_t *extra)
+{
+    const char *path = text_in(extra, "path");
+    return *path == '/' ? path_join("/", path + 1) : path_join(directory, path);
+}
+
+int attempt_add_extra(const char *directory, struct attempt *attempt, const char *path,
+                      struct error *error)
+{
+    struct stat file;
+    char checksum[LABEL_SIZE];
+    if (stat(path, &file) != 0)
+        return error_errno(error, ERROR_WRITE, "%s", path);
+    if (*path != '/' || !S_ISREG(file.st_mode))
+        return error_set(error, ERROR_WRITE,
+                         "%s: an extra output must be the absolute path of a file", path);
+    if (checksum_file(path, "", checksum, error) < 0)
+        return -1;
+    const char *inside = path_inside(directory, path);
+    json_t *extras = attempt->extras ? list_extras(attempt) : json_array();
+    json_t *extra = json_pack("{ss sI sI ss}", "path", inside ? inside : path, "bytes",
+                              (json_int_t)file.st_size, "modified_ns",
+                              (json_int_t)file_modified_ns(&file), "checksum", checksum);
+    char *text = json_array_append_new(extras, extra) == 0 ? json_dumps(extras, 0) : NULL;
+    json_decref(extras);
+    if (!text)
+        return error_no_memory(error);
+    if (strlen(text) > LONGEST_EXTRAS) {
+        free(text);
+        return error_set(error, ERROR_TOO_LARGE, "the list of extra outputs exceeds %d bytes",
+                         LONGEST_EXTRAS);
+    }
+    free(attempt->extras);
+    attempt->extras = text;
+    return 0;
+}
+
+/* A copy or a tape that keeps the time may drop its fraction. */
+static bool has_kept_time(const struct stat *file, int64_t modified_ns)
+{
+    int64_t now = file_modified_ns(file);
+    return now == modified_ns || now == modified_ns - modified_ns % 1000000000;
+}
+
+bool attempt_has_read(const struct attempt *attempt, const struct stat *input)
+{
+    return input->st_size == attempt->input_size &&
+           has_kept_time(input, attempt->input_modified_ns);
+}
+
+/* Returns the flaw, or NULL. Raises `*touched_ns` to the change time of a file with another time.
+ */
+static const char *inspect_file(const char *path, int64_t bytes, int64_t modified_ns,
+                                int64_t *touched_ns)
+{
+    /* A file system that does not answer says nothing about the files. */
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? CAUSE_OUTPUT_MISSING : NULL;
+    if (!has_kept_time(&file, modified_ns) && file_changed_ns(&file) > *touched_ns)
+        *touched_ns = file_changed_ns(&file);
+    return S_ISREG(file.st_mode) && file.st_size == bytes ? NULL : CAUSE_OUTPUT_CHANGED;
+}
+
+static void inspect_extras(const char *directory, const struct attempt *attempt,
+                           struct findings *findings, int64_t *touched_ns)
+{
+    json_t *extras = list_extras(attempt);
+    findings->flaw = attempt->extras && !extras ? CAUSE_OUTPUT_CORRUPT : NULL;
+    for (size_t i = 0; !findings->flaw && i < json_array_size(extras); i++) {
+        const json_t *extra = json_array_get(extras, i);
+        struct path path = path_of(directory, extra);
+        findings->flaw = inspect_file(path.text, number_in(extra, "bytes"),
+                                      number_in(extra, "modified_ns"), touched_ns);
+        if (findings->flaw)
+            findings->flawed_extra = strdup(path.text);
+    }
+    json_decref(extras);
+}
+
+struct findings attempt_inspect(const char *directory, const struct manifest_archive *archive,
+                                const struct attempt *attempt, struct marks marks)
+{
+    int64_t touched_ns = 0;
+    struct findings findings = {.flaw = inspect_file(path_join(directory, archive->output).text,
+                                                     attempt->output_bytes,
+                                                     attempt->output_modified_ns, &touched_ns)};
+    if (!findings.flaw)
+        inspect_extras(directory, attempt, &findings, &touched_ns);
+    if (findings.flaw)
+        return findings;
+    findings.touched =
+        touched_ns > 0 && (!marks.has[MARK_COMPARED] ||
+                           touched_ns >= mark_time_ns(directory, attempt, MARK_COMPARED));
+
+    /* An input may go to tape once it is unpacked, and then counts as it was last seen. */
+    struct stat input;
+    if (marks.has[MARK_CORRUPT])
+        findings.flaw = CAUSE_OUTPUT_CORRUPT;
+    else if (stat(archive->path, &input) == 0 ? !attempt_has_read(attempt, &input)
+                                              : marks.has[MARK_OUTDATED])
+        findings.flaw = CAUSE_INPUT_CHANGED;
+    return findings;
+}
+
+int attempt_compare(const char *directory, const struct manifest_archive *archive,
+                    const char *format, const struct attempt *attempt, struct error *error)
+{
+    json_t *extras = list_extras(attempt);
+    int status = checksum_compare(path_join(directory, archive->output).text, format,
+                                  attempt->output_checksum, error);
+    for (size_t i = 0; status == 0 && i < json_array_size(extras); i++) {
+        const json_t *extra = json_array_get(extras, i);
+        status =
+            checksum_compare(path_of(directory, extra).text, "", text_in(extra, "checksum"), error);
+    }
+    json_decref(extras);
+    return status;
+}
+
+int64_t attempt_bytes_to_compare(const char *format, const struct attempt *attempt)
+{
+    json_t *extras = list_extras(attempt);
+    int64_t bytes = checksum_covered_bytes(format, attempt->output_bytes);
+    for (size_t i = 0; i < json_array_size(extras); i++)
+        bytes += number_in(json_array_get(extras, i), "bytes");
+    json_decref(extras);
+    return bytes;
+}
+
+int attempt_note_comparison(const char *directory, const struct attempt *attempt, bool touched,
+                            bool corrupt, struct error *error)
+{
+    if (mark_set(directory, attempt, MARK_CORRUPT, corrupt, error) < 0 ||
+        (touched && mark_set(directory, attempt, MARK_COMPARED, false, error) < 0))
+        return -1;
+    return touched && !corrupt ? mark_set(directory, attempt, MARK_COMPARED, true, error) : 0;
+}

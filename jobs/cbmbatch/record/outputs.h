@@ -1,0 +1,38 @@
+/* What a done attempt has left on disk, and whether that still counts.
+ *
+ * Beside its output an attempt may have made *extras*, such as a trajectory. Its field `extras`
+ * lists each with `path` (from the output folder, if it lies there), `bytes`, `modified_ns` and
+ * `checksum`. */
+#ifndef CBM_JOBS_CBMBATCH_RECORD_OUTPUTS_H
+#define CBM_JOBS_CBMBATCH_RECORD_OUTPUTS_H
+
+#include "jobs/cbmbatch/record/manifest.h"
+#include "jobs/cbmbatch/record/marks.h"
+
+/* Adds the file at that absolute path to the attempt's extras. */
+int attempt_add_extra(const char *directory, struct attempt *attempt, const char *path,
+                      struct error *error);
+
+/* Whether the input still has the size and modification time that the attempt saw. */
+bool attempt_has_read(const struct attempt *attempt, const struct stat *input);
+
+/* What can be told of a done attempt without reading a file. */
+struct findings {
+    const char *flaw;   /* why it no longer counts, as the name of a cause; or NULL */
+    char *flawed_extra; /* owned; the path of the extra with that flaw, or NULL */
+    bool touched;       /* an output has been written or copied since its contents were known */
+};
+struct findings attempt_inspect(const char *directory, const struct manifest_archive *archive,
+                                const struct attempt *attempt, struct marks marks);
+
+/* Compares the checksums of output and extras. `format` is as for checksum_file. Returns 0, 1 with
+ * the fault in `error` if one has other contents, or -1. */
+int attempt_compare(const char *directory, const struct manifest_archive *archive,
+                    const char *format, const struct attempt *attempt, struct error *error);
+/* How much that reads. */
+int64_t attempt_bytes_to_compare(const char *format, const struct attempt *attempt);
+/* Records what a comparison has found. `touched` is what the findings said before it. */
+int attempt_note_comparison(const char *directory, const struct attempt *attempt, bool touched,
+                            bool corrupt, struct error *error);
+
+#endif

@@ -1,0 +1,155 @@
+#include "jobs/cbmbatch/record/plan.h"
+
+#include "jobs/cbmbatch/record/manifest.h"
+
+#include <stdlib.h>
+
+#define PLAN_FILE "plan.json"
+
+static const struct {
+    const char *key;
+    size_t offset;
+} numbers[] = {
+    {"cpus", offsetof(struct request, cpus)},
+    {"gpus", offsetof(struct request, gpus)},
+    {"retries", offsetof(struct request, retries)},
+    {"max_running", offsetof(struct request, max_running)},
+};
+
+static bool request_from_json(struct request *request, const json_t *object)
+{
+    request->options = json_incref(json_object_get(object, "options"));
+    request->sbatch_options = json_incref(json_object_get(object, "sbatch_options"));
+    request->archives =
+        reservations_from_json(json_object_get(object, "archives"), &request->count);
+    bool whole = request->archives && json_is_object(request->options) &&
+                 json_is_array(request->sbatch_options);
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        int64_t number = number_from_json(json_object_get(object, numbers[i].key));
+        *(uint64_t *)((char *)request + numbers[i].offset) = (uint64_t)number;
+        whole &= number >= 0;
+    }
+    return whole;
+}
+
+static json_t *request_to_json(const struct request *request)
+{
+    json_t *object = json_pack("{sO sO so}", "options", request->options, "sbatch_options",
+                               request->sbatch_options, "archives",
+                               reservations_to_json(request->archives, request->count));
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        uint64_t number = *(const uint64_t *)((const char *)request + numbers[i].offset);
+        if (json_object_set_new(object, numbers[i].key, json_integer((json_int_t)number)) < 0) {
+            json_decref(object);
+            return NULL;
+        }
+    }
+    return object;
+}
+
+static int take_fields(struct plan *plan, const json_t *object, const char *path,
+                       struct error *error)
+{
+    const json_t *requests = json_object_get(object, "requests");
+    if (!(plan->requests = calloc(json_array_size(requests) + 1, sizeof *plan->requests)))
+        return error_no_memory(error);
+    plan->after_ok = json_incref(json_object_get(object, "after_ok"));
+    plan->requested_at = time_from_text(json_string_value(json_object_get(object, "requested_at")));
+    plan->sbatch_options = json_incref(json_object_get(object, "sbatch_options"));
+    plan->search_path = json_incref(json_object_get(object, "search_path"));
+    bool whole = !plan->after_ok || (json_is_string(json_object_get(plan->after_ok, "command")) &&
+                                     json_is_string(json_object_get(plan->after_ok, "directory")));
+    for (; whole && plan->count < json_array_size(requests); plan->count++)
+        whole =
+            request_from_json(&plan->requests[plan->count], json_array_get(requests, plan->count));
+    return whole ? 0 : error_set(error, ERROR_DAMAGED, "%s: damaged: its fields do not fit", path);
+}
+
+int plan_load(struct plan *plan, const char *directory, struct error *error)
+{
+    *plan = (struct plan){.requested_at = UNKNOWN};
+    struct path path = record_path(directory, PLAN_FILE);
+    json_t *object = record_read(path.text, error);
+    if (!object && error->kind == ERROR_MISSING_INPUT)
+        return 0;
+    int status = object ? take_fields(plan, object, path.text, error) : -1;
+    json_decref(object);
+    if (status < 0 && error->kind == ERROR_DAMAGED)
+        error_remedy(error, "delete that file; 'cbmbatch rerun' then starts what is not done");
+    return status;
+}
+
+int plan_save(const struct plan *plan, const char *directory, struct error *error)
+{
+    struct path path = record_path(directory, PLAN_FILE);
+    json_t *requests = json_array();
+    for (size_t i = 0; i < plan->count; i++) {
+        if (plan->requests[i].count > 0 &&
+            json_array_append_new(requests, request_to_json(&plan->requests[i])) < 0) {
+            json_decref(requests);
+            return error_no_memory(error);
+        }
+    }
+    return record_replace(path.text,
+                          json_pack("{si so sO* sO* sO* so}", "format_version",
+                                    RECORD_FORMAT_VERSION, "requested_at",
+                                    time_to_json(plan->requested_at), "sbatch_options",
+                                    plan->sbatch_options, "search_path", plan->search_path,
+                                    "after_ok", plan->after_ok, "requests", requests),
+                          error);
+}
+
+void plan_drop(struct plan *plan, const bool *dropped, size_t count)
+{
+    for (size_t i = 0; i < plan->count; i++) {
+        struct request *request = &plan->requests[i];
+        size_t kept = 0;
+        for (size_t k = 0; k < request->count; k++) {
+            size_t position = (size_t)request->archives[k].position;
+            if (position < count && !dropped[position])
+                request->archives[kept++] = request->archives[k];
+        }
+        request->count = kept;
+    }
+}
+
+int plan_add(struct plan *plan, struct request *request, struct error *error)
+{
+    struct request *larger = reallocarray(plan->requests, plan->count + 1, sizeof *larger);
+    if (larger)
+        plan->requests = larger;
+    bool *taken = larger ? calloc(MOST_ARCHIVES, sizeof *taken) : NULL;
+    if (!taken)
+        return error_no_memory(error);
+    for (size_t i = 0; i < request->count; i++)
+        taken[request->archives[i].position] = true;
+    plan_drop(plan, taken, MOST_ARCHIVES);
+    free(taken);
+    plan->requested_at = time_now();
+    json_decref(plan->sbatch_options);
+    plan->sbatch_options = json_incref(request->sbatch_options);
+    json_decref(plan->search_path);
+    plan->search_path = json_string(getenv("PATH"));
+    plan->requests[plan->count++] = *request;
+    *request = (struct request){0};
+    return 0;
+}
+
+void request_free(struct request *request)
+{
+    json_decref(request->options);
+    json_decref(request->sbatch_options);
+    free(request->archives);
+    *request = (struct request){0};
+}
+
+void plan_free(struct plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        request_free(&plan->requests[i]);
+    free(plan->requests);
+    json_decref(plan->after_ok);
+    json_decref(plan->sbatch_options);
+    json_decref(plan->search_path);
+    *plan = (struct plan){0};
+}

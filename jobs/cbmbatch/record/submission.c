@@ -1,0 +1,176 @@
+#include "jobs/cbmbatch/record/submission.h"
+
+#include "common/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <time.h>
+#include <unistd.h>
+
+#define ENDING ".json"
+
+static struct path file_of(const char *directory, const char *id)
+{
+    return record_path(directory, "submissions/%s" ENDING, id);
+}
+
+struct path submission_script(const char *directory, const char *id)
+{
+    return record_path(directory, "submissions/%s.sbatch", id);
+}
+
+struct reservation *reservations_from_json(const json_t *pairs, size_t *count)
+{
+    struct reservation *list = calloc(json_array_size(pairs) + 1, sizeof *list);
+    for (*count = 0; list && *count < json_array_size(pairs); ++*count) {
+        const json_t *pair = json_array_get(pairs, *count);
+        list[*count] = (struct reservation){number_from_json(json_array_get(pair, 0)),
+                                            number_from_json(json_array_get(pair, 1))};
+        if (list[*count].position < 0 || list[*count].number < 1) {
+            free(list);
+            *count = 0;
+            return NULL;
+        }
+    }
+    return list;
+}
+
+json_t *reservations_to_json(const struct reservation *list, size_t count)
+{
+    json_t *pairs = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_t *pair = json_pack("[II]", (json_int_t)list[i].position, (json_int_t)list[i].number);
+        if (json_array_append_new(pairs, pair) < 0) {
+            json_decref(pairs);
+            return NULL;
+        }
+    }
+    return pairs;
+}
+
+int submission_start(struct submission *submission, size_t count, struct error *error)
+{
+    *submission = (struct submission){.job_id = UNKNOWN,
+                                      .queued_at = time_now(),
+                                      .tasks = calloc(count + 1, sizeof *submission->tasks),
+                                      .count = count};
+    if (!submission->tasks)
+        return error_no_memory(error);
+    time_t now = time(NULL);
+    struct tm utc;
+    size_t used = strftime(submission->id, LABEL_SIZE, "%Y%m%d-%H%M%S-", gmtime_r(&now, &utc));
+    return random_hex(submission->id + used, 8, error);
+}
+
+static int take_fields(struct submission *submission, const json_t *object, const char *path,
+                       struct error *error)
+{
+    submission->local = json_is_true(json_object_get(object, "local"));
+    label_set(submission->cluster, json_string_value(json_object_get(object, "cluster")));
+    submission->job_id = number_from_json(json_object_get(object, "job_id"));
+    submission->queued_at = time_from_text(json_string_value(json_object_get(object, "queued_at")));
+    submission->options = json_incref(json_object_get(object, "options"));
+    submission->sbatch_options = json_incref(json_object_get(object, "sbatch_options"));
+    submission->tasks =
+        reservations_from_json(json_object_get(object, "tasks"), &submission->count);
+    bool whole = json_is_object(submission->options) && submission->count > 0;
+    return whole ? 0 : error_set(error, ERROR_DAMAGED, "%s: damaged: bad options or tasks", path);
+}
+
+int submission_load(struct submission *submission, const char *directory, const char *id,
+                    struct error *error)
+{
+    *submission = (struct submission){0};
+    label_set(submission->id, id);
+    struct path path = file_of(directory, id);
+    json_t *object = record_read(path.text, error);
+    int status = object ? take_fields(submission, object, path.text, error) : -1;
+    json_decref(object);
+    return status;
+}
+
+int submission_save(const struct submission *submission, const char *directory, struct error *error)
+{
+    json_t *tasks = reservations_to_json(submission->tasks, submission->count);
+    json_t *object =
+        json_pack("{si sb ss? so so sO sO? so}", "format_version", RECORD_FORMAT_VERSION, "local",
+                  submission->local, "cluster", submission->cluster[0] ? submission->cluster : NULL,
+                  "job_id", number_to_json(submission->job_id), "queued_at",
+                  time_to_json(submission->queued_at), "options", submission->options,
+                  "sbatch_options", submission->sbatch_options, "tasks", tasks);
+    return record_replace(file_of(directory, submission->id).text, object, error);
+}
+
+int submission_withdraw(const struct submission *submission, const char *directory,
+                        struct error *error)
+{
+    struct path path = file_of(directory, submission->id);
+    unlink(submission_script(directory, submission->id).text);
+    if (unlink(path.text) != 0 && errno != ENOENT)
+        return error_errno(error, ERROR_WRITE, "%s: cannot remove", path.text);
+    return 0;
+}
+
+void submission_free(struct submission *submission)
+{
+    json_decref(submission->options);
+    json_decref(submission->sbatch_options);
+    free(submission->tasks);
+    *submission = (struct submission){0};
+}
+
+int submission_list(const char *directory, struct path_list *ids, struct error *error)
+{
+    struct path_list names = {0};
+    int status = folder_list(record_path(directory, "submissions").text, &names, error);
+    for (size_t i = 0; status == 0 && i < names.count; i++) {
+        char *name = names.paths[i];
+        if (name[0] != '.' && text_ends_with(name, ENDING)) {
+            name[strlen(name) - strlen(ENDING)] = '\0';
+            status = path_list_add(ids, name, error);
+        }
+    }
+    path_list_free(&names);
+    return status;
+}
+
+struct attempt submission_attempt(const struct submission *submission, size_t task)
+{
+    struct attempt attempt =
+        attempt_new(submission->tasks[task].position, submission->tasks[task].number);
+    attempt.stage = STAGE_QUEUED;
+    attempt.queued_at = submission->queued_at;
+    label_set(attempt.submission, submission->id);
+    if (!submission->local) {
+        label_set(attempt.cluster, submission->cluster);
+        attempt.job_id = submission->job_id;
+        attempt.task_id = (int64_t)task;
+        attempt.restart_count = 0;
+    }
+    return attempt;
+}
+
+int submission_hold(const char *directory, const char *id, struct error *error)
+{
+    struct path path = file_of(directory, id);
+    int descriptor = open(path.text, O_RDWR | O_CLOEXEC);
+    if (descriptor >= 0 && flock(descriptor, LOCK_EX) == 0)
+        return descriptor;
+    error_errno(error, ERROR_CANNOT_CREATE, "%s: cannot lock", path.text);
+    if (descriptor >= 0)
+        close(descriptor);
+    return -1;
+}
+
+bool submission_is_held(const char *directory, const char *id)
+{
+    int descriptor = open(file_of(directory, id).text, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return errno != ENOENT;
+    bool held = flock(descriptor, LOCK_SH | LOCK_NB) != 0;
+    close(descriptor);
+    return held;
+}

@@ -1,0 +1,21 @@
+/* Ids, times and numbers as the record holds them. */
+#ifndef CBM_JOBS_CBMBATCH_RECORD_VALUES_H
+#define CBM_JOBS_CBMBATCH_RECORD_VALUES_H
+
+#include "common/error.h"
+
+#include <jansson.h>
+#include <stdint.h>
+
+/* Fills `text` with `digits` random hexadecimal digits, at most 32. */
+int random_hex(char *text, size_t digits, struct error *error);
+
+/* Times are milliseconds since 1970, and ISO 8601 in UTC in JSON. Unknown is -1, and null. */
+int64_t time_now(void);
+json_t *time_to_json(int64_t time);
+int64_t time_from_text(const char *text);
+
+json_t *number_to_json(int64_t number);
+int64_t number_from_json(const json_t *number);
+
+#endif

@@ -1,0 +1,31 @@
+/* What the cluster offers and allows. */
+#ifndef CBM_JOBS_CBMBATCH_SLURM_CLUSTER_H
+#define CBM_JOBS_CBMBATCH_SLURM_CLUSTER_H
+
+#include "db/attempt.h"
+#include "jobs/cbmbatch/words.h"
+
+struct slurm_cluster {
+    char name[LABEL_SIZE];
+    size_t largest_array;  /* 0 if arrays are switched off */
+    size_t most_jobs;      /* of all users together */
+    size_t memory_seconds; /* a job that has ended stays in the queue at least that long */
+    bool has_submit_plugin, has_prolog, has_epilog; /* the suite's plugin; any prolog and epilog */
+};
+int slurm_cluster_read(struct slurm_cluster *cluster, struct error *error);
+
+/* How many of `wanted` tasks the controller has room for, with some left for others. */
+size_t slurm_room(const struct slurm_cluster *cluster, size_t wanted);
+
+/* Whether sbatch has the suite's plugin. */
+bool slurm_has_job_options(void);
+
+/* The most that a job can get. What is unknown or unlimited is 0. */
+struct slurm_partition {
+    uint64_t cpus, megabytes, minutes;
+    struct words nodes; /* those that take jobs; for the caller to free */
+};
+/* `names` has commas between them; NULL is the default partition. */
+struct slurm_partition slurm_partition_read(const char *names, bool only_with_gpus);
+
+#endif

@@ -1,0 +1,95 @@
+#include "jobs/cbmbatch/task/supervisor.h"
+
+#include "common/clock.h"
+#include "jobs/cbmbatch/process.h"
+#include "jobs/cbmbatch/record/attempt_file.h"
+
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+enum {
+    FENCE_CHECK_SECONDS = 2,
+    GRACE_SECONDS = 10 /* well within the 30 s that Slurm usually gives the whole job */
+};
+
+void supervisor_begin(struct supervisor *supervisor)
+{
+    static const int requests_to_stop[] = {SIGTERM, SIGINT, SIGHUP};
+    *supervisor = (struct supervisor){0};
+    sigemptyset(&supervisor->signals);
+    sigaddset(&supervisor->signals, SIGCHLD);
+    /* What nohup has set to be ignored stays so. */
+    for (size_t i = 0; i < sizeof requests_to_stop / sizeof *requests_to_stop; i++) {
+        struct sigaction action;
+        if (sigaction(requests_to_stop[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&supervisor->signals, requests_to_stop[i]);
+    }
+    sigprocmask(SIG_BLOCK, &supervisor->signals, &supervisor->mask_before);
+}
+
+void supervisor_end(const struct supervisor *supervisor)
+{
+    sigprocmask(SIG_SETMASK, &supervisor->mask_before, NULL);
+}
+
+/* Not every cluster hides the GPUs that a job was not given, and --backend auto would take one. */
+static void hide_foreign_gpus(void)
+{
+    if (getenv("SLURM_JOB_ID") && !getenv("SLURM_JOB_GPUS") && !getenv("SLURM_STEP_GPUS") &&
+        !getenv("SLURM_GPUS_ON_NODE") && !getenv("SLURM_SHARDS_ON_NODE"))
+        setenv("CUDA_VISIBLE_DEVICES", "", 1);
+}
+
+int supervisor_start(struct supervisor *supervisor, const struct words *command, int log,
+                     struct error *error)
+{
+    pid_t parent = getpid();
+    if ((supervisor->child = fork()) < 0)
+        return error_errno(error, ERROR_MEMORY, "cannot start %s", command->items[0]);
+    if (supervisor->child > 0)
+        return 0;
+    /* An orphan's work could never be published. */
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
+        _exit(EXIT_NOT_STARTED);
+    hide_foreign_gpus();
+    process_become(command, log, log);
+}
+
+static void await_signal(struct supervisor *supervisor, double seconds)
+{
+    struct timespec pause = {(time_t)seconds, (long)(1e9 * (seconds - (double)(time_t)seconds))};
+    int received = sigtimedwait(&supervisor->signals, NULL, &pause);
+    supervisor->stopped |= received > 0 && received != SIGCHLD;
+}
+
+int supervisor_await(struct supervisor *supervisor, const char *directory,
+                     const struct attempt *attempt)
+{
+    const pid_t child = supervisor->child;
+    double deadline = 0;
+    int status = 0;
+    for (pid_t ended; (ended = waitpid(child, &status, WNOHANG)) != child;) {
+        if (ended < 0)
+            return EX_OSERR;
+        await_signal(supervisor, FENCE_CHECK_SECONDS);
+        if (deadline > 0 && clock_seconds() > deadline) {
+            kill(child, SIGKILL);
+        } else if (deadline == 0 &&
+                   (supervisor->stopped || attempt_has_stage(directory, attempt, STAGE_RESULT))) {
+            kill(child, SIGTERM);
+            deadline = clock_seconds() + GRACE_SECONDS;
+        }
+    }
+    return process_exit_code(status);
+}
+
+bool supervisor_pause(struct supervisor *supervisor, double seconds)
+{
+    double deadline = clock_seconds() + seconds, left;
+    while ((left = deadline - clock_seconds()) > 0 && !supervisor->stopped)
+        await_signal(supervisor, left);
+    return left <= 0;
+}

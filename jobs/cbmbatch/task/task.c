@@ -1,0 +1,263 @@
+#include "jobs/cbmbatch/task/task.h"
+
+#include "common/clock.h"
+#include "common/text.h"
+#include "jobs/cbmbatch/checksum.h"
+#include "jobs/cbmbatch/record/attempt_file.h"
+#include "jobs/cbmbatch/record/causes.h"
+#include "jobs/cbmbatch/record/checkpoint.h"
+#include "jobs/cbmbatch/record/histograms.h"
+#include "jobs/cbmbatch/record/outputs.h"
+#include "jobs/cbmbatch/slurm/log.h"
+#include "jobs/cbmbatch/task/claim.h"
+#include "jobs/cbmbatch/task/copy_check.h"
+#include "jobs/cbmbatch/task/supervisor.h"
+#include "jobs/cbmbatch/task/task_database.h"
+#include "jobs/cbmbatch/task/workload_result.h"
+#include "jobs/cbmbatch/workload/settings.h"
+#include "jobs/cbmbatch/workload/workload.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+enum {
+    DATABASE_REST_SECONDS = 10
+};
+
+struct task {
+    const char *directory;
+    struct manifest manifest;
+    struct attempt *attempt;
+    struct checkpoint_folder checkpoint;
+    int log;
+    struct supervisor supervisor;
+    double database_rests_until;
+};
+
+/* Whatever is missed here, the next status takes from the files. */
+static void tell_database(struct task *task)
+{
+    struct error error;
+    if (clock_seconds() < task->database_rests_until ||
+        task_tell_database(task->directory, &task->manifest, task->attempt, &error) == 0)
+        return;
+    task->database_rests_until = clock_seconds() + DATABASE_REST_SECONDS;
+    dprintf(task->log, "cbmbatch: going on without the database: %s\n", error.message);
+}
+
+static int run_child(struct task *task, const struct words *command, struct error *error)
+{
+    char *line = words_for_shell(command);
+    if (!line)
+        return error_no_memory(error);
+    dprintf(task->log, "cbmbatch: on %s: %s\n", task->attempt->node, line);
+    free(line);
+
+    if (supervisor_start(&task->supervisor, command, task->log, error) < 0)
+        return -1;
+    tell_database(task);
+    return supervisor_await(&task->supervisor, task->directory, task->attempt);
+}
+
+/* Whatever the workload has found holds only for an input that is complete. */
+static void confirm_input(struct task *task, const char *path, const struct stat *before)
+{
+    struct stat after;
+    if (!supervisor_pause(&task->supervisor, arrival_seconds_left(before)))
+        attempt_set_outcome(task->attempt, CAUSE_INTERRUPTED,
+                            "stopped while making sure that the input is complete");
+    else if (stat(path, &after) == 0 && !attempt_has_read(task->attempt, &after))
+        attempt_set_outcome(task->attempt, CAUSE_INPUT_CHANGED, "it changed while it was read");
+}
+
+static int open_checkpoint(struct task *task, struct error *error)
+{
+    char stamp[LABEL_SIZE];
+    if (checksum_file(task->manifest.archives[0].path, "", stamp, error) < 0)
+        return -1;
+    return checkpoint_open(&task->checkpoint, task->directory, task->attempt, stamp, error);
+}
+
+/* Those in the checkpoint's folder are known under the names that they are handed over with. */
+static int take_reported_extras(struct task *task, struct error *error)
+{
+    json_t *summary = task->attempt->summary ? json_loads(task->attempt->summary, 0, NULL) : NULL;
+    struct words paths = {0};
+    words_add_json(&paths, json_object_get(summary, "extra_outputs"));
+    json_decref(summary);
+    int status = paths.failed ? error_no_memory(error) : 0;
+    for (size_t i = 0; status == 0 && i < paths.count; i++)
+        if (!path_inside(task->checkpoint.path.text, paths.items[i]))
+            status = attempt_add_extra(task->directory, task->attempt, paths.items[i], error);
+    words_free(&paths);
+    return status;
+}
+
+/* Notes by what a status and a verification will know the files again. */
+static int take_outputs(struct task *task, const char *output, struct error *error)
+{
+    struct attempt *attempt = task->attempt;
+    if (task->checkpoint.path.text[0] && checkpoint_hand_over(&task->checkpoint, task->directory,
+                                                              attempt, &task->manifest, error) < 0)
+        return -1;
+    struct stat written;
+    if (stat(output, &written) != 0)
+        return error_errno(error, ERROR_WRITE, "%s", output);
+    attempt->output_bytes = written.st_size;
+    attempt->output_modified_ns = file_modified_ns(&written);
+    histograms_keep(task->directory, attempt);
+    if (take_reported_extras(task, error) < 0)
+        return -1;
+    return checksum_file(output, workload_checksum_format(&task->manifest),
+                         attempt->output_checksum, error);
+}
+
+/* Gives the attempt its outcome, or fails before the workload could have one. */
+static int run_workload(struct task *task, json_t *options, struct error *error)
+{
+    struct attempt *attempt = task->attempt;
+    const struct manifest_archive *archive = &task->manifest.archives[0];
+    struct stat before;
+    if (stat(archive->path, &before) != 0)
+        return error_errno(error, errno == ENOENT ? ERROR_MISSING_INPUT : ERROR_READ, "%s",
+                           archive->path);
+    attempt->input_size = before.st_size;
+    attempt->input_changed_ns = file_changed_ns(&before);
+    attempt->input_modified_ns = file_modified_ns(&before);
+    if (arrival_has_writer(archive->path)) {
+        attempt_set_outcome(attempt, CAUSE_INPUT_CHANGED, "it is still being written");
+        return 0;
+    }
+    int changed = settings_check_copies(&task->manifest, error);
+    if (changed > 0)
+        attempt_set_outcome(attempt, CAUSE_SETTINGS_CHANGED, error->message);
+    if (changed != 0)
+        return changed < 0 ? -1 : 0;
+
+    struct path work = attempt_work_folder(task->directory, attempt);
+    struct path output = path_join(work.text, archive->output);
+    struct scratch scratch = scratch_prepare(task->directory, attempt);
+    bool resumes = description_uses(task->manifest.description, "{checkpoint}");
+    if (resumes && open_checkpoint(task, error) < 0)
+        return -1;
+    const char *kept = task->checkpoint.path.text;
+    struct words command = {0};
+    workload_task_command(
+        &command, &task->manifest, options,
+        &(struct workload_files){
+            .input = archive->path,
+            .output = resumes ? path_join(kept, archive->output).text : output.text,
+            .summary = scratch.summary.text,
+            .progress = scratch.progress.text,
+            .checkpoint = path_join(kept, CHECKPOINT_FILE).text,
+            .histograms = histograms_draft(task->directory, attempt).text,
+        });
+    int exit_code = run_child(task, &command, error);
+    words_free(&command);
+    if (exit_code < 0)
+        return -1;
+    workload_take_result(&task->manifest, attempt, exit_code, &scratch);
+    scratch_clear(&scratch);
+
+    if (attempt->state == STATE_DONE || cause_find(attempt->cause)->kind == CAUSE_IN_THE_INPUT)
+        confirm_input(task, archive->path, &before);
+    return attempt->state == STATE_DONE ? take_outputs(task, output.text, error) : 0;
+}
+
+/* Returns 0, 1 if the attempt was ended from outside, or -1. */
+static int record_outcome(struct task *task, struct error *error)
+{
+    struct attempt *attempt = task->attempt;
+    attempt->stage = STAGE_RESULT;
+    attempt->finished_at = time_now();
+    int status = -1;
+    if (attempt->state == STATE_DONE) {
+        status =
+            attempt_publish(task->directory, attempt, task->manifest.archives[0].output, error);
+        if (status < 0)
+            attempt_set_outcome(attempt, error_kind_name(error->kind), error->message);
+    }
+    /* The partial output goes first, which makes room for the result on a full disk. */
+    attempt_remove_work_folder(task->directory, attempt);
+    return status < 0 ? attempt_write(task->directory, attempt, error) : status;
+}
+
+static int work(struct task *task, json_t *options, struct task_outcome *outcome,
+                struct error *error)
+{
+    struct attempt *attempt = task->attempt;
+    const char *path = task->manifest.archives[0].path;
+    int status = claim_attempt(task->directory, &task->manifest, attempt, error);
+    if (status > 0) {
+        outcome->has_note = true;
+        error_set(&outcome->note, error->kind, "%s: nothing to do: %s", path, error->message);
+        return 0;
+    }
+    if (status < 0)
+        return -1;
+
+    if (attempt->task_id != UNKNOWN)
+        slurm_log_begin(task->directory, attempt);
+    struct path log = attempt_log(task->directory, attempt);
+    task->log = open(log.text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    status = task->log < 0 ? error_errno(error, ERROR_CANNOT_CREATE, "%s: cannot create", log.text)
+                           : run_workload(task, options, error);
+    if (status < 0) {
+        attempt_set_outcome(attempt, error_kind_name(error->kind), error->message);
+        outcome->exit_code = error_exit_code(error->kind);
+    }
+    status = record_outcome(task, error);
+    checkpoint_close(&task->checkpoint, status == 0 && attempt->state == STATE_DONE);
+    if (status < 0)
+        return -1;
+
+    if (status == 0)
+        tell_database(task);
+    if (status == 0 && attempt->state == STATE_DONE) {
+        histograms_drop_earlier(task->directory, attempt);
+        const char *unit = workload_unit(&task->manifest);
+        if (unit)
+            dprintf(task->log, "cbmbatch: done, %s %s\n", text_count((uint64_t)attempt->digis).text,
+                    unit);
+        else
+            dprintf(task->log, "cbmbatch: done\n");
+        return 0;
+    }
+    outcome->has_note = true;
+    if (status > 0)
+        error_set(&outcome->note, ERROR_INTERRUPTED, "%s: the attempt was ended from outside",
+                  path);
+    else
+        error_set(&outcome->note, ERROR_INTERRUPTED, "%s: failed: %s", path, attempt->cause);
+    if (outcome->exit_code == 0)
+        outcome->exit_code = attempt->exit_code > 0 ? (int)attempt->exit_code : EX_TEMPFAIL;
+    dprintf(task->log, "cbmbatch: %s\n", outcome->note.message);
+    return 0;
+}
+
+int task_run(const char *directory, struct attempt *attempt, json_t *options,
+             struct task_outcome *outcome, struct error *error)
+{
+    *outcome = (struct task_outcome){0};
+    struct task task = {.directory = directory, .attempt = attempt, .log = -1};
+    int status = manifest_load_one(&task.manifest, directory, attempt->position, error);
+    /* Only the owner's jobs are looked for in the queue. */
+    if (status == 0 && task.manifest.owner_uid != geteuid())
+        status = error_set(error, ERROR_USAGE, "%s belongs to %s, who alone can run its tasks",
+                           directory, task.manifest.owner);
+    if (status == 0) {
+        supervisor_begin(&task.supervisor);
+        status = work(&task, options, outcome, error);
+        outcome->stopped = task.supervisor.stopped;
+        supervisor_end(&task.supervisor);
+    }
+    if (task.log >= 0)
+        close(task.log);
+    manifest_free(&task.manifest);
+    return status;
+}

@@ -1,0 +1,98 @@
+#include "jobs/cbmbatch/task/workload_result.h"
+
+#include "jobs/cbmbatch/record/causes.h"
+#include "jobs/cbmbatch/workload/workload.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sysexits.h>
+
+enum {
+    LARGEST_SUMMARY = 8 << 20
+};
+
+static json_t *read_summary(const char *path)
+{
+    struct error ignored;
+    size_t size;
+    char *text = file_read(path, LARGEST_SUMMARY, &size, &ignored);
+    json_t *summary = text ? json_loadb(text, size, 0, NULL) : NULL;
+    free(text);
+    return summary;
+}
+
+static int64_t number_in(const json_t *summary, const char *key)
+{
+    return number_from_json(json_object_get(summary, key));
+}
+
+static const char *text_in(const json_t *summary, const char *key)
+{
+    return json_string_value(json_object_get(summary, key));
+}
+
+static void take_bare_exit(struct attempt *attempt, int exit_code, bool has_summaries)
+{
+    char message[128];
+    const char *cause = CAUSE_CRASHED;
+    int number = exit_code - EXIT_SIGNAL_BASE;
+    if (number > 0 && number < NSIG)
+        snprintf(message, sizeof message, "ended by signal %d (%s)", number, strsignal(number));
+    else
+        snprintf(message, sizeof message, "exit code %d%s", exit_code,
+                 has_summaries ? " without a usable summary" : "");
+
+    if (number == SIGKILL)
+        cause = CAUSE_KILLED;
+    else if (number == SIGTERM || number == SIGINT || number == SIGHUP || exit_code == EX_TEMPFAIL)
+        cause = CAUSE_INTERRUPTED;
+    else if (number == SIGXFSZ)
+        cause = error_kind_name(ERROR_DISK_FULL);
+    else if (exit_code == EX_CANTCREAT || exit_code == EX_IOERR)
+        cause = error_kind_name(ERROR_WRITE);
+    else if (exit_code == EXIT_NOT_STARTED || exit_code == EX_USAGE)
+        cause = CAUSE_NOT_STARTED;
+    else if (exit_code == EX_DATAERR && !has_summaries)
+        cause = CAUSE_BAD_INPUT;
+    attempt_set_outcome(attempt, cause, message);
+}
+
+/* Other programs say "damaged" of all that they refuse, such as a time step that is too long. */
+static const char *cause_in(const json_t *summary, const json_t *description)
+{
+    const char *cause = text_in(summary, "cause");
+    if (!cause || !description)
+        return cause;
+    bool in_job_file = json_is_true(json_object_get(description, "job_files")) &&
+                       strcmp(cause, error_kind_name(ERROR_CONFIGURATION)) == 0;
+    return in_job_file || strcmp(cause, error_kind_name(ERROR_DAMAGED)) == 0 ? CAUSE_BAD_INPUT
+                                                                             : cause;
+}
+
+void workload_take_result(const struct manifest *manifest, struct attempt *attempt, int exit_code,
+                          const struct scratch *scratch)
+{
+    json_t *summary = read_summary(scratch->summary.text);
+    attempt->exit_code = exit_code;
+    attempt_take_counters(attempt, summary);
+    const char *unit = workload_unit(manifest);
+    if (manifest->description) {
+        attempt->digis = unit ? number_in(summary, unit) : UNKNOWN;
+        attempt->bytes = number_in(summary, "input_bytes");
+    }
+
+    const char *cause = cause_in(summary, manifest->description);
+    if (exit_code == 0 && !cause && (!unit || attempt->digis != UNKNOWN))
+        attempt_set_outcome(attempt, NULL, NULL);
+    else if (cause && *cause && exit_code < EXIT_SIGNAL_BASE)
+        attempt_set_outcome(attempt, cause, text_in(summary, "error"));
+    else
+        take_bare_exit(attempt, exit_code,
+                       !manifest->description ||
+                           description_uses(manifest->description, "{summary}"));
+    if (!manifest->description || !summary)
+        attempt_take_progress(attempt, scratch->progress.text);
+    json_decref(summary);
+}

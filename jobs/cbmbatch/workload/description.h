@@ -1,0 +1,37 @@
+/* What cbmbatch knows of a workload other than `unpack`: an entry of the list `workloads` in the
+ * configuration, or a built-in one of the same form. docs/workloads.md explains the keys.
+ *
+ * In memory and in a manifest it is a JSON object, in which every key that may hold several texts
+ * is a list. NULL stands for `unpack`, whose options cbmunpack itself freezes. */
+#ifndef CBM_JOBS_CBMBATCH_WORKLOAD_DESCRIPTION_H
+#define CBM_JOBS_CBMBATCH_WORKLOAD_DESCRIPTION_H
+
+#include "common/arguments.h"
+#include "common/config.h"
+#include "jobs/cbmbatch/words.h"
+
+#define DEFAULT_WORKLOAD "unpack"
+
+enum option_kind {
+    OPTION_UNKNOWN,
+    OPTION_SWITCH, /* "name" */
+    OPTION_VALUE,  /* "name=ANYTHING" */
+    OPTION_FILE    /* "name=FILE" */
+};
+
+/* Gives an object with all descriptions by name, or NULL. `configuration` may be NULL. */
+json_t *descriptions_load(const struct configuration *configuration, struct error *error);
+
+/* These give NULL if there is none. */
+const char *description_text(const json_t *description, const char *key);
+const char *description_item(const json_t *description, const char *key, size_t index);
+
+bool description_lists(const json_t *description, const char *key, const char *item);
+/* Whether one of the program's arguments has that placeholder, such as "{summary}". */
+bool description_uses(const json_t *description, const char *placeholder);
+
+/* Ignores letter case and takes _ for -, as job files do. */
+bool names_are_alike(const char *first, const char *second, size_t length);
+enum option_kind description_option(const json_t *description, const char *name);
+
+#endif

@@ -1,0 +1,24 @@
+/* Turns what a user names as input into a list of files. */
+#ifndef CBM_JOBS_CBMBATCH_WORKLOAD_INPUTS_H
+#define CBM_JOBS_CBMBATCH_WORKLOAD_INPUTS_H
+
+#include "jobs/cbmbatch/record/manifest.h"
+
+/* Starts as {0}. */
+struct inputs {
+    const json_t *description; /* of the workload, which says what a folder gives */
+    struct path_list files;    /* absolute, and valid UTF-8 */
+    struct path_list warnings;
+};
+
+/* `word` is a file, a folder, a wildcard, a %n pattern, or @ and a file that lists
+ * such words. One that names no file is an error. */
+int inputs_add(struct inputs *inputs, const char *word, struct error *error);
+void inputs_free(struct inputs *inputs);
+
+/* The length of the name without a suffix of the workload's inputs. */
+size_t input_stem_length(const json_t *description, const char *name);
+/* Says that MOST_ARCHIVES is exceeded, and returns -1. */
+int inputs_too_many(struct error *error);
+
+#endif
