@@ -47,10 +47,10 @@ include common/module.mk common/compute/module.mk
 include jobs/sandbox/module.mk
 include unpacker/module.mk db/module.mk jobs/module.mk
 include $(wildcard jobs/workloads/*/module.mk)
-include tests/module.mk tests/bench/module.mk tests/gpu/module.mk bundle/module.mk
+include tests/module.mk tests/bench/module.mk tests/gpu/module.mk packaging/bundle/module.mk
 include spank-plugin/module.mk node/module.mk tests/prolog-bench/module.mk
 include tests/fuzz/module.mk tests/limits/module.mk
-include unpacker/library/module.mk install/module.mk
+include unpacker/library/module.mk packaging/install/module.mk
 include scripts/module.mk
 
 .PHONY: all clean help

@@ -2,7 +2,7 @@
 #ifndef CBM_NODE_CLEANUP_H
 #define CBM_NODE_CLEANUP_H
 
-#include "common/job_note.h"
+#include "common/cluster/job_note.h"
 #include "node/node.h"
 
 /* The job must be locked. `state` is Slurm's name for how it ended. What fails becomes a remark,

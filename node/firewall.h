@@ -3,7 +3,7 @@
 #ifndef CBM_NODE_FIREWALL_H
 #define CBM_NODE_FIREWALL_H
 
-#include "common/board_set.h"
+#include "common/cluster/board_set.h"
 
 #include <stdint.h>
 #include <sys/types.h>

@@ -2,7 +2,7 @@
 #ifndef CBM_NODE_GPUS_H
 #define CBM_NODE_GPUS_H
 
-#include "common/job_note.h"
+#include "common/cluster/job_note.h"
 #include "node/node.h"
 #include "node/nvml.h"
 

@@ -3,7 +3,7 @@
 #ifndef CBM_NODE_JOB_FOLDER_H
 #define CBM_NODE_JOB_FOLDER_H
 
-#include "common/site.h"
+#include "common/cluster/site.h"
 
 #include <stdint.h>
 #include <sys/types.h>

@@ -1,7 +1,7 @@
 #include "node/job_record.h"
 
-#include "common/job_note.h"
-#include "common/slurm_versions.h"
+#include "common/cluster/job_note.h"
+#include "common/cluster/slurm_versions.h"
 
 #include <errno.h>
 #include <setjmp.h>

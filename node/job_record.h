@@ -2,7 +2,7 @@
 #ifndef CBM_NODE_JOB_RECORD_H
 #define CBM_NODE_JOB_RECORD_H
 
-#include "common/board_set.h"
+#include "common/cluster/board_set.h"
 
 #include <stdint.h>
 #include <sys/types.h>

@@ -2,7 +2,7 @@
 #ifndef CBM_NODE_LEFTOVER_H
 #define CBM_NODE_LEFTOVER_H
 
-#include "common/job_note.h"
+#include "common/cluster/job_note.h"
 
 #include <stdbool.h>
 #include <sys/types.h>

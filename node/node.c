@@ -1,6 +1,6 @@
 #include "node/node.h"
 
-#include "common/job_note.h"
+#include "common/cluster/job_note.h"
 
 #include <errno.h>
 #include <fcntl.h>

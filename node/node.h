@@ -2,8 +2,8 @@
 #ifndef CBM_NODE_NODE_H
 #define CBM_NODE_NODE_H
 
-#include "common/board_set.h"
-#include "common/site.h"
+#include "common/cluster/board_set.h"
+#include "common/cluster/site.h"
 #include "db/database.h"
 
 #include <pthread.h>

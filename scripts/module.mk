@@ -1,7 +1,7 @@
 # The demonstration, the linters and the formatter.
 
 SOURCE_FOLDERS := common unpacker db jobs spank-plugin node prolog epilog tests \
-	bundle examples install scripts .ci
+	examples packaging scripts .ci
 C_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.[ch]'))
 CUDA_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.cu' -o -name '*.cuh' -o -name '*.cpp'))
 BATS_FILES = $(sort $(shell find $(SOURCE_FOLDERS) -name '*.bats'))

@@ -3,7 +3,7 @@
 #ifndef CBM_SPANK_PLUGIN_ALLOCATION_H
 #define CBM_SPANK_PLUGIN_ALLOCATION_H
 
-#include "common/slurm_versions.h"
+#include "common/cluster/slurm_versions.h"
 #include "spank-plugin/request.h"
 
 /* The request's texts are those of the job. */

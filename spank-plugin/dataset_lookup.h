@@ -3,7 +3,7 @@
 #ifndef CBM_SPANK_PLUGIN_DATASET_LOOKUP_H
 #define CBM_SPANK_PLUGIN_DATASET_LOOKUP_H
 
-#include "common/slurm_versions.h"
+#include "common/cluster/slurm_versions.h"
 #include "db/index.h"
 
 /* What is not known is empty. */

@@ -1,6 +1,6 @@
 #include "spank-plugin/inventory_watch.h"
 
-#include "common/site.h"
+#include "common/cluster/site.h"
 
 #include <pthread.h>
 #include <signal.h>

@@ -3,7 +3,7 @@
 #ifndef CBM_SPANK_PLUGIN_INVENTORY_WATCH_H
 #define CBM_SPANK_PLUGIN_INVENTORY_WATCH_H
 
-#include "common/inventory.h"
+#include "common/cluster/inventory.h"
 
 /* May be called again. `complain` hears of each new problem, after which the last good inventory
  * stays in use. */

@@ -3,8 +3,8 @@
 #ifndef CBM_SPANK_PLUGIN_REQUEST_H
 #define CBM_SPANK_PLUGIN_REQUEST_H
 
-#include "common/board_set.h"
-#include "common/job_note.h"
+#include "common/cluster/board_set.h"
+#include "common/cluster/job_note.h"
 
 enum request_field {
     OPTION_DATASET,

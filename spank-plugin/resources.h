@@ -2,7 +2,7 @@
 #ifndef CBM_SPANK_PLUGIN_RESOURCES_H
 #define CBM_SPANK_PLUGIN_RESOURCES_H
 
-#include "common/slurm_versions.h"
+#include "common/cluster/slurm_versions.h"
 #include "spank-plugin/request.h"
 
 /* Replaces a text of the job. The arguments may refer to the old one. */

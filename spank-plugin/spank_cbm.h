@@ -2,7 +2,7 @@
 #ifndef CBM_SPANK_PLUGIN_SPANK_CBM_H
 #define CBM_SPANK_PLUGIN_SPANK_CBM_H
 
-#include "common/slurm_versions.h"
+#include "common/cluster/slurm_versions.h"
 #include "spank-plugin/request.h"
 
 #include <slurm/spank.h>

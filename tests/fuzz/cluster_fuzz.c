@@ -1,6 +1,6 @@
 /* The short texts of a cluster: what Slurm's commands answer, the prolog's job notes, and lists of
  * inputs. */
-#include "common/job_note.h"
+#include "common/cluster/job_note.h"
 #include "common/program.h"
 #include "jobs/cbmbatch/commands/licenses.h"
 #include "jobs/cbmbatch/process.h"

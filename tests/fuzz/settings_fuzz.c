@@ -1,6 +1,6 @@
 /* Inventories, configurations, site settings and set-up files; and the options of unpack. */
-#include "common/inventory.h"
-#include "common/site.h"
+#include "common/cluster/inventory.h"
+#include "common/cluster/site.h"
 #include "common/unpack_options.h"
 #include "jobs/cbmbatch/workload/description.h"
 #include "tests/fuzz/parameter_use.h"

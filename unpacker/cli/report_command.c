@@ -2,7 +2,7 @@
 #include "common/atomic_file.h"
 #include "common/compute/file_uses.h"
 #include "common/interruption.h"
-#include "common/page.h"
+#include "common/page/page.h"
 #include "common/progress.h"
 #include "common/text.h"
 #include "unpacker/cli/commands.h"

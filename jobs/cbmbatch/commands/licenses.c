@@ -1,7 +1,7 @@
 /* cbmbatch licenses. */
 #include "jobs/cbmbatch/commands/licenses.h"
 
-#include "common/site.h"
+#include "common/cluster/site.h"
 #include "common/text.h"
 #include "db/licenses.h"
 #include "jobs/cbmbatch/commands/commands.h"

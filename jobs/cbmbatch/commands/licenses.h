@@ -2,7 +2,7 @@
 #ifndef CBM_JOBS_CBMBATCH_COMMANDS_LICENSES_H
 #define CBM_JOBS_CBMBATCH_COMMANDS_LICENSES_H
 
-#include "common/inventory.h"
+#include "common/cluster/inventory.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* What cbmbatch licenses asks Slurm, and writes for it. */
 #include "jobs/cbmbatch/commands/licenses.h"
 
-#include "common/board_set.h"
+#include "common/cluster/board_set.h"
 #include "common/program.h"
 #include "common/text.h"
 #include "jobs/cbmbatch/slurm/slurm.h"

@@ -2,7 +2,7 @@
 #include "jobs/cbmbatch/commands/commands.h"
 
 #include "common/embed.h"
-#include "common/page.h"
+#include "common/page/page.h"
 #include "jobs/cbmbatch/commands/page/dataset_numbers.h"
 #include "jobs/cbmbatch/commands/status_view.h"
 #include "jobs/cbmbatch/commands/wording.h"

@@ -1,6 +1,6 @@
 #include "jobs/cbmbatch/slurm/resources.h"
 
-#include "common/name_range.h"
+#include "common/cluster/name_range.h"
 #include "jobs/cbmbatch/slurm/sbatch_options.h"
 
 #include <stdlib.h>

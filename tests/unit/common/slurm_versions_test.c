@@ -1,4 +1,4 @@
-#include "common/slurm_versions.h"
+#include "common/cluster/slurm_versions.h"
 
 #include "tests/unit/common/support/testing.h"
 

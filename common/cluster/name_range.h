@@ -1,6 +1,6 @@
 /* Lists of names with ranges, such as "W[0-2]F[0-47],spare". */
-#ifndef CBM_COMMON_NAME_RANGE_H
-#define CBM_COMMON_NAME_RANGE_H
+#ifndef CBM_COMMON_CLUSTER_NAME_RANGE_H
+#define CBM_COMMON_CLUSTER_NAME_RANGE_H
 
 #include "common/path_list.h"
 

@@ -1,6 +1,6 @@
 /* Slurm's headers, and all that differs between its releases. For the plugins and node/ only. */
-#ifndef CBM_COMMON_SLURM_VERSIONS_H
-#define CBM_COMMON_SLURM_VERSIONS_H
+#ifndef CBM_COMMON_CLUSTER_SLURM_VERSIONS_H
+#define CBM_COMMON_CLUSTER_SLURM_VERSIONS_H
 
 /* Lets release 26.05 and later take a plain job id where they want a slurm_step_id_t. */
 #define SLURM_BACKWARD_COMPAT

@@ -1,4 +1,4 @@
-#include "common/name_range.h"
+#include "common/cluster/name_range.h"
 
 #include <stdio.h>
 #include <stdlib.h>

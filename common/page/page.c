@@ -1,4 +1,4 @@
-#include "common/page.h"
+#include "common/page/page.h"
 
 #include "common/atomic_file.h"
 #include "common/embed.h"

@@ -1,9 +1,9 @@
 /* What the prolog notes about a job on its node, in STATE_FOLDER/jobs/ID: for the SPANK plugin,
  * which hands the variables to the job's steps, and for the epilog. Only root can write it. */
-#ifndef CBM_COMMON_JOB_NOTE_H
-#define CBM_COMMON_JOB_NOTE_H
+#ifndef CBM_COMMON_CLUSTER_JOB_NOTE_H
+#define CBM_COMMON_CLUSTER_JOB_NOTE_H
 
-#include "common/site.h"
+#include "common/cluster/site.h"
 
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-#include "common/board_set.h"
+#include "common/cluster/board_set.h"
 
 #include <stdint.h>
 #include <stdlib.h>

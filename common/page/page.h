@@ -1,7 +1,7 @@
 /* Writes a report as one HTML file that loads nothing. Its scripts, from common/page/, draw it
  * from JSON and put all of that into the page as text. */
-#ifndef CBM_COMMON_PAGE_H
-#define CBM_COMMON_PAGE_H
+#ifndef CBM_COMMON_PAGE_PAGE_H
+#define CBM_COMMON_PAGE_PAGE_H
 
 #include "common/error.h"
 

@@ -1,4 +1,4 @@
-#include "common/site.h"
+#include "common/cluster/site.h"
 
 #include "common/settings_file.h"
 

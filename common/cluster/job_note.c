@@ -1,5 +1,5 @@
 /* The file has a line KEY=VALUE for each field. Unknown keys are ignored. */
-#include "common/job_note.h"
+#include "common/cluster/job_note.h"
 
 #include "common/atomic_file.h"
 

@@ -1,4 +1,4 @@
-#include "common/inventory.h"
+#include "common/cluster/inventory.h"
 
 #include "common/settings_file.h"
 

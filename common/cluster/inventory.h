@@ -1,8 +1,8 @@
 /* The cluster's nodes, GPUs and boards, from the file that docs/admin.md describes. */
-#ifndef CBM_COMMON_INVENTORY_H
-#define CBM_COMMON_INVENTORY_H
+#ifndef CBM_COMMON_CLUSTER_INVENTORY_H
+#define CBM_COMMON_CLUSTER_INVENTORY_H
 
-#include "common/name_range.h"
+#include "common/cluster/name_range.h"
 
 #include <netinet/in.h>
 

@@ -1,8 +1,8 @@
 /* Sets of the inventory's boards, and Slurm's lists of licences. */
-#ifndef CBM_COMMON_BOARD_SET_H
-#define CBM_COMMON_BOARD_SET_H
+#ifndef CBM_COMMON_CLUSTER_BOARD_SET_H
+#define CBM_COMMON_CLUSTER_BOARD_SET_H
 
-#include "common/inventory.h"
+#include "common/cluster/inventory.h"
 
 /* A plain value, which starts as {0}. */
 struct board_set {

@@ -9,7 +9,7 @@ DISTRIBUTION := cbm-batch-suite-$(VERSION)
 install-% uninstall: export PREFIX := $(PREFIX)
 install-% uninstall: export LIBDIR := $(LIBDIR)
 install-% uninstall: export DESTDIR := $(DESTDIR)
-PLACE_FILES = BUILD=$(BUILD) VERSION=$(VERSION) SONAME=$(SONAME) install/place-files
+PLACE_FILES = BUILD=$(BUILD) VERSION=$(VERSION) SONAME=$(SONAME) packaging/install/place-files
 
 PARTS := unpacker library batch plugins sandbox
 with_manuals = $(foreach name,$(1),$(BUILD)/bin/$(name) $(BUILD)/man/$(name).1)
@@ -28,10 +28,10 @@ endif
 # So that root has nothing left to build.
 all: $(patsubst $(BUILD)/bin/%,$(BUILD)/man/%.1,$(PROGRAMS))
 
-$(BUILD)/man/%.1: $(BUILD)/bin/% install/help-to-man
+$(BUILD)/man/%.1: $(BUILD)/bin/% packaging/install/help-to-man
 	@mkdir -p $(@D)
 	@echo "MAN $@"
-	@install/help-to-man $< $(VERSION) >$@
+	@packaging/install/help-to-man $< $(VERSION) >$@
 
 install: $(addprefix install-,$(PARTS)) ## Install everything under PREFIX (/usr/local); takes DESTDIR
 

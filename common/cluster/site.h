@@ -1,6 +1,6 @@
 /* The administrator's settings for the plugins, the prolog and the epilog. See docs/admin.md. */
-#ifndef CBM_COMMON_SITE_H
-#define CBM_COMMON_SITE_H
+#ifndef CBM_COMMON_CLUSTER_SITE_H
+#define CBM_COMMON_CLUSTER_SITE_H
 
 #include "common/config.h"
 

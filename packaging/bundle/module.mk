@@ -11,7 +11,7 @@ BUNDLED_PROGRAMS += $(MD_PROGRAMS)
 bundle: ## Gather the programs and their libraries in build/bundle, which can be moved anywhere
 	@scripts/install-packages build bundle
 	@$(MAKE) $(PARALLEL) bundled-programs
-	@GOLDEN_GROUPS='$(GOLDEN_GROUPS)' bundle/assemble '$(BUNDLE)' $(BUILD) \
+	@GOLDEN_GROUPS='$(GOLDEN_GROUPS)' packaging/bundle/assemble '$(BUNDLE)' $(BUILD) \
 		$(patsubst $(BUILD)/%,%,$(BUNDLED_PROGRAMS))
 
 bundled-programs: $(BUNDLED_PROGRAMS) $(BUILD)/bin/cbm-sandbox
