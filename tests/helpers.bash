@@ -14,6 +14,26 @@ sandbox_up() {
     source "$SANDBOX/env"
 }
 
+# set_limits ENTITY NAME FIELD=VALUE...: in a sandbox with --accounting, changes a qos, account or
+# user, and returns once the controller knows it. A QOS is created if need be, and the user may
+# ask for it. The value -1 lifts a limit.
+set_limits() {
+    local mark=mark$RANDOM$RANDOM
+    if [[ $1 == qos && -z $(sacctmgr --noheader list qos where names="$2") ]]; then
+        sacctmgr --immediate --quiet add qos "$2"
+        sacctmgr --immediate --quiet modify user "$(id -un)" set "qos+=$2"
+    fi
+    sacctmgr --immediate --quiet modify "$1" "$2" set "${@:3}"
+    # Changes reach the controller in order, so a later one shows that this one has arrived.
+    sacctmgr --immediate --quiet add qos "$mark"
+    wait_until 30 controller_knows_qos "$mark"
+    sacctmgr --immediate --quiet delete qos "$mark"
+}
+
+controller_knows_qos() {
+    [[ $(scontrol show assoc_mgr flags=qos) == *"QOS=$1("* ]]
+}
+
 # For teardown_file.
 sandbox_down() {
     [[ ! -e ${SANDBOX-}/env ]] || cbm-sandbox down "$SANDBOX"

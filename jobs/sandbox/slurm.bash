@@ -20,12 +20,12 @@ port_listens() {
     [[ -n $(addresses_on_port "$1" listening) ]]
 }
 
-# Prints the first of three free ports, below the range that outgoing connections use.
+# Prints the first of four free ports, below the range that outgoing connections use.
 choose_ports() {
     local port
-    while port=$((12000 + 3 * (RANDOM % 6000))); do
+    while port=$((12000 + 4 * (RANDOM % 4500))); do
         [[ -n $(addresses_on_port $port)$(addresses_on_port $((port + 1)))$(
-            addresses_on_port $((port + 2))) ]] || break
+            addresses_on_port $((port + 2)))$(addresses_on_port $((port + 3))) ]] || break
     done
     echo $port
 }
@@ -69,6 +69,7 @@ NodeName=node1 $node Port=$(($1 + 1)) Gres=gpu:2
 NodeName=node2 $node Port=$(($1 + 2))
 PartitionName=main Nodes=ALL Default=YES MaxTime=INFINITE State=UP
 END
+    [[ $WITH_ACCOUNTING == no ]] || accounting_settings $(($1 + 3))
     printf '%s\n' "${PLUGIN_SETTINGS[@]}"
 }
 
@@ -121,6 +122,11 @@ slurm_configure() {
 # With this file Slurm's commands fail at once. Without one they would find the machine's cluster.
 slurm_configure_absent() {
     echo "# This sandbox was started with --no-slurm." >"$DIR/slurm.conf"
+}
+
+# Prints the value of a key that has a line of its own in slurm.conf.
+slurm_setting() {
+    sed -n "s/^$1=//Ip" "$DIR/slurm.conf"
 }
 
 slurm_is_configured() {
@@ -220,6 +226,7 @@ slurm_restart_node() {
 
 slurm_start() {
     start_munge
+    ! accounting_is_configured || accounting_start
     slurm_start_controller
     slurm_start_nodes "${NODES[@]}"
 }
