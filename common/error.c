@@ -15,6 +15,7 @@ static const struct {
     [ERROR_DAMAGED] = {"damaged", EX_DATAERR},
     [ERROR_FOREIGN] = {"foreign", EX_DATAERR},
     [ERROR_NOTHING_USABLE] = {"nothing_usable", EX_DATAERR},
+    [ERROR_DATA_LOST] = {"data_lost", EX_DATAERR},
     [ERROR_TOO_LARGE] = {"too_large", EX_DATAERR},
     [ERROR_MISSING_INPUT] = {"missing_input", EX_NOINPUT},
     [ERROR_READ] = {"read_error", EX_IOERR},

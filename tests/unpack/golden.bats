@@ -8,7 +8,8 @@ check_cases() {
     local input options expected sha256 found checked=0 failed=0
     while IFS=$'\t' read -r input options expected sha256 _; do
         # shellcheck disable=SC2086 # the options are several words
-        cbmunpack unpack "$DATA/$input" $options -o out.h5 --summary out.json --no-sync "$@"
+        cbmunpack unpack "$DATA/$input" $options --verbatim -o out.h5 --summary out.json \
+            --no-sync "$@"
         found=$(jq --raw-output --arg expected "$expected" \
             '. as $summary | $expected | gsub("(?<name>\\w+)=\\d+"; "\(.name)=\($summary[.name])")' \
             out.json)

@@ -74,13 +74,16 @@ static const char *canonical_value(const struct request *request, const char *na
         snprintf(text, PATH_MAX, "%s", trigger_format(&settings->trigger).text);
     else if (strcmp(name, "time-offset") == 0)
         snprintf(text, PATH_MAX, "%" PRId32, calibration->time_offset);
+    else if (strcmp(name, "max-loss") == 0)
+        snprintf(text, PATH_MAX, "%.15g", settings->max_loss);
     else if (strcmp(name, "skip") == 0)
         snprintf(text, PATH_MAX, "%" PRIu64, settings->skip);
     else if (strcmp(name, "limit") == 0)
         snprintf(text, PATH_MAX, "%" PRIu64, settings->limit);
     else
         return given;
-    return strcmp(text, "0") != 0 || strcmp(name, "limit") == 0 ? text : NULL;
+    bool zero_counts = strcmp(name, "limit") == 0 || strcmp(name, "max-loss") == 0;
+    return zero_counts || strcmp(text, "0") != 0 ? text : NULL;
 }
 
 static int add_word(json_t *words, const struct request *request, const struct option_spec *spec,

@@ -5,6 +5,8 @@
 #include "unpacker/core/json.h"
 #include "unpacker/source/feed.h"
 
+#include <stdlib.h>
+
 static void add_seconds(json_t *seconds, const struct unpack_report *report)
 {
     for (int stage = 0; stage < STAGE_KINDS; stage++)
@@ -35,6 +37,21 @@ static void add_losses(json_t *summary, const struct feed *feed)
     json_object_set_new(summary, "gaps", gaps);
 }
 
+static void add_contents(json_t *summary, const struct outcome *outcome)
+{
+    const struct request *request = outcome->request;
+    const struct counters *total = &outcome->report.total;
+    enum counter stored = request->settings.events_only ? COUNT_EVENT_DIGIS : COUNT_DIGIS;
+    char *indices = timeslice_set_text(&outcome->report.timeslices);
+    json_object_set_new(summary, "stored_digis", json_from_unsigned(total->of[stored]));
+    json_object_set_new(summary, "lost_percent", json_real(lost_percent(total)));
+    json_object_set_new(summary, "verbatim", json_boolean(request->settings.verbatim));
+    if (request->setup.has_run)
+        json_object_set_new(summary, "run", json_integer(request->setup.run));
+    json_object_set_new(summary, "timeslice_indices", json_string(indices));
+    free(indices);
+}
+
 static json_t *describe(const struct outcome *outcome)
 {
     const struct unpack_report *report = &outcome->report;
@@ -47,6 +64,7 @@ static json_t *describe(const struct outcome *outcome)
     });
     add_seconds(json_object_get(summary, "seconds"), report);
     json_add_counters(summary, &report->total);
+    add_contents(summary, outcome);
     json_object_set_new(summary, "truncated", json_boolean(report->truncated));
     json_object_set_new(summary, "archive_bytes", json_from_unsigned(report->archive_bytes));
     json_object_set_new(summary, "output_bytes", json_from_unsigned(outcome->output_bytes));
@@ -82,6 +100,8 @@ void summary_tell(const struct outcome *outcome)
         if (counter_specs[i].is_loss && total[i] > 0)
             program_say("dropped %s %s (%s)", text_count(total[i]).text, counter_specs[i].meaning,
                         counter_specs[i].name);
+    if (report->losses.count > 0)
+        program_say("warning: %s", losses_describe(&report->losses, &report->total).text);
     if (outcome->feed)
         tell_losses(outcome->feed);
     const char *hardware = report->device_count > 0    ? report->devices[0].gpu.name
@@ -94,7 +114,7 @@ void summary_tell(const struct outcome *outcome)
                 text_bytes((double)total[COUNT_BYTES] / outcome->seconds).text,
                 backend_names[report->backend], *hardware ? ", " : "", hardware, report->threads,
                 text_plural((uint64_t)report->threads));
-    if (outcome->has_trigger)
+    if (outcome->request->settings.trigger.threshold)
         program_say("%s event%s with %s of the digis", text_count(total[COUNT_TRIGGERS]).text,
                     text_plural(total[COUNT_TRIGGERS]), text_count(total[COUNT_EVENT_DIGIS]).text);
     if (outcome->output_files > 1)

@@ -3,14 +3,14 @@
 #define CBM_UNPACKER_SUMMARY_H
 
 #include "common/compute/summary.h"
-#include "unpacker/core/unpack.h"
+#include "unpacker/cli/request.h"
 
 struct outcome {
     struct unpack_report report;
     const char *output; /* the last one; NULL without one */
     uint64_t output_bytes, output_files;
     const struct feed *feed; /* NULL if the inputs were archives */
-    bool has_trigger;
+    const struct request *request;
     double seconds;
     const struct error *failure; /* NULL after a success */
 };

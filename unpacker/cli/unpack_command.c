@@ -101,11 +101,14 @@ static int unpack(const struct request *request, const struct arguments *argumen
     if (status == 0)
         outputs_warn_of_older(&work->outputs);
     outcome->feed = work->settings.feed;
-    outcome->has_trigger = work->settings.trigger.threshold > 0;
     outcome->output_bytes = work->outputs.bytes;
     outcome->output_files = work->outputs.files;
     if (work->settings.sections)
         outcome->output = work->outputs.path;
+    if (status == 0 && unpack_check_loss(&work->settings, &outcome->report, error) < 0)
+        return outcome->output ? error_prefix(error, "%s is kept, as a stream cannot be read again",
+                                              outcome->output)
+                               : -1;
     return status;
 }
 
@@ -122,14 +125,14 @@ static int run(const struct arguments *arguments, struct error *error)
     double start = clock_seconds();
     bool only_check = arguments_has(arguments, "check");
     const char *summary = only_check ? NULL : arguments_value(arguments, "summary");
-    struct outcome outcome = {.output = arguments_value(arguments, "output")};
+    struct request request = {0};
+    struct outcome outcome = {.output = arguments_value(arguments, "output"), .request = &request};
     interruption_watch();
     if (arguments_has(arguments, "freeze") && !only_check)
         return error_set(error, ERROR_USAGE, "--freeze needs --check");
     if (protect_data(arguments, error) < 0 || (summary && summary_check(summary, error) < 0))
         return -1;
 
-    struct request request = {0};
     struct work work = {0};
     int status = request_parse(&request, arguments, error);
     if (status == 0 && !only_check)

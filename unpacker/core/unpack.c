@@ -2,6 +2,7 @@
 
 #include "unpacker/pipeline/choice.h"
 #include "unpacker/pipeline/pipeline.h"
+#include "unpacker/source/inputs.h"
 
 #include <stdlib.h>
 
@@ -23,11 +24,21 @@ int unpack_run(const struct unpack_settings *settings, struct sink *sink,
     if (status == 0 && backend->wait)
         status = backend->wait(backend, error);
     backend->destroy(backend);
-    return status;
+    return status == 0 ? inputs_check_loss(settings, report, error) : -1;
+}
+
+int unpack_check_loss(const struct unpack_settings *settings, const struct unpack_report *report,
+                      struct error *error)
+{
+    if (!settings->has_max_loss ||
+        losses_check(&report->losses, &report->total, settings->max_loss, error) == 0)
+        return 0;
+    return settings->input_count == 1 ? error_prefix(error, "%s", settings->inputs[0]) : -1;
 }
 
 void unpack_report_free(struct unpack_report *report)
 {
     free(report->links);
     report->links = NULL;
+    timeslice_set_free(&report->timeslices);
 }

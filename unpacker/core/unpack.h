@@ -4,7 +4,9 @@
 
 #include "common/compute/execution.h"
 #include "common/compute/gpu.h"
+#include "common/timeslice_set.h"
 #include "unpacker/core/digis.h"
+#include "unpacker/core/loss.h"
 #include "unpacker/detectors/sts/rules/calibration.h"
 #include "unpacker/detectors/sts/rules/counters.h"
 #include "unpacker/stages/events/trigger.h"
@@ -58,10 +60,13 @@ struct unpack_settings {
     struct feed *feed; /* if set, `inputs` only name it */
     const struct cabling *cabling;
     enum rules rules;
+    bool verbatim; /* CbmRoot's result, with the faults that the default leaves out */
     const struct calibration *calibration; /* needed by all rules but the plain ones */
     struct json_t *parameters; /* texts and numbers that tell an output where these came from */
     bool allow_truncated;
-    uint64_t skip; /* timeslices, counted through all inputs */
+    bool has_max_loss;
+    double max_loss; /* in percent */
+    uint64_t skip;   /* timeslices, counted through all inputs */
     bool has_limit;
     uint64_t limit;
     struct trigger trigger;
@@ -100,6 +105,8 @@ struct unpack_report {
     double seconds[STAGE_KINDS]; /* summed over the threads and devices */
     uint64_t archive_bytes;      /* passed in the inputs, whether read or skipped */
     bool truncated;
+    struct losses losses;
+    struct timeslice_set timeslices; /* those that `total` counts */
 };
 
 /* Takes the digis. Each batch passes three steps, of which any may be NULL. */
@@ -134,5 +141,10 @@ static inline int sink_write(struct sink *sink, const struct batch *batch, struc
 int unpack_run(const struct unpack_settings *settings, struct sink *sink,
                struct unpack_report *report, struct error *error);
 void unpack_report_free(struct unpack_report *report);
+
+/* Fails with ERROR_DATA_LOST if the run has lost more than its settings allow. unpack_run checks
+ * that, except for a live stream: what it gave cannot be had again, so it is stored first. */
+int unpack_check_loss(const struct unpack_settings *settings, const struct unpack_report *report,
+                      struct error *error);
 
 #endif

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const double DEFAULT_MAX_LOSS = 1; /* percent */
+
 int recipe_add_input(struct path_list *inputs, const char *name, struct warning_sink warnings,
                      struct error *error)
 {
@@ -43,11 +45,30 @@ int recipe_take_selection(struct unpack_settings *settings, const struct argumen
     return arguments_number(options, "limit", 0, INT64_MAX, &settings->limit, error);
 }
 
+static int parse_max_loss(struct unpack_settings *settings, const char *text, struct error *error)
+{
+    settings->has_max_loss = text || !settings->verbatim;
+    settings->max_loss = DEFAULT_MAX_LOSS;
+    if (!text)
+        return 0;
+    char *end = NULL;
+    settings->max_loss = strtod(text, &end);
+    const char *unit = end + strspn(end, " ");
+    if (end > text && (!*unit || strcmp(unit, "%") == 0) && settings->max_loss >= 0 &&
+        settings->max_loss <= 100)
+        return 0;
+    return error_set(error, ERROR_USAGE,
+                     "--max-loss needs a percentage from 0 to 100, such as 5 or 0.1, not '%s'",
+                     text);
+}
+
 static int parse_settings(struct unpack_settings *settings, const struct arguments *options,
                           struct error *error)
 {
     struct execution execution;
+    settings->verbatim = arguments_has(options, "verbatim");
     if (execution_parse(&execution, options, error) < 0 ||
+        parse_max_loss(settings, arguments_value(options, "max-loss"), error) < 0 ||
         parse_devices(settings, arguments_value(options, "devices"), error) < 0 ||
         recipe_take_selection(settings, options, error) < 0)
         return -1;

@@ -37,6 +37,7 @@ static int choose_by_names(struct joining *joining, const struct path_list *inpu
     if (inputs->count == 0)
         return error_set(error, ERROR_USAGE, "%s has sections by run; choose one with --run",
                          setup->file.path);
+    unsigned first_run = 0;
     for (size_t i = 0; i < inputs->count; i++) {
         unsigned run = 0;
         if (!run_number_in_name(inputs->paths[i], &run)) {
@@ -49,15 +50,13 @@ static int choose_by_names(struct joining *joining, const struct path_list *inpu
             return refuse_run(joining, inputs->paths[i], run, error);
         if (i == 0) {
             joining->section = section;
-            setup->has_run = true;
-            setup->run = run;
+            first_run = run;
         }
         if (section != joining->section) {
             error_set(error, ERROR_USAGE, "%s and %s lie in different sections of %s",
                       inputs->paths[0], inputs->paths[i], setup->file.path);
-            return error_remedy(error, "unpack runs %u and %u apart", setup->run, run);
+            return error_remedy(error, "unpack runs %u and %u apart", first_run, run);
         }
-        setup->has_run &= run == setup->run;
     }
     struct run_range range = section_runs(joining->section);
     snprintf(setup->section_runs, sizeof setup->section_runs, "%lld-%lld", range.first, range.last);
@@ -205,6 +204,17 @@ static int refuse_other_runs(const char *valid, const struct path_list *inputs, 
     return 0;
 }
 
+static bool names_tell_one_run(const struct path_list *inputs, unsigned *run)
+{
+    for (size_t i = 0; i < inputs->count; i++) {
+        unsigned own = 0;
+        if (!run_number_in_name(inputs->paths[i], &own) || (i > 0 && own != *run))
+            return false;
+        *run = own;
+    }
+    return inputs->count > 0;
+}
+
 int setup_load(struct setup *setup, const struct arguments *command_line,
                const struct path_list *inputs, struct warning_sink warnings, struct error *error)
 {
@@ -227,6 +237,8 @@ int setup_load(struct setup *setup, const struct arguments *command_line,
         return error_set(error, ERROR_USAGE, "--run chooses a section, and so needs --setup");
     if (has_file && read_file(setup, command_line, inputs, warnings, error) < 0)
         return -1;
+    if (!setup->has_run)
+        setup->has_run = names_tell_one_run(inputs, &setup->run);
     for (size_t i = 0; i < command_line->option_count; i++)
         setup->options.options[setup->options.option_count++] = command_line->options[i];
     const char *valid = arguments_value(&setup->options, "valid-runs");

@@ -98,7 +98,9 @@ static bool section_job(struct board *board, struct worker *worker)
     board_update_report(board);
     start_job(board);
     double last = clock_seconds();
-    int status = sections->end(sections, board->report, &worker->error);
+    int status = inputs_check_loss(board->settings, board->report, &worker->error);
+    if (status == 0)
+        status = sections->end(sections, board->report, &worker->error);
     worker->seconds[STAGE_WRITE] += clock_lap(&last);
     end_job(board, worker, status);
     board->is_reading = false;
@@ -190,18 +192,24 @@ static bool plan_job(struct board *board, struct worker *worker)
     return true;
 }
 
-static void retire_slots(struct board *board)
+static void retire_slots(struct board *board, struct worker *worker)
 {
     struct unpack_report *report = board->report;
+    const struct cabling *cabling = board->settings->cabling;
     for (struct slot *slot = NULL; (slot = board->slots) && slot->is_planned &&
                                    slot->batches_done == slot->piece.batch_count;) {
-        for (size_t link = 0; link < board->settings->cabling->link_count; link++) {
+        for (size_t link = 0; link < cabling->link_count; link++) {
             counters_add(&report->links[link], &slot->links[link]);
             counters_add(&report->total, &slot->links[link]);
+            losses_add(&report->losses,
+                       (struct link_loss){LOSS_DAMAGED_MICROSLICES, cabling->links[link].equipment,
+                                          slot->links[link].of[COUNT_DAMAGED_BYTES]});
         }
         report->archive_bytes = slot->archive_bytes;
         report->total.of[COUNT_TIMESLICES]++;
-        report->total.of[COUNT_SKIPPED_COMPONENTS] += count_skipped_components(&slot->piece.slice);
+        count_skipped(&slot->piece.slice, report);
+        if (timeslice_set_add(&report->timeslices, slot->piece.slice.index, &worker->error) < 0)
+            board_fail(board, &worker->error);
         board->slots = slot->next;
         if (board->backend->end)
             board->backend->end(&slot->piece);
@@ -240,7 +248,7 @@ static bool unpack_job(struct board *board, struct worker *worker)
     ticket->state = needs_placing ? TICKET_UNPACKED : TICKET_PLACED;
     slot->batches_done++;
     collect_counts(board, slot, worker);
-    retire_slots(board);
+    retire_slots(board, worker);
     tell_progress(board);
     return true;
 }

@@ -39,8 +39,8 @@ struct archive {
     struct error next_error;
 };
 
-/* Judges a component by its first microslice. A number from 0 up keeps it; NOT_CHOSEN leaves it
- * unread. */
+/* Judges a component by its first microslice. A number from 0 up keeps it, SKIPPED only measures
+ * it, and NOT_CHOSEN leaves it unread. */
 struct chooser {
     int (*choose)(const struct microslice_descriptor *first, const void *context);
     const void *context;

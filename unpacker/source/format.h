@@ -2,7 +2,9 @@
 #ifndef CBM_UNPACKER_FORMAT_H
 #define CBM_UNPACKER_FORMAT_H
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "archives are read without conversion");
 
@@ -35,5 +37,12 @@ struct microslice_descriptor {
 };
 
 _Static_assert(sizeof(struct microslice_descriptor) == 32, "the layout is that of the file");
+
+/* A crash or a copy that broke off can leave zeros in a file. */
+static inline bool descriptor_is_blank(const struct microslice_descriptor *descriptor)
+{
+    static const struct microslice_descriptor zeros;
+    return memcmp(descriptor, &zeros, sizeof zeros) == 0;
+}
 
 #endif

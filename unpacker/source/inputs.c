@@ -30,10 +30,11 @@ uint64_t inputs_total_bytes(const struct unpack_settings *settings)
 static int choose_link(const struct microslice_descriptor *first, const void *context)
 {
     const struct cabling *cabling = context;
-    const struct cabling_link *link = first->system == SYSTEM_STS && first->format == STS_FORMAT
-                                          ? cabling_find(cabling, first->equipment)
-                                          : NULL;
-    return link ? (int)(link - cabling->links) : NOT_CHOSEN;
+    /* A component that no longer tells its detector may have been a wanted one. */
+    if (first->system != SYSTEM_STS)
+        return descriptor_is_blank(first) ? SKIPPED : NOT_CHOSEN;
+    const struct cabling_link *link = cabling_find(cabling, first->equipment);
+    return link && first->format == STS_FORMAT ? (int)(link - cabling->links) : SKIPPED;
 }
 
 int inputs_open(struct inputs *inputs, const struct unpack_settings *settings, struct error *error)
@@ -78,16 +79,28 @@ double inputs_fraction(const struct inputs *inputs)
 
 static bool is_skipped(const struct component *component)
 {
-    return component->link == NOT_CHOSEN && component->microslice_count > 0 &&
-           component->first.system == SYSTEM_STS;
+    return component->link == SKIPPED && component->first.system == SYSTEM_STS;
 }
 
-uint64_t count_skipped_components(const struct timeslice *slice)
+void count_skipped(const struct timeslice *slice, struct unpack_report *report)
 {
-    uint64_t count = 0;
-    for (size_t i = 0; i < slice->component_count; i++)
-        count += is_skipped(&slice->components[i]);
-    return count;
+    for (size_t i = 0; i < slice->component_count; i++) {
+        const struct component *component = &slice->components[i];
+        enum loss_cause cause = !is_skipped(component)                  ? LOSS_BLANK_DESCRIPTORS
+                                : component->first.format != STS_FORMAT ? LOSS_UNKNOWN_FORMAT
+                                                                        : LOSS_UNKNOWN_LINK;
+        report->total.of[COUNT_SKIPPED_COMPONENTS] += is_skipped(component);
+        report->total.of[COUNT_SKIPPED_BYTES] += component->skipped_bytes;
+        losses_add(&report->losses,
+                   (struct link_loss){cause, component->first.equipment, component->skipped_bytes});
+    }
+}
+
+int inputs_check_loss(const struct unpack_settings *settings, const struct unpack_report *report,
+                      struct error *error)
+{
+    bool is_live = settings->feed && settings->feed->is_live;
+    return is_live ? 0 : unpack_check_loss(settings, report, error);
 }
 
 static void note_first_skip(struct inputs *inputs, const struct timeslice *slice)
@@ -190,7 +203,8 @@ int inputs_next(struct inputs *inputs, struct timeslice *slice, struct error *er
     inputs->timeslices++;
     if (!is_wanted)
         return 2;
-    inputs->has_usable_component |= slice->descriptor_count > 0;
+    for (size_t i = 0; i < slice->component_count; i++)
+        inputs->has_usable_component |= slice->components[i].link >= 0;
     note_first_skip(inputs, slice);
     return 1;
 }

@@ -31,8 +31,12 @@ int inputs_next(struct inputs *inputs, struct timeslice *slice, struct error *er
 /* Hands a warning that this has left to the settings' callback. */
 void inputs_tell_warning(struct inputs *inputs);
 
-/* The STS components of `slice` that cannot be unpacked. */
-uint64_t count_skipped_components(const struct timeslice *slice);
+/* Adds what no backend gets to see of `slice` to the counters and the losses. */
+void count_skipped(const struct timeslice *slice, struct unpack_report *report);
+
+/* As unpack_check_loss, but a live stream passes. */
+int inputs_check_loss(const struct unpack_settings *settings, const struct unpack_report *report,
+                      struct error *error);
 
 uint64_t inputs_passed_bytes(const struct inputs *inputs);
 /* How much of the work has been handed out; 0 if that is unknown. */

@@ -2,8 +2,6 @@
 #include "common/text.h"
 #include "unpacker/source/records.h"
 
-#include <string.h>
-
 enum {
     TIMESLICE_NS = 128000000
 };
@@ -11,7 +9,6 @@ enum {
 /* Reads up to the content of the next microslice, unless that has been done. */
 static int look_ahead(struct archive *archive, struct error *error)
 {
-    static const struct microslice_descriptor zeros;
     struct stream *stream = &archive->stream;
     if (archive->has_next_microslice)
         return 1;
@@ -28,7 +25,7 @@ static int look_ahead(struct archive *archive, struct error *error)
     if (length != archive->next_microslice.size)
         return error_set(error, ERROR_DAMAGED, "a microslice has %s bytes, but is said to have %s",
                          text_count(length).text, text_count(archive->next_microslice.size).text);
-    if (memcmp(&archive->next_microslice, &zeros, sizeof zeros) == 0)
+    if (descriptor_is_blank(&archive->next_microslice))
         return error_set(error, ERROR_DAMAGED, "a microslice is only zeros");
     archive->has_next_microslice = true;
     return 1;

@@ -147,6 +147,25 @@ static int locate_contents(struct timeslice *slice, const struct component *comp
     return 0;
 }
 
+static void measure_skipped(const struct timeslice *slice, struct component *component,
+                            bool core_only)
+{
+    const struct microslice_descriptor *descriptors =
+        &slice->descriptors[component->first_descriptor];
+    uint64_t room = component->block_size - component->microslice_count * sizeof *descriptors;
+    uint64_t described = 0, skipped = 0;
+    bool has_blank = false;
+    for (size_t i = 0; i < component->microslice_count; i++) {
+        has_blank |= descriptor_is_blank(&descriptors[i]);
+        described += descriptors[i].size;
+        if (component->link == SKIPPED && (!core_only || is_core(slice, i, descriptors[i].start)))
+            skipped += descriptors[i].size;
+    }
+    if (has_blank && described < room)
+        skipped += room - described;
+    component->skipped_bytes = skipped < room ? skipped : room;
+}
+
 /* Contents may overlap, and then hold far more than their blocks. That is refused before any is
  * copied. One that cannot fit its block is left for the message that says so. */
 static int check_size_of_contents(const struct timeslice *slice, struct error *error)
@@ -167,10 +186,13 @@ int timeslice_locate(struct timeslice *slice, bool core_only, struct error *erro
         buffer_reserve(&slice->microslice_storage, size, error) < 0)
         return -1;
     slice->microslices = slice->microslice_storage.data;
-    for (size_t i = 0; i < slice->component_count; i++)
-        if (slice->components[i].link != NOT_CHOSEN &&
-            locate_contents(slice, &slice->components[i], core_only, error) < 0)
+    for (size_t i = 0; i < slice->component_count; i++) {
+        struct component *component = &slice->components[i];
+        if (component->link != NOT_CHOSEN)
+            measure_skipped(slice, component, core_only);
+        if (component->link >= 0 && locate_contents(slice, component, core_only, error) < 0)
             return -1;
+    }
     return buffer_reserve(&slice->raw, slice->raw_size, error);
 }
 

@@ -16,7 +16,8 @@ enum {
 #define MAX_TIMESLICE_BYTES (UINT64_C(8) << 30)
 
 enum {
-    NOT_CHOSEN = -1
+    NOT_CHOSEN = -1,
+    SKIPPED = -2 /* wanted, but it cannot be decoded: only its size is found */
 };
 
 struct component {
@@ -32,6 +33,8 @@ struct component {
     size_t first_descriptor;
     uint64_t offset;   /* of the first content in `raw` */
     uint64_t position; /* and in the file */
+    /* Set by timeslice_locate: the contents of a SKIPPED one, and those that lack a descriptor. */
+    uint64_t skipped_bytes;
 };
 
 struct microslice {

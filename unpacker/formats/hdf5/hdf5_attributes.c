@@ -81,8 +81,17 @@ int attribute_read_number(hid_t object, const char *name, uint64_t *number)
     return found ? 0 : -1;
 }
 
+static herr_t pass_over(hid_t object, const char *name, const H5A_info_t *info, void *context)
+{
+    (void)object, (void)name, (void)info, (void)context;
+    return 0;
+}
+
 json_t *attributes_read(hid_t object)
 {
+    /* This has HDF5 check the blocks of the other attributes too, which only users read. */
+    if (H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, pass_over, NULL) < 0)
+        return NULL;
     hid_t attribute = H5Aopen(object, ALL_AS_JSON, H5P_DEFAULT), type = H5Aget_type(attribute);
     size_t size = H5Tget_size(type);
     bool is_one_text = H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 &&

@@ -99,10 +99,12 @@ int runs_find(struct screen *screen, const struct timeslice *slice, const struct
         if (!count_microslice(microslice->size, cutter.counts))
             continue;
         if (word_type(word_at(content, 0)) != WORD_EPOCH ||
-            word_type(word_at(content, 1)) != WORD_TS_MSB)
+            word_type(word_at(content, 1)) != WORD_TS_MSB) {
             cutter.counts[COUNT_BAD_START]++;
-        else if (cut_microslice(&cutter, slice->start / EPOCH_NS) < 0)
+            cutter.counts[COUNT_DAMAGED_BYTES] += microslice->size;
+        } else if (cut_microslice(&cutter, slice->start / EPOCH_NS) < 0) {
             return -1;
+        }
     }
     return 0;
 }

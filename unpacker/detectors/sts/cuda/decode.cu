@@ -117,7 +117,11 @@ __device__ void drop_segment(const decode_job &job, const segment &segment)
             job.channels.payloads[slot] = slot;
         }
     }
-    count(job.links[segment.link], COUNT_BAD_START, threadIdx.x == 0 && segment.number == 0);
+    if (threadIdx.x > 0)
+        return;
+    bool is_first = segment.number == 0;
+    count(job.links[segment.link], COUNT_BAD_START, is_first);
+    count(job.links[segment.link], COUNT_DAMAGED_BYTES, 4 * (segment.words + (is_first ? 2 : 0)));
 }
 
 /* `counts` are the thread's own, and `padding` is the block's number of padding words. */

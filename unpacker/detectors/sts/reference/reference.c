@@ -20,11 +20,13 @@ static void decode_microslice(const struct reference *reference, const struct ti
     counts[COUNT_BYTES] += microslice->size;
     if (microslice->size < 8 || microslice->size % 4 != 0) {
         counts[COUNT_BAD_SIZE]++;
+        counts[COUNT_DAMAGED_BYTES] += microslice->size;
         return;
     }
     if (word_type(word_at(content, 0)) != WORD_EPOCH ||
         word_type(word_at(content, 1)) != WORD_TS_MSB) {
         counts[COUNT_BAD_START]++;
+        counts[COUNT_DAMAGED_BYTES] += microslice->size;
         return;
     }
     int64_t cycle = (int64_t)(microslice->start / EPOCH_NS / CYCLE_EPOCHS);

@@ -20,4 +20,8 @@ const struct counter_spec counter_specs[COUNTER_KINDS] = {
                                   "STS components of an unknown link or format", false, true},
     [COUNT_TRIGGERS] = {"triggers", "triggers, each with its event", false, false},
     [COUNT_EVENT_DIGIS] = {"event_digis", "digis that lie in at least one event", false, false},
+    [COUNT_SKIPPED_BYTES] = {"skipped_bytes", "bytes of skipped components and microslices", false,
+                             false},
+    [COUNT_DAMAGED_BYTES] = {"damaged_bytes", "bytes of microslices that are dropped whole", true,
+                             false},
 };

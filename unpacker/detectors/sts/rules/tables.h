@@ -63,6 +63,7 @@ static inline bool count_microslice(uint32_t size, uint64_t *counts)
     counts[COUNT_MICROSLICES]++;
     counts[COUNT_BYTES] += size;
     counts[COUNT_BAD_SIZE] += !is_good;
+    counts[COUNT_DAMAGED_BYTES] += is_good ? 0 : size;
     return is_good;
 }
 
