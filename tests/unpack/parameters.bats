@@ -59,7 +59,7 @@ END
         'hit 38 1 2 80; hit 38 2 2 80; hit 25 3 2 80; hit 0 1 2 80; hit 0 2 2 80; hit 1 2 2 80'
     local edit name
     # shellcheck disable=SC2016 # sed's dollars
-    for edit in '' 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/$/ \t/' 's/$/\n\t\n/' 's/  /\t/g; s/\([:,]\) /\1\t/g' \
+    for edit in '' 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/$/ \t/' 's/$/\n\t\n/' 's/\([:,]\) /\1\t/g' \
         's/^\(#.*\|---\)$/& # 5 \xb5s/' '/^[^/]*[{]/s/ /\xc2\xa0/g' 'no last newline'; do
         rm -rf saved && mkdir saved
         for name in *.par *.yaml; do
@@ -150,6 +150,16 @@ END
     refused sts.par 13p 'bad:14: NrOfDpbs is given twice' --readout
     refused sts.par '18s/.$//' "bad:19: expected 'Name: Type values'" --readout
     refused sts.par '12s/^/# links/' 'bad:12: the container ends here' --readout
+    contains "$output" 'start a comment with //'
+}
+
+@test "parameters: a whole .par file of an older kind is refused for its true reason" {
+    write_files
+    refused sts.par 's/^FebPulserFlag/FebActiveFlag/' 'without FebPulserFlag' --readout
+    contains "$output" 'older than this entry'
+    [[ $output != *'cut off'* ]]
+    refused sts.par 's/CbmMcbm2018StsPar/CbmCern2017UnpackParSts/' \
+        "holds the container 'CbmCern2017UnpackParSts', not CbmMcbm2018StsPar" --readout
 }
 
 @test "parameters: what is wrong in YAML is named" {
@@ -165,12 +175,12 @@ END
     refused mask.yaml 's/^2:/0:/' 'bad:4: FEB 0 is given twice' "${CBMRECO[@]}" --mask
     refused mask.yaml 's/1023/010/' "bad:4: '010' can be read as octal" "${CBMRECO[@]}" --mask
     refused mask.yaml 's/1023/1 2/' "bad:4: expected a channel, not '1 2'" "${CBMRECO[@]}" --mask
-    refused mask.yaml 's/\[1023\]/*all/' 'bad:4: the alias *all has no anchor' "${CBMRECO[@]}" --mask
+    refused mask.yaml 's/\[1023\]/*all/' 'bad:4: not YAML: found undefined alias' "${CBMRECO[@]}" --mask
     refused mask.yaml '4i---' 'bad:4: a second YAML document' "${CBMRECO[@]}" --mask
     refused walk.yaml 's/-970/-970.5/' 'bad:2: expected a time offset in whole ns' "${CBMRECO[@]}" --walk
     refused walk.yaml 's/0\.5/1000000.5/' 'bad:5: expected a correction in ns from -1000000' "${CBMRECO[@]}" --walk
     refused walk.yaml '4i\  268435474: []' 'bad:5: module 0x10000012 is given twice' "${CBMRECO[@]}" --walk
-    refused walk.yaml '6s/^    /\t/' 'both tabs and spaces' "${CBMRECO[@]}" --walk
+    refused walk.yaml '6s/^    /\t/' 'bad:6: not YAML: the line starts with a tab' "${CBMRECO[@]}" --walk
 }
 
 @test "parameters: ignored entries get a warning, and a flood of them stays short" {
@@ -198,7 +208,11 @@ END
     for level in {1..20}; do
         echo "a$level: &a$level [$(repeated 8 "*a$((level - 1)), ")]"
     done >>swelling.yaml
-    fails 65 'swelling.yaml:8: more than 10,000,000 values' check --readout swelling.yaml
+    fails 65 'more than 10,000,000 values' check --readout swelling.yaml
+    echo '&circle [*circle]' >circle.yaml
+    fails 65 'circle.yaml:1: nested more than 32 levels' check --readout circle.yaml
+    seq -f '- &a%.0f 1' 2000 >anchors.yaml
+    fails 65 'more than 1,024 anchors' check --readout anchors.yaml
     fails 65 '/dev/zero:1: a zero byte' check --readout /dev/zero
     fails 65 'larger than the limit' check --readout <(yes)
     { sed 3q readout.yaml && yes '  - {}' | head -n 16382 && sed 1,3d readout.yaml; } >many.yaml

@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,7 +46,11 @@ static int make_text(struct parameter_file *file, struct error *error)
     for (; *in; in++) {
         if (in[0] == '\r' && in[1] == '\n')
             continue;
-        *out = (char)(*in == '\r' ? '\n' : *in);
+        bool is_hard_space = strncmp(in, "\xC2\xA0", 2) == 0;
+        in += is_hard_space;
+        while ((*in == '\r' || *in == '\n') && out > file->text && isblank((unsigned char)out[-1]))
+            out--;
+        *out = (char)(is_hard_space ? ' ' : *in == '\r' ? '\n' : *in);
         file->line_count += *out++ == '\n';
     }
     if (out == file->text || out[-1] != '\n') {
@@ -168,6 +173,9 @@ struct quoted token_quote(struct token token)
     return result;
 }
 
+const struct quantity any_integer = {"a whole number", INT64_MIN, INT64_MAX};
+const struct quantity any_real = {"a number", INT64_MIN, INT64_MAX};
+
 bool token_is_integer(struct token token, int base, int64_t *value)
 {
     char *end = NULL;
@@ -182,6 +190,9 @@ static int refuse_number(const struct parameter_file *file, struct token token,
     if (quantity.lowest == INT64_MIN)
         return file_error(file, token.line, error, "expected %s, not %s", quantity.name,
                           token_quote(token).text);
+    if (quantity.highest == INT64_MAX)
+        return file_error(file, token.line, error, "expected %s from %" PRId64 " up, not %s",
+                          quantity.name, quantity.lowest, token_quote(token).text);
     return file_error(file, token.line, error,
                       "expected %s from %" PRId64 " to %" PRId64 ", not %s", quantity.name,
                       quantity.lowest, quantity.highest, token_quote(token).text);
@@ -196,13 +207,28 @@ int file_integer(const struct parameter_file *file, struct token token, int base
     return refuse_number(file, token, quantity, error);
 }
 
+static int check_real(const struct parameter_file *file, struct token token, const char *end,
+                      struct quantity quantity, double value, struct error *error)
+{
+    if (token.length > 0 && end == token.start + token.length && isfinite(value) &&
+        (quantity.lowest == INT64_MIN || value >= (double)quantity.lowest) &&
+        (quantity.highest == INT64_MAX || value <= (double)quantity.highest))
+        return 0;
+    return refuse_number(file, token, quantity, error);
+}
+
 int file_real(const struct parameter_file *file, struct token token, struct quantity quantity,
               double *value, struct error *error)
 {
     char *end = NULL;
     *value = strtod(token.start, &end);
-    if (token.length > 0 && end == token.start + token.length &&
-        *value >= (double)quantity.lowest && *value <= (double)quantity.highest)
-        return 0;
-    return refuse_number(file, token, quantity, error);
+    return check_real(file, token, end, quantity, *value, error);
+}
+
+int file_float(const struct parameter_file *file, struct token token, struct quantity quantity,
+               float *value, struct error *error)
+{
+    char *end = NULL;
+    *value = strtof(token.start, &end);
+    return check_real(file, token, end, quantity, *value, error);
 }

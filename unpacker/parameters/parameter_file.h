@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 enum {
-    MAX_PARAMETER_BYTES = 128 << 20, /* twice a walk table for MAX_MODULES */
+    MAX_PARAMETER_BYTES = 128 << 20, /* twice the largest table that a detector can use */
     SHOWN_WARNINGS = 5,
 };
 
@@ -74,11 +74,16 @@ struct quantity {
     int64_t lowest, highest;
 };
 
-/* `base` is that of strtol. The character after the token must be no part of a number. */
+extern const struct quantity any_integer, any_real;
+
+/* `base` is that of strtol. Reals are finite, and are rounded once, from their text to the type.
+ * The character after the token must be no part of a number. */
 bool token_is_integer(struct token token, int base, int64_t *value);
 int file_integer(const struct parameter_file *file, struct token token, int base,
                  struct quantity quantity, int64_t *value, struct error *error);
 int file_real(const struct parameter_file *file, struct token token, struct quantity quantity,
               double *value, struct error *error);
+int file_float(const struct parameter_file *file, struct token token, struct quantity quantity,
+               float *value, struct error *error);
 
 #endif

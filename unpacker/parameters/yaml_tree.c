@@ -3,65 +3,84 @@
 #include <string.h>
 #include <strings.h>
 
-const struct node *tree_first(const struct tree *tree, const struct node *parent)
+/* CbmRoot's YAML library writes an empty list or map of unknown kind as ~. */
+static bool is_nothing(struct node node)
 {
-    return parent->kind != NODE_SCALAR && parent->count > 0 ? &tree->nodes[parent->first] : NULL;
+    if (node.kind == NODE_SCALAR)
+        return token_is(node_token(node), "~") || token_is(node_token(node), "null");
+    return node.count == 0;
 }
 
-const struct node *tree_next(const struct tree *tree, const struct node *node)
+static int expect(struct node node, enum node_kind kind, const char *what, struct error *error)
 {
-    return node->next ? &tree->nodes[node->next] : NULL;
-}
-
-struct token tree_token(const struct tree *tree, const struct node *node)
-{
-    if (node->kind == NODE_SCALAR)
-        return (struct token){tree->scalars + node->first, node->count, node->line};
-    return (struct token){node->kind == NODE_LIST ? "[...]" : "{...}", 5, node->line};
-}
-
-int tree_expect(const struct tree *tree, const struct node *node, enum node_kind kind,
-                const char *what, struct error *error)
-{
-    if (node->kind == kind || node->count == 0)
+    if (node.kind == kind || is_nothing(node))
         return 0;
-    return file_error(tree->file, node->line, error, "%s must be %s, not %s", what,
+    return node_error(node, error, "%s must be %s, not %s", what,
                       kind == NODE_LIST ? "a list" : "a map of keys and values",
-                      token_quote(tree_token(tree, node)).text);
+                      token_quote(node_token(node)).text);
 }
 
-static size_t position_of(const struct tree *tree, const struct node *key, const char *const *names)
+int node_expect_map(struct node node, const char *what, struct error *error)
 {
-    size_t position = 0;
-    while (names[position] && !token_is(tree_token(tree, key), names[position]))
-        position++;
-    return position;
+    return expect(node, NODE_MAP, what, error);
 }
 
-int tree_fields(const struct tree *tree, const struct node *map, const char *what,
-                const char *const *names, size_t needed, const struct node **values,
-                struct error *error)
+int node_expect_list(struct node node, const char *what, struct error *error)
 {
-    for (size_t i = 0; names[i]; i++)
-        values[i] = NULL;
-    if (tree_expect(tree, map, NODE_MAP, what, error) < 0)
+    return expect(node, NODE_LIST, what, error);
+}
+
+int node_expect_items(struct node node, const char *what, size_t fewest, size_t most,
+                      struct error *error)
+{
+    if (node_expect_list(node, what, error) < 0)
         return -1;
-    const struct node *first = tree_first(tree, map);
-    for (const struct node *key = first; key; key = tree_next(tree, tree_next(tree, key))) {
-        size_t i = position_of(tree, key, names);
-        if (names[i] && values[i])
-            return file_error(tree->file, key->line, error, "%s is given twice", names[i]);
-        if (names[i])
-            values[i] = tree_next(tree, key);
-    }
-    for (size_t i = 0; i < needed; i++)
-        if (!values[i])
-            return file_error(tree->file, map->line, error, "%s needs the key %s", what, names[i]);
-    for (const struct node *key = first; key; key = tree_next(tree, tree_next(tree, key)))
-        if (!names[position_of(tree, key, names)])
-            file_warn(tree->file, key->line, "the unknown key %s is ignored",
-                      token_quote(tree_token(tree, key)).text);
-    return 0;
+    if (node.count >= fewest && node.count <= most)
+        return 0;
+    if (node.count == 0)
+        return node_error(node, error, "%s is empty", what);
+    if (fewest == most || node.count < fewest)
+        return node_error(node, error, "%s has %zu entries, but needs %s%zu", what, node.count,
+                          fewest == most ? "" : "at least ", fewest);
+    return file_error_of_kind(node.tree->file, node.line, error, ERROR_TOO_LARGE,
+                              "%s has more than %zu entries", what, most);
+}
+
+struct node node_item(struct node list, size_t index)
+{
+    return tree_node(list.tree, list.source->data.sequence.items.start[index]);
+}
+
+struct node node_key(struct node map, size_t index)
+{
+    return tree_node(map.tree, map.source->data.mapping.pairs.start[index].key);
+}
+
+struct node node_value(struct node map, size_t index)
+{
+    return tree_node(map.tree, map.source->data.mapping.pairs.start[index].value);
+}
+
+static struct node absent_from(struct node map)
+{
+    return (struct node){.kind = NODE_ABSENT, .line = map.line, .tree = map.tree};
+}
+
+struct node node_find(struct node map, const char *key)
+{
+    for (size_t i = 0; map.kind == NODE_MAP && i < map.count; i++)
+        if (token_is(node_token(node_key(map, i)), key))
+            return node_value(map, i);
+    return absent_from(map);
+}
+
+struct token node_token(struct node node)
+{
+    if (node.kind == NODE_SCALAR)
+        return (struct token){(const char *)node.source->data.scalar.value,
+                              node.source->data.scalar.length, node.line};
+    const char *text = node.kind == NODE_LIST ? "[...]" : node.kind == NODE_MAP ? "{...}" : "";
+    return (struct token){text, strlen(text), node.line};
 }
 
 static const char *without_sign(struct token token)
@@ -74,51 +93,152 @@ static int base_of(struct token token)
     return strncasecmp(without_sign(token), "0x", 2) == 0 ? 16 : 10;
 }
 
-bool tree_is_integer(const struct tree *tree, const struct node *node)
+bool node_is_integer(struct node node)
 {
-    struct token token = tree_token(tree, node);
+    struct token token = node_token(node);
     int64_t value;
     return token_is_integer(token, base_of(token), &value);
 }
 
-int tree_integer(const struct tree *tree, const struct node *node, struct quantity quantity,
-                 int64_t *value, struct error *error)
+int node_integer(struct node node, struct quantity quantity, int64_t *value, struct error *error)
 {
-    struct token token = tree_token(tree, node);
-    if (file_integer(tree->file, token, base_of(token), quantity, value, error) < 0)
+    struct token token = node_token(node);
+    if (file_integer(node.tree->file, token, base_of(token), quantity, value, error) < 0)
         return -1;
     if (base_of(token) == 16 || *without_sign(token) != '0' || (*value > -8 && *value < 8))
         return 0;
-    return file_error(tree->file, node->line, error,
+    return node_error(node, error,
                       "%s can be read as octal or as decimal; write it without the leading 0",
                       token_quote(token).text);
 }
 
-int tree_boolean(const struct tree *tree, const struct node *node, bool *value, struct error *error)
+int node_double(struct node node, struct quantity quantity, double *value, struct error *error)
+{
+    return file_real(node.tree->file, node_token(node), quantity, value, error);
+}
+
+int node_float(struct node node, struct quantity quantity, float *value, struct error *error)
+{
+    return file_float(node.tree->file, node_token(node), quantity, value, error);
+}
+
+int node_boolean(struct node node, bool *value, struct error *error)
 {
     static const char *const words[] = {"false", "true", "n", "y", "no", "yes", "off", "on"};
-    struct token token = tree_token(tree, node);
+    struct token token = node_token(node);
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
         if (strcasecmp(token.start, words[i]) == 0) {
             *value = i % 2;
             return 0;
         }
     }
-    return file_error(tree->file, node->line, error, "expected true, false, y or n, not %s",
-                      token_quote(token).text);
+    return node_error(node, error, "expected true, false, y or n, not %s", token_quote(token).text);
 }
 
-int tree_check_end(const struct tree *tree, const char *sign, struct error *error)
+static const struct {
+    size_t size;
+    struct quantity range;
+} value_types[] = {
+    [VALUE_NODE] = {sizeof(struct node), {0}},
+    [VALUE_BOOL] = {sizeof(bool), {0}},
+    [VALUE_FLOAT] = {sizeof(float), {"a number", INT64_MIN, INT64_MAX}},
+    [VALUE_DOUBLE] = {sizeof(double), {"a number", INT64_MIN, INT64_MAX}},
+    [VALUE_I8] = {1, {"a whole number", INT8_MIN, INT8_MAX}},
+    [VALUE_U8] = {1, {"a whole number", 0, UINT8_MAX}},
+    [VALUE_I16] = {2, {"a whole number", INT16_MIN, INT16_MAX}},
+    [VALUE_U16] = {2, {"a whole number", 0, UINT16_MAX}},
+    [VALUE_I32] = {4, {"a whole number", INT32_MIN, INT32_MAX}},
+    [VALUE_U32] = {4, {"a whole number", 0, UINT32_MAX}},
+    [VALUE_I64] = {8, {"a whole number", INT64_MIN, INT64_MAX}},
+};
+
+static int store_integer(struct node node, struct quantity quantity, size_t size, void *target,
+                         struct error *error)
 {
-    struct parameter_file *file = tree->file;
-    if (!tree->lacks_end_mark)
+    int64_t value;
+    if (node_integer(node, quantity, &value, error) < 0)
+        return -1;
+    if (size == 1)
+        *(uint8_t *)target = (uint8_t)value;
+    else if (size == 2)
+        *(uint16_t *)target = (uint16_t)value;
+    else if (size == 4)
+        *(uint32_t *)target = (uint32_t)value;
+    else
+        *(int64_t *)target = value;
+    return 0;
+}
+
+static int store(struct node node, enum value_type type, const struct quantity *quantity,
+                 void *target, struct error *error)
+{
+    struct quantity range = quantity ? *quantity : value_types[type].range;
+    switch (type) {
+    case VALUE_IGNORED:
         return 0;
-    if (!sign) {
-        file_warn(file, file->line_count,
-                  "the file starts with '---' but does not end with '...'; it may be cut off");
+    case VALUE_NODE:
+        *(struct node *)target = node;
         return 0;
+    case VALUE_BOOL:
+        return node_boolean(node, target, error);
+    case VALUE_FLOAT:
+        return node_float(node, range, target, error);
+    case VALUE_DOUBLE:
+        return node_double(node, range, target, error);
+    default:
+        return store_integer(node, range, value_types[type].size, target, error);
     }
-    file_error(file, file->line_count, error, "cut off: %s, and the last line '...' is missing",
-               sign);
-    return error_remedy(error, "copy the file again; if it is whole, add a last line '...'");
+}
+
+/* Gives the table's last entry, which has no key, if there is none. */
+static const struct field *field_of(const struct field *fields, struct token key)
+{
+    while (fields->key && !token_is(key, fields->key))
+        fields++;
+    return fields;
+}
+
+int node_read_fields(struct node map, const char *what, const struct field *fields, void *target,
+                     struct error *error)
+{
+    if (node_expect_map(map, what, error) < 0)
+        return -1;
+    /* Missing keys come first, so that a file of another kind draws no warnings. */
+    for (const struct field *field = fields; field->key; field++) {
+        if (field->type == VALUE_NODE)
+            *(struct node *)((char *)target + field->offset) = absent_from(map);
+        if (!field->is_optional && node_find(map, field->key).kind == NODE_ABSENT)
+            return node_error(map, error, "%s needs the key %s", what, field->key);
+    }
+    bool takes_any_key = field_of(fields, (struct token){"*", 1, 0})->key;
+    uint64_t seen = 0;
+    for (size_t i = 0; i < map.count; i++) {
+        struct node key = node_key(map, i);
+        const struct field *field = field_of(fields, node_token(key));
+        if (!field->key) {
+            if (!takes_any_key)
+                node_warn(key, "the unknown key %s is ignored", token_quote(node_token(key)).text);
+            continue;
+        }
+        uint64_t bit = UINT64_C(1) << (field - fields);
+        if (seen & bit)
+            return node_error(key, error, "%s is given twice", field->key);
+        seen |= bit;
+        if (store(node_value(map, i), field->type, field->quantity, (char *)target + field->offset,
+                  error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int node_read_items(struct node list, const char *what, const struct quantity *quantity,
+                    enum value_type type, void *array, size_t count, struct error *error)
+{
+    if (node_expect_items(list, what, count, count, error) < 0)
+        return -1;
+    for (size_t i = 0; i < count; i++)
+        if (store(node_item(list, i), type, quantity, (char *)array + i * value_types[type].size,
+                  error) < 0)
+            return -1;
+    return 0;
 }

@@ -1,13 +1,13 @@
 #include "unpacker/detectors/sts/parameters/readout.h"
 
 #include "unpacker/detectors/sts/parameters/module_index.h"
+#include "unpacker/parameters/par_file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 const struct quantity readout_address = {"a module address", 0, UINT32_MAX};
 const struct quantity readout_equipment = {"an equipment ID", 0, UINT16_MAX};
-const struct quantity any_integer = {"a whole number", INT64_MIN, INT64_MAX};
 
 int readout_reserve(struct readout *readout, size_t module_count, size_t link_count,
                     struct error *error)
@@ -91,9 +91,8 @@ int readout_parse(struct cabling *cabling, struct parameter_file *file, enum rul
 {
     *cabling = (struct cabling){0};
     struct readout readout = {.cabling = cabling, .file = file, .rules = rules};
-    struct token rest = file_whole_text(file);
-    int status = readout_find_container(&rest) ? readout_parse_container(&readout, rest, error)
-                                               : readout_parse_yaml(&readout, error);
+    int status = par_is_par_file(file) ? readout_parse_par(&readout, error)
+                                       : readout_parse_yaml(&readout, error);
     free(readout.module_types);
     return status;
 }

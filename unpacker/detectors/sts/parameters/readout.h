@@ -31,7 +31,7 @@ struct feb_entry {
     bool pulser;
 };
 
-extern const struct quantity readout_address, readout_equipment, any_integer;
+extern const struct quantity readout_address, readout_equipment;
 
 int readout_reserve(struct readout *readout, size_t module_count, size_t link_count,
                     struct error *error);
@@ -42,9 +42,7 @@ int readout_add_link(struct readout *readout, uint16_t equipment, unsigned line,
                      const struct elink_table *table, const struct feb_wiring *febs,
                      size_t feb_count, struct error *error);
 
-/* Cuts all up to the line [CbmMcbm2018StsPar] off `rest`. Returns false if there is none. */
-bool readout_find_container(struct token *rest);
-int readout_parse_container(struct readout *readout, struct token rest, struct error *error);
+int readout_parse_par(struct readout *readout, struct error *error);
 int readout_parse_yaml(struct readout *readout, struct error *error);
 
 #endif

@@ -1,18 +1,20 @@
-/* The readout in mStsPar.par: a FairRoot container with entries "Name: Type values". */
+/* The readout in mStsPar.par. */
 #include "unpacker/detectors/sts/parameters/readout.h"
+
+#include "unpacker/parameters/par_file.h"
 
 #include <stdlib.h>
 
 enum entry_name {
     MODULE_COUNT,
     LINK_COUNT,
-    MODULE_TYPES,
+    MODULE_TYPES, /* from here on, a value for each module */
     ADDRESSES,
     CENTRES_X,
     CENTRES_Y,
-    EQUIPMENT_IDS,
+    EQUIPMENT_IDS, /* for each link */
     ACTIVE_FLAGS,
-    FEB_MODULES,
+    FEB_MODULES, /* for each FEB */
     FEB_SIDES,
     FEB_PULSERS,
     ADC_GAINS,
@@ -22,176 +24,54 @@ enum entry_name {
     ENTRY_NAMES
 };
 
-enum extent {
-    ONE,
-    PER_MODULE,
-    PER_LINK,
-    PER_FEB
-};
-
 static const struct quantity module_count = {"a number of modules", 1, MAX_MODULES};
 static const struct quantity link_count = {"a number of links", 1, MAX_FEBS / LINK_FEBS};
-static const struct quantity integer = {"a whole number", INT32_MIN, INT32_MAX};
-static const struct quantity real = {"a number", INT64_MIN, INT64_MAX};
 
-static const struct entry_spec {
-    const char *name;
-    enum extent extent;
-    const struct quantity *quantity;
-} specs[ENTRY_NAMES] = {
-    [MODULE_COUNT] = {"NbModules", ONE, &module_count},
-    [LINK_COUNT] = {"NrOfDpbs", ONE, &link_count},
-    [MODULE_TYPES] = {"ModuleType", PER_MODULE, &integer},
-    [ADDRESSES] = {"ModAddress", PER_MODULE, &readout_address},
-    [CENTRES_X] = {"ModCenterPosX", PER_MODULE, &real},
-    [CENTRES_Y] = {"ModCenterPosY", PER_MODULE, &real},
-    [EQUIPMENT_IDS] = {"DbpIdArray", PER_LINK, &readout_equipment},
-    [ACTIVE_FLAGS] = {"CrobActiveFlag", PER_LINK, &integer},
-    [FEB_MODULES] = {"FebModuleIdx", PER_FEB, &integer},
-    [FEB_SIDES] = {"FebModuleSide", PER_FEB, &integer},
-    [FEB_PULSERS] = {"FebPulserFlag", PER_FEB, &integer},
-    [ADC_GAINS] = {"FebAdcGain", PER_FEB, &real},
-    [ADC_BASES] = {"FebAdcBase", PER_FEB, &real},
-    [THRESHOLD_GAINS] = {"FebAdcThrGain", PER_FEB, &real},
-    [THRESHOLD_OFFSETS] = {"FebAdcThrOffs", PER_FEB, &integer},
+static const struct par_spec specs[ENTRY_NAMES + 1] = {
+    [MODULE_COUNT] = {"NbModules", PAR_INT, &module_count},
+    [LINK_COUNT] = {"NrOfDpbs", PAR_INT, &link_count},
+    [MODULE_TYPES] = {"ModuleType", PAR_INT, NULL},
+    [ADDRESSES] = {"ModAddress", PAR_INT, &readout_address},
+    [CENTRES_X] = {"ModCenterPosX", PAR_DOUBLE, NULL},
+    [CENTRES_Y] = {"ModCenterPosY", PAR_DOUBLE, NULL},
+    [EQUIPMENT_IDS] = {"DbpIdArray", PAR_INT, &readout_equipment},
+    [ACTIVE_FLAGS] = {"CrobActiveFlag", PAR_INT, NULL},
+    [FEB_MODULES] = {"FebModuleIdx", PAR_INT, NULL},
+    [FEB_SIDES] = {"FebModuleSide", PAR_INT, NULL},
+    [FEB_PULSERS] = {"FebPulserFlag", PAR_INT, NULL},
+    [ADC_GAINS] = {"FebAdcGain", PAR_DOUBLE, NULL},
+    [ADC_BASES] = {"FebAdcBase", PAR_DOUBLE, NULL},
+    [THRESHOLD_GAINS] = {"FebAdcThrGain", PAR_DOUBLE, NULL},
+    [THRESHOLD_OFFSETS] = {"FebAdcThrOffs", PAR_INT, NULL},
 };
 
 struct container {
     struct readout *readout;
-    struct parameter_file *file;
-    struct token rest;
-    struct entry {
-        unsigned line; /* 0 until it is found */
-        size_t count;
-        struct value {
-            double number; /* exact for the integers */
-            unsigned line;
-        } * values;
-    } entries[ENTRY_NAMES];
+    struct par_container par;
 };
-
-bool readout_find_container(struct token *rest)
-{
-    struct token line;
-    while (token_next_line(rest, &line))
-        if (token_is(line, "[CbmMcbm2018StsPar]"))
-            return true;
-    return false;
-}
-
-/* Returns false at the end of the container. */
-static bool next_line(struct container *container, struct token *line)
-{
-    while (token_next_line(&container->rest, line))
-        if (*line->start != '/')
-            return *line->start != '#';
-    line->line = container->file->line_count;
-    return false;
-}
-
-static int add_values(struct container *container, size_t name, struct token text,
-                      struct error *error)
-{
-    const struct quantity *quantity = specs[name].quantity;
-    struct entry *entry = &container->entries[name];
-    for (struct token word; token_next_word(&text, &word); entry->count++) {
-        double number = 0;
-        int64_t whole = 0;
-        if (quantity == &real
-                ? file_real(container->file, word, real, &number, error) < 0
-                : file_integer(container->file, word, 0, *quantity, &whole, error) < 0)
-            return -1;
-        if (entry->count < MAX_FEBS)
-            entry->values[entry->count] =
-                (struct value){quantity == &real ? number : (double)whole, word.line};
-    }
-    return 0;
-}
-
-static int start_entry(struct container *container, size_t name, struct token type,
-                       struct error *error)
-{
-    struct entry *entry = &container->entries[name];
-    const char *needed = specs[name].quantity == &real ? "Double_t" : "Int_t";
-    if (entry->line)
-        return file_error(container->file, type.line, error, "%s is given twice, first in line %u",
-                          specs[name].name, entry->line);
-    if (!token_is(type, needed))
-        return file_error(container->file, type.line, error, "%s must have the type %s, not %s",
-                          specs[name].name, needed, token_quote(type).text);
-    entry->line = type.line;
-    entry->values = calloc(MAX_FEBS, sizeof *entry->values);
-    return entry->values ? 0 : error_no_memory(error);
-}
-
-static bool cut_backslash(struct token *line)
-{
-    bool has_one = line->start[line->length - 1] == '\\';
-    line->length -= has_one;
-    return has_one;
-}
-
-static int read_entry(struct container *container, struct token line, struct error *error)
-{
-    bool goes_on = cut_backslash(&line);
-    const char *colon = memchr(line.start, ':', line.length);
-    if (!colon) {
-        file_error(container->file, line.line, error, "expected 'Name: Type values', not %s",
-                   token_quote(line).text);
-        return error_remedy(error, "each line of an array but the last must end in ' \\'");
-    }
-    struct token head = {line.start, (size_t)(colon - line.start), line.line}, word, type;
-    struct token text = {colon + 1, line.length - head.length - 1, line.line};
-    token_next_line(&head, &word);
-    token_next_word(&text, &type);
-    size_t name = 0;
-    while (name < ENTRY_NAMES && !token_is(word, specs[name].name))
-        name++;
-    if (name == ENTRY_NAMES)
-        file_warn(container->file, line.line, "the unknown entry %s is ignored",
-                  token_quote(word).text);
-    else if (start_entry(container, name, type, error) < 0)
-        return -1;
-    for (;; goes_on = cut_backslash(&text)) {
-        if (name < ENTRY_NAMES && add_values(container, name, text, error) < 0)
-            return -1;
-        if (!goes_on)
-            return 0;
-        if (!next_line(container, &text))
-            return file_error(container->file, text.line, error, "cut off in the values of %s",
-                              token_quote(word).text);
-    }
-}
 
 static double number_at(const struct container *container, enum entry_name name, size_t index)
 {
-    return container->entries[name].values[index].number;
+    return container->par.entries[name].values[index].number;
 }
 
 static unsigned line_at(const struct container *container, enum entry_name name, size_t index)
 {
-    return container->entries[name].values[index].line;
+    return container->par.entries[name].values[index].line;
 }
 
-/* The two counts come first in `specs`, so they are checked before they are used. */
-static int check_entries(const struct container *container, unsigned last_line, struct error *error)
+static int check_counts(const struct container *container, struct error *error)
 {
-    for (int name = 0; name < ENTRY_NAMES; name++) {
-        const struct entry *entry = &container->entries[name];
-        enum extent extent = specs[name].extent;
-        if (!entry->line) {
-            file_error(container->file, last_line, error, "the container ends here, without %s",
-                       specs[name].name);
-            return error_remedy(error, "is the file cut off? Note that # ends the container; "
-                                       "comments start with //");
-        }
-        enum entry_name source = extent == PER_MODULE ? MODULE_COUNT : LINK_COUNT;
-        size_t needed = extent == ONE ? 1 : (size_t)number_at(container, source, 0);
-        needed *= extent == PER_FEB ? LINK_FEBS : 1;
-        if (entry->count != needed)
-            return file_error(container->file, entry->line, error,
-                              "%s has %zu values, but %s needs %zu", specs[name].name, entry->count,
-                              extent == ONE ? "it" : specs[source].name, needed);
+    if (par_expect_count(&container->par, MODULE_COUNT, 1, NULL, error) < 0 ||
+        par_expect_count(&container->par, LINK_COUNT, 1, NULL, error) < 0)
+        return -1;
+    for (size_t name = MODULE_TYPES; name < ENTRY_NAMES; name++) {
+        enum entry_name source = name < EQUIPMENT_IDS ? MODULE_COUNT : LINK_COUNT;
+        size_t needed = (size_t)number_at(container, source, 0);
+        if (name >= FEB_MODULES)
+            needed *= LINK_FEBS;
+        if (par_expect_count(&container->par, name, needed, specs[source].name, error) < 0)
+            return -1;
     }
     return 0;
 }
@@ -214,7 +94,7 @@ static int read_link(struct container *container, size_t link, struct feb_wiring
     }
     uint16_t equipment = (uint16_t)number_at(container, EQUIPMENT_IDS, link);
     if (number_at(container, ACTIVE_FLAGS, link) == 0)
-        file_warn(container->file, line_at(container, ACTIVE_FLAGS, link),
+        file_warn(container->par.file, line_at(container, ACTIVE_FLAGS, link),
                   "CrobActiveFlag is ignored: link 0x%04x is unpacked, as in CbmRoot", equipment);
     struct elink_table table = wiring_standard_elinks();
     return readout_add_link(container->readout, equipment, line_at(container, EQUIPMENT_IDS, link),
@@ -243,19 +123,19 @@ static int map_adc(struct container *container, size_t feb, struct error *error)
         if (value >= adc && value < adc + 1)
             continue;
         if (container->readout->rules != RULES_PRODUCTION) {
-            file_warn(container->file, line,
+            file_warn(container->par.file, line,
                       "the ADC calibration of FEB %zu is ignored; only --rules production uses it",
                       feb);
             return 0;
         }
         if (value <= -1 || value >= ADC_VALUES)
             return file_error(
-                container->file, line, error,
+                container->par.file, line, error,
                 "FebAdcGain, FebAdcBase and the threshold of FEB %zu turn ADC %d into "
                 "%g, but a digi holds only 0 to %d",
                 feb, adc, value, ADC_VALUES - 1);
         if (!cabling->adc_maps &&
-            create_adc_maps(cabling, container->entries[ADC_GAINS].count, error) < 0)
+            create_adc_maps(cabling, container->par.entries[ADC_GAINS].count, error) < 0)
             return -1;
         cabling->adc_maps[feb][adc] = (uint8_t)value;
     }
@@ -264,13 +144,9 @@ static int map_adc(struct container *container, size_t feb, struct error *error)
 
 static int read_container(struct container *container, struct error *error)
 {
-    struct token line;
-    while (next_line(container, &line))
-        if (read_entry(container, line, error) < 0)
-            return -1;
-    size_t modules = container->entries[ADDRESSES].count;
-    size_t links = container->entries[EQUIPMENT_IDS].count;
-    if (check_entries(container, line.line, error) < 0 ||
+    size_t modules = container->par.entries[ADDRESSES].count;
+    size_t links = container->par.entries[EQUIPMENT_IDS].count;
+    if (check_counts(container, error) < 0 ||
         readout_reserve(container->readout, modules, links, error) < 0)
         return -1;
     for (size_t i = 0; i < modules; i++)
@@ -289,11 +165,12 @@ static int read_container(struct container *container, struct error *error)
     return 0;
 }
 
-int readout_parse_container(struct readout *readout, struct token rest, struct error *error)
+int readout_parse_par(struct readout *readout, struct error *error)
 {
-    struct container container = {.readout = readout, .file = readout->file, .rest = rest};
-    int status = read_container(&container, error);
-    for (int name = 0; name < ENTRY_NAMES; name++)
-        free(container.entries[name].values);
+    struct container container = {.readout = readout};
+    int status = par_read(&container.par, readout->file, "CbmMcbm2018StsPar", specs, error);
+    if (status == 0)
+        status = read_container(&container, error);
+    par_free(&container.par);
     return status;
 }

@@ -6,27 +6,24 @@
 
 #include <stdlib.h>
 
-enum {
-    ASICS_PER_FEB,
-    MODULES,
-    COMPONENTS,
-    ELINKS_2023,
-    ELINKS_FIVE_FEBS,
-    ELINKS_ONE_FEB,
-    TOP_KEYS
+struct top_level {
+    struct node asics_per_feb, modules, components, elinks_2023, elinks_five_febs, elinks_one_feb;
 };
-static const char *const top_keys[] = {"numAsicsPerFeb", "modules",      "components", "elinks",
-                                       "elinksFeb8_1",   "elinksFeb8_5", NULL};
 
-enum {
-    FEB_MODULES,
-    FEB_SIDES,
-    FEB_PULSERS,
-    EQUIPMENT,
-    COMPONENT_KEYS
+struct module {
+    uint32_t address;
+    int64_t type;
 };
-static const char *const component_keys[] = {"feb2module", "feb2moduleSide", "febIsPulser",
-                                             "equipmentId", NULL};
+
+struct elink {
+    int32_t feb;
+    struct node asics[2]; /* by the FEB's type */
+};
+
+struct component {
+    uint16_t equipment;
+    struct node modules, sides, pulsers; /* an item for each FEB */
+};
 
 struct named_table {
     const char *name;
@@ -42,54 +39,44 @@ struct document {
     bool takes_any_feb_count;
 };
 
-static int check_length(const struct tree *tree, const struct node *list, const char *name,
-                        uint32_t longest, struct error *error)
+static int read_module(struct readout *readout, struct node node, struct error *error)
 {
-    if (tree_expect(tree, list, NODE_LIST, name, error) < 0)
+    static const struct field fields[] = {
+        FIELD(struct module, address, "address", .quantity = &readout_address),
+        FIELD(struct module, type, "type"),
+        {0},
+    };
+    struct module module;
+    if (node_read_fields(node, "a module", fields, &module, error) < 0)
         return -1;
-    if (list->count == 0)
-        return file_error(tree->file, list->line, error, "%s is empty", name);
-    if (list->count > longest)
-        return file_error_of_kind(tree->file, list->line, error, ERROR_TOO_LARGE,
-                                  "%s has more than %u entries", name, longest);
+    readout_add_module(readout, module.address, module.type, node.line);
     return 0;
 }
 
-static int read_module(struct document *document, const struct node *module, struct error *error)
+static int read_elink(struct node node, struct elink_target *target, struct error *error)
 {
-    static const char *const keys[] = {"address", "type", NULL};
-    const struct tree *tree = &document->tree;
-    const struct node *values[2];
-    int64_t address, type;
-    if (tree_fields(tree, module, "a module", keys, 2, values, error) < 0 ||
-        tree_integer(tree, values[0], readout_address, &address, error) < 0 ||
-        tree_integer(tree, values[1], any_integer, &type, error) < 0)
-        return -1;
-    readout_add_module(document->readout, (uint32_t)address, type, module->line);
-    return 0;
-}
-
-static int read_elink(const struct tree *tree, const struct node *elink,
-                      struct elink_target *target, struct error *error)
-{
-    static const char *const keys[] = {"toFeb", "toAsicFebA", "toAsicFebB", NULL};
     static const struct quantity feb_number = {"a FEB", UNCONNECTED, MAX_FEBS - 1};
     static const struct quantity asic_number = {"an ASIC", 0, UINT32_MAX};
-    const struct node *values[3];
-    int64_t feb, asic;
-    if (tree_fields(tree, elink, "an e-link", keys, 3, values, error) < 0 ||
-        tree_integer(tree, values[0], feb_number, &feb, error) < 0)
+    static const struct field fields[] = {
+        FIELD(struct elink, feb, "toFeb", .quantity = &feb_number),
+        FIELD(struct elink, asics[0], "toAsicFebA"),
+        FIELD(struct elink, asics[1], "toAsicFebB"),
+        {0},
+    };
+    struct elink elink;
+    if (node_read_fields(node, "an e-link", fields, &elink, error) < 0)
         return -1;
-    target->feb = (int32_t)feb;
-    for (int type = 0; type < 2 && feb != UNCONNECTED; type++) {
-        if (tree_integer(tree, values[1 + type], asic_number, &asic, error) < 0)
+    target->feb = elink.feb;
+    for (int type = 0; type < 2 && elink.feb != UNCONNECTED; type++) {
+        int64_t asic;
+        if (node_integer(elink.asics[type], asic_number, &asic, error) < 0)
             return -1;
         target->positions[type] = (uint8_t)(asic % FEB_ASICS);
     }
     return 0;
 }
 
-static int read_table(const struct document *document, const struct node *list, const char *name,
+static int read_table(const struct document *document, struct node list, const char *name,
                       struct named_table *named, struct error *error)
 {
     const struct tree *tree = &document->tree;
@@ -97,47 +84,44 @@ static int read_table(const struct document *document, const struct node *list, 
     uint32_t reachable = is_cbmreco ? LINK_ELINKS : ELINK_VALUES;
     struct elink_table *table = &named->table;
     named->name = name;
-    if (!list)
-        return 0;
-    if (tree_expect(tree, list, NODE_LIST, name, error) < 0)
+    if (node_expect_list(list, name, error) < 0)
         return -1;
-    const struct node *elink = tree_first(tree, list);
-    for (; elink && table->count < reachable; elink = tree_next(tree, elink)) {
+    while (table->count < list.count && table->count < reachable) {
+        struct node elink = node_item(list, table->count);
         struct elink_target *target = &table->targets[table->count++];
-        if (read_elink(tree, elink, target, error) < 0)
+        if (read_elink(elink, target, error) < 0)
             return -1;
         if (target->feb > named->highest_feb) {
             named->highest_feb = target->feb;
-            named->highest_feb_line = elink->line;
+            named->highest_feb_line = elink.line;
         }
     }
-    if (elink)
-        file_warn(tree->file, elink->line, "e-links from %u up are out of range, and are ignored",
-                  reachable);
+    if (list.count > reachable)
+        node_warn(node_item(list, reachable),
+                  "e-links from %u up are out of range, and are ignored", reachable);
     if (table->count == 0 || table->count >= LINK_ELINKS)
         return 0;
     if (tree->lacks_end_mark)
         return tree_check_end(tree, "the table of e-links is short", error);
     if (is_cbmreco)
-        file_warn(tree->file, list->line, "%s has %u of %d e-links; the others are unconnected",
-                  name, table->count, LINK_ELINKS);
+        node_warn(list, "%s has %u of %d e-links; the others are unconnected", name, table->count,
+                  LINK_ELINKS);
     return 0;
 }
 
-static int read_tables(struct document *document, const struct node *const *top,
-                       struct error *error)
+static int read_tables(struct document *document, const struct top_level *top, struct error *error)
 {
-    int key = top[ELINKS_FIVE_FEBS] || (top[ELINKS_ONE_FEB] && !top[ELINKS_2023]) ? ELINKS_FIVE_FEBS
-                                                                                  : ELINKS_2023;
-    if (key != ELINKS_2023 && top[ELINKS_2023])
-        file_warn(document->tree.file, top[ELINKS_2023]->line,
-                  "elinks is ignored beside elinksFeb8_1");
+    bool has_2023 = top->elinks_2023.kind != NODE_ABSENT;
+    bool has_one_feb = top->elinks_one_feb.kind != NODE_ABSENT;
+    bool uses_2023 = top->elinks_five_febs.kind == NODE_ABSENT && (has_2023 || !has_one_feb);
+    if (has_2023 && !uses_2023)
+        node_warn(top->elinks_2023, "elinks is ignored beside elinksFeb8_1");
     document->takes_any_feb_count =
-        key == ELINKS_2023 && !top[ELINKS_ONE_FEB] && document->readout->rules != RULES_CBMRECO;
-    if (read_table(document, top[key], top_keys[key], &document->five_febs, error) < 0)
+        uses_2023 && !has_one_feb && document->readout->rules != RULES_CBMRECO;
+    if (read_table(document, uses_2023 ? top->elinks_2023 : top->elinks_five_febs,
+                   uses_2023 ? "elinks" : "elinksFeb8_1", &document->five_febs, error) < 0)
         return -1;
-    return read_table(document, top[ELINKS_ONE_FEB], top_keys[ELINKS_ONE_FEB], &document->one_feb,
-                      error);
+    return read_table(document, top->elinks_one_feb, "elinksFeb8_5", &document->one_feb, error);
 }
 
 static const struct elink_table *choose_table(const struct document *document, uint32_t feb_count,
@@ -161,107 +145,107 @@ static const struct elink_table *choose_table(const struct document *document, u
     return NULL;
 }
 
-/* Replaces each [[...]] by its inner list. */
-static int open_feb_lists(const struct tree *tree, const struct node **lists, struct error *error)
+/* Replaces [[...]] by its inner list, which is as long as that of feb2module. */
+static int open_feb_list(struct node *list, const char *name, const struct component *component,
+                         struct error *error)
 {
-    for (int key = FEB_MODULES; key <= FEB_PULSERS; key++) {
-        const char *name = component_keys[key];
-        if (lists[key]->kind != NODE_LIST || lists[key]->count != 1)
-            return file_error(tree->file, lists[key]->line, error,
-                              "%s must be a list that holds one list: [[...]]", name);
-        lists[key] = tree_first(tree, lists[key]);
-        if (check_length(tree, lists[key], name, MAX_FEBS, error) < 0)
-            return -1;
-        if (lists[key]->count != lists[FEB_MODULES]->count)
-            return file_error(tree->file, lists[key]->line, error,
-                              "%s has %u entries, but feb2module has %u", name, lists[key]->count,
-                              lists[FEB_MODULES]->count);
-    }
+    if (list->kind != NODE_LIST || list->count != 1)
+        return node_error(*list, error, "%s must be a list that holds one list: [[...]]", name);
+    *list = node_item(*list, 0);
+    if (node_expect_items(*list, name, 1, MAX_FEBS, error) < 0)
+        return -1;
+    if (list->count != component->modules.count)
+        return node_error(*list, error, "%s has %zu entries, but feb2module has %zu", name,
+                          list->count, component->modules.count);
     return 0;
 }
 
-static int read_febs(const struct document *document, const struct node *const *lists,
+static int read_febs(const struct readout *readout, const struct component *component,
                      struct feb_wiring *febs, struct error *error)
 {
-    const struct tree *tree = &document->tree;
-    const struct node *module = tree_first(tree, lists[FEB_MODULES]);
-    const struct node *side = tree_first(tree, lists[FEB_SIDES]);
-    const struct node *pulser = tree_first(tree, lists[FEB_PULSERS]);
-    for (; module; module = tree_next(tree, module)) {
-        struct feb_entry entry = {.module_line = module->line, .side_line = side->line};
-        if (tree_integer(tree, module, any_integer, &entry.module, error) < 0 ||
-            tree_integer(tree, side, any_integer, &entry.side, error) < 0 ||
-            tree_boolean(tree, pulser, &entry.pulser, error) < 0 ||
-            readout_wire_feb(document->readout, &entry, febs++, error) < 0)
+    for (size_t i = 0; i < component->modules.count; i++) {
+        struct node module = node_item(component->modules, i),
+                    side = node_item(component->sides, i);
+        struct feb_entry entry = {.module_line = module.line, .side_line = side.line};
+        if (node_integer(module, any_integer, &entry.module, error) < 0 ||
+            node_integer(side, any_integer, &entry.side, error) < 0 ||
+            node_boolean(node_item(component->pulsers, i), &entry.pulser, error) < 0 ||
+            readout_wire_feb(readout, &entry, &febs[i], error) < 0)
             return -1;
-        side = tree_next(tree, side);
-        pulser = tree_next(tree, pulser);
     }
     return 0;
 }
 
-static int read_component(struct document *document, const struct node *component,
-                          struct error *error)
+static int read_component(struct document *document, struct node node, struct error *error)
 {
-    const struct tree *tree = &document->tree;
-    const struct node *values[COMPONENT_KEYS];
-    int64_t equipment;
-    if (tree_fields(tree, component, "a component", component_keys, COMPONENT_KEYS, values, error) <
-            0 ||
-        tree_integer(tree, values[EQUIPMENT], readout_equipment, &equipment, error) < 0 ||
-        open_feb_lists(tree, values, error) < 0)
+    static const struct field fields[] = {
+        FIELD(struct component, modules, "feb2module"),
+        FIELD(struct component, sides, "feb2moduleSide"),
+        FIELD(struct component, pulsers, "febIsPulser"),
+        FIELD(struct component, equipment, "equipmentId", .quantity = &readout_equipment),
+        {0},
+    };
+    struct component component;
+    if (node_read_fields(node, "a component", fields, &component, error) < 0 ||
+        open_feb_list(&component.modules, "feb2module", &component, error) < 0 ||
+        open_feb_list(&component.sides, "feb2moduleSide", &component, error) < 0 ||
+        open_feb_list(&component.pulsers, "febIsPulser", &component, error) < 0)
         return -1;
-    uint32_t feb_count = values[FEB_MODULES]->count;
-    const struct elink_table *table = choose_table(document, feb_count, component->line, error);
+    uint32_t feb_count = (uint32_t)component.modules.count;
+    const struct elink_table *table = choose_table(document, feb_count, node.line, error);
     if (!table)
         return -1;
     struct feb_wiring *febs = calloc(feb_count, sizeof *febs);
-    int status = febs ? read_febs(document, values, febs, error) : error_no_memory(error);
+    int status =
+        febs ? read_febs(document->readout, &component, febs, error) : error_no_memory(error);
     if (status == 0)
-        status = readout_add_link(document->readout, (uint16_t)equipment, component->line, table,
-                                  febs, feb_count, error);
+        status = readout_add_link(document->readout, component.equipment, node.line, table, febs,
+                                  feb_count, error);
     free(febs);
     return status;
 }
 
-static int read_document(struct document *document, const struct node *const *top,
+static int read_document(struct document *document, const struct top_level *top,
                          struct error *error)
 {
-    const struct tree *tree = &document->tree;
     int64_t asics;
-    if (tree_integer(tree, top[ASICS_PER_FEB], any_integer, &asics, error) < 0)
+    if (node_integer(top->asics_per_feb, any_integer, &asics, error) < 0)
         return -1;
     if (asics != FEB_ASICS)
-        return file_error(tree->file, top[ASICS_PER_FEB]->line, error, "numAsicsPerFeb must be %d",
-                          FEB_ASICS);
-    if (check_length(tree, top[MODULES], "modules", MAX_MODULES, error) < 0 ||
-        check_length(tree, top[COMPONENTS], "components", MAX_LINKS, error) < 0 ||
-        readout_reserve(document->readout, top[MODULES]->count, top[COMPONENTS]->count, error) <
-            0 ||
+        return node_error(top->asics_per_feb, error, "numAsicsPerFeb must be %d", FEB_ASICS);
+    if (node_expect_items(top->modules, "modules", 1, MAX_MODULES, error) < 0 ||
+        node_expect_items(top->components, "components", 1, MAX_LINKS, error) < 0 ||
+        readout_reserve(document->readout, top->modules.count, top->components.count, error) < 0 ||
         read_tables(document, top, error) < 0)
         return -1;
-    for (const struct node *item = tree_first(tree, top[MODULES]); item;
-         item = tree_next(tree, item))
-        if (read_module(document, item, error) < 0)
+    for (size_t i = 0; i < top->modules.count; i++)
+        if (read_module(document->readout, node_item(top->modules, i), error) < 0)
             return -1;
-    for (const struct node *item = tree_first(tree, top[COMPONENTS]); item;
-         item = tree_next(tree, item))
-        if (read_component(document, item, error) < 0)
+    for (size_t i = 0; i < top->components.count; i++)
+        if (read_component(document, node_item(top->components, i), error) < 0)
             return -1;
-    return tree_check_end(tree, NULL, error);
+    return tree_check_end(&document->tree, NULL, error);
 }
 
 int readout_parse_yaml(struct readout *readout, struct error *error)
 {
+    static const struct field fields[] = {
+        FIELD(struct top_level, asics_per_feb, "numAsicsPerFeb"),
+        FIELD(struct top_level, modules, "modules"),
+        FIELD(struct top_level, components, "components"),
+        FIELD(struct top_level, elinks_2023, "elinks", .is_optional = true),
+        FIELD(struct top_level, elinks_five_febs, "elinksFeb8_1", .is_optional = true),
+        FIELD(struct top_level, elinks_one_feb, "elinksFeb8_5", .is_optional = true),
+        {0},
+    };
     struct document document = {.readout = readout};
     struct tree *tree = &document.tree;
-    const struct node *top[TOP_KEYS];
-    int status = tree_parse(tree, readout->file, error);
+    struct top_level top;
+    int status = tree_load(tree, readout->file, error);
     if (status == 0)
-        status =
-            tree_fields(tree, tree->nodes, "a readout file", top_keys, ELINKS_2023, top, error);
+        status = node_read_fields(tree->root, "a readout file", fields, &top, error);
     if (status == 0)
-        status = read_document(&document, top, error);
+        status = read_document(&document, &top, error);
     else if (!*error->remedy)
         error_write_remedy(error, "--readout takes a whole StsReadout.yaml, or an mStsPar.par with "
                                   "the line [CbmMcbm2018StsPar]");
