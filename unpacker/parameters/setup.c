@@ -1,8 +1,8 @@
 #include "unpacker/parameters/setup.h"
 
+#include "common/run_number.h"
 #include "common/unpack_options.h"
 #include "unpacker/detectors/sts/parameters/parameters.h"
-#include "unpacker/detectors/sts/rules/run_number.h"
 #include "unpacker/parameters/setup_file.h"
 
 #include <limits.h>

@@ -3,7 +3,7 @@
 #define CBM_UNPACKER_SETUP_FILE_H
 
 #include "common/arguments.h"
-#include "unpacker/detectors/sts/rules/run_number.h"
+#include "common/run_number.h"
 #include "unpacker/parameters/parameter_file.h"
 
 #include <libconfig.h>

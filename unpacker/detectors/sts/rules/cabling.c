@@ -1,6 +1,6 @@
 #include "unpacker/detectors/sts/rules/cabling.h"
 
-#include "unpacker/detectors/sts/rules/run_number.h"
+#include "common/run_number.h"
 #include "unpacker/detectors/sts/rules/wiring.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "unpacker/detectors/sts/rules/run_number.h"
+#include "common/run_number.h"
 
 #include <ctype.h>
 #include <stdlib.h>

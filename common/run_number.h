@@ -1,6 +1,6 @@
 /* The run number in the name of an archive. */
-#ifndef CBM_UNPACKER_RUN_NUMBER_H
-#define CBM_UNPACKER_RUN_NUMBER_H
+#ifndef CBM_COMMON_RUN_NUMBER_H
+#define CBM_COMMON_RUN_NUMBER_H
 
 #include <stdbool.h>
 #include <stdint.h>
