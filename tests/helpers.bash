@@ -7,9 +7,10 @@ export CBM_BIN=${CBM_BIN:-$BATS_TEST_DIRNAME/../../build/bin}
 [[ $PATH == "$CBM_BIN":* ]] || export PATH=$CBM_BIN:$PATH
 
 # sandbox_up [OPTION...]: for setup_file. Starts a sandbox in $SANDBOX and directs the tests to it.
+# `make test-mysql` sets TEST_MYSQLD.
 sandbox_up() {
     export SANDBOX=${SANDBOX:-$BATS_FILE_TMPDIR/sandbox}
-    cbm-sandbox up "$SANDBOX" "$@"
+    cbm-sandbox up "$SANDBOX" ${TEST_MYSQLD:+--mysqld "$TEST_MYSQLD"} "$@"
     # shellcheck source=/dev/null
     source "$SANDBOX/env"
 }

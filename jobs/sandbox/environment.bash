@@ -49,6 +49,7 @@ fi
 unset MYSQL_HOST MYSQL_PWD MYSQL_TCP_PORT MYSQL_UNIX_PORT
 export SLURM_CONF=$(shell_word "$DIR/slurm.conf")
 export CBM_CONFIG=$(shell_word "$DIR/cbm.cfg")
+export CBM_STATE_DIR=$(shell_word "$DIR/state")
 export PATH=$(shell_word "$DIR/bin:$PROGRAM_FOLDER"):"\$PATH"
 END
 }

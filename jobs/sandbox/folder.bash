@@ -8,7 +8,7 @@ readonly LONGEST_PATH=400      # MariaDB's paths hold 512 bytes
 readonly FOLDER_MARK=.cbm-sandbox
 readonly SUBFOLDERS=(bin log run spool tmp)
 readonly OWN_FILES=(admin.cnf cbm.cfg cbm-site.cfg cgroup.conf db env gres.conf hardware.cfg
-    init.log my.cnf plugstack.conf slurm.conf slurmdbd.conf)
+    init.log my.cnf plugstack.conf slurm.conf slurmdbd.conf state)
 
 byte_count() {
     local LC_ALL=C
