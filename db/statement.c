@@ -1,14 +1,14 @@
 #include "db/statement.h"
 
 #include <mysqld_error.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 enum {
     BULK_ROWS = 200,
-    LONGEST_CONNECT_SECONDS = 10,
     LONGEST_TEXT = 65535, /* of a TEXT column */
     TRANSACTION_TRIES = 5
 };
@@ -24,64 +24,6 @@ struct cell {
     unsigned long length;
     mysql_flag is_null;
 };
-
-static int fail(struct database *database, unsigned number, const char *text, struct error *error)
-{
-    database->last_error = number;
-    error_set(error, ERROR_UNAVAILABLE, "database: %s", text);
-    switch (number) {
-    case ER_BAD_DB_ERROR:
-    case ER_ACCESS_DENIED_ERROR:
-    case ER_DBACCESS_DENIED_ERROR:
-    case ER_TABLEACCESS_DENIED_ERROR:
-        error->kind = ERROR_CONFIGURATION;
-        return error_remedy(error, "docs/database.md shows how to create it and its accounts");
-    default:
-        return -1;
-    }
-}
-
-struct database *statement_connect(const struct configuration *configuration, unsigned seconds,
-                                   struct error *error)
-{
-    /* The library would pass over a missing file, and try the machine's default server. */
-    if (access(configuration->option_file, R_OK) != 0) {
-        error_errno(error, ERROR_CONFIGURATION, "%s: cannot read the option file %s",
-                    configuration->path, configuration->option_file);
-        return NULL;
-    }
-    struct database *database = calloc(1, sizeof *database);
-    MYSQL *connection = database ? mysql_init(NULL) : NULL;
-    if (!connection) {
-        free(database);
-        error_no_memory(error);
-        return NULL;
-    }
-    database->connection = connection;
-    unsigned to_connect = seconds < LONGEST_CONNECT_SECONDS ? seconds : LONGEST_CONNECT_SECONDS;
-    mysql_options(connection, MYSQL_READ_DEFAULT_FILE, configuration->option_file);
-    mysql_options(connection, MYSQL_READ_DEFAULT_GROUP, "cbm");
-    mysql_options(connection, MYSQL_OPT_CONNECT_TIMEOUT, &to_connect);
-    mysql_options(connection, MYSQL_OPT_READ_TIMEOUT, &seconds);
-    mysql_options(connection, MYSQL_OPT_WRITE_TIMEOUT, &seconds);
-    if (mysql_real_connect(connection, NULL, NULL, NULL, configuration->database, 0, NULL, 0) &&
-        mysql_set_character_set(connection, "utf8mb4") == 0)
-        return database;
-
-    fail(database, mysql_errno(connection), mysql_error(connection), error);
-    if (!error->remedy[0])
-        error_remedy(error, "check that the server of %s runs; tasks go on without it",
-                     configuration->option_file);
-    database_close(database);
-    return NULL;
-}
-
-void database_close(struct database *database)
-{
-    if (database)
-        mysql_close(database->connection);
-    free(database);
-}
 
 static MYSQL_TIME to_datetime(int64_t milliseconds)
 {
@@ -218,7 +160,7 @@ static MYSQL_STMT *prepare(struct database *database, const char *sql, struct er
     if (!statement) {
         (void)error_no_memory(error);
     } else if (mysql_stmt_prepare(statement, sql, strlen(sql))) {
-        fail(database, mysql_stmt_errno(statement), mysql_stmt_error(statement), error);
+        statement_fail(database, mysql_stmt_errno(statement), mysql_stmt_error(statement), error);
         mysql_stmt_close(statement);
         statement = NULL;
     }
@@ -229,7 +171,8 @@ static MYSQL_STMT *prepare(struct database *database, const char *sql, struct er
 static int finish(struct database *database, MYSQL_STMT *statement, int status, struct error *error)
 {
     if (status > 0)
-        status = fail(database, mysql_stmt_errno(statement), mysql_stmt_error(statement), error);
+        status = statement_fail(database, mysql_stmt_errno(statement), mysql_stmt_error(statement),
+                                error);
     mysql_stmt_close(statement);
     return status;
 }
@@ -250,6 +193,20 @@ int statement_run(struct database *database, const char *sql, const struct value
                   struct error *error)
 {
     return statement_query(database, sql, values, NULL, NULL, error);
+}
+
+int statement_define(struct database *database, struct error *error, const char *format, ...)
+{
+    char *sql;
+    va_list names;
+    va_start(names, format);
+    int length = vasprintf(&sql, format, names);
+    va_end(names);
+    if (length < 0)
+        return error_no_memory(error);
+    int failed = mysql_real_query(database->connection, sql, (unsigned long)length);
+    free(sql);
+    return failed ? statement_fail_connection(database, error) : 0;
 }
 
 static int read_number(const struct value *row, void *number, struct error *error)
@@ -309,10 +266,10 @@ int statement_transaction(struct database *database,
     int status = -1;
     for (int try = 0; try < TRANSACTION_TRIES; try++) {
         if (mysql_autocommit(connection, 0))
-            return fail(database, mysql_errno(connection), mysql_error(connection), error);
+            return statement_fail_connection(database, error);
         status = body(database, context, error);
         if (status == 0 && mysql_commit(connection))
-            status = fail(database, mysql_errno(connection), mysql_error(connection), error);
+            status = statement_fail_connection(database, error);
         if (status < 0)
             mysql_rollback(connection);
         mysql_autocommit(connection, 1);

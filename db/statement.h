@@ -35,6 +35,11 @@ struct value {
 struct database *statement_connect(const struct configuration *configuration, unsigned seconds,
                                    struct error *error);
 
+/* These turn an error of the server or the library into ours, and give -1. */
+int statement_fail(struct database *database, unsigned number, const char *text,
+                   struct error *error);
+int statement_fail_connection(struct database *database, struct error *error);
+
 /* The row's texts last until it returns. It gives 0, or -1 to stop. */
 typedef int row_reader(const struct value *row, void *context, struct error *error);
 
@@ -46,6 +51,10 @@ int statement_run(struct database *database, const char *sql, const struct value
 /* Gives the first column of the last row, or -1 if there is none. */
 int statement_number(struct database *database, const char *sql, const struct value *values,
                      int64_t *number, struct error *error);
+
+/* For what cannot be prepared: accounts, grants and triggers. Names in it must be checked first. */
+int statement_define(struct database *database, struct error *error, const char *format, ...)
+    PRINTF_LIKE(3);
 
 /* Runs "head (?,?),(?,?)... tail" for many rows in few round trips. */
 struct bulk_statement {
