@@ -291,7 +291,7 @@ while not os.path.exists("unlock") and not os.path.exists("go"): time.sleep(0.05
 # block FIRST_LINE: the rest of that code block in the administrator's page.
 block() {
     awk -v first="$1" '/^```/ { inside = 0 } inside; $0 == first { inside = 1 }' \
-        "$BATS_TEST_DIRNAME/../../docs/admin.md"
+        "$BATS_TEST_DIRNAME/../../docs/administration.md"
 }
 
 @test "the sandbox uses the lines of the administrator's page, and the page's files are valid" {

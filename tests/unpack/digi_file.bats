@@ -56,10 +56,10 @@ for name, value in h5py.File(sys.argv[1]).attrs.items():
         timeslices=4 "digis=$(json "$ARCHIVE.json" .digis)" time_overflow=0
 }
 
-@test "the Python lines of the README read a digi file" {
+@test "the Python lines of the manual read a digi file" {
     need_h5py
     # shellcheck disable=SC2016 # the backquotes are Markdown's
-    sed -n '/^```python$/,/^```$/{/^```/!p}' "$ROOT/README.md" >snippet.py
+    sed -n '/^```python$/,/^```$/{/^```/!p}' "$ROOT/docs/analysis.md" >snippet.py
     name=$(grep -oP 'h5py\.File\(["'\'']\K[^"'\'']+' snippet.py)
     mkdir -p "$(dirname "$name")"
     cp "$PLAIN" "$name"
