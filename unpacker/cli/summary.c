@@ -41,7 +41,7 @@ static void add_contents(json_t *summary, const struct outcome *outcome)
 {
     const struct request *request = outcome->request;
     const struct counters *total = &outcome->report.total;
-    enum counter stored = request->settings.events_only ? COUNT_EVENT_DIGIS : COUNT_DIGIS;
+    int stored = request->settings.events_only ? COUNT_EVENT_DIGIS : COUNT_DIGIS;
     char *indices = timeslice_set_text(&outcome->report.timeslices);
     json_object_set_new(summary, "stored_digis", json_from_unsigned(total->of[stored]));
     json_object_set_new(summary, "lost_percent", json_real(lost_percent(total)));

@@ -60,11 +60,3 @@ int events_add(struct events *events, struct event event, struct error *error)
     events->list[events->count++] = event;
     return 0;
 }
-
-void batch_free(struct batch *batch)
-{
-    digis_free(&batch->digis);
-    digis_free(&batch->pulser);
-    buffer_free(&batch->events.storage);
-    buffer_free(&batch->encoded);
-}

@@ -47,17 +47,6 @@ enum {
     BATCH_DIGIS = 1 << 17
 };
 
-/* Consecutive digis of one timeslice. Every timeslice gives at least one batch, if an empty one. */
-struct batch {
-    uint64_t timeslice_index, timeslice_start;
-    bool ends_timeslice;
-    struct digis digis;
-    struct digis pulser;   /* the second stream of the production rules */
-    struct events events;  /* their digis are in this batch or earlier ones */
-    struct buffer encoded; /* these two belong to the sink */
-    size_t encoded_size;
-};
-
-void batch_free(struct batch *batch);
+#include "unpacker/core/batch.h"
 
 #endif

@@ -5,8 +5,8 @@
 #include "common/compute/execution.h"
 #include "common/compute/gpu.h"
 #include "common/timeslice_set.h"
-#include "unpacker/core/digis.h"
 #include "unpacker/core/loss.h"
+#include "unpacker/core/sink.h"
 #include "unpacker/detectors/sts/rules/calibration.h"
 #include "unpacker/detectors/sts/rules/counters.h"
 #include "unpacker/stages/events/trigger.h"
@@ -108,33 +108,6 @@ struct unpack_report {
     struct losses losses;
     struct timeslice_set timeslices; /* those that `total` counts */
 };
-
-/* Takes the digis. Each batch passes three steps, of which any may be NULL. */
-struct sink {
-    double seconds_per_digi; /* a rough cost, for the choice of the backend */
-    /* One batch at a time, in order. */
-    int (*place)(struct sink *sink, struct batch *batch, struct error *error);
-    /* Several batches at once, and beside the other steps. */
-    int (*encode)(const struct sink *sink, struct batch *batch, struct error *error);
-    /* One batch at a time, in order, but beside `place`. */
-    int (*write)(struct sink *sink, const struct batch *batch, struct error *error);
-};
-
-/* These take a step if there is a sink, and it has that step. */
-static inline int sink_place(struct sink *sink, struct batch *batch, struct error *error)
-{
-    return sink && sink->place ? sink->place(sink, batch, error) : 0;
-}
-
-static inline int sink_encode(const struct sink *sink, struct batch *batch, struct error *error)
-{
-    return sink && sink->encode ? sink->encode(sink, batch, error) : 0;
-}
-
-static inline int sink_write(struct sink *sink, const struct batch *batch, struct error *error)
-{
-    return sink && sink->write ? sink->write(sink, batch, error) : 0;
-}
 
 /* Without a sink it only counts. Returns 0, or -1 with `error` set. Fills `report` either way; the
  * caller frees it. */

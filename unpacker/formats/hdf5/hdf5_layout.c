@@ -1,6 +1,6 @@
 #include "unpacker/formats/hdf5/hdf5_layout.h"
 
-static const struct column_spec {
+static const struct {
     const char *path;
     enum item_type type;
 } specs[GROUP_KINDS][MOST_COLUMNS + 1] = {

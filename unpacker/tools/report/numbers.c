@@ -13,7 +13,7 @@ enum {
 };
 
 /* The causes for which a word, a microslice or a component gives no digi. */
-static const enum counter drop_causes[] = {
+static const int drop_causes[] = {
     COUNT_ELINK_RANGE, COUNT_UNCONNECTED, COUNT_TIME_NEGATIVE,      COUNT_TIME_OVERFLOW,
     COUNT_BAD_START,   COUNT_BAD_SIZE,    COUNT_SKIPPED_COMPONENTS, COUNT_ADC_CUT,
     COUNT_MASKED,      COUNT_DUPLICATES,  COUNT_OTHER_WORDS,

@@ -18,7 +18,7 @@ struct cut {
     int64_t epoch;
 };
 
-static void count_dropped(const struct cutter *cutter, const struct run *run, enum counter reason)
+static void count_dropped(const struct cutter *cutter, const struct run *run, int reason)
 {
     const struct link_table *table = &cutter->screen->tables->links[run->link];
     for (size_t position = 0; position < run->count; position++) {

@@ -14,7 +14,7 @@ struct open_channel {
     uint32_t link, channel;
 };
 
-static void drop_word(uint8_t *word, enum counter reason, uint64_t *counts)
+static void drop_word(uint8_t *word, int reason, uint64_t *counts)
 {
     memset(word, 0, sizeof(uint32_t));
     counts[reason]++;

@@ -100,7 +100,7 @@ __device__ inline fate_sum<Corrects> decode_quad(const uint32_t (&words)[QUAD], 
     return fates;
 }
 
-__device__ inline void count(counters &link, counter counter, int64_t amount)
+__device__ inline void count(counters &link, int counter, int64_t amount)
 {
     if (amount != 0)
         atomicAdd(reinterpret_cast<unsigned long long *>(&link.of[counter]), amount);

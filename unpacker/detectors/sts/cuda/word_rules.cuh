@@ -20,7 +20,7 @@ enum fate : unsigned {
     FATES,
 };
 
-__device__ constexpr counter counter_of[FATES] = {
+__device__ constexpr int counter_of[FATES] = {
     COUNT_DIGIS,       COUNT_OTHER_WORDS,   COUNT_ELINK_RANGE,
     COUNT_UNCONNECTED, COUNT_TIME_NEGATIVE, COUNT_TIME_OVERFLOW,
     COUNT_ADC_CUT,     COUNT_MASKED,        COUNT_PULSER_DIGIS,

@@ -41,8 +41,8 @@ static void decode_microslice(const struct reference *reference, const struct ti
             counts[COUNT_OTHER_WORDS]++;
         } else {
             struct digi digi = {0};
-            enum counter fate = reference_decode_hit(reference, link, word,
-                                                     cycle * CYCLE_EPOCHS + epoch - origin, &digi);
+            int fate = reference_decode_hit(reference, link, word,
+                                            cycle * CYCLE_EPOCHS + epoch - origin, &digi);
             struct digi_list *list = fate == COUNT_PULSER_DIGIS ? &streams->pulser : &streams->main;
             counts[fate]++;
             digi.order = list->count;

@@ -30,9 +30,8 @@ struct digi_list {
 };
 
 /* Returns the counter that the hit belongs to. `epoch` counts from the timeslice's origin. */
-enum counter reference_decode_hit(const struct reference *reference,
-                                  const struct cabling_link *link, uint32_t word, int64_t epoch,
-                                  struct digi *digi);
+int reference_decode_hit(const struct reference *reference, const struct cabling_link *link,
+                         uint32_t word, int64_t epoch, struct digi *digi);
 
 /* On sorted digis. With `events_only` it removes those that lie in no event. */
 int reference_find_events(const struct unpack_settings *settings, struct digi_list *list,

@@ -4,7 +4,7 @@
 /* Far beyond any valid time, and small enough that nothing below overflows. */
 static const int64_t FAR_EPOCH = INT64_C(1) << 31;
 
-static enum counter set_time(struct digi *digi, int64_t time)
+static int set_time(struct digi *digi, int64_t time)
 {
     if (time < 0)
         return COUNT_TIME_NEGATIVE;
@@ -24,7 +24,7 @@ static uint32_t channel_on_feb(const struct cabling_elink *elink, uint32_t word)
     return ASIC_CHANNELS * (uint32_t)elink->position + word_channel(word);
 }
 
-static enum counter apply_plain(uint32_t word, int64_t epoch, struct digi *digi)
+static int apply_plain(uint32_t word, int64_t epoch, struct digi *digi)
 {
     return epoch < 0 ? COUNT_TIME_NEGATIVE : set_time(digi, (25 * ticks_of(epoch, word) + 4) / 8);
 }
@@ -38,9 +38,8 @@ static bool is_duplicate(struct last_hit *last, enum duplicate_rule rule, uint32
     return rule == DUPLICATES_TIME ? same_time : rule == DUPLICATES_ADC && same_time && same_adc;
 }
 
-static enum counter apply_production(const struct reference *reference,
-                                     const struct cabling_elink *elink, uint32_t word,
-                                     int64_t epoch, struct digi *digi)
+static int apply_production(const struct reference *reference, const struct cabling_elink *elink,
+                            uint32_t word, int64_t epoch, struct digi *digi)
 {
     const struct unpack_settings *settings = reference->settings;
     const struct calibration *calibration = settings->calibration;
@@ -63,13 +62,12 @@ static enum counter apply_production(const struct reference *reference,
         time -= feb->asic_offsets[elink->position];
     if (settings->cabling->adc_maps)
         digi->adc = settings->cabling->adc_maps[elink->feb][adc];
-    enum counter fate = set_time(digi, (int64_t)time);
+    int fate = set_time(digi, (int64_t)time);
     return fate == COUNT_DIGIS && elink->pulser ? COUNT_PULSER_DIGIS : fate;
 }
 
-static enum counter apply_cbmreco(const struct calibration *calibration,
-                                  const struct cabling_elink *elink, uint32_t word, int64_t epoch,
-                                  struct digi *digi)
+static int apply_cbmreco(const struct calibration *calibration, const struct cabling_elink *elink,
+                         uint32_t word, int64_t epoch, struct digi *digi)
 {
     const struct module_walk *walk = &calibration->walks[elink->module];
     uint32_t asic = elink->p_side ? MODULE_ASICS - 1U - elink->position : elink->position;
@@ -90,9 +88,8 @@ static enum counter apply_cbmreco(const struct calibration *calibration,
     return set_time(digi, time);
 }
 
-enum counter reference_decode_hit(const struct reference *reference,
-                                  const struct cabling_link *link, uint32_t word, int64_t epoch,
-                                  struct digi *digi)
+int reference_decode_hit(const struct reference *reference, const struct cabling_link *link,
+                         uint32_t word, int64_t epoch, struct digi *digi)
 {
     if (word_elink(word) >= link->elink_count)
         return COUNT_ELINK_RANGE;

@@ -1,10 +1,7 @@
 #include "unpacker/detectors/sts/rules/counters.h"
 
-const struct counter_spec counter_specs[COUNTER_KINDS] = {
-    [COUNT_TIMESLICES] = {"timeslices", "whole timeslices", false, false},
-    [COUNT_DIGIS] = {"digis", "hits that became digis", true, false},
-    [COUNT_MICROSLICES] = {"microslices", "STS microslices", true, false},
-    [COUNT_BYTES] = {"bytes", "bytes in these microslices", true, false},
+const struct counter_spec counter_specs[COUNTER_KINDS + 1] = {
+    COMMON_COUNTER_SPECS("STS"),
     [COUNT_OTHER_WORDS] = {"other_words", "dummy, status and padding words", true, false},
     [COUNT_ELINK_RANGE] = {"elink_range", "hits on an e-link that does not exist", true, true},
     [COUNT_BAD_START] = {"bad_start", "microslices that do not start with their epoch", true, true},
@@ -16,12 +13,7 @@ const struct counter_spec counter_specs[COUNTER_KINDS] = {
     [COUNT_MASKED] = {"masked", "hits on masked channels", true, false},
     [COUNT_DUPLICATES] = {"duplicates", "repeated hits", true, false},
     [COUNT_PULSER_DIGIS] = {"pulser_digis", "digis of the pulser stream", true, false},
-    [COUNT_SKIPPED_COMPONENTS] = {"skipped_components",
-                                  "STS components of an unknown link or format", false, true},
+    [COUNT_TIMESLICES] = {"timeslices", "whole timeslices", false, false},
     [COUNT_TRIGGERS] = {"triggers", "triggers, each with its event", false, false},
     [COUNT_EVENT_DIGIS] = {"event_digis", "digis that lie in at least one event", false, false},
-    [COUNT_SKIPPED_BYTES] = {"skipped_bytes", "bytes of skipped components and microslices", false,
-                             false},
-    [COUNT_DAMAGED_BYTES] = {"damaged_bytes", "bytes of microslices that are dropped whole", true,
-                             false},
 };

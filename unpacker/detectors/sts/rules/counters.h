@@ -2,15 +2,10 @@
 #ifndef CBM_UNPACKER_COUNTERS_H
 #define CBM_UNPACKER_COUNTERS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "unpacker/core/counters.h"
 
-enum counter {
-    COUNT_TIMESLICES,
-    COUNT_DIGIS,
-    COUNT_MICROSLICES,
-    COUNT_BYTES,
-    COUNT_OTHER_WORDS,
+enum {
+    COUNT_OTHER_WORDS = COMMON_COUNTERS,
     COUNT_ELINK_RANGE,
     COUNT_BAD_START,
     COUNT_BAD_SIZE,
@@ -21,29 +16,12 @@ enum counter {
     COUNT_MASKED,
     COUNT_DUPLICATES,
     COUNT_PULSER_DIGIS,
-    COUNT_SKIPPED_COMPONENTS,
+    COUNT_TIMESLICES,
     COUNT_TRIGGERS,
     COUNT_EVENT_DIGIS,
-    COUNT_SKIPPED_BYTES,
-    COUNT_DAMAGED_BYTES,
     COUNTER_KINDS
 };
 
-struct counters {
-    uint64_t of[COUNTER_KINDS];
-};
-
-extern const struct counter_spec {
-    const char *name;
-    const char *meaning;
-    bool per_link;
-    bool is_loss; /* data were dropped, which the user should hear of */
-} counter_specs[COUNTER_KINDS];
-
-static inline void counters_add(struct counters *sum, const struct counters *more)
-{
-    for (int i = 0; i < COUNTER_KINDS; i++)
-        sum->of[i] += more->of[i];
-}
+extern const struct counter_spec counter_specs[COUNTER_KINDS + 1];
 
 #endif

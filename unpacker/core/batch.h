@@ -1,0 +1,35 @@
+/* The pieces in which a timeslice travels, from the pipeline or a reader to a sink.
+ *
+ * Every timeslice gives at least one batch, if an empty one. A batch has the next rows of any of
+ * the tables; most have rows of one or two. Different tables are not in step: all digis of one
+ * detector may come before the first of another. Only a range never points at rows that are still
+ * to come. */
+#ifndef CBM_UNPACKER_CORE_BATCH_H
+#define CBM_UNPACKER_CORE_BATCH_H
+
+#include "unpacker/core/content.h"
+#include "unpacker/core/digis.h"
+
+/* The usual size of a batch: its columns stay in the cache, yet make long writes. */
+enum {
+    BATCH_ROWS = 1 << 17
+};
+
+/* Starts as {0}. */
+struct batch {
+    uint64_t timeslice_index, timeslice_start;
+    bool ends_timeslice;
+    struct table tables[MAX_TABLES]; /* by their numbers in the content */
+    struct buffer encoded;           /* these two belong to the sink */
+    size_t encoded_size;
+
+    /* The same as tables, for code that does not walk specs yet. */
+    struct digis digis, pulser;
+    struct events events;
+};
+
+/* Empties all tables, and gives them the specs of the content. Their memory stays. */
+void batch_clear(struct batch *batch, const struct content *content);
+void batch_free(struct batch *batch);
+
+#endif

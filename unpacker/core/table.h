@@ -1,0 +1,118 @@
+/* Tables in columns. Digis, clusters, hits and events are all tables, and whatever stores, prints
+ * or compares them walks their specs. */
+#ifndef CBM_UNPACKER_CORE_TABLE_H
+#define CBM_UNPACKER_CORE_TABLE_H
+
+#include "unpacker/core/buffer.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    MAX_COLUMNS = 24,
+    MAX_ADDRESSES = 1 << 16,
+};
+
+enum column_type {
+    TYPE_U8,
+    TYPE_I8,
+    TYPE_U16,
+    TYPE_U32,
+    TYPE_U64,
+    TYPE_F32,
+    TYPE_F64,
+};
+
+enum column_role {
+    ROLE_VALUE,
+    /* A row of the table's addresses (content.h). Text shows the address in its place. */
+    ROLE_ADDRESS,
+    /* These two stand side by side, and give rows of another table within the same timeslice. */
+    ROLE_FIRST_ROW,
+    ROLE_ROW_COUNT,
+};
+
+struct column_spec {
+    char name[24];
+    enum column_type type;
+    enum column_role role;
+    uint64_t limit; /* all values lie below it; 0 if the type is the only limit */
+    size_t target;  /* of a range: the number of that other table */
+};
+
+struct table_spec {
+    const char *name;   /* as users type it: "tof", "hits" */
+    const char *kind;   /* its word in --store: "digis" */
+    const char *group;  /* in an HDF5 file: "/tof" */
+    const char *prefix; /* of the columns that give its rows: "tof_" for tof_first and tof_count */
+    /* Times are ns since the timeslice's start, rounded down to a multiple of this. */
+    uint32_t origin_step;
+    bool is_time_ordered;        /* within each timeslice */
+    const struct rra_codec *rra; /* NULL if an .rra file has no place for it */
+    /* In the order of the dump, up to one without a name. The time comes first. */
+    struct column_spec columns[MAX_COLUMNS + 1];
+};
+
+/* Starts as {0} with its `spec` set. Vector code may go 64 bytes past the end of a column. */
+struct table {
+    const struct table_spec *spec;
+    size_t rows, capacity;
+    void *columns[MAX_COLUMNS];
+    struct buffer storage; /* empty if the columns belong to someone else */
+};
+
+static inline size_t type_size(enum column_type type)
+{
+    return type <= TYPE_I8                        ? 1
+           : type == TYPE_U16                     ? 2
+           : type == TYPE_U32 || type == TYPE_F32 ? 4
+                                                  : 8;
+}
+
+size_t table_column_count(const struct table_spec *spec);
+size_t table_row_size(const struct table_spec *spec);
+
+static inline uint64_t table_origin(const struct table_spec *spec, uint64_t timeslice_start)
+{
+    return timeslice_start / spec->origin_step * spec->origin_step;
+}
+
+/* Empties the table, and makes room for `capacity` rows. */
+int table_reserve(struct table *table, size_t capacity, struct error *error);
+/* Makes room for `capacity` rows in all, and keeps those that are there. */
+int table_grow(struct table *table, size_t capacity, struct error *error);
+/* Keeps the spec. */
+void table_free(struct table *table);
+
+/* `to` has the room. The first leaves its number of rows as it is. */
+void table_copy(const struct table *to, size_t to_row, const struct table *from, size_t first,
+                size_t count);
+void table_append(struct table *to, const struct table *from, size_t first, size_t count);
+void table_swap(struct table *a, struct table *b);
+
+/* Some rows of a table, without a copy. It needs no table_free. */
+struct table table_view(const struct table *table, size_t first, size_t count);
+
+/* Any value as a double, rounded to nearest. */
+static inline double table_real(const struct table *table, size_t column, size_t row)
+{
+    const void *values = table->columns[column];
+    switch (table->spec->columns[column].type) {
+    case TYPE_U8:
+        return ((const uint8_t *)values)[row];
+    case TYPE_I8:
+        return ((const int8_t *)values)[row];
+    case TYPE_U16:
+        return ((const uint16_t *)values)[row];
+    case TYPE_U32:
+        return ((const uint32_t *)values)[row];
+    case TYPE_U64:
+        return (double)((const uint64_t *)values)[row];
+    case TYPE_F32:
+        return ((const float *)values)[row];
+    default:
+        return ((const double *)values)[row];
+    }
+}
+
+#endif

@@ -1,0 +1,10 @@
+#include "unpacker/stages/stages.h"
+
+/* A row declares the producer that its folder defines, and lists it. */
+#define STAGES(ROW) ROW(events)
+
+#define DECLARE(name) extern const struct producer name##_producer;
+#define LIST(name) &name##_producer,
+
+STAGES(DECLARE)
+const struct producer *const stages[] = {STAGES(LIST) NULL};
