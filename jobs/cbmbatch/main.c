@@ -1,4 +1,5 @@
-#include "jobs/cbmbatch/commands/workloads.h"
+#include "jobs/cbmbatch/commands/commands.h"
+#include "jobs/cbmbatch/workload/options.h"
 
 #include <signal.h>
 #include <string.h>
@@ -25,7 +26,7 @@ static bool takes_workload_options(const char *word)
 {
     for (const struct command *const *command = commands; *command; command++)
         for (size_t i = 0; i < COMMAND_MAX_TABLES; i++)
-            if ((*command)->options[i] == described_options && strcmp((*command)->name, word) == 0)
+            if ((*command)->options[i] == setting_options && strcmp((*command)->name, word) == 0)
                 return true;
     return false;
 }
@@ -35,7 +36,8 @@ int main(int argc, char **argv)
     /* If the caller had this ignored, no child's exit code could be learnt. */
     signal(SIGCHLD, SIG_DFL);
     struct error error;
-    if (argc > 1 && takes_workload_options(argv[1]) && workloads_learn_options(&error) < 0) {
+    if (argc > 1 && takes_workload_options(argv[1]) &&
+        workload_options_learn(rerun_command.options, COMMAND_MAX_TABLES, &error) < 0) {
         program_set_name(cbmbatch.name);
         return program_report(&error);
     }

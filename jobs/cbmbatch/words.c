@@ -36,6 +36,15 @@ void words_add_all(struct words *words, const char *const *list)
         words_add(words, *list);
 }
 
+void words_add_replaced(struct words *words, const char *word, const char *old, const char *new)
+{
+    const char *found = strstr(word, old);
+    if (found)
+        words_addf(words, "%.*s%s%s", (int)(found - word), word, new, found + strlen(old));
+    else
+        words_add(words, word);
+}
+
 void words_add_paths(struct words *words, const struct path_list *list)
 {
     for (size_t i = 0; i < list->count; i++)

@@ -76,7 +76,7 @@ has_problem() {
     has_problem output 'cannot create' writable
 }
 
-@test "--gpus asks for the GRES, and the attempt records the device that the workload names" {
+@test "--gpus asks for the GRES and means cuda, and the attempt records the device that the workload names" {
     # The sandbox's GPUs run nothing, so the CPU does the work and the summary is touched up.
     hook in/a0.tsa <<'END'
 [[ " $* " == *' --backend=cuda '* && $* =~ --summary\ (.*)\ --progress ]] || exit 1
@@ -87,7 +87,7 @@ echo "$text" >"$summary"
 exit
 END
     add in/a0.tsa
-    cbmbatch submit "$NAME" --gpus 2 --backend cuda --wait
+    cbmbatch submit "$NAME" --gpus 2 --wait
     [[ $(job_field 0 1 %b) == *gpu*2 ]]
     prints 'Card 0,1' history device
     prints cuda history backend

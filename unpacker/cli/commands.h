@@ -5,6 +5,7 @@
 #include "common/program.h"
 
 extern const struct command unpack_command, dump_command, info_command, verify_command,
-    diff_command, merge_command, report_command, serve_command, synth_command;
+    diff_command, merge_command, report_command, serve_command, synth_command, estimate_command,
+    settings_command;
 
 #endif

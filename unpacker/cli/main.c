@@ -5,8 +5,9 @@
 int main(int argc, char **argv)
 {
     static const struct command *const commands[] = {
-        &unpack_command, &dump_command,   &info_command,  &verify_command, &diff_command,
-        &merge_command,  &report_command, &serve_command, &synth_command,  NULL};
+        &unpack_command, &dump_command,     &info_command,     &verify_command,
+        &diff_command,   &merge_command,    &report_command,   &serve_command,
+        &synth_command,  &estimate_command, &settings_command, NULL};
     static const struct program program = {
         .name = "cbmunpack",
         .summary = "Turns the raw STS data of CBM timeslice archives into time-sorted digis.",

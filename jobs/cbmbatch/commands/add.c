@@ -1,12 +1,11 @@
 /* cbmbatch add: makes a dataset, or appends archives to one. */
 #include "jobs/cbmbatch/commands/add.h"
 
-#include "common/unpack_options.h"
 #include "jobs/cbmbatch/commands/addition.h"
 #include "jobs/cbmbatch/commands/frozen.h"
 #include "jobs/cbmbatch/commands/paths.h"
-#include "jobs/cbmbatch/commands/workloads.h"
 #include "jobs/cbmbatch/submit/container.h"
+#include "jobs/cbmbatch/workload/options.h"
 #include "jobs/cbmbatch/workload/settings.h"
 #include "jobs/cbmbatch/workload/workload.h"
 
@@ -32,17 +31,16 @@ static int start_manifest(struct dataset *dataset, struct addition *addition, st
         refuse_foreign_options(description, arguments, error) < 0 ||
         workload_choose_format(description, arguments, &format, error) < 0)
         return -1;
-    json_t *header =
-        json_pack("{si ss ss ss sI so ss ss s[] s{} so*}", "format_version", RECORD_FORMAT_VERSION,
-                  "id", id, "name", dataset->name, "owner", dataset->owner, "owner_uid",
-                  (json_int_t)geteuid(), "created_at", time_to_json(time_now()), "workload",
-                  description ? description_text(description, "name") : DEFAULT_WORKLOAD, "format",
-                  format, "settings", "execution", "description", json_deep_copy(description));
+    json_t *header = json_pack(
+        "{si ss ss ss sI so ss ss s[] s{} so}", "format_version", RECORD_FORMAT_VERSION, "id", id,
+        "name", dataset->name, "owner", dataset->owner, "owner_uid", (json_int_t)geteuid(),
+        "created_at", time_to_json(time_now()), "workload", description_text(description, "name"),
+        "format", format, "settings", "execution", "description", json_deep_copy(description));
     if (set_paths(dataset, header, error) < 0 ||
         take_container(dataset, arguments, false, error) < 0)
         return -1;
     return settings_freeze(&dataset->manifest, arguments, &addition->inputs.files,
-                           &addition->setup_warnings, error);
+                           &addition->freeze_warnings, error);
 }
 
 static int choose_directory(struct dataset *dataset, const struct arguments *arguments,
@@ -174,9 +172,9 @@ static int find_description(const struct dataset *dataset, const struct argument
     struct manifest manifest = {0};
     int status = 0;
     if (directory && manifest_load_one(&manifest, directory, 0, error) == 0)
-        *description = json_incref(manifest.description);
+        *description = json_deep_copy(description_of(&manifest));
     else
-        status = workloads_choose(dataset->configuration, arguments, description, error);
+        status = workload_choose(dataset->configuration, arguments, description, error);
     manifest_free(&manifest);
     return status;
 }
@@ -236,6 +234,6 @@ const struct command add_command = {
         "  cbmbatch add run2391 @late-files.txt\n"
         "  cbmbatch add event7 tracks/ --workload rotate --output rotated --format h5\n"
         "  cbmbatch add melt job.cfg --workload md --output logs --sweep temperature=0.8,1,1.2\n",
-    .options = {add_options, unpack_setting_options, unpack_execution_options, described_options},
+    .options = {add_options, setting_options, execution_options},
     .run = run_add,
 };

@@ -2,9 +2,9 @@
 
 #include "common/program.h"
 #include "common/text.h"
-#include "common/unpack_options.h"
 #include "jobs/cbmbatch/commands/wording.h"
 #include "jobs/cbmbatch/dataset/entries.h"
+#include "jobs/cbmbatch/workload/options.h"
 #include "jobs/cbmbatch/workload/sweep.h"
 #include "jobs/cbmbatch/workload/workload.h"
 
@@ -62,7 +62,7 @@ int addition_append(struct dataset *dataset, struct addition *addition, struct e
     size_t before = manifest->count;
     json_t *execution = json_object();
     char *warnings = NULL;
-    int status = workload_take_options(execution, arguments, unpack_execution_options, error);
+    int status = workload_take_execution(execution, arguments, error);
     if (status == 0 && arguments_has(arguments, "sweep"))
         status = append_sweep(dataset, addition, execution, &warnings, error);
     else if (status == 0 &&
@@ -75,8 +75,8 @@ int addition_append(struct dataset *dataset, struct addition *addition, struct e
     if (status == 0)
         status = dataset_grow(dataset, error);
     addition->added = manifest->count - before;
-    /* A set-up file gets the same warnings, and some of its own. */
-    say_warnings(addition->setup_warnings ? addition->setup_warnings : warnings);
+    /* Freezing gives the same warnings, and some of its own. */
+    say_warnings(addition->freeze_warnings ? addition->freeze_warnings : warnings);
     free(warnings);
     json_decref(execution);
     return status;
@@ -87,13 +87,13 @@ bool addition_has_changed_list(const struct addition *addition)
     return addition->added > 0 || addition->moves.followed > 0;
 }
 
-/* Other workloads' inputs often share name and size. */
 static void warn_of_copies(const struct dataset *dataset, size_t first)
 {
     const char *example = NULL;
-    size_t count = dataset->manifest.description
-                       ? 0
-                       : entries_count_lookalikes(&dataset->manifest, first, &example);
+    size_t count =
+        json_is_true(json_object_get(description_of(&dataset->manifest), "unique_inputs"))
+            ? entries_count_lookalikes(&dataset->manifest, first, &example)
+            : 0;
     if (count > 0)
         program_say("warning: %s with the name and size of another, such as %s; the digis of a "
                     "copy count twice",
@@ -123,5 +123,5 @@ void addition_free(struct addition *addition)
 {
     inputs_free(&addition->inputs);
     moves_free(&addition->moves);
-    free(addition->setup_warnings);
+    free(addition->freeze_warnings);
 }

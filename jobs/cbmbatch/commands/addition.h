@@ -13,7 +13,7 @@ struct addition {
     struct inputs inputs;
     struct moves moves;
     size_t added;
-    char *setup_warnings; /* owned; may be NULL */
+    char *freeze_warnings; /* owned; may be NULL */
 };
 
 /* Appends in memory, and lets the workload check it. */

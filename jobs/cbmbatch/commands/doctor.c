@@ -109,7 +109,7 @@ static void check_programs(struct doctor *doctor)
     struct words command = {0};
     struct process_output output = {0};
     /* A site's own program need not know --version. */
-    if (doctor->manifest && doctor->manifest->description &&
+    if (doctor->manifest && !description_has(description_of(doctor->manifest), "list_options") &&
         access(doctor->manifest->program, X_OK) == 0) {
         doctor_ok("programs", "%s can be run", doctor->manifest->program);
         return;

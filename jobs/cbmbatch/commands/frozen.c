@@ -1,7 +1,8 @@
 #include "jobs/cbmbatch/commands/frozen.h"
 
-#include "jobs/cbmbatch/commands/workloads.h"
+#include "jobs/cbmbatch/workload/options.h"
 #include "jobs/cbmbatch/workload/settings.h"
+#include "jobs/cbmbatch/workload/workload.h"
 
 #include <string.h>
 
@@ -11,13 +12,13 @@ static int frozen(const struct dataset *dataset, const char *option, const char 
     error_set(error, ERROR_USAGE, "the settings of %s are frozen: it was added %s --%s%s%s",
               dataset->name, value ? "with" : "without", option, value && *value ? " " : "",
               value ? value : "");
-    if (strcmp(option, "allow-truncated") == 0)
-        return error_remedy(error, "'cbmbatch rerun' takes --allow-truncated");
+    if (description_accepted_cause(description_of(&dataset->manifest), option))
+        return error_remedy(error, "'cbmbatch rerun' takes --%s", option);
     return error_remedy(error, "other settings need a new name and a new output folder");
 }
 
 int refuse_other_settings(const struct dataset *dataset, const struct arguments *arguments,
-                          const struct path_list *inputs, const char *exempt, struct error *error)
+                          const struct path_list *inputs, const json_t *exempt, struct error *error)
 {
     const struct manifest *manifest = &dataset->manifest;
     const char *output = arguments_value(arguments, "output");
@@ -33,11 +34,14 @@ int refuse_other_settings(const struct dataset *dataset, const struct arguments 
     const char *workload = arguments_value(arguments, "workload");
     if (workload && strcasecmp(workload, manifest->workload) != 0)
         return frozen(dataset, "workload", manifest->workload, error);
-    if (refuse_foreign_options(manifest->description, arguments, error) < 0)
+    if (refuse_foreign_options(description_of(manifest), arguments, error) < 0)
         return -1;
 
     const char *name;
-    int status = settings_compare(manifest, arguments, inputs, exempt, &name, error);
-    return status > 0 ? frozen(dataset, name, settings_value(manifest->settings, name), error)
-                      : status;
+    if (settings_compare(manifest, arguments, inputs, exempt, &name, error) < 0)
+        return -1;
+    json_t *settings = workload_settings(manifest);
+    int status = name ? frozen(dataset, name, settings_value(settings, name), error) : 0;
+    json_decref(settings);
+    return status;
 }

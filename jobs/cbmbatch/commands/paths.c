@@ -9,10 +9,11 @@
 
 int set_paths(struct dataset *dataset, json_t *header, struct error *error)
 {
+    const struct manifest described = {.description = json_object_get(header, "description")};
     struct path cbmbatch, program;
     const char *configuration = dataset->configuration->path;
-    int status = workload_find_described(json_object_get(header, "description"), configuration,
-                                         &cbmbatch, &program, error);
+    int status = workload_find_described(description_of(&described), configuration, &cbmbatch,
+                                         &program, error);
     if (status == 0 && (!text_is_utf8(cbmbatch.text) || !text_is_utf8(configuration)))
         status = error_set(error, ERROR_CONFIGURATION, "the paths %s and %s must be valid UTF-8",
                            cbmbatch.text, configuration);
@@ -32,14 +33,16 @@ int renew_paths(struct dataset *dataset, bool save, struct error *error)
     struct manifest *manifest = &dataset->manifest;
     bool has_programs =
         access(manifest->cbmbatch, X_OK) == 0 && access(manifest->program, X_OK) == 0;
-    if (has_programs && strcmp(manifest->configuration, dataset->configuration->path) == 0)
+    /* The programs of release 0.1.0 would not understand what this one asks of them. */
+    bool are_current = has_programs && manifest->description;
+    if (are_current && strcmp(manifest->configuration, dataset->configuration->path) == 0)
         return 0;
     json_t *header = json_copy(manifest->header);
     int status;
-    if (has_programs) {
+    if (are_current) {
         json_object_set_new(header, "configuration", json_string(dataset->configuration->path));
         status = manifest_set_header(manifest, header, error);
-    } else if ((status = set_paths(dataset, header, error)) == 0) {
+    } else if ((status = set_paths(dataset, header, error)) == 0 && !has_programs) {
         program_say("the programs of %s are gone; its tasks now run %s", dataset->name,
                     manifest->program);
     }

@@ -1,15 +1,14 @@
 /* cbmbatch rerun. */
 #include "jobs/cbmbatch/submit/start.h"
 
-#include "common/unpack_options.h"
 #include "jobs/cbmbatch/commands/add.h"
 #include "jobs/cbmbatch/commands/frozen.h"
 #include "jobs/cbmbatch/commands/paths.h"
 #include "jobs/cbmbatch/commands/selection.h"
 #include "jobs/cbmbatch/commands/wording.h"
-#include "jobs/cbmbatch/commands/workloads.h"
 #include "jobs/cbmbatch/record/causes.h"
 #include "jobs/cbmbatch/submit/container.h"
+#include "jobs/cbmbatch/workload/options.h"
 #include "jobs/cbmbatch/workload/workload.h"
 
 #include <stdlib.h>
@@ -24,13 +23,26 @@ static const struct option_spec rerun_options[] = {
     {0},
 };
 
+static bool accepts(const struct dataset *dataset, json_t *options, const char *cause)
+{
+    const char *option;
+    json_t *value;
+    json_object_foreach (options, option, value) {
+        const char *accepted =
+            description_accepted_cause(description_of(&dataset->manifest), option);
+        if (accepted && strcmp(accepted, cause) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* The change time also tells of a repair that kept the size and the modification time. */
-static bool would_fail_again(const struct dataset *dataset, size_t position, bool allow_truncated)
+static bool would_fail_again(const struct dataset *dataset, size_t position, json_t *options)
 {
     const struct attempt *latest = archive_latest(&dataset->archives[position]);
     struct stat input;
     return latest && cause_find(latest->cause)->kind == CAUSE_IN_THE_INPUT &&
-           !(allow_truncated && strcmp(latest->cause, CAUSE_TRUNCATED) == 0) &&
+           !accepts(dataset, options, latest->cause) &&
            stat(dataset->manifest.archives[position].path, &input) == 0 &&
            input.st_size == latest->input_size &&
            file_changed_ns(&input) == latest->input_changed_ns;
@@ -79,8 +91,7 @@ static int pick_again(struct dataset *dataset, struct launch *launch,
             continue;
         if (state_is_settled(archive_state(archive)) && !(force && named)) {
             settled++;
-        } else if (!force &&
-                   would_fail_again(dataset, i, arguments_has(arguments, "allow-truncated"))) {
+        } else if (!force && would_fail_again(dataset, i, launch->request.options)) {
             hopeless++;
         } else {
             if (archive->excluded && !launch->dry_run &&
@@ -91,12 +102,9 @@ static int pick_again(struct dataset *dataset, struct launch *launch,
         }
     }
     if (hopeless > 0)
-        program_say("%s: skipping %s %s has not changed; 'cbmbatch status %s' says what helps, and "
-                    "--force tries anyway",
-                    dataset->name, count_inputs(dataset, hopeless).text,
-                    dataset->manifest.description ? "that the program refused, since the file"
-                                                  : "whose damaged input",
-                    typed_name(dataset).text);
+        program_say("%s: skipping %s that would fail again, as the file has not changed; 'cbmbatch "
+                    "status %s' says what helps, and --force tries anyway",
+                    dataset->name, count_inputs(dataset, hopeless).text, typed_name(dataset).text);
     if (settled > 0 && launch->request.count == 0 && (named || force))
         program_say(
             "what is done or excluded runs again only with both --only PATTERN and --force");
@@ -112,16 +120,15 @@ static int choose_again(struct dataset *dataset, struct launch *launch,
     }
     if (arguments_has(arguments, "sweep"))
         return error_set(error, ERROR_USAGE, "rerun adds no jobs; 'cbmbatch submit' takes --sweep");
-    if (arguments_has(arguments, "allow-truncated") &&
-        json_object_set_new(launch->request.options, "allow-truncated", json_true()) < 0)
-        return error_no_memory(error);
     char *warnings = NULL;
     bool *selected = NULL;
     int status = -1;
     if (lock_and_reconcile(dataset, launch->local ? RECONCILE_ATTEMPTS : RECONCILE_QUEUE, error) ==
             0 &&
         renew_paths(dataset, !launch->dry_run, error) == 0 &&
-        refuse_other_settings(dataset, arguments, &(struct path_list){0}, "allow-truncated",
+        workload_take_acceptance(launch->request.options, description_of(&dataset->manifest),
+                                 arguments, error) == 0 &&
+        refuse_other_settings(dataset, arguments, &(struct path_list){0}, launch->request.options,
                               error) == 0 &&
         take_container(dataset, arguments, !launch->dry_run, error) == 0 &&
         workload_check(&dataset->manifest, launch->request.options, dataset->count, &warnings,
@@ -149,12 +156,11 @@ const struct command rerun_command = {
     .name = "rerun",
     .usage = "NAME [--only PATTERN] [--cause CAUSE] [--force] [OPTIONS] [-- SBATCH OPTIONS]",
     .summary = "Start what is neither done, excluded nor in the queue",
-    .details = "The settings are frozen; only --allow-truncated may be added.\n",
+    .details = "The settings are frozen; only --allow-truncated and --max-loss may be added.\n",
     .examples = "  cbmbatch rerun run2391\n"
                 "  cbmbatch rerun run2391 --only '*_0007.tsa' --allow-truncated\n"
                 "  cbmbatch rerun run2391 --cause time_limit -- --time=120\n",
-    .options = {rerun_options, start_options, add_options, unpack_setting_options,
-                unpack_execution_options, described_options},
+    .options = {rerun_options, start_options, add_options, setting_options, execution_options},
     .passes_options_to = "sbatch",
     .run = run_rerun,
 };

@@ -77,7 +77,7 @@ static void print_cause(FILE *out, const struct dataset *dataset, const struct c
         count += failure_of(&dataset->archives[i]) == cause;
     if (count == 0)
         return;
-    const struct cause *words = dataset->manifest.description ? cause_in_general(cause) : cause;
+    const struct cause *words = workload_cause_words(&dataset->manifest, cause);
     fprintf(out, "\n%s %s: %s\n", text_count(count).text, cause->name ? cause->name : "other",
             words->meaning);
     for (size_t i = 0; i < dataset->count && shown < most; i++) {

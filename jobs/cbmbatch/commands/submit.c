@@ -2,11 +2,10 @@
 #include "jobs/cbmbatch/submit/start.h"
 
 #include "common/text.h"
-#include "common/unpack_options.h"
 #include "jobs/cbmbatch/commands/add.h"
 #include "jobs/cbmbatch/commands/wording.h"
-#include "jobs/cbmbatch/commands/workloads.h"
 #include "jobs/cbmbatch/dataset/overview.h"
+#include "jobs/cbmbatch/workload/options.h"
 
 static int choose_new(struct dataset *dataset, struct launch *launch,
                       const struct arguments *arguments, struct error *error)
@@ -46,8 +45,7 @@ const struct command submit_command = {
     .details = "With INPUT it first does what 'add' does. Cancelled inputs start again too.\n",
     .examples = "  cbmbatch submit run2391 /data/2391 --output digis/2391 --readout mcbm2022\n"
                 "  cbmbatch submit run2391 --cpus 8 --wait -- --partition=long --time=30\n",
-    .options = {start_options, add_options, unpack_setting_options, unpack_execution_options,
-                described_options},
+    .options = {start_options, add_options, setting_options, execution_options},
     .passes_options_to = "sbatch",
     .run = run_submit,
 };

@@ -3,10 +3,11 @@
 #define CBM_JOBS_CBMBATCH_COMMANDS_WORDING_H
 
 #include "jobs/cbmbatch/dataset/dataset.h"
+#include "jobs/cbmbatch/workload/workload.h"
 
 static inline const char *input_noun(const struct dataset *dataset)
 {
-    return dataset->manifest.description ? "input" : "archive";
+    return workload_input_noun(&dataset->manifest);
 }
 
 /* Such as "1 archive" or "2,000 inputs". */

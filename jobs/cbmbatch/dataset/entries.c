@@ -69,7 +69,7 @@ static int append(struct manifest *manifest, const char *directory, json_t *seen
     if (manifest->count >= MOST_ARCHIVES)
         return inputs_too_many(error);
     const char *name = basename(path);
-    size_t stem = input_stem_length(manifest->description, name);
+    size_t stem = input_stem_length(description_of(manifest), name);
     while (stem > LONGEST_STEM || (name[stem] & 0xC0) == 0x80)
         stem--;
 

@@ -47,7 +47,5 @@ extern const struct cause causes[];
 
 /* Never NULL. */
 const struct cause *cause_find(const char *name);
-/* Its meaning and advice for a workload that reads no timeslices. */
-const struct cause *cause_in_general(const struct cause *cause);
 
 #endif

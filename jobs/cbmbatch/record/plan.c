@@ -14,6 +14,8 @@ static const struct {
     {"gpus", offsetof(struct request, gpus)},
     {"retries", offsetof(struct request, retries)},
     {"max_running", offsetof(struct request, max_running)},
+    {"minutes", offsetof(struct request, minutes)},
+    {"megabytes", offsetof(struct request, megabytes)},
 };
 
 static bool request_from_json(struct request *request, const json_t *object)
@@ -25,7 +27,7 @@ static bool request_from_json(struct request *request, const json_t *object)
     bool whole = request->archives && json_is_object(request->options) &&
                  json_is_array(request->sbatch_options);
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
-        int64_t number = number_from_json(json_object_get(object, numbers[i].key));
+        int64_t number = json_integer_value(json_object_get(object, numbers[i].key));
         *(uint64_t *)((char *)request + numbers[i].offset) = (uint64_t)number;
         whole &= number >= 0;
     }

@@ -10,6 +10,7 @@ struct request {
     json_t *options;                           /* owned; for the workload */
     json_t *sbatch_options;                    /* owned; the site's, then the user's */
     uint64_t cpus, gpus, retries, max_running; /* 0 if not asked for */
+    uint64_t minutes, megabytes;  /* the workload's estimate for the largest input, or 0 */
     struct reservation *archives; /* owned; each with the number of its first attempt */
     size_t count;
 };

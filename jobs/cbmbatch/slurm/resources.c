@@ -8,14 +8,6 @@
 
 enum {
     DEFAULT_CPUS = 4,
-    BASE_MINUTES = 10,
-    BYTES_PER_MINUTE = 600000000,
-    SLOW_BYTES_PER_MINUTE = 200000000,
-    BASE_MEGABYTES = 1024,
-    GPU_MEGABYTES = 2048,
-    /* Memory goes with the size of a timeslice, which is at most that of its archive. */
-    MEGABYTES_PER_ARCHIVE_MEGABYTE = 4,
-    MOST_MEGABYTES_FOR_DATA = 3072,
     SMALLEST_REAL_MEGABYTES = 256, /* a node whose memory is not configured has 1 */
     MOST_DOUBLINGS = 10,
     MOST_NODES = 100000
@@ -24,27 +16,6 @@ enum {
 static uint64_t at_most(uint64_t number, uint64_t limit)
 {
     return limit > 0 && limit < number ? limit : number;
-}
-
-static uint64_t megabytes_for_data(int64_t archive_size)
-{
-    uint64_t megabytes = archive_size > 0 ? (uint64_t)archive_size >> 20 : 0;
-    return at_most(megabytes * MEGABYTES_PER_ARCHIVE_MEGABYTE, MOST_MEGABYTES_FOR_DATA);
-}
-
-/* A hit of 4 bytes becomes a digi of 8. */
-uint64_t resources_megabytes_for_digis(int64_t archive_size)
-{
-    return 2 * megabytes_for_data(archive_size) / MEGABYTES_PER_ARCHIVE_MEGABYTE;
-}
-
-struct needs resources_estimate(int64_t archive_size, bool slow, bool gpu)
-{
-    uint64_t size = archive_size > 0 ? (uint64_t)archive_size : 0;
-    return (struct needs){
-        .minutes = BASE_MINUTES + size / (slow ? SLOW_BYTES_PER_MINUTE : BYTES_PER_MINUTE),
-        .megabytes =
-            BASE_MEGABYTES + (uint64_t)gpu * GPU_MEGABYTES + megabytes_for_data(archive_size)};
 }
 
 uint64_t resources_default_cpus(const struct slurm_partition *partition)

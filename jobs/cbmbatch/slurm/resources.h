@@ -9,11 +9,6 @@ struct needs {
     unsigned time_doublings, memory_doublings; /* these also raise what the options name */
 };
 
-/* With a wide margin, for a slow node and a busy file system. */
-struct needs resources_estimate(int64_t archive_size, bool slow, bool gpu);
-/* What a writer needs on top of that if it holds all digis of a timeslice. */
-uint64_t resources_megabytes_for_digis(int64_t archive_size);
-
 uint64_t resources_default_cpus(const struct slurm_partition *partition);
 
 /* The name of the option by which these ask for memory, or NULL. */

@@ -8,7 +8,7 @@
 #include "jobs/cbmbatch/slurm/log.h"
 #include "jobs/cbmbatch/slurm/resources.h"
 #include "jobs/cbmbatch/slurm/sbatch_options.h"
-#include "jobs/cbmbatch/workload/size.h"
+#include "jobs/cbmbatch/workload/estimate.h"
 #include "jobs/cbmbatch/workload/workload.h"
 
 #include <ctype.h>
@@ -16,6 +16,7 @@
 #include <string.h>
 
 enum {
+    GPU_MEGABYTES = 2048,
     SUBMIT_SECONDS = 150 /* sbatch retries for about two minutes while the queue is full */
 };
 
@@ -81,8 +82,13 @@ static struct needs needs_of(const struct dataset *dataset, const struct request
         int64_t size = stat(archive->path, &file) == 0 ? file.st_size : archive->size;
         largest = size > largest ? size : largest;
     }
-    struct needs needs =
-        workload_needs(&dataset->manifest, request->options, largest, request->gpus > 0);
+    /* An input that was still being written has outgrown the request's estimate. */
+    struct estimate known = {0};
+    if (candidates->past.changes == 0)
+        known = (struct estimate){.minutes = request->minutes, .megabytes = request->megabytes};
+    known = estimate_complete(known, &dataset->manifest, (uint64_t)largest);
+    struct needs needs = {.minutes = known.minutes,
+                          .megabytes = known.megabytes + (request->gpus > 0 ? GPU_MEGABYTES : 0)};
     needs.time_doublings = candidates->past.time_limits;
     needs.memory_doublings = candidates->past.memory_limits;
     return needs;

@@ -2,15 +2,11 @@
 
 #include "common/program.h"
 #include "common/text.h"
-#include "jobs/cbmbatch/workload/size.h"
+#include "jobs/cbmbatch/workload/estimate.h"
 
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-
-enum {
-    SAMPLE_TRIES = 3
-};
 
 /* For a dry run the folder may not exist yet. Negative if unknown. */
 static double free_space(const char *directory)
@@ -25,23 +21,31 @@ static double free_space(const char *directory)
     return -1;
 }
 
-void say_estimate(const struct dataset *dataset, const struct request *request)
+void estimate_request(const struct dataset *dataset, struct request *request)
 {
     const struct manifest *manifest = &dataset->manifest;
-    struct size_sample sample = {-1, -1};
-    size_t tries = request->count < SAMPLE_TRIES ? request->count : SAMPLE_TRIES;
-    for (size_t i = 0; i < tries && sample.output_per_input_byte <= 0; i++)
-        sample = workload_sample(
-            manifest,
-            manifest->archives[request->archives[i * request->count / tries].position].path);
-    double needed = 0, available = free_space(dataset->row.directory);
-    if (sample.output_per_input_byte < 0 || available < 0)
-        return;
+    const char *largest = NULL;
+    double largest_size = 0, total = 0;
     for (size_t i = 0; i < request->count; i++) {
+        const char *path = manifest->archives[request->archives[i].position].path;
         struct stat input;
-        if (stat(manifest->archives[request->archives[i].position].path, &input) == 0)
-            needed += workload_estimate(manifest, sample, input.st_size);
+        double size = stat(path, &input) == 0 ? (double)input.st_size : 0;
+        total += size;
+        if (size > largest_size) {
+            largest = path;
+            largest_size = size;
+        }
     }
+    if (!largest)
+        return;
+    struct estimate estimate = estimate_ask(manifest, request->options, largest);
+    request->minutes = estimate.minutes;
+    request->megabytes = estimate.megabytes;
+
+    double needed = (double)estimate.output_bytes * total / largest_size;
+    double available = free_space(dataset->row.directory);
+    if (estimate.output_bytes == 0 || available < 0)
+        return;
     if (needed > available)
         program_say("warning: the output of about %s will not fit: %s has only %s free",
                     text_bytes(needed).text, dataset->row.directory, text_bytes(available).text);

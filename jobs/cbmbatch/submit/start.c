@@ -2,7 +2,6 @@
 
 #include "common/progress.h"
 #include "common/text.h"
-#include "common/unpack_options.h"
 #include "jobs/cbmbatch/commands/status_view.h"
 #include "jobs/cbmbatch/commands/watch.h"
 #include "jobs/cbmbatch/dataset/overview.h"
@@ -12,6 +11,7 @@
 #include "jobs/cbmbatch/submit/disk_space.h"
 #include "jobs/cbmbatch/submit/launch.h"
 #include "jobs/cbmbatch/utf8.h"
+#include "jobs/cbmbatch/workload/options.h"
 #include "jobs/cbmbatch/workload/workload.h"
 
 #include <stdlib.h>
@@ -21,7 +21,7 @@
 
 const struct option_spec start_options[] = {
     {"cpus", "N", "CPUs for each task; the default is 4", 0},
-    {"gpus", "N", "GPUs for each task", 0},
+    {"gpus", "N", "GPUs for each task; means --backend cuda unless one is given", 0},
     {"retries", "N", "try an input up to N more times after a passing fault", 0},
     {"max-running", "N", "run at most N tasks at a time", 0},
     {"after-ok", "COMMAND", "run this shell command as a job once all is done or excluded", 0},
@@ -62,7 +62,7 @@ static int read_options(struct launch *launch, const struct dataset *dataset,
         arguments_number(arguments, "retries", 0, 100, &request->retries, error) < 0 ||
         arguments_number(arguments, "max-running", 1, MOST_ARCHIVES, &request->max_running, error) <
             0 ||
-        workload_take_options(request->options, arguments, unpack_execution_options, error) < 0)
+        workload_take_execution(request->options, arguments, error) < 0)
         return -1;
     const char *command = arguments_value(arguments, "after-ok");
     struct path folder;
@@ -173,7 +173,11 @@ static int start(struct dataset *dataset, struct launch *launch, const struct ar
 {
     if (!arguments_has(arguments, "gpus") && wants_cuda(dataset, &launch->request))
         launch->request.gpus = 1;
-    say_estimate(dataset, &launch->request);
+    if (launch->request.gpus > 0 &&
+        !workload_backend(&dataset->manifest, launch->request.options) &&
+        json_object_set_new(launch->request.options, "backend", json_string("cuda")) < 0)
+        return error_no_memory(error);
+    estimate_request(dataset, &launch->request);
     int status = follow_request(dataset, launch, arguments_value(arguments, "after-ok"), error);
     dataset_release(dataset);
     bool wait = launch->local || arguments_has(arguments, "wait");

@@ -59,11 +59,12 @@ static void take_bare_exit(struct attempt *attempt, int exit_code, bool has_summ
     attempt_set_outcome(attempt, cause, message);
 }
 
-/* Other programs say "damaged" of all that they refuse, such as a time step that is too long. */
+/* Unless its description lists that cause, a program says "damaged" of all that it refuses, such as
+ * a time step that is too long. */
 static const char *cause_in(const json_t *summary, const json_t *description)
 {
     const char *cause = text_in(summary, "cause");
-    if (!cause || !description)
+    if (!cause || description_lists(description, "causes", cause))
         return cause;
     bool in_job_file = json_is_true(json_object_get(description, "job_files")) &&
                        strcmp(cause, error_kind_name(ERROR_CONFIGURATION)) == 0;
@@ -77,22 +78,20 @@ void workload_take_result(const struct manifest *manifest, struct attempt *attem
     json_t *summary = read_summary(scratch->summary.text);
     attempt->exit_code = exit_code;
     attempt_take_counters(attempt, summary);
-    const char *unit = workload_unit(manifest);
-    if (manifest->description) {
-        attempt->digis = unit ? number_in(summary, unit) : UNKNOWN;
+    const json_t *description = description_of(manifest);
+    const char *unit = workload_unit(manifest), *key = description_text(description, "count_key");
+    attempt->digis = unit ? number_in(summary, key ? key : unit) : UNKNOWN;
+    if (json_object_get(summary, "input_bytes"))
         attempt->bytes = number_in(summary, "input_bytes");
-    }
 
-    const char *cause = cause_in(summary, manifest->description);
+    const char *cause = cause_in(summary, description);
     if (exit_code == 0 && !cause && (!unit || attempt->digis != UNKNOWN))
         attempt_set_outcome(attempt, NULL, NULL);
     else if (cause && *cause && exit_code < EXIT_SIGNAL_BASE)
         attempt_set_outcome(attempt, cause, text_in(summary, "error"));
     else
-        take_bare_exit(attempt, exit_code,
-                       !manifest->description ||
-                           description_uses(manifest->description, "{summary}"));
-    if (!manifest->description || !summary)
+        take_bare_exit(attempt, exit_code, description_uses(description, "{summary}"));
+    if (!summary)
         attempt_take_progress(attempt, scratch->progress.text);
     json_decref(summary);
 }

@@ -16,6 +16,27 @@ enum {
 // clang-format off
 static const char built_in[] = QUOTED(
     workloads = ({
+        name = "unpack";
+        program = "cbmunpack";
+        arguments = ["unpack", "{options}", "--histograms", "{histograms}", "-o", "{output}",
+                     "--summary", "{summary}", "--progress", "{progress}", "{input}"];
+        check = ["unpack", "{options}", "--check", "-o", "output.{format}", "--"];
+        freeze = ["unpack", "{options}", "--check", "--freeze", "{parameters}",
+                  "-o", "output.{format}", "--"];
+        estimate = ["estimate", "{options}", "-o", "output.{format}", "{input}"];
+        verify = ["verify", "{output}"];
+        list_options = "settings";
+        presets = ["setup", "parameters"];
+        accepts = ["allow-truncated=truncated", "max-loss=data_lost"];
+        execution = ["backend", "simd", "threads", "devices", "no-sync"];
+        input_suffixes = "tsa";
+        output_suffixes = ["h5", "rra", "csv"];
+        input_noun = "archive";
+        unique_inputs = true;
+        count = "digis";
+        count_key = "stored_digis";
+        causes = ["truncated", "damaged", "foreign", "nothing_usable", "data_lost", "too_large"];
+    }, {
         name = "rotate";
         program = "track-rotate";
         arguments = ["-o", "{output}", "--summary", "{summary}", "--progress", "{progress}",
@@ -59,12 +80,22 @@ static const struct setting_spec keys[] = {
     {.name = "program", .type = SETTING_TEXT},
     {.name = "arguments", .type = SETTING_TEXTS},
     {.name = "check", .type = SETTING_TEXTS},
+    {.name = "freeze", .type = SETTING_TEXTS},
+    {.name = "estimate", .type = SETTING_TEXTS},
+    {.name = "verify", .type = SETTING_TEXTS},
+    {.name = "list_options", .type = SETTING_TEXTS},
     {.name = "options", .type = SETTING_TEXTS},
+    {.name = "presets", .type = SETTING_TEXTS},
+    {.name = "accepts", .type = SETTING_TEXTS},
     {.name = "execution", .type = SETTING_TEXTS},
     {.name = "input_suffixes", .type = SETTING_TEXTS},
     {.name = "output_suffixes", .type = SETTING_TEXTS},
     {.name = "extra_suffixes", .type = SETTING_TEXTS},
+    {.name = "input_noun", .type = SETTING_TEXT},
+    {.name = "unique_inputs", .type = SETTING_SWITCH},
     {.name = "count", .type = SETTING_TEXT},
+    {.name = "count_key", .type = SETTING_TEXT},
+    {.name = "causes", .type = SETTING_TEXTS},
     {.name = "job_files", .type = SETTING_SWITCH},
     {.name = "minutes", .type = SETTING_NUMBER, .lowest = 1, .highest = 1000000},
     {.name = "megabytes", .type = SETTING_NUMBER, .lowest = 1, .highest = 100000000},
@@ -79,6 +110,11 @@ const char *description_text(const json_t *description, const char *key)
 const char *description_item(const json_t *description, const char *key, size_t index)
 {
     return json_string_value(json_array_get(json_object_get(description, key), index));
+}
+
+bool description_has(const json_t *description, const char *key)
+{
+    return description_item(description, key, 0);
 }
 
 bool description_lists(const json_t *description, const char *key, const char *item)
@@ -112,17 +148,29 @@ bool names_are_alike(const char *first, const char *second, size_t length)
     return same == length && !first[same];
 }
 
+/* For a list of "name" and "name=value": gives "" or "=value", or NULL. */
+static const char *after_name(const json_t *description, const char *key, const char *name)
+{
+    const char *item;
+    for (size_t i = 0; (item = description_item(description, key, i)); i++)
+        if (names_are_alike(name, item, strcspn(item, "=")))
+            return item + strlen(name);
+    return NULL;
+}
+
 enum option_kind description_option(const json_t *description, const char *name)
 {
-    const char *option;
-    for (size_t i = 0; (option = description_item(description, "options", i)); i++) {
-        size_t length = strcspn(option, "=");
-        if (names_are_alike(name, option, length))
-            return !option[length]                         ? OPTION_SWITCH
-                   : strcmp(option + length, "=FILE") == 0 ? OPTION_FILE
-                                                           : OPTION_VALUE;
-    }
-    return OPTION_UNKNOWN;
+    const char *rest = after_name(description, "options", name);
+    return !rest                        ? OPTION_UNKNOWN
+           : !*rest                     ? OPTION_SWITCH
+           : strcmp(rest, "=FILE") == 0 ? OPTION_FILE
+                                        : OPTION_VALUE;
+}
+
+const char *description_accepted_cause(const json_t *description, const char *option)
+{
+    const char *rest = after_name(description, "accepts", option);
+    return rest && *rest ? rest + 1 : NULL;
 }
 
 /* A suffix may be written with its dot, and an option with its dashes. */
@@ -130,7 +178,8 @@ static const char *without_start(const char *key, const char *text)
 {
     if (strstr(key, "suffixes"))
         return text + (*text == '.');
-    bool is_option = strcmp(key, "options") == 0 || strcmp(key, "execution") == 0;
+    bool is_option = strcmp(key, "options") == 0 || strcmp(key, "execution") == 0 ||
+                     strcmp(key, "presets") == 0 || strcmp(key, "accepts") == 0;
     return is_option ? text + strspn(text, "-") : text;
 }
 
@@ -181,16 +230,17 @@ static int check_description(const json_t *description, struct error *error)
     const char *name = description_text(description, "name");
     const char *fault = NULL;
     if (!name || !description_text(description, "program") ||
-        !description_item(description, "output_suffixes", 0))
+        !description_has(description, "output_suffixes"))
         fault = "a workload needs name, program, arguments and output_suffixes";
-    else if (strcasecmp(name, DEFAULT_WORKLOAD) == 0)
-        fault = "the name " DEFAULT_WORKLOAD " is taken";
+    else if (description_has(description, "list_options") &&
+             !description_has(description, "freeze"))
+        fault = "list_options needs freeze";
     else if (!description_uses(description, "{input}") ||
              !description_uses(description, "{output}"))
         fault = "arguments must be a list of words with {input} and {output}";
     else if (description_text(description, "count") && !description_uses(description, "{summary}"))
         fault = "count needs {summary} in the arguments";
-    else if (description_item(description, "extra_suffixes", 0) &&
+    else if (description_has(description, "extra_suffixes") &&
              !description_uses(description, "{checkpoint}"))
         fault = "extra_suffixes needs {checkpoint} in the arguments";
     return fault ? error_set(error, ERROR_CONFIGURATION, "%s", fault)
@@ -252,4 +302,14 @@ json_t *descriptions_load(const struct configuration *configuration, struct erro
         return all;
     json_decref(all);
     return NULL;
+}
+
+const json_t *description_of(const struct manifest *manifest)
+{
+    static json_t *built_ins;
+    struct error ignored;
+    if (!manifest->description && !built_ins)
+        built_ins = descriptions_load(NULL, &ignored);
+    return manifest->description ? manifest->description
+                                 : json_object_get(built_ins, DEFAULT_WORKLOAD);
 }

@@ -1,14 +1,13 @@
-/* What cbmbatch knows of a workload other than `unpack`: an entry of the list `workloads` in the
- * configuration, or a built-in one of the same form. docs/workloads.md explains the keys.
+/* All that cbmbatch knows of a workload: an entry of the list `workloads` in the configuration, or
+ * a built-in one of the same form, such as `unpack`. docs/workloads.md explains the keys.
  *
  * In memory and in a manifest it is a JSON object, in which every key that may hold several texts
- * is a list. NULL stands for `unpack`, whose options cbmunpack itself freezes. */
+ * is a list. */
 #ifndef CBM_JOBS_CBMBATCH_WORKLOAD_DESCRIPTION_H
 #define CBM_JOBS_CBMBATCH_WORKLOAD_DESCRIPTION_H
 
-#include "common/arguments.h"
 #include "common/config.h"
-#include "jobs/cbmbatch/words.h"
+#include "jobs/cbmbatch/record/manifest.h"
 
 #define DEFAULT_WORKLOAD "unpack"
 
@@ -22,10 +21,15 @@ enum option_kind {
 /* Gives an object with all descriptions by name, or NULL. `configuration` may be NULL. */
 json_t *descriptions_load(const struct configuration *configuration, struct error *error);
 
+/* The dataset's own copy. Release 0.1.0 stored none for `unpack`, so that gets the built-in one. */
+const json_t *description_of(const struct manifest *manifest);
+
 /* These give NULL if there is none. */
 const char *description_text(const json_t *description, const char *key);
 const char *description_item(const json_t *description, const char *key, size_t index);
 
+/* Whether that list has any item, and whether it has that one. */
+bool description_has(const json_t *description, const char *key);
 bool description_lists(const json_t *description, const char *key, const char *item);
 /* Whether one of the program's arguments has that placeholder, such as "{summary}". */
 bool description_uses(const json_t *description, const char *placeholder);
@@ -33,5 +37,7 @@ bool description_uses(const json_t *description, const char *placeholder);
 /* Ignores letter case and takes _ for -, as job files do. */
 bool names_are_alike(const char *first, const char *second, size_t length);
 enum option_kind description_option(const json_t *description, const char *name);
+/* The cause of failure that `rerun` accepts with that option, or NULL. */
+const char *description_accepted_cause(const json_t *description, const char *option);
 
 #endif

@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-#define ARCHIVE_SUFFIX "tsa"
 
 enum {
     LARGEST_LIST = 64 << 20
@@ -58,9 +57,7 @@ static int compare_naturally(const void *a, const void *b)
 /* NULL after the last. */
 static const char *input_suffix(const json_t *description, size_t index)
 {
-    if (description)
-        return description_item(description, "input_suffixes", index);
-    return index == 0 ? ARCHIVE_SUFFIX : NULL;
+    return description_item(description, "input_suffixes", index);
 }
 
 size_t input_stem_length(const json_t *description, const char *name)

@@ -1,16 +1,13 @@
 #include "jobs/cbmbatch/workload/settings.h"
 
 #include "common/atomic_file.h"
-#include "common/unpack_options.h"
 #include "jobs/cbmbatch/checksum.h"
-#include "jobs/cbmbatch/workload/description.h"
+#include "jobs/cbmbatch/workload/options.h"
 #include "jobs/cbmbatch/workload/workload.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define PLACEHOLDER "{parameters}"
 
 enum {
     CHECKSUM_DIGITS = 16,
@@ -39,115 +36,6 @@ const char *settings_value(const json_t *settings, const char *name)
     return value;
 }
 
-static void add_replaced(struct words *words, const char *word, const char *old, const char *new)
-{
-    const char *found = strstr(word, old);
-    if (found)
-        words_addf(words, "%.*s%s%s", (int)(found - word), word, new, found + strlen(old));
-    else
-        words_add(words, word);
-}
-
-void settings_add_words(struct words *command, const struct manifest *manifest,
-                        const char *const *left_out)
-{
-    for (size_t i = 0; i < json_array_size(manifest->settings); i++) {
-        const char *word = word_at(manifest->settings, i);
-        bool wanted = true;
-        for (const char *const *name = left_out; name && *name; name++)
-            wanted &= !value_in(word, *name);
-        if (wanted)
-            add_replaced(command, word, PLACEHOLDER, manifest->parameters.text);
-    }
-}
-
-static bool is_setting(const struct option_spec *wanted, const char *exempt)
-{
-    for (const struct option_spec *spec = unpack_setting_options; spec->name; spec++)
-        if (spec == wanted)
-            return !exempt || strcmp(spec->name, exempt) != 0;
-    return false;
-}
-
-struct freezing {
-    const struct manifest *manifest;
-    const struct arguments *arguments;
-    const char *exempt, *folder;
-    struct words others; /* options that come before the given ones */
-    const struct path_list *inputs;
-    size_t next_input;
-    char *warnings; /* owned */
-};
-
-/* The inputs' names choose the section of a set-up file. The dataset's first input is among each
- * command's, so that all must lie in its section. */
-static void add_names(struct words *command, struct freezing *freezing)
-{
-    const struct manifest *manifest = freezing->manifest;
-    words_add(command, "--");
-    if (manifest->count > 0)
-        words_add(command, manifest->archives[0].path);
-    else if (freezing->next_input > 0)
-        words_add(command, freezing->inputs->paths[0]);
-    workload_add_files(command, freezing->inputs, &freezing->next_input);
-}
-
-static void make_command(struct words *command, struct freezing *freezing)
-{
-    const struct manifest *manifest = freezing->manifest;
-    const struct arguments *arguments = freezing->arguments;
-    command->failed = freezing->others.failed;
-    WORDS_ADD(command, manifest->program, manifest->workload, "--check", "--freeze",
-              freezing->folder, "-o");
-    words_addf(command, "output.%s", manifest->format);
-    words_add_all(command, (const char *const *)freezing->others.items);
-    for (size_t i = 0; i < arguments->option_count; i++) {
-        const struct given_option *given = &arguments->options[i];
-        if (is_setting(given->spec, freezing->exempt))
-            words_addf(command, "--%s%s%s", given->spec->name, given->spec->value ? "=" : "",
-                       given->value);
-    }
-    if (arguments_has(arguments, "setup"))
-        add_names(command, freezing);
-    else
-        freezing->next_input = freezing->inputs->count;
-}
-
-static int take_answer(const struct freezing *freezing, const char *text, json_t *settings,
-                       struct error *error)
-{
-    struct words frozen = {0};
-    json_t *answer = json_loads(text, 0, NULL);
-    for (size_t i = 0; word_at(answer, i); i++)
-        add_replaced(&frozen, word_at(answer, i), freezing->folder, PLACEHOLDER);
-    json_array_clear(settings);
-    int status = 0;
-    if (!json_is_array(answer) || frozen.count != json_array_size(answer) ||
-        words_append_to_json(&frozen, settings) < 0)
-        status = error_set(error, ERROR_UNAVAILABLE, "%s gave no usable list of settings: %.200s",
-                           freezing->manifest->program, text);
-    json_decref(answer);
-    words_free(&frozen);
-    return status;
-}
-
-/* Lets the workload put its words for the given settings into `settings`. */
-static int freeze(struct freezing *freezing, json_t *settings, struct error *error)
-{
-    int status;
-    do {
-        struct words command = {0};
-        struct process_output output;
-        make_command(&command, freezing);
-        status = workload_run_check(&command, &output, &freezing->warnings, error);
-        if (status == 0)
-            status = take_answer(freezing, output.out, settings, error);
-        process_output_free(&output);
-        words_free(&command);
-    } while (status == 0 && freezing->next_input < freezing->inputs->count);
-    return status;
-}
-
 /* The copy's name tells its contents, and keeps the ending, which may tell its format. A folder
  * stays where it is. */
 static int freeze_file(struct words *frozen, const char *name, const char *path, const char *folder,
@@ -170,31 +58,105 @@ static int freeze_file(struct words *frozen, const char *name, const char *path,
     int status = text ? checksum_file(path, "", checksum, error) : -1;
     if (status == 0) {
         snprintf(copy, sizeof copy, "%.40s-%.16s%.16s", name, checksum, ending ? ending : "");
-        words_addf(frozen, "--%s=" PLACEHOLDER "/%s", name, copy);
+        words_addf(frozen, "--%s=" PARAMETERS_PLACEHOLDER "/%s", name, copy);
         status = atomic_file_save(path_join(folder, copy).text, text, size, false, error);
     }
     free(text);
     return status;
 }
 
-/* For a workload with a description, whose program knows nothing of freezing. */
-static int freeze_described(const json_t *description, const struct arguments *arguments,
-                            const char *folder, json_t *settings, struct error *error)
+/* For a program that knows nothing of freezing. */
+static int freeze_ourselves(const json_t *description, const struct arguments *given,
+                            const char *folder, struct words *frozen, struct error *error)
 {
-    struct words frozen = {0};
-    int status = 0;
-    for (size_t i = 0; status == 0 && i < arguments->option_count; i++) {
-        const char *name = arguments->options[i].spec->name, *value = arguments->options[i].value;
+    for (size_t i = 0; i < given->option_count; i++) {
+        const char *name = given->options[i].spec->name, *value = given->options[i].value;
         enum option_kind kind = description_option(description, name);
-        if (kind == OPTION_FILE)
-            status = freeze_file(&frozen, name, value, folder, error);
-        else if (kind != OPTION_UNKNOWN)
-            words_addf(&frozen, "--%s%s%s", name, kind == OPTION_VALUE ? "=" : "", value);
+        if (kind != OPTION_FILE)
+            words_addf(frozen, "--%s%s%s", name, kind == OPTION_VALUE ? "=" : "", value);
+        else if (freeze_file(frozen, name, value, folder, error) < 0)
+            return -1;
     }
+    return 0;
+}
+
+/* A preset stands for other options, which the frozen ones would override. */
+static bool has_preset(const json_t *description, const struct arguments *given)
+{
+    for (size_t i = 0; i < given->option_count; i++)
+        if (description_lists(description, "presets", given->options[i].spec->name))
+            return true;
+    return false;
+}
+
+/* The program gets the given settings on top of those that are frozen already, and the inputs'
+ * names, which may choose among parameter files. It prints the words that mean the same. */
+static int ask_to_freeze(const struct manifest *manifest, const struct arguments *given,
+                         const struct path_list *inputs, const char *folder, struct words *frozen,
+                         char **warnings, struct error *error)
+{
+    struct words options = {0}, command = {0};
+    json_t *replaced = json_object();
+    for (size_t i = 0; i < given->option_count; i++) {
+        const struct given_option *option = &given->options[i];
+        json_object_set_new(replaced, option->spec->name, json_true());
+        words_addf(&options, "--%s%s%s", option->spec->name, option->spec->value ? "=" : "",
+                   option->value);
+    }
+    if (!has_preset(description_of(manifest), given))
+        workload_add_settings(&options, manifest, replaced);
+    workload_command(&command, manifest, "freeze", &options,
+                     &(struct workload_files){.parameters = folder});
+    /* With the first input in each command, all must get the same settings as that one. */
+    if (manifest->count > 0 || inputs->count > 0)
+        words_add(&command, manifest->count > 0 ? manifest->archives[0].path : inputs->paths[0]);
+
+    char *text = NULL;
+    int status = workload_run_check(&command, inputs, manifest->count == 0, &text, warnings, error);
+    json_t *answer = status == 0 ? json_loads(text, 0, NULL) : NULL;
+    for (size_t i = 0; word_at(answer, i); i++)
+        words_add_replaced(frozen, word_at(answer, i), folder, PARAMETERS_PLACEHOLDER);
+    if (status == 0 && (!json_is_array(answer) || frozen->count != json_array_size(answer)))
+        status = error_set(error, ERROR_UNAVAILABLE, "%s gave no usable list of settings: %.200s",
+                           manifest->program, text);
+    free(text);
+    json_decref(answer);
+    json_decref(replaced);
+    words_free(&command);
+    words_free(&options);
+    return status;
+}
+
+/* Appends the words to `settings`, and copies the files into `folder`. */
+static int freeze(const struct manifest *manifest, const struct arguments *given,
+                  const struct path_list *inputs, const char *folder, json_t *settings,
+                  char **warnings, struct error *error)
+{
+    const json_t *description = description_of(manifest);
+    struct words frozen = {0};
+    int status = description_has(description, "freeze")
+                     ? ask_to_freeze(manifest, given, inputs, folder, &frozen, warnings, error)
+                     : freeze_ourselves(description, given, folder, &frozen, error);
     if (status == 0 && words_append_to_json(&frozen, settings) < 0)
         status = error_set(error, ERROR_USAGE, "the options must be valid UTF-8");
     words_free(&frozen);
     return status;
+}
+
+/* Those of the arguments' options that are settings. Call arguments_free after a failure too. */
+static int pick_settings(struct arguments *given, const struct manifest *manifest,
+                         const struct arguments *arguments, const json_t *exempt,
+                         struct error *error)
+{
+    *given = (struct arguments){0};
+    if (!(given->options = calloc(arguments->option_count + 1, sizeof *given->options)))
+        return error_no_memory(error);
+    for (size_t i = 0; i < arguments->option_count; i++) {
+        const char *name = arguments->options[i].spec->name;
+        if (workload_has_setting(description_of(manifest), name) && !json_object_get(exempt, name))
+            given->options[given->option_count++] = arguments->options[i];
+    }
+    return 0;
 }
 
 int settings_freeze(struct manifest *manifest, const struct arguments *arguments,
@@ -203,16 +165,12 @@ int settings_freeze(struct manifest *manifest, const struct arguments *arguments
     if (folder_make_temporary(&manifest->parameters, error) < 0)
         return -1;
     manifest->parameters_are_temporary = true;
-    if (manifest->description)
-        return freeze_described(manifest->description, arguments, manifest->parameters.text,
-                                manifest->settings, error);
-    struct freezing freezing = {manifest, arguments, .folder = manifest->parameters.text,
-                                .inputs = inputs};
-    int status = freeze(&freezing, manifest->settings, error);
-    if (arguments_has(arguments, "setup"))
-        *warnings = freezing.warnings;
-    else
-        free(freezing.warnings);
+    struct arguments given;
+    int status = pick_settings(&given, manifest, arguments, NULL, error);
+    if (status == 0)
+        status = freeze(manifest, &given, inputs, manifest->parameters.text, manifest->settings,
+                        warnings, error);
+    arguments_free(&given);
     return status;
 }
 
@@ -255,9 +213,10 @@ int settings_check_copies(const struct manifest *manifest, struct error *error)
 {
     int status = 0;
     for (size_t i = 0; status == 0 && i < json_array_size(manifest->settings); i++) {
-        const char *copy = strstr(word_at(manifest->settings, i), PLACEHOLDER "/");
+        const char *copy = strstr(word_at(manifest->settings, i), PARAMETERS_PLACEHOLDER "/");
         if (copy)
-            status = check_copy(manifest->parameters.text, copy + sizeof PLACEHOLDER, error);
+            status =
+                check_copy(manifest->parameters.text, copy + sizeof PARAMETERS_PLACEHOLDER, error);
     }
     return status;
 }
@@ -277,58 +236,40 @@ static bool have_same_values(const json_t *a, const json_t *b, const char *name)
     }
 }
 
-static int compare_described(const struct manifest *manifest, const struct arguments *arguments,
-                             const char **different, struct error *error)
+static const char *find_difference(const struct manifest *manifest, const struct arguments *given,
+                                   const json_t *settings)
 {
-    struct path folder;
-    if (folder_make_temporary(&folder, error) < 0)
-        return -1;
-    json_t *settings = json_array();
-    int status = freeze_described(manifest->description, arguments, folder.text, settings, error);
-    folder_remove(folder.text);
-    for (size_t i = 0; status == 0 && i < arguments->option_count; i++) {
-        *different = arguments->options[i].spec->name;
-        status = !have_same_values(settings, manifest->settings, *different);
-    }
-    json_decref(settings);
-    return status;
+    json_t *frozen = workload_settings(manifest);
+    bool preset = has_preset(description_of(manifest), given);
+    const struct option_spec *spec = setting_options;
+    for (; spec->name; spec++)
+        if ((arguments_has(given, spec->name) ||
+             (preset && settings_value(settings, spec->name))) &&
+            !have_same_values(settings, frozen, spec->name))
+            break;
+    json_decref(frozen);
+    return spec->name;
 }
 
 int settings_compare(const struct manifest *manifest, const struct arguments *arguments,
-                     const struct path_list *inputs, const char *exempt, const char **different,
+                     const struct path_list *inputs, const json_t *exempt, const char **different,
                      struct error *error)
 {
-    if (manifest->description)
-        return compare_described(manifest, arguments, different, error);
-    struct words given = {0};
-    for (size_t i = 0; i < arguments->option_count; i++)
-        if (is_setting(arguments->options[i].spec, exempt))
-            words_add(&given, arguments->options[i].spec->name);
-    if (given.count == 0)
-        return given.failed ? error_no_memory(error) : 0;
-
-    /* What is not given is as it was frozen. But a set-up file stands for other options, and the
-     * frozen ones would override it. */
-    bool has_setup = arguments_has(arguments, "setup");
+    struct arguments given;
     struct path folder;
-    struct freezing freezing = {manifest, arguments, exempt, folder.text, .inputs = inputs};
-    if (!has_setup)
-        settings_add_words(&freezing.others, manifest, (const char *const *)given.items);
     json_t *settings = json_array();
-    int status = folder_make_temporary(&folder, error);
-    if (status == 0) {
-        status = freeze(&freezing, settings, error);
+    char *warnings = NULL;
+    *different = NULL;
+    int status = pick_settings(&given, manifest, arguments, exempt, error);
+    if (status == 0 && given.option_count > 0 &&
+        (status = folder_make_temporary(&folder, error)) == 0) {
+        if ((status = freeze(manifest, &given, inputs, folder.text, settings, &warnings, error)) ==
+            0)
+            *different = find_difference(manifest, &given, settings);
         folder_remove(folder.text);
     }
-    for (const struct option_spec *spec = unpack_setting_options; !status && spec->name; spec++) {
-        bool counts = (arguments_has(arguments, spec->name) && is_setting(spec, exempt)) ||
-                      (has_setup && settings_value(settings, spec->name));
-        *different = spec->name;
-        status = counts && !have_same_values(settings, manifest->settings, spec->name);
-    }
+    free(warnings);
     json_decref(settings);
-    words_free(&freezing.others);
-    free(freezing.warnings);
-    words_free(&given);
+    arguments_free(&given);
     return status;
 }

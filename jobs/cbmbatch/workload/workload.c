@@ -1,39 +1,32 @@
 #include "jobs/cbmbatch/workload/workload.h"
 
-#include "jobs/cbmbatch/utf8.h"
-#include "jobs/cbmbatch/workload/settings.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sysexits.h>
 #include <unistd.h>
 
-#define WORKLOAD_PROGRAM "cbmunpack"
-
 enum {
-    MOST_FORMATS = 32,
     CHECK_SECONDS = 120,
     PATH_BYTES_PER_CHECK = 100000 /* well below what a command line may hold */
 };
 
-int workload_choose_format(const json_t *description, const struct arguments *arguments,
-                           const char **format, struct error *error)
-{
-    static const char *const digi_formats[] = {"h5", "rra", "csv", NULL};
-    const char *formats[MOST_FORMATS + 1] = {0};
-    for (size_t i = 0; i < MOST_FORMATS; i++)
-        formats[i] = description_item(description, "output_suffixes", i);
-    const char *const *choices = description ? formats : digi_formats;
-    int choice = 0;
-    int status = arguments_choice(arguments, "format", choices, &choice, error);
-    *format = choices[choice];
-    return status;
-}
-
 const char *workload_unit(const struct manifest *manifest)
 {
-    return manifest->description ? description_text(manifest->description, "count") : "digis";
+    return description_text(description_of(manifest), "count");
+}
+
+const char *workload_input_noun(const struct manifest *manifest)
+{
+    const char *noun = description_text(description_of(manifest), "input_noun");
+    return noun ? noun : "input";
+}
+
+const struct cause *workload_cause_words(const struct manifest *manifest, const struct cause *cause)
+{
+    bool is_general = cause->kind == CAUSE_IN_THE_INPUT &&
+                      !description_lists(description_of(manifest), "causes", cause->name);
+    return is_general ? cause_find(CAUSE_BAD_INPUT) : cause;
 }
 
 static struct path beside(const char *file, const char *name)
@@ -67,7 +60,7 @@ int workload_find_described(const json_t *description, const char *configuration
 {
     if (!realpath("/proc/self/exe", cbmbatch->text))
         return error_errno(error, ERROR_UNAVAILABLE, "cannot find this program's own path");
-    const char *name = description ? description_text(description, "program") : WORKLOAD_PROGRAM;
+    const char *name = description_text(description, "program");
     bool is_bare = !strchr(name, '/');
     *program = *name == '/' ? path_join("/", name + 1)
                             : beside(is_bare ? cbmbatch->text : configuration, name);
@@ -76,32 +69,15 @@ int workload_find_described(const json_t *description, const char *configuration
     error_errno(error, ERROR_UNAVAILABLE, "%s", program->text);
     if (!is_bare)
         return error_remedy(error, "correct the workload's program in %s", configuration);
-    if (description && find_on_search_path(name, program))
+    if (find_on_search_path(name, program))
         return 0;
-    return error_remedy(error, "%s belongs in the same folder as cbmbatch%s", name,
-                        description ? ", or on the PATH" : "");
+    return error_remedy(error, "%s belongs in the same folder as cbmbatch, or on the PATH", name);
 }
 
 int workload_find_programs(struct path *cbmbatch, struct path *program, struct error *error)
 {
-    return workload_find_described(NULL, "", cbmbatch, program, error);
-}
-
-int workload_take_options(json_t *options, const struct arguments *arguments,
-                          const struct option_spec *table, struct error *error)
-{
-    for (const struct option_spec *spec = table; spec->name; spec++) {
-        const char *value = arguments_value(arguments, spec->name);
-        if (!value)
-            continue;
-        if (!text_is_utf8(value))
-            return error_set(error, ERROR_USAGE, "--%s: '%s' is not valid UTF-8", spec->name,
-                             value);
-        if (json_object_set_new(options, spec->name,
-                                spec->value ? json_string(value) : json_true()))
-            return error_no_memory(error);
-    }
-    return 0;
+    return workload_find_described(description_of(&(struct manifest){0}), "", cbmbatch, program,
+                                   error);
 }
 
 const char *workload_backend(const struct manifest *manifest, const json_t *options)
@@ -110,38 +86,60 @@ const char *workload_backend(const struct manifest *manifest, const json_t *opti
     return json_string_value(given ? given : json_object_get(manifest->execution, "backend"));
 }
 
-static void add_options(struct words *command, const json_t *description, json_t *options,
-                        const json_t *overriding)
+json_t *workload_settings(const struct manifest *manifest)
 {
-    const char *name;
-    json_t *value;
-    json_object_foreach (options, name, value) {
-        if (json_object_get(overriding, name) ||
-            (description && !description_lists(description, "execution", name)))
-            continue;
-        if (json_is_string(value))
-            words_addf(command, "--%s=%s", name, json_string_value(value));
-        else
-            words_addf(command, "--%s", name);
-    }
+    json_t *settings = json_copy(manifest->settings);
+    /* Release 0.1.0 unpacked as --verbatim does now, and a dataset keeps its rules. */
+    if (!manifest->description)
+        json_array_append_new(settings, json_string("--verbatim"));
+    return settings;
 }
 
-static void add_all_options(struct words *command, const struct manifest *manifest, json_t *extra)
+void workload_add_settings(struct words *options, const struct manifest *manifest,
+                           const json_t *replaced)
 {
-    settings_add_words(command, manifest, NULL);
-    add_options(command, manifest->description, manifest->execution, extra);
-    add_options(command, manifest->description, extra, NULL);
+    json_t *settings = workload_settings(manifest);
+    options->failed |= !settings;
+    for (size_t i = 0; i < json_array_size(settings); i++) {
+        const char *word = json_string_value(json_array_get(settings, i));
+        const char *name = word + strspn(word, "-");
+        if (!json_object_getn(replaced, name, strcspn(name, "=")))
+            words_add_replaced(options, word, PARAMETERS_PLACEHOLDER, manifest->parameters.text);
+    }
+    json_decref(settings);
+}
+
+void workload_add_options(struct words *options, const struct manifest *manifest, json_t *extra)
+{
+    const json_t *description = description_of(manifest);
+    json_t *all = json_copy(manifest->execution), *value;
+    options->failed |= !all || (extra && json_object_update(all, extra) < 0);
+    workload_add_settings(options, manifest, extra);
+    const char *name;
+    json_object_foreach (all, name, value) {
+        if (!description_lists(description, "execution", name) &&
+            !description_accepted_cause(description, name))
+            continue;
+        if (json_is_string(value))
+            words_addf(options, "--%s=%s", name, json_string_value(value));
+        else
+            words_addf(options, "--%s", name);
+    }
+    json_decref(all);
 }
 
 /* In one pass, so that a path which holds "{output}" stays as it is. */
-static void add_filled_in(struct words *command, const char *word,
+static void add_filled_in(struct words *command, const char *word, const char *format,
                           const struct workload_files *files)
 {
     const char *const places[][2] = {{"{input}", files->input},
                                      {"{output}", files->output},
                                      {"{summary}", files->summary},
                                      {"{progress}", files->progress},
-                                     {"{checkpoint}", files->checkpoint}};
+                                     {"{checkpoint}", files->checkpoint},
+                                     {"{histograms}", files->histograms},
+                                     {"{format}", format},
+                                     {PARAMETERS_PLACEHOLDER, files->parameters}};
     const size_t count = sizeof places / sizeof *places;
     char *text = NULL;
     size_t size;
@@ -164,48 +162,36 @@ static void add_filled_in(struct words *command, const char *word,
     free(text);
 }
 
-/* `key` names the description's list of words. */
-static void add_described(struct words *command, const struct manifest *manifest, const char *key,
-                          json_t *extra, const struct workload_files *files)
+void workload_command(struct words *command, const struct manifest *manifest, const char *key,
+                      const struct words *options, const struct workload_files *files)
 {
+    const json_t *description = description_of(manifest);
     const char *word;
+    command->failed |= options->failed;
     words_add(command, manifest->program);
-    for (size_t i = 0; (word = description_item(manifest->description, key, i)); i++) {
+    for (size_t i = 0; (word = description_item(description, key, i)); i++) {
         if (strcmp(word, "{options}") == 0)
-            add_all_options(command, manifest, extra);
+            words_add_all(command, (const char *const *)options->items);
         else
-            add_filled_in(command, word, files);
+            add_filled_in(command, word, manifest->format, files);
     }
-    if (!description_lists(manifest->description, key, "{options}"))
-        add_all_options(command, manifest, extra);
+    if (!description_lists(description, key, "{options}"))
+        words_add_all(command, (const char *const *)options->items);
 }
 
 void workload_task_command(struct words *command, const struct manifest *manifest, json_t *extra,
                            const struct workload_files *files)
 {
-    if (manifest->description) {
-        add_described(command, manifest, "arguments", extra, files);
-        return;
-    }
-    WORDS_ADD(command, manifest->program, manifest->workload);
-    add_all_options(command, manifest, extra);
-    WORDS_ADD(command, "--histograms", files->histograms, "-o", files->output, "--summary",
-              files->summary, "--progress", files->progress, files->input);
+    struct words options = {0};
+    workload_add_options(&options, manifest, extra);
+    workload_command(command, manifest, "arguments", &options, files);
+    words_free(&options);
 }
 
-int workload_run_check(const struct words *command, struct process_output *output, char **warnings,
-                       struct error *error)
+static int report_refusal(const struct process_output *output, struct error *error)
 {
     static const enum error_kind kinds[] = {ERROR_USAGE, ERROR_DAMAGED, ERROR_MISSING_INPUT,
                                             ERROR_CONFIGURATION};
-    if (process_run(command, CHECK_SECONDS, output, error) < 0)
-        return -1;
-    if (output->exit_code == 0 && *output->err && !*warnings) {
-        *warnings = output->err;
-        output->err = NULL;
-    }
-    if (output->exit_code == 0)
-        return 0;
     error_set(error, ERROR_UNAVAILABLE, "the settings were refused:\n%s", output->err);
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         if (error_exit_code(kinds[i]) == output->exit_code)
@@ -213,32 +199,36 @@ int workload_run_check(const struct words *command, struct process_output *outpu
     return -1;
 }
 
-void workload_add_files(struct words *command, const struct path_list *files, size_t *next)
+/* Unless `*kept` is set already. */
+static void keep_text(char **kept, char **text)
 {
-    for (size_t bytes = 0; *next < files->count && bytes < PATH_BYTES_PER_CHECK; ++*next) {
-        words_add(command, files->paths[*next]);
-        bytes += strlen(files->paths[*next]) + 1 + sizeof(char *);
+    if (kept && !*kept) {
+        *kept = *text;
+        *text = NULL;
     }
 }
 
-static int check_some(const struct manifest *manifest, json_t *extra, const struct path_list *files,
-                      size_t *next, char **warnings, struct error *error)
+int workload_run_check(const struct words *start, const struct path_list *files, size_t next,
+                       char **answer, char **warnings, struct error *error)
 {
-    struct words command = {0};
-    if (manifest->description) {
-        add_described(&command, manifest, "check", extra, &(struct workload_files){0});
-    } else {
-        WORDS_ADD(&command, manifest->program, manifest->workload);
-        add_all_options(&command, manifest, extra);
-        WORDS_ADD(&command, "--check", "-o");
-        words_addf(&command, "output.%s", manifest->format);
-        words_add(&command, "--");
-    }
-    workload_add_files(&command, files, next);
-    struct process_output output;
-    int status = workload_run_check(&command, &output, warnings, error);
-    process_output_free(&output);
-    words_free(&command);
+    int status;
+    do {
+        struct words command = {.failed = start->failed};
+        words_add_all(&command, (const char *const *)start->items);
+        for (size_t bytes = 0; next < files->count && bytes < PATH_BYTES_PER_CHECK; next++) {
+            words_add(&command, files->paths[next]);
+            bytes += strlen(files->paths[next]) + 1 + sizeof(char *);
+        }
+        struct process_output output;
+        status = process_run(&command, CHECK_SECONDS, &output, error);
+        if (status == 0 && output.exit_code != 0)
+            status = report_refusal(&output, error);
+        if (status == 0 && *output.err)
+            keep_text(warnings, &output.err);
+        keep_text(answer, &output.out);
+        process_output_free(&output);
+        words_free(&command);
+    } while (status == 0 && next < files->count);
     return status;
 }
 
@@ -246,14 +236,15 @@ int workload_check_files(const struct manifest *manifest, json_t *extra,
                          const struct path_list *files, char **warnings, struct error *error)
 {
     *warnings = NULL;
-    if (manifest->description && !description_item(manifest->description, "check", 0))
+    if (!description_has(description_of(manifest), "check"))
         return 0;
-    size_t next = 0;
-    do {
-        if (check_some(manifest, extra, files, &next, warnings, error) < 0)
-            return -1;
-    } while (next < files->count);
-    return 0;
+    struct words options = {0}, command = {0};
+    workload_add_options(&options, manifest, extra);
+    workload_command(&command, manifest, "check", &options, &(struct workload_files){0});
+    int status = workload_run_check(&command, files, 0, NULL, warnings, error);
+    words_free(&command);
+    words_free(&options);
+    return status;
 }
 
 int workload_check(const struct manifest *manifest, json_t *extra, size_t first, char **warnings,
@@ -261,7 +252,7 @@ int workload_check(const struct manifest *manifest, json_t *extra, size_t first,
 {
     /* Options may be complete only with a job file. An old one then stands in, and only a fault of
      * the options counts. */
-    bool stands_in = manifest->description && first == manifest->count && first > 0;
+    bool stands_in = first == manifest->count && first > 0;
     struct path_list files = {0};
     int status = 0;
     *warnings = NULL;
@@ -275,13 +266,14 @@ int workload_check(const struct manifest *manifest, json_t *extra, size_t first,
 
 const char *workload_checksum_format(const struct manifest *manifest)
 {
-    return manifest->description ? "" : manifest->format;
+    return description_has(description_of(manifest), "verify") ? manifest->format : "";
 }
 
 int workload_verify(const struct manifest *manifest, const char *path, struct error *error)
 {
     struct words command = {0};
-    WORDS_ADD(&command, manifest->program, "verify", path);
+    workload_command(&command, manifest, "verify", &(struct words){0},
+                     &(struct workload_files){.output = path});
     struct process_output output;
     int status = process_run(&command, 0, &output, error);
     if (status == 0 && output.exit_code != 0) {

@@ -1,50 +1,59 @@
-/* The program that a task runs: where it is, and its command lines. */
+/* The program that a dataset runs: where it is, and its command lines, which its description
+ * gives. `extra` is an object of options for one request, on top of the manifest's; or NULL. */
 #ifndef CBM_JOBS_CBMBATCH_WORKLOAD_WORKLOAD_H
 #define CBM_JOBS_CBMBATCH_WORKLOAD_WORKLOAD_H
 
-#include "common/arguments.h"
 #include "jobs/cbmbatch/process.h"
-#include "jobs/cbmbatch/record/manifest.h"
+#include "jobs/cbmbatch/record/causes.h"
 #include "jobs/cbmbatch/workload/description.h"
 
-/* The format that --format asks for, which is also the outputs' ending. */
-int workload_choose_format(const json_t *description, const struct arguments *arguments,
-                           const char **format, struct error *error);
+/* Stands for the folder with the copies of the parameter files. */
+#define PARAMETERS_PLACEHOLDER "{parameters}"
+
 /* What status calls the things that it counts; NULL if the workload counts nothing. */
 const char *workload_unit(const struct manifest *manifest);
+const char *workload_input_noun(const struct manifest *manifest);
+/* The row whose meaning and advice fit the workload. */
+const struct cause *workload_cause_words(const struct manifest *manifest,
+                                         const struct cause *cause);
 
-/* This program, and cbmunpack beside it. */
-int workload_find_programs(struct path *cbmbatch, struct path *program, struct error *error);
 /* This program, and the description's. `configuration` is the path of that file. */
 int workload_find_described(const json_t *description, const char *configuration,
                             struct path *cbmbatch, struct path *program, struct error *error);
+/* This program, and cbmunpack. */
+int workload_find_programs(struct path *cbmbatch, struct path *program, struct error *error);
 
-/* Puts those options of `table` that were given into the object `options`. */
-int workload_take_options(json_t *options, const struct arguments *arguments,
-                          const struct option_spec *table, struct error *error);
 /* The backend that `options`, which may be NULL, or else the manifest asks for; or NULL. */
 const char *workload_backend(const struct manifest *manifest, const json_t *options);
 
-/* What a task's program reads and writes. */
+/* The frozen words, as a new array. */
+json_t *workload_settings(const struct manifest *manifest);
+/* Adds them with real paths, except for the options that are keys of `replaced`. */
+void workload_add_settings(struct words *options, const struct manifest *manifest,
+                           const json_t *replaced);
+/* Adds all options that a task gets. */
+void workload_add_options(struct words *options, const struct manifest *manifest, json_t *extra);
+
+/* The values of the placeholders. */
 struct workload_files {
-    const char *input, *output, *summary, *progress, *checkpoint, *histograms;
+    const char *input, *output, *summary, *progress, *checkpoint, *histograms, *parameters;
 };
 
-/* The program with the manifest's options, and `extra`, which may be NULL, on top of them. */
+/* The program, with the words that its description has under `key`. */
+void workload_command(struct words *command, const struct manifest *manifest, const char *key,
+                      const struct words *options, const struct workload_files *files);
 void workload_task_command(struct words *command, const struct manifest *manifest, json_t *extra,
                            const struct workload_files *files);
 
-/* Adds files from `*next` on, as many as one command line takes. */
-void workload_add_files(struct words *command, const struct path_list *files, size_t *next);
-/* Runs a command with --check, and turns a refusal into an error. If `*warnings` is NULL, it takes
- * over what else the program had to say. */
-int workload_run_check(const struct words *command, struct process_output *output, char **warnings,
-                       struct error *error);
-/* Lets the program check the options, and the names of the archives from `first` on.
+/* Runs a check with the files from `next` on appended, in as many commands as that takes, and turns
+ * a refusal into an error. `*answer` and `*warnings` take over the first texts printed, unless they
+ * are set already. `answer` may be NULL. */
+int workload_run_check(const struct words *start, const struct path_list *files, size_t next,
+                       char **answer, char **warnings, struct error *error);
+/* Lets the program check the options, and the inputs from position `first` on.
  * `*warnings` is what it had to say, or NULL, for the caller to free. */
 int workload_check(const struct manifest *manifest, json_t *extra, size_t first, char **warnings,
                    struct error *error);
-
 /* The same for files that are not in the manifest. */
 int workload_check_files(const struct manifest *manifest, json_t *extra,
                          const struct path_list *files, char **warnings, struct error *error);

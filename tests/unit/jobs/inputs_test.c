@@ -1,12 +1,13 @@
 #include "tests/unit/jobs/scratch.h"
 
 #include "jobs/cbmbatch/dataset/entries.h"
+#include "jobs/cbmbatch/workload/description.h"
 #include "jobs/cbmbatch/workload/inputs.h"
 
 /* `expected` holds the paths below the scratch folder, each followed by a bar. */
 static void assert_inputs(const char *word, const char *expected)
 {
-    struct inputs inputs = {0};
+    struct inputs inputs = {.description = description_of(&(struct manifest){0})};
     if (inputs_add(&inputs, word, &error) < 0)
         fail_msg("%s", error.message);
     char found[512] = "";
@@ -19,7 +20,7 @@ static void assert_inputs(const char *word, const char *expected)
 
 static void assert_refused(const char *word, enum error_kind kind, const char *part)
 {
-    struct inputs inputs = {0};
+    struct inputs inputs = {.description = description_of(&(struct manifest){0})};
     assert_error(inputs_add(&inputs, word, &error), kind, part);
     inputs_free(&inputs);
 }
@@ -88,7 +89,7 @@ static void a_long_name_is_cut_between_characters(void **state)
         end = stpcpy(end, "\xC3\xA9");
     stpcpy(end, ".tsa");
     write_text(name, "");
-    struct inputs inputs = {0};
+    struct inputs inputs = {.description = description_of(&(struct manifest){0})};
     struct manifest manifest = {.format = "h5"};
     assert_int_equal(inputs_add(&inputs, name, &error), 0);
     assert_int_equal(entries_append(&manifest, "out", &inputs.files, &(struct moves){0}, &error),
@@ -108,7 +109,7 @@ static void a_file_counts_once_and_an_output_never(void **state)
     assert_int_equal(symlink("a.tsa", "c.tsa"), 0);
     struct manifest manifest = {.format = "tsa"};
     for (int round = 0; round < 2; round++) {
-        struct inputs inputs = {0};
+        struct inputs inputs = {.description = description_of(&(struct manifest){0})};
         assert_int_equal(inputs_add(&inputs, ".", &error) | inputs_add(&inputs, "copy", &error), 0);
         assert_int_equal(
             entries_append(&manifest, scratch.text, &inputs.files, &(struct moves){0}, &error), 0);

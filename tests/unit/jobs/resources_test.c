@@ -76,7 +76,7 @@ static void no_memory_is_asked_of_nodes_that_declare_none(void **state)
     (void)state;
     struct words command = {0};
     resources_add_options(&command, &(struct words){0}, &(struct slurm_partition){.megabytes = 1},
-                          resources_estimate(0, false, false));
+                          (struct needs){.minutes = 10, .megabytes = 1024});
     assert_words(&command, "--time=10");
 }
 

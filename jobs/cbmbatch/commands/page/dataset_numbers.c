@@ -2,7 +2,7 @@
 
 #include "common/version.h"
 #include "jobs/cbmbatch/dataset/overview.h"
-#include "jobs/cbmbatch/record/causes.h"
+#include "jobs/cbmbatch/workload/workload.h"
 
 #include <stdlib.h>
 
@@ -87,7 +87,7 @@ static int explain_cause(json_t *explanations, const struct dataset *dataset, co
     if (!name || !*name || json_object_get(explanations, name))
         return 0;
     const struct cause *cause = cause_find(name);
-    cause = dataset->manifest.description ? cause_in_general(cause) : cause;
+    cause = workload_cause_words(&dataset->manifest, cause);
     return json_object_set_new(
         explanations, name,
         json_pack("{ss? ss?}", "meaning", cause->meaning, "advice", cause->advice));

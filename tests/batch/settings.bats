@@ -1,0 +1,92 @@
+# The settings of a dataset, which cbmbatch learns from the workload's program and lets it freeze.
+
+load batch
+
+DATA=$BATS_TEST_DIRNAME/../data
+
+setup_file() { batch_setup_file --no-slurm; }
+teardown_file() { sandbox_down; }
+setup() { batch_setup; }
+
+@test "rerun accepts lost data up to --max-loss, and skips the archive without that" {
+    cp "$DATA/unknown_link.tsa" in/lossy.tsa
+    age in/lossy.tsa
+    add in/a0.tsa in/lossy.tsa
+    run -65 cbmbatch submit "$NAME" --local
+    [[ $output == *'1 data_lost'*"cbmbatch rerun $NAME --max-loss PERCENT"* ]]
+    run -65 cbmbatch rerun "$NAME" --local --allow-truncated
+    [[ $output == *'skipping 1 archive'* ]]
+    run -64 cbmbatch submit "$NAME" --local --max-loss 100
+    [[ $output == *"'cbmbatch rerun' takes --max-loss"* ]]
+    run -64 cbmbatch rerun "$NAME" --local --max-loss much
+
+    run -65 cbmbatch rerun "$NAME" --local --max-loss 1.5
+    cbmbatch rerun "$NAME" --local --max-loss 100
+    prints 'done done' column state
+    prints '1 3' column attempts
+}
+
+@test "--max-loss of a rerun takes the place of a frozen one" {
+    cp -p "$DATA/unknown_link.tsa" in/lossy.tsa
+    run -65 cbmbatch submit "$NAME" in/lossy.tsa --output out --readout mcbm2022 --max-loss 0 --local
+    cbmbatch rerun "$NAME" --local --max-loss 100
+}
+
+@test "every mask is frozen, and a later command must give all of them or none" {
+    head -n 100 "$DATA/params/mask.par" >first.par
+    tail -n +101 "$DATA/params/mask.par" >second.par
+    local settings=(--readout mcbm2022 --rules production --walk "$DATA/params/walk.par")
+    cbmunpack unpack in/a0.tsa "${settings[@]}" --mask "$DATA/params/mask.par" -o whole.csv
+    cbmunpack unpack in/a0.tsa "${settings[@]}" --mask second.par -o half.csv
+    run -1 cmp --quiet whole.csv half.csv
+
+    cbmbatch add "$NAME" in/a0.tsa -o out --format csv "${settings[@]}" --mask first.par --mask second.par
+    cbmbatch add "$NAME" in/a0.tsa --mask first.par --mask second.par
+    run -64 cbmbatch submit "$NAME" --local --mask second.par
+    [[ $output == *frozen*--mask* ]]
+    rm first.par second.par
+    cbmbatch submit "$NAME" --local
+    cmp whole.csv out/a0.csv
+}
+
+@test "a dataset of 0.1.0 goes on with the rules that it began with, and a new one has the default" {
+    cp -r "$DATA/samples/v1.dataset" old
+    cp "$DATA/era2026_flags.tsa" d.tsa
+    age d.tsa
+    jq --compact-output --arg owner "$(id -un)" --arg here "$PWD" "
+        if .owner then .owner = \$owner | .owner_uid = $UID | .programs[] = \"/bin/false\"
+        elif .output == \"d.rra\" then .path = \$here + \"/d.tsa\" else . end" \
+        "$DATA/samples/v1.dataset/cbmbatch/manifest.jsonl" >old/cbmbatch/manifest.jsonl
+    cbmbatch import old
+    run -65 cbmbatch submit sample --local --verbatim # its cut-off archive stays failed
+    cbmunpack unpack d.tsa --readout mcbm2022 --rules production --mask "$DATA/params/mask.par" \
+        --verbatim -o expected.rra
+    prints "$(cbmunpack dump expected.rra)" cbmunpack dump old/d.rra
+    grep -q -- --verbatim old/cbmbatch/logs/3.*
+
+    add in/a0.tsa
+    cbmbatch submit "$NAME" --local
+    run -1 grep -r -- --verbatim out/cbmbatch/logs
+    run -64 cbmbatch submit "$NAME" --local --verbatim
+}
+
+@test "a setting that only the program knows is listed, frozen and handed on" {
+    mkdir newer
+    cp "$CBM_BIN/cbmbatch" newer/
+    cat >newer/cbmunpack <<END
+#!/bin/bash
+real=$CBM_BIN/cbmunpack others=() own=()
+for word; do [[ \$word == --colour=* ]] && own=("\$word") || others+=("\$word"); done
+case " \$* " in
+' settings ') "\$real" settings | jq '. + [{name: "colour", value: "NAME", help: "paint it"}]' ;;
+*' --freeze '*) "\$real" "\${others[@]}" | jq '. + \$ARGS.positional' --args -- "\${own[@],,}" ;;
+*) echo "\${own[*]}" >$PWD/given; exec "\$real" "\${others[@]}" ;;
+esac
+END
+    chmod +x newer/cbmunpack
+    [[ $(newer/cbmbatch add --help) == *'--colour NAME'*'paint it'* ]]
+    newer/cbmbatch add "$NAME" in/a0.tsa --output out --readout mcbm2022 --colour RED
+    run -64 newer/cbmbatch submit "$NAME" --local --colour blue
+    newer/cbmbatch submit "$NAME" --local --colour Red
+    prints --colour=red cat given
+}

@@ -1,0 +1,130 @@
+/* cbmunpack settings and estimate: what cbmbatch asks, so that it need not know any detector or
+ * format. The description of `unpack` in jobs/cbmbatch/workload/description.c calls them. */
+#include "common/unpack_options.h"
+#include "unpacker/cli/commands.h"
+#include "unpacker/cli/request.h"
+
+#include "common/text.h"
+
+#include <jansson.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+/* With a wide margin, for a slow node and a busy file system. */
+enum {
+    BASE_MINUTES = 10,
+    BYTES_PER_MINUTE = 600000000,
+    SLOW_BYTES_PER_MINUTE = 200000000, /* with CSV, or the reference backend */
+    BASE_MEGABYTES = 1024,
+    /* Memory goes with the size of a timeslice, which is at most that of its archive. */
+    LARGEST_TIMESLICE_MEGABYTES = 768,
+    COPIES_OF_A_TIMESLICE = 4,
+    COPIES_TO_COMPRESS_RRA = 2
+};
+
+static int print_json(json_t *value, struct error *error)
+{
+    if (!value)
+        return error_no_memory(error);
+    json_dumpf(value, stdout, 0);
+    putchar('\n');
+    json_decref(value);
+    return 0;
+}
+
+static int run_settings(const struct arguments *arguments, struct error *error)
+{
+    (void)arguments;
+    json_t *list = json_array();
+    for (const struct option_spec *spec = unpack_setting_options; spec->name; spec++)
+        json_array_append_new(list, json_pack("{ss ss* ss*}", "name", spec->name, "value",
+                                              spec->value, "help", spec->help));
+    return print_json(list, error);
+}
+
+static double bytes_per_digi(const struct writer_options *output)
+{
+    if (text_ends_with(output->path, ".csv"))
+        return 32;
+    if (!output->compress)
+        return 8;
+    return text_ends_with(output->path, ".rra") ? 6.5 : 3.5;
+}
+
+/* From the first timeslice; 0 if that cannot be unpacked. */
+static double output_bytes(const struct request *request, double input_bytes)
+{
+    /* A login node's CPUs and GPUs are for everyone. */
+    struct unpack_settings first = request->settings;
+    first.backend = BACKEND_CPU;
+    first.simd = SIMD_AUTO;
+    first.threads = 1;
+    first.device_count = 0;
+    first.skip = 0;
+    first.has_limit = true;
+    first.limit = 1;
+    struct unpack_report report = {0};
+    struct error ignored;
+    double bytes = 0;
+    if (unpack_run(&first, NULL, &report, &ignored) == 0 && report.archive_bytes > 0) {
+        double timeslices = input_bytes / (double)report.archive_bytes;
+        if (request->settings.has_limit)
+            timeslices = MIN(timeslices, (double)request->settings.limit);
+        bytes = timeslices * bytes_per_digi(&request->output) *
+                (double)report.total.of[first.events_only ? COUNT_EVENT_DIGIS : COUNT_DIGIS];
+    }
+    unpack_report_free(&report);
+    return bytes;
+}
+
+static json_t *estimate(const struct request *request, json_int_t size)
+{
+    const struct writer_options *output = &request->output;
+    bool is_slow =
+        text_ends_with(output->path, ".csv") || request->settings.backend == BACKEND_REFERENCE;
+    json_int_t copies = COPIES_OF_A_TIMESLICE;
+    if (output->compress && text_ends_with(output->path, ".rra"))
+        copies += COPIES_TO_COMPRESS_RRA;
+    return json_pack(
+        "{sI sI sI}", "output_bytes", (json_int_t)output_bytes(request, (double)size), "minutes",
+        BASE_MINUTES + size / (is_slow ? SLOW_BYTES_PER_MINUTE : BYTES_PER_MINUTE), "megabytes",
+        BASE_MEGABYTES + copies * MIN(size >> 20, LARGEST_TIMESLICE_MEGABYTES));
+}
+
+static int run_estimate(const struct arguments *arguments, struct error *error)
+{
+    struct stat input;
+    if (arguments->word_count != 1 || !arguments_has(arguments, "output"))
+        return error_set(error, ERROR_USAGE, "estimate needs one archive, and -o");
+    if (stat(arguments->words[0], &input) != 0)
+        return error_errno(error, ERROR_MISSING_INPUT, "%s", arguments->words[0]);
+    struct request request = {0};
+    int status = request_parse(&request, arguments, error);
+    if (status == 0)
+        status = print_json(estimate(&request, input.st_size), error);
+    request_free(&request);
+    return status;
+}
+
+const struct command settings_command = {
+    .name = "settings",
+    .usage = "",
+    .summary = "List the options of unpack that decide what an output holds, as JSON",
+    .examples = "  cbmunpack settings | jq -r '.[].name'\n",
+    .run = run_settings,
+};
+
+static const struct option_spec estimate_options[] = {
+    {"output", "FILE", "its ending chooses the format; nothing is written", 'o'},
+    {0},
+};
+
+const struct command estimate_command = {
+    .name = "estimate",
+    .usage = "ARCHIVE -o OUT.h5|OUT.rra|OUT.csv [OPTIONS OF unpack]",
+    .summary = "Say how much output, time and memory to allow for an archive, as JSON",
+    .details = "It reads the first timeslice. Time and memory have a wide margin.\n",
+    .examples = "  cbmunpack estimate 2391_node8_0_0000.tsa --readout mcbm2022 -o digis.h5\n",
+    .options = {estimate_options, unpack_setting_options, unpack_execution_options},
+    .run = run_estimate,
+};
