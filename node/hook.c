@@ -19,7 +19,7 @@ static void print_help(const struct hook *hook, FILE *out)
 {
     fprintf(out,
             "usage: %s [--check NODE]\n\n%s\n"
-            "slurmd runs it without arguments; docs/admin.md has the lines for slurm.conf.\n\n"
+            "slurmd runs it without arguments; docs/administration.md shows the set-up.\n\n"
             "  --check NODE   read the settings and the inventory, look for the site's programs,\n"
             "                 and ask the database and the node's GPUs; changes nothing\n\n"
             "Example:\n  %s --check node1\n",

@@ -1,4 +1,4 @@
-# The tests. See docs/testing.md.
+# The tests. See CONTRIBUTING.md.
 
 # The groups of golden cases that the unpacker implements.
 GOLDEN_GROUPS := plain events parameters production cbmreco stream

@@ -1,4 +1,4 @@
-/* The cluster's nodes, GPUs and boards, from the file that docs/admin.md describes. */
+/* The cluster's nodes, GPUs and boards, from the file that docs/configuration.md describes. */
 #ifndef CBM_COMMON_CLUSTER_INVENTORY_H
 #define CBM_COMMON_CLUSTER_INVENTORY_H
 

@@ -81,7 +81,8 @@ static int locate(char path[PATH_MAX], struct error *error)
     const char *found = access(beside, F_OK) == 0 ? beside : SYSTEM_FILE;
     if (access(found, F_OK) != 0) {
         error_set(error, ERROR_MISSING_INPUT, "this cluster has no " SYSTEM_FILE);
-        return error_remedy(error, "its administrator sets it up as docs/admin.md describes");
+        return error_remedy(error,
+                            "its administrator sets it up as docs/administration.md describes");
     }
     snprintf(path, PATH_MAX, "%s", found);
     return 0;

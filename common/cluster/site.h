@@ -1,4 +1,4 @@
-/* The administrator's settings for the plugins, the prolog and the epilog. See docs/admin.md. */
+/* The site's settings for the plugins, the prolog and the epilog. See docs/configuration.md. */
 #ifndef CBM_COMMON_CLUSTER_SITE_H
 #define CBM_COMMON_CLUSTER_SITE_H
 

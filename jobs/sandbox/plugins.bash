@@ -1,4 +1,4 @@
-# The suite's plugins, prolog and epilog, set up as docs/admin.md tells an administrator to.
+# The suite's plugins, prolog and epilog, set up as docs/administration.md describes.
 
 plugins_require_programs() {
     local file

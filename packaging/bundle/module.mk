@@ -1,4 +1,4 @@
-# make bundle [BUNDLE=FOLDER]. See docs/bundle.md.
+# make bundle [BUNDLE=FOLDER]. See docs/install.md.
 
 BUNDLE ?= $(BUILD)/bundle
 BUNDLED_PROGRAMS := $(BUILD)/bin/cbmunpack $(BUILD)/bin/cbmbatch $(GPU_TEST_PROGRAMS) \

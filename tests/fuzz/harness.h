@@ -1,5 +1,5 @@
 /* What the fuzz targets share. An input's first byte chooses the parser and its settings, and the
- * rest is the file. A target runs in a scratch folder. See docs/hardening.md. */
+ * rest is the file. A target runs in a scratch folder. See CONTRIBUTING.md. */
 #ifndef CBM_TESTS_FUZZ_HARNESS_H
 #define CBM_TESTS_FUZZ_HARNESS_H
 

@@ -1,4 +1,4 @@
-# The fuzz targets, which `make test` does not build. See docs/hardening.md.
+# The fuzz targets, which `make test` does not build. See CONTRIBUTING.md.
 
 FUZZ_TARGETS := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 

@@ -1,4 +1,4 @@
-# The tests and the benchmark of lj-md. See docs/lj-md.md.
+# The tests and the benchmark of lj-md. See docs/workloads/lj-md.md.
 
 TEST_ARCHIVES_md = $(TEST_SUPPORT) $(MD_ARCHIVE) $(COMPUTE_ARCHIVE) $(COMMON_ARCHIVE)
 TEST_LIBS_md = $(MD_LIBS)

@@ -192,7 +192,8 @@ static int use_database(const struct inventory *inventory, const struct argument
         else
             status = list(database, &devices, arguments_has(arguments, "json"), error);
         if (status < 0 && error->kind == ERROR_CONFIGURATION)
-            error_remedy(error, "name an administrator's account in CBM_CONFIG; see docs/admin.md");
+            error_remedy(
+                error, "name an administrator's account in CBM_CONFIG; see docs/administration.md");
     }
     database_close(database);
     configuration_free(&configuration);

@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-/* Measured on an H100 with 16 threads of a Xeon; docs/lj-md.md has the figures. */
+/* Measured on an H100 with 16 threads of a Xeon; docs/performance.md has the figures. */
 static const double CPU_SECONDS_PER_PAIR = 1.2e-9, CPU_SCALING_POWER = 0.9;
 static const double THREADS_SECONDS_PER_STEP = 35e-6;
 static const double GPU_SECONDS_PER_PAIR = 4e-12, GPU_SECONDS_PER_STEP = 24e-6;

@@ -26,7 +26,7 @@ static void (*const kernels_by_level[])(const struct rows *) = {
 };
 
 /* `auto` is the CPU at every size: the GPU can take over only the arithmetic, a small part of the
- * time, and its larger blocks slow the rest. docs/track-rotate.md has the figures. */
+ * time, and its larger blocks slow the rest. docs/performance.md has the figures. */
 int engine_open(struct engine *engine, struct error *error)
 {
     struct execution *execution = &engine->execution;

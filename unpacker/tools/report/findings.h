@@ -1,4 +1,4 @@
-/* Finds the dead ASICs and noisy channels of a module. docs/reports.md states the criteria. */
+/* Finds the dead ASICs and noisy channels of a module. docs/analysis.md states the criteria. */
 #ifndef CBM_UNPACKER_TOOLS_REPORT_FINDINGS_H
 #define CBM_UNPACKER_TOOLS_REPORT_FINDINGS_H
 

@@ -1,4 +1,4 @@
-/* A file from which a run goes on as if it had never stopped. docs/lj-md.md gives its layout. */
+/* A file from which a run goes on as if it had never stopped. See docs/workloads/lj-md.md. */
 #ifndef CBM_MD_FILES_CHECKPOINT_H
 #define CBM_MD_FILES_CHECKPOINT_H
 

@@ -1,4 +1,4 @@
-/* The trigger as docs/rules.md states it, on a whole timeslice. */
+/* The trigger as docs/unpack.md states it, on a whole timeslice. */
 #include "unpacker/detectors/sts/reference/reference.h"
 
 static int find_triggers(const struct trigger *trigger, struct digi_list *list, struct error *error)

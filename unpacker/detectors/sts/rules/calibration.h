@@ -1,5 +1,5 @@
 /* What the production and cbmreco rules take from parameter files and options, for one cabling.
- * docs/rules.md says how each rule set uses it. */
+ * docs/detectors/sts.md says how each rule set uses it. */
 #ifndef CBM_UNPACKER_CALIBRATION_H
 #define CBM_UNPACKER_CALIBRATION_H
 

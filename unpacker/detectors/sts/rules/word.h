@@ -1,4 +1,4 @@
-/* The 32-bit words of an STS microslice, and the clock that they count. See docs/rules.md. */
+/* The 32-bit words of an STS microslice, and their clock. See docs/detectors/sts.md. */
 #ifndef CBM_UNPACKER_WORD_H
 #define CBM_UNPACKER_WORD_H
 
