@@ -1,16 +1,13 @@
 #include "common/settings_file.h"
 
-#include "common/text.h"
+#include "common/text_reader.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NO_BREAK_SPACE "\xC2\xA0"
 
 enum {
@@ -26,32 +23,6 @@ static const char *const type_names[] = {
     [SETTING_GROUPS] = "a list of groups, ( { ... }, { ... } )",
     [SETTING_TEXTS] = "a text in double quotes, or a list of texts in [ ]",
 };
-
-/* The result ends with a line end, which a last comment needs. */
-static char *read_whole(const char *path, struct error *error)
-{
-    struct stat status;
-    char *text = NULL;
-    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (descriptor < 0 || fstat(descriptor, &status) != 0)
-        error_errno(error, ERROR_CONFIGURATION, "%s: cannot read", path);
-    else if (!S_ISREG(status.st_mode))
-        error_set(error, ERROR_CONFIGURATION, "%s: not a regular file", path);
-    else if (status.st_size > LARGEST_FILE)
-        error_set(error, ERROR_CONFIGURATION, "%s: larger than 1 MiB", path);
-    else if (!(text = calloc((size_t)status.st_size + 2, 1)))
-        error_no_memory(error);
-    else if (read(descriptor, text, (size_t)status.st_size) != status.st_size ||
-             strlen(text) != (size_t)status.st_size) {
-        error_set(error, ERROR_CONFIGURATION, "%s: not a UTF-8 text; save it as one", path);
-        free(text);
-        text = NULL;
-    } else if (!text_ends_with(text, "\n"))
-        text[status.st_size] = '\n';
-    if (descriptor >= 0)
-        close(descriptor);
-    return text;
-}
 
 static char *skip_text(char *quote)
 {
@@ -126,8 +97,6 @@ static int refuse(const char *path, int line, const char *problem, struct error 
 
 int settings_parse(config_t *parsed, const char *path, char *text, struct error *error)
 {
-    for (char *at = text; (at = strchr(at, '\r')); at++)
-        *at = at[1] == '\n' ? ' ' : '\n';
     const char *problem = NULL, *place = find_hazard(text, &problem);
     if (place)
         return refuse(path, line_of(text, place), problem, error);
@@ -143,12 +112,18 @@ int settings_file_open(struct settings_file *file, const char *path, struct erro
 {
     file->path = path;
     config_init(&file->parsed);
-    char *text = read_whole(path, error);
-    if (!text)
-        return -1;
-    int status = settings_parse(&file->parsed, path,
-                                text + (strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0), error);
-    free(text);
+    struct stat kind;
+    if (stat(path, &kind) != 0)
+        return error_errno(error, ERROR_CONFIGURATION, "%s: cannot read", path);
+    if (!S_ISREG(kind.st_mode))
+        return error_set(error, ERROR_CONFIGURATION, "%s: not a regular file", path);
+    struct text_file text;
+    int status = text_file_read(&text, path, LARGEST_FILE, error);
+    if (status == 0)
+        status = settings_parse(&file->parsed, path, text.text, error);
+    else if (error->kind != ERROR_MEMORY)
+        error->kind = ERROR_CONFIGURATION;
+    text_file_free(&text);
     return status;
 }
 

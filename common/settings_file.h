@@ -34,7 +34,7 @@ struct settings_file {
 int settings_file_open(struct settings_file *file, const char *path, struct error *error);
 void settings_file_close(struct settings_file *file);
 
-/* For a file that the caller has read. `text` ends with a line end, and is changed. */
+/* For a file that the caller has read. Each line of `text` ends in LF, and it is changed. */
 int settings_parse(config_t *parsed, const char *path, char *text, struct error *error);
 
 /* Stores the members of `group`, which may be NULL, and refuses those that the table lacks.

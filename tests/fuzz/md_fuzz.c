@@ -7,9 +7,9 @@ static void read_particles(struct sample sample)
 {
     struct error error;
     struct state state = {0};
-    bool has_velocities = false;
+    enum velocities velocities;
     const char *path = sample_save(sample, "input.xyz");
-    if (succeeded(configuration_read(path, &state, &has_velocities, &error), &error))
+    if (succeeded(configuration_read(path, &state, &velocities, &error), &error))
         for (uint32_t i = 0; i < state.count; i++)
             for (int axis = 0; axis < 3; axis++)
                 demand(state.positions[i].of[axis] >= 0 &&

@@ -55,7 +55,7 @@ readout() {
     refused 65 'more than 16384 module addresses' cbmunpack verify many.csv
     head -n 2 many.csv >long.csv
     truncate --size=10G long.csv
-    refused 65 'line 3: longer than 65536 bytes' cbmunpack verify long.csv
+    refused 65 'line 3: longer than 65,536 bytes' cbmunpack verify long.csv
     cp "$DATA/samples/v1.hist" large.hist
     truncate --size=$(((1 << 30) + 1)) large.hist
     refused 65 'no histogram file is larger' cbmunpack report large.hist --json
@@ -100,11 +100,11 @@ readout() {
         { name = "b[1-9999]"; node = "n"; neighbours = "a[1-9999]"; });' >hardware.cfg
     refused 78 'more than 1000000 pairs' "${licenses[@]}"
     truncate --size=10G hardware.cfg
-    refused 78 'larger than 1 MiB' "${licenses[@]}"
+    refused 78 'larger than the limit of 1,048,576 bytes' "${licenses[@]}"
 }
 
 @test "limits: track-rotate" {
-    refused 65 '16,384' track-rotate --backend cpu <(yes 1 | tr -d '\n')
+    refused 65 '65,536' track-rotate --backend cpu <(yes 1 | tr -d '\n')
     refused 65 'text, and no row' track-rotate --backend cpu <(yes 'A title')
 }
 
@@ -115,7 +115,7 @@ readout() {
     refused 64 density lj-md run --backend cpu --particles 500 --density 2.1
     refused 65 'from 1 to 100000 diameters' lj-md energy <(printf '%s\n' '9 9 100001' 2)
     refused 65 'more than 1e+09 diameters' lj-md energy <(printf '%s\n' '9 9 9' 2 '1 0 0 1.1e9')
-    refused 65 '16,384' lj-md energy <(yes 1 | tr -d '\n')
+    refused 65 '65,536' lj-md energy <(yes 1 | tr -d '\n')
     refused 65 'neither extended XYZ' lj-md energy <(yes 'A title')
 }
 

@@ -72,6 +72,26 @@ END
     done
 }
 
+@test "only the last frame must be fit for use" {
+    pair_xyz >last.xyz
+    local edit
+    # shellcheck disable=SC2016 # sed's dollar
+    for edit in '2s/8 0 0 0/8 0 0 1/' '4s/Ar/Kr/' '3s/0.5/nan/' '2s/$/ pbc="F F F"/' '2s/.*/no box/' '2s/.*//'; do
+        { pair_xyz | sed "$edit" && pair_xyz; } >frames.xyz
+        prints "$(lj-md energy last.xyz)" lj-md energy frames.xyz
+        { pair_xyz && pair_xyz | sed "$edit"; } >frames.xyz
+        fails 65 'frames.xyz:' lj-md energy frames.xyz
+    done
+    { pair_xyz | sed 4d && pair_xyz; } >short.xyz
+    fails 65 'short.xyz:4: particle 2 has 1 field' lj-md energy short.xyz
+}
+
+@test "momenta without masses are not replaced by drawn velocities" {
+    pair_xyz 'Properties=species:S:1:pos:R:3:momenta:R:3' | sed '3,4s/$/ 1 0 0/' >ase.xyz
+    lj-md energy ase.xyz
+    fails 65 'ase.xyz: has momenta but no masses' md --start ase.xyz
+}
+
 @test "a bad file gets its line and its cause" {
     refused() {
         cat >bad
@@ -86,8 +106,8 @@ END
     pair | sed '1s/9.0/-9/' | refused 'bad:1: each side of the box'
     pair | sed '2s/2/99999999999/' | refused 'bad:2: more than 50,000,000 particles'
     pair | sed 's/3\.25/3.9/' | refused 'bad: particles 1 and 2 overlap: they are 0.2 apart'
-    pair | iconv -t UTF-16 | refused 'this is a text in UTF-16'
-    { seq 30 | sed 's/^/# /' && pair | sed '4s/$/\x0e/' | tr '\016' '\0'; } | refused 'bad:34: the line holds zero bytes'
+    pair | iconv -t UTF-16 | refused 'bad:1: a zero byte'
+    { seq 30 | sed 's/^/# /' && pair | sed '4s/$/\x0e/' | tr '\016' '\0'; } | refused 'bad:34: a zero byte'
     pair | sed -E '3,$s/^(.) (.*)/\2 \1/' | refused "bad:3: '-3.25' is no id"
     pair_xyz | sed '2s/.*/argon/' | refused 'bad:2: the frame has no box'
     pair_xyz | sed '2s/8 0 0 0/8 0 0 1/' | refused 'bad:2: Lattice: the box must be rectangular'

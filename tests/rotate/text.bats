@@ -3,6 +3,10 @@
 
 load rotate
 
+rotate_quietly() {
+    rotate "$@" 2>/dev/null
+}
+
 # reads_as CLEAN TEXT...: all take printf's escapes.
 reads_as() {
     local text expected
@@ -10,7 +14,7 @@ reads_as() {
     [[ -n $expected ]]
     for text in "${@:2}"; do
         printf '%b' "$text" >in.txt
-        prints "$expected" rotate in.txt || contains "not read right" "$text"
+        prints "$expected" rotate_quietly in.txt || contains "not read right" "$text"
     done
 }
 
@@ -67,6 +71,43 @@ ROWS='0.5 1.25 -10 2.5 3\n1 2 3 4 5\n'
     is_refused 'phi/deg theta/deg\n90 45\n' 'line 1: speaks of degrees'
 }
 
+@test "a column that may be no angle in radians is refused" {
+    local heading
+    for heading in cos_theta costheta 'cos(theta)' cosZen theta/pi theta^2 theta_err -theta 'theta [sr]'; do
+        is_refused "phi,$heading,x,y,z\n$ROWS" "line 1: the column '${heading// /_}' may not be theta in radians"
+    done
+    is_refused "# phi cos_theta x y z\n$ROWS" "line 1: the column 'cos_theta'"
+    is_refused "# columns: sin(phi) theta x y z\n$ROWS" "line 1: the column 'sin(phi)'"
+    is_refused "phi,eta,x,y,z\n$ROWS" 'line 1: the header does not name'
+    is_refused "phi (mrad),theta (mrad),x,y,z\n$ROWS" 'line 1: speaks of mrad'
+    is_refused "phi theta x y z\nrad mrad m m m\n$ROWS" "line 1: the column 'theta'"
+    is_refused "# angles in \xc2\xb5rad\n$ROWS" 'line 1: speaks of microradians'
+    reads_as "$ROWS" "mc_phi,Track zenith angle (in rad),x,y,z\n$ROWS" \
+        "phi theta x y z\n[rad] [rad] [mm] [mm] [mm]\n--- --- --- --- ---\n$ROWS"
+}
+
+@test "coordinates in different units are refused" {
+    is_refused "phi,theta,x (cm),y (cm),z (m)\n$ROWS" 'line 1: y is in cm, but z is in m'
+    is_refused "phi theta x y z\nrad rad mm cm cm\n$ROWS" 'line 1: x is in mm, but y is in cm'
+}
+
+@test "a first row of missing values is not taken for a title" {
+    local value
+    for value in NA null - '#N/A' unknown; do
+        is_refused "phi,theta\n$value,$value\n1,2\n" "line 2: phi is '$value'"
+    done
+    is_refused 'NA NA\n1 2\n' "line 1: phi is 'NA'"
+}
+
+@test "columns that are left out, or have unknown names, draw a warning" {
+    run -0 rotate - <<<$'id,phi,theta,energy\n7,0,0,5'
+    contains "$output" "standard input: the output leaves out column 1 ('id') and 1 more"
+    run -0 rotate - <<<$'a,b\n0,0'
+    contains "$output" 'line 1 names no known column'
+    run -0 rotate - <<<$'phi,theta\n0,0'
+    [[ $output != *warning* ]]
+}
+
 @test "a last column that is left out may have empty cells" {
     reads_as "$ROWS" \
         'x,y,z,theta,phi,note\n-10,2.5,3,1.25,0.5,\n3,4,5,2,1,late\n' \
@@ -93,7 +134,7 @@ ROWS='0.5 1.25 -10 2.5 3\n1 2 3 4 5\n'
     is_refused "${ROWS}1 2 3 inf 5\n" "line 3: y is 'inf', which is not finite"
     is_refused "${ROWS}1 2 3 4 1e999\n" "line 3: z is '1e999', which is not finite"
     is_refused "${ROWS}1 2 3-4 5 6\n" "line 3: x is '3-4', which is no number"
-    is_refused "$(printf '%.0s1 2\\n' {1..20})1 2\\0 3\\n" 'line 21: 3 fields'
+    is_refused "$(printf '%.0s1 2\\n' {1..20})1 2\\0 3\\n" 'line 21: a zero byte'
     is_refused '1 1 1.7e308 1.7e308 1.7e308\n' 'line 1: the result is too large'
 }
 
@@ -116,14 +157,14 @@ ROWS='0.5 1.25 -10 2.5 3\n1 2 3 4 5\n'
 }
 
 @test "what is no table is refused, and an empty one gives a warning" {
-    is_refused '\xff\xfe1\0 \0002\0' 'this is a text in UTF-16'
+    is_refused '\xff\xfe1\0 \0002\0' 'line 1: a zero byte'
     is_refused 'Dear colleague,\nhere are the tracks.\n' 'line 1: text, and no row'
     rm in.txt
-    refuses 65 'zero bytes' /dev/zero
+    refuses 65 'a zero byte' /dev/zero
     refuses 65 'line 1: longer than' - < <(yes 1 | tr -d '\n')
     refuses 65 'text, and no row' - < <(yes)
     run -0 rotate - <<<'phi theta'
-    [[ $output == 'track-rotate: warning: standard input has no rows' ]]
+    [[ $output == 'track-rotate: warning: standard input: it has no rows' ]]
 }
 
 @test "of several faults far into a file, the first is reported with any number of threads" {

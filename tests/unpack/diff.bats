@@ -154,7 +154,7 @@ END
 4,10,0x10008002,1\n|the adc is missing
 18446744073709551616,10,0x10008002,1,1\n|the timeslice
 #VALUE!,10,0x10008002,1,1\n|the timeslice '#VALUE!'
-\0\0\0\n|the timeslice '???'
+\0\0\0\n|a zero byte
 4,10,0x10008002,1,1|cut off
 END
 }

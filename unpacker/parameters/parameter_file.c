@@ -1,6 +1,7 @@
 #include "unpacker/parameters/parameter_file.h"
 
 #include "common/text.h"
+#include "common/text_reader.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -12,75 +13,39 @@
 #include <string.h>
 #include <xxhash.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
-/* Stops at the first zero byte, so that an archive given by mistake is refused at once. */
-static int read_bytes(struct parameter_file *file, FILE *stream, size_t largest,
-                      struct error *error)
+static int make_plain_text(struct parameter_file *file, struct error *error)
 {
-    for (size_t capacity = 1 << 16;; capacity *= 2) {
-        capacity = capacity > largest ? largest + 1 : capacity;
-        char *bytes = realloc(file->bytes, capacity + 1);
-        if (!bytes)
-            return error_no_memory(error);
-        file->bytes = bytes;
-        file->size += fread(bytes + file->size, 1, capacity - file->size, stream);
-        bytes[file->size] = '\0';
-        if (ferror(stream))
-            return error_errno(error, errno == EISDIR ? ERROR_MISSING_INPUT : ERROR_READ,
-                               "%s: cannot read", file->path);
-        if (file->size > largest)
-            return error_set(error, ERROR_TOO_LARGE, "%s: larger than the limit of %s bytes",
-                             file->path, text_count(largest).text);
-        if (file->size < capacity || strlen(bytes) < file->size)
-            return 0;
-    }
-}
-
-static int make_text(struct parameter_file *file, struct error *error)
-{
-    char *out = file->text = malloc(file->size + 2);
+    char *out = file->plain_text = malloc(strlen(file->text) + 1);
     if (!out)
         return error_no_memory(error);
-    const char *in = file->bytes + (strncmp(file->bytes, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
-    for (; *in; in++) {
-        if (in[0] == '\r' && in[1] == '\n')
-            continue;
-        bool is_hard_space = strncmp(in, "\xC2\xA0", 2) == 0;
-        in += is_hard_space;
-        while ((*in == '\r' || *in == '\n') && out > file->text && isblank((unsigned char)out[-1]))
+    for (const char *line = file->text, *end; (end = strchr(line, '\n')); line = end + 1) {
+        out = text_copy_plain(out, (struct span){line, end});
+        while (out > file->plain_text && isblank((unsigned char)out[-1]))
             out--;
-        *out = (char)(is_hard_space ? ' ' : *in == '\r' ? '\n' : *in);
-        file->line_count += *out++ == '\n';
-    }
-    if (out == file->text || out[-1] != '\n') {
         *out++ = '\n';
-        file->line_count++;
     }
     *out = '\0';
-    if (in == file->bytes + file->size)
-        return 0;
-    file_error_of_kind(file, file->line_count, error, ERROR_FOREIGN,
-                       "a zero byte: this is no text, or it is UTF-16");
-    return error_remedy(error, "name a text file, saved as UTF-8");
+    return 0;
 }
 
 int parameter_file_read(struct parameter_file *file, const char *path, size_t largest,
                         struct warning_sink warnings, struct error *error)
 {
-    *file = (struct parameter_file){.path = strdup(path), .warnings = warnings};
-    if (!file->path)
-        return error_no_memory(error);
-    FILE *stream = fopen(path, "re");
-    if (!stream)
-        return error_errno(error, ERROR_MISSING_INPUT, "%s: cannot open", path);
-    int status = read_bytes(file, stream, largest, error);
-    fclose(stream);
+    struct text_file read;
+    int status = text_file_read(&read, path, largest, error);
+    *file = (struct parameter_file){
+        .path = strdup(path),
+        .bytes = read.bytes,
+        .size = read.size,
+        .text = read.text,
+        .line_count = read.line_count,
+        .warnings = warnings,
+    };
     if (status < 0)
         return -1;
     snprintf(file->checksum, sizeof file->checksum, "%016" PRIx64,
              (uint64_t)XXH3_64bits(file->bytes, file->size));
-    return make_text(file, error);
+    return file->path ? make_plain_text(file, error) : error_no_memory(error);
 }
 
 void parameter_file_free(struct parameter_file *file)
@@ -88,6 +53,7 @@ void parameter_file_free(struct parameter_file *file)
     free(file->path);
     free(file->bytes);
     free(file->text);
+    free(file->plain_text);
     *file = (struct parameter_file){0};
 }
 
@@ -152,7 +118,7 @@ bool token_next_word(struct token *rest, struct token *word)
 
 struct token file_whole_text(const struct parameter_file *file)
 {
-    return (struct token){file->text, strlen(file->text), 1};
+    return (struct token){file->plain_text, strlen(file->plain_text), 1};
 }
 
 bool token_is(struct token token, const char *text)

@@ -25,7 +25,8 @@ struct parameter_file {
     char *bytes; /* as they were read */
     size_t size;
     char checksum[17]; /* XXH3-64 of those */
-    char *text;        /* without a byte order mark; every line ends in one LF */
+    char *text;        /* every line ends in one LF */
+    char *plain_text;  /* the same in plain characters, without blanks at the ends of lines */
     unsigned line_count;
     bool is_yaml;
     struct warning_sink warnings;

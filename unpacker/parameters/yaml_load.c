@@ -66,7 +66,7 @@ static int feed_loader(void *context, unsigned char *buffer, size_t size, size_t
 
 static bool is_indented_with_tab(const struct parameter_file *file, unsigned line)
 {
-    const char *start = file->text;
+    const char *start = file->plain_text;
     while (--line > 0)
         start = strchr(start, '\n') + 1;
     return start[strspn(start, " ")] == '\t';
@@ -138,7 +138,7 @@ int tree_load(struct tree *tree, struct parameter_file *file, struct error *erro
 {
     *tree = (struct tree){.file = file};
     file->is_yaml = true;
-    struct loader loader = {.file = file, .unread = file->text, .error = error};
+    struct loader loader = {.file = file, .unread = file->plain_text, .error = error};
     if (!yaml_parser_initialize(&loader.parser))
         return error_no_memory(error);
     yaml_parser_set_input(&loader.parser, feed_loader, &loader);

@@ -4,7 +4,6 @@
 #include "common/compute/output_file.h"
 #include "common/settings_file.h"
 #include "common/text.h"
-#include "jobs/workloads/md/files/lines.h"
 #include "jobs/workloads/md/files/thermo.h"
 
 #include <ctype.h>
@@ -116,7 +115,9 @@ static int store_number(struct settings *settings, const struct setting *setting
 {
     bool is_whole = setting->type == VALUE_WHOLE;
     double number = 0;
-    if (!number_from_text(text, &number) || number < setting->lowest || number > setting->highest ||
+    /* Here nothing tells a decimal comma from one that groups thousands. */
+    bool is_number = !strchr(text, ',') && number_read_whole(text, strchr(text, '\0'), &number);
+    if (!is_number || !(number >= setting->lowest && number <= setting->highest) ||
         (is_whole && number != floor(number)))
         return error_set(error, ERROR_USAGE, "needs a %snumber from %.16g to %.16g, not '%.40s'",
                          is_whole ? "whole " : "", setting->lowest, setting->highest, text);

@@ -3,7 +3,6 @@
 #include "common/clock.h"
 #include "common/compute/output_file.h"
 #include "common/text.h"
-#include "jobs/workloads/md/files/configuration.h"
 #include "jobs/workloads/md/start.h"
 
 #include <xxhash.h>
@@ -19,7 +18,7 @@ static int read_start(struct simulation *simulation, struct error *error)
     const char *path = simulation->settings.start;
     struct recipe *recipe = &simulation->settings.recipe;
     struct state *state = &simulation->record.state;
-    if (configuration_read(path, state, &simulation->has_velocities, error) < 0)
+    if (configuration_read(path, state, &simulation->velocities, error) < 0)
         return -1;
     if (state->count < 2)
         return error_set(error, ERROR_DAMAGED, "%s: a run needs at least 2 particles", path);
@@ -67,7 +66,15 @@ static int make_first_state(struct simulation *simulation, struct error *error)
         return -1;
     if (!simulation->settings.start && start_place_particles(state, recipe->seed, error) < 0)
         return -1;
-    if (!simulation->has_velocities)
+    if (simulation->velocities == VELOCITIES_LACK_MASSES) {
+        error_set(error, ERROR_DAMAGED,
+                  "%s: has momenta but no masses, so the velocities are unknown",
+                  simulation->settings.start);
+        return error_remedy(
+            error,
+            "add masses (in ASE: set_masses), or leave out the momenta to draw new velocities");
+    }
+    if (simulation->velocities == VELOCITIES_ABSENT)
         start_draw_velocities(state, recipe->temperature, recipe->seed);
     for (uint32_t i = 0; i < state->count; i++)
         if (is_too_fast(&simulation->model, length_squared(state->velocities[i])))

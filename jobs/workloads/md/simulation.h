@@ -4,6 +4,7 @@
 
 #include "jobs/workloads/md/engine.h"
 #include "jobs/workloads/md/files/checkpoint.h"
+#include "jobs/workloads/md/files/configuration.h"
 
 #include <stdatomic.h>
 
@@ -19,7 +20,7 @@ struct simulation {
 
     struct model model;
     struct record record;
-    bool has_velocities; /* from the start file */
+    enum velocities velocities; /* from the start file */
     struct engine *engine;
     struct trajectory *trajectory;
     uint64_t first_step, step; /* where this process took over, and how far it came */

@@ -1,5 +1,7 @@
 #include "jobs/workloads/rotate/form.h"
 
+#include <string.h>
+
 const struct form form_angles = {2, {"phi", "theta"}};
 const struct form form_angles_and_position = {5, {"phi", "theta", "x", "y", "z"}};
 const struct form form_position = {3, {"x", "y", "z"}};
@@ -28,4 +30,12 @@ const struct form *form_of_width(const struct form_choice *choice, size_t count)
     while (*form && (*form)->count != count)
         form++;
     return *form;
+}
+
+bool form_has(const struct form *form, const char *column)
+{
+    for (size_t i = 0; i < form->count; i++)
+        if (strcmp(form->names[i], column) == 0)
+            return true;
+    return false;
 }

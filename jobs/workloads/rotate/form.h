@@ -2,10 +2,12 @@
 #ifndef CBM_ROTATE_FORM_H
 #define CBM_ROTATE_FORM_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum {
-    WIDEST_FORM = 9
+    WIDEST_FORM = 9,
+    LONGEST_WARNING = 256 /* about the columns of a file */
 };
 
 struct form {
@@ -14,6 +16,8 @@ struct form {
 };
 
 extern const struct form form_angles, form_angles_and_position, form_position, form_matrix;
+
+bool form_has(const struct form *form, const char *column);
 
 /* What one kind of file may hold. */
 struct form_choice {

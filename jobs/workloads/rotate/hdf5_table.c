@@ -1,6 +1,7 @@
 #include "jobs/workloads/rotate/hdf5_table.h"
 
 #include "common/text.h"
+#include "jobs/workloads/rotate/header.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -133,6 +134,41 @@ static int check_version(hid_t file, struct error *error)
                         "its attribute " VERSION_NAME);
 }
 
+/* Other programs give a dataset's unit in such an attribute. */
+static int check_unit(hid_t column, const char *name, struct error *error)
+{
+    const char *key = H5Aexists(column, "units") > 0 ? "units" : "unit";
+    hid_t attribute = H5Aopen(column, key, H5P_DEFAULT);
+    hid_t type = H5Aget_type(attribute), space = H5Aget_space(attribute);
+    char fixed[64] = "", *variable = NULL;
+    if (H5Tget_class(type) == H5T_STRING && H5Sget_simple_extent_npoints(space) == 1) {
+        if (H5Tis_variable_str(type) > 0)
+            H5Aread(attribute, type, &variable);
+        else if (H5Tget_size(type) < sizeof fixed)
+            H5Aread(attribute, type, fixed);
+    }
+    const char *text = variable ? variable : fixed;
+    const char *unit = text_other_angle_unit((struct span){text, strchr(text, '\0')});
+    H5free_memory(variable);
+    H5Sclose(space);
+    H5Tclose(type);
+    H5Aclose(attribute);
+    if (!unit)
+        return 0;
+    error_set(error, ERROR_DAMAGED, "/%s is in %s, but angles must be in radians", name, unit);
+    return error_remedy(error, "convert it, and correct its attribute '%s'", key);
+}
+
+static void warn_of_left_out(const struct hdf5_table *table, char warning[LONGEST_WARNING])
+{
+    H5G_info_t top;
+    if (H5Gget_info(table->file, &top) < 0 || top.nlinks <= table->form->count)
+        return;
+    uint64_t others = top.nlinks - table->form->count;
+    snprintf(warning, LONGEST_WARNING, "the output leaves out %s further dataset%s",
+             text_count(others).text, text_plural(others));
+}
+
 static int open_table(struct hdf5_table *table, const char *path, const struct form_choice *choice,
                       struct error *error)
 {
@@ -152,17 +188,21 @@ static int open_table(struct hdf5_table *table, const char *path, const struct f
             return error_remedy(error, "it needs one for each of %s; %s", choice->description,
                                 choice->remedy);
         }
-        if (open_column(table, i, spelled, error) < 0)
+        if (open_column(table, i, spelled, error) < 0 ||
+            check_unit(table->columns[i], spelled, error) < 0)
             return -1;
     }
     return 0;
 }
 
 int hdf5_table_open(struct hdf5_table *table, const char *path, const struct form_choice *choice,
-                    struct error *error)
+                    char warning[LONGEST_WARNING], struct error *error)
 {
     enter();
-    return leave(open_table(table, path, choice, error));
+    int status = open_table(table, path, choice, error);
+    if (status == 0)
+        warn_of_left_out(table, warning);
+    return leave(status);
 }
 
 /* Reads into `into` if that is given, else writes `from`. */

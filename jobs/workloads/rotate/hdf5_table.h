@@ -18,8 +18,9 @@ struct hdf5_table {
 /* Whether a file of that name holds such a table. */
 bool hdf5_is_name(const char *path);
 
+/* `warning` stays empty unless the file has further datasets. */
 int hdf5_table_open(struct hdf5_table *table, const char *path, const struct form_choice *choice,
-                    struct error *error);
+                    char warning[LONGEST_WARNING], struct error *error);
 /* Column c goes to `values + c * stride`. */
 int hdf5_table_read(const struct hdf5_table *table, uint64_t first, size_t count, double *values,
                     size_t stride, struct error *error);

@@ -19,13 +19,14 @@ int input_open(struct input *input, const char *path, const struct form_choice *
     input->size = fstat(input->reader.descriptor, &status) == 0 ? (uint64_t)status.st_size : 0;
     input->is_hdf5 = hdf5_is_name(path);
     if (input->is_hdf5) {
-        if (hdf5_table_open(&input->table, path, choice, error) < 0)
+        if (hdf5_table_open(&input->table, path, choice, input->warning, error) < 0)
             return error_prefix(error, "%s", path);
         input->form = input->table.form;
         return 0;
     }
     struct span row;
-    int found = text_layout_find(&input->layout, &input->reader, choice, &row, error);
+    int found =
+        text_layout_find(&input->layout, &input->reader, choice, &row, input->warning, error);
     if (found > 0)
         input->waiting_row = row;
     input->form = input->layout.form;
@@ -49,7 +50,8 @@ static int next_row(struct input *input, struct span *row, struct error *error)
     int found = row->start != NULL;
     while (!found && (found = line_reader_next(&input->reader, row, error)) > 0)
         found = line_has_content(*row);
-    return found;
+    return found < 0 ? error_prefix(error, "%s: line %" PRIu64, input->name, input->reader.line)
+                     : found;
 }
 
 static int keep_row(struct piece *piece, struct span row, uint64_t number, struct error *error)

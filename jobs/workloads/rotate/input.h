@@ -16,7 +16,8 @@ struct input {
     struct hdf5_table table;
     struct line_reader reader;
     struct text_layout layout;
-    struct span waiting_row; /* read, but not taken */
+    struct span waiting_row;       /* read, but not taken */
+    char warning[LONGEST_WARNING]; /* about its columns; may be empty */
 };
 
 /* Starts as {0}, and can be used again. */

@@ -45,10 +45,10 @@ static void show_progress(void *context, const struct tally *tally)
                            json_pack("{sI}", "rows", (json_int_t)tally->rows), &run->bar);
 }
 
-static void show_empty(void *context, const char *name)
+static void show_warning(void *context, const char *name, const char *warning)
 {
     progress_clear(&((struct run *)context)->bar);
-    program_say("warning: %s has no rows", name);
+    program_say("warning: %s: %s", name, warning);
 }
 
 static void show_failure(void *context, const struct error *error)
@@ -125,7 +125,7 @@ static void rotate(struct run *run, const struct arguments *arguments)
         /* With nothing to clean up, a signal may end the process at once. */
         .stop = output || arguments_has(arguments, "summary") ? interruption_watch() : &never,
         .on_progress = show_progress,
-        .on_empty = show_empty,
+        .on_warning = show_warning,
         .on_failure = show_failure,
         .context = run,
     };

@@ -119,6 +119,16 @@ static void start(struct pipeline *pipeline, struct worker *worker, struct slot 
     slot->is_running = slot->status == 0;
 }
 
+static void tell_warnings(const struct pipeline_settings *settings, const struct transfer *transfer)
+{
+    const struct input *input = &transfer->input, *matrices = &transfer->matrices;
+    if (input->rows == 0 || *input->warning)
+        settings->on_warning(settings->context, input->name,
+                             input->rows ? input->warning : "it has no rows");
+    if (*matrices->warning)
+        settings->on_warning(settings->context, matrices->name, matrices->warning);
+}
+
 static void account(struct pipeline *pipeline, const struct slot *slot)
 {
     const struct pipeline_settings *settings = pipeline->settings;
@@ -136,8 +146,8 @@ static void account(struct pipeline *pipeline, const struct slot *slot)
         tally->input_bytes += slot->input_bytes;
         tally->files += slot->is_last;
         tally->output_bytes += slot->is_last ? transfer->output.bytes : 0;
-        if (slot->is_last && transfer->input.rows == 0)
-            settings->on_empty(settings->context, transfer->input.name);
+        if (slot->is_last)
+            tell_warnings(settings, transfer);
         settings->on_progress(settings->context, tally);
     }
     pthread_mutex_unlock(&pipeline->lock);

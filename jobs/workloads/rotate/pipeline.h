@@ -21,7 +21,7 @@ struct pipeline_settings {
 
     /* Called from any thread, but one at a time. */
     void (*on_progress)(void *context, const struct tally *tally);
-    void (*on_empty)(void *context, const char *name);
+    void (*on_warning)(void *context, const char *name, const char *warning);
     void (*on_failure)(void *context, const struct error *error);
     void *context;
 };

@@ -1,156 +1,111 @@
 #include "jobs/workloads/rotate/text_layout.h"
 
 #include "common/text.h"
+#include "jobs/workloads/rotate/header.h"
 
-#include <ctype.h>
 #include <inttypes.h>
-#include <strings.h>
+#include <stdio.h>
 
 enum {
     MOST_TITLE_LINES = 1000
-};
-
-static const struct form *const all_forms[] = {&form_angles_and_position, &form_matrix, NULL};
-static const char *const other_names[][2] = {
-    {"azimuth", "phi"},  {"\xcf\x86", "phi"},   {"\xcf\x95", "phi"},
-    {"zenith", "theta"}, {"\xce\xb8", "theta"}, {"\xcf\x91", "theta"},
-};
-static const char *const degree_words[] = {"deg", "degree", "degrees", "\xc2\xb0", NULL};
-static const char *const radian_words[] = {"rad", "radian", "radians", NULL};
-
-/* A line above the rows that names columns. */
-struct header {
-    uint64_t line; /* 0 without one */
-    bool is_comment;
-    size_t count, named_count;
-    const char *names[MOST_FIELDS]; /* NULL for a field that names no column */
 };
 
 /* What the lines above the rows have told. */
 struct preamble {
     struct header header;
     struct header listing; /* the last names in a row, as in "columns: theta phi" */
-    uint64_t title_count, first_title, degrees_line;
+    struct header last;    /* the last line that is no comment */
+    uint64_t title_count, first_title;
+    const char *angle_unit; /* other than radians */
+    uint64_t angle_unit_line;
 };
-
-/* Takes the next run of letters and digits from `text`. */
-static bool take_word(struct span *text, struct span *word)
-{
-    *word = (struct span){text->start, text->start};
-    for (; text->start < text->end; text->start++) {
-        if (isalnum((unsigned char)*text->start) || !isascii((unsigned char)*text->start))
-            word->end = text->start + 1;
-        else if (word->end > word->start)
-            break;
-        else
-            word->start = word->end = text->start + 1;
-    }
-    return word->end > word->start;
-}
-
-static bool word_is(struct span word, const char *name)
-{
-    size_t length = strlen(name);
-    return (size_t)(word.end - word.start) == length && strncasecmp(word.start, name, length) == 0;
-}
-
-static bool has_word(struct span text, const char *const *names)
-{
-    for (struct span word; take_word(&text, &word);)
-        for (const char *const *name = names; *name; name++)
-            if (word_is(word, *name))
-                return true;
-    return false;
-}
-
-/* The column that a field such as "Theta", "pmt_x" or "phi/rad" names, or NULL. */
-static const char *column_named_in(struct span field)
-{
-    for (struct span word; take_word(&field, &word);) {
-        for (const struct form *const *form = all_forms; *form; form++)
-            for (size_t i = 0; i < (*form)->count; i++)
-                if (word_is(word, (*form)->names[i]))
-                    return (*form)->names[i];
-        for (size_t i = 0; i < sizeof other_names / sizeof *other_names; i++)
-            if (word_is(word, other_names[i][0]))
-                return other_names[i][1];
-    }
-    return NULL;
-}
-
-/* So that "phi (rad)" is one field. */
-static void blank_out_brackets(char *line)
-{
-    for (int depth = 0; *line; line++) {
-        depth += *line == '(' || *line == '[';
-        bool closes = depth > 0 && (*line == ')' || *line == ']');
-        if (depth > 0)
-            *line = ' ';
-        depth -= closes;
-    }
-}
 
 static void note_listing(struct header *listing, const struct header *line)
 {
     for (size_t first = 0, end = 0; first < line->count; first = ++end) {
-        while (end < line->count && line->names[end])
+        while (end < line->count && line->headings[end].column)
             end++;
         if (end - first < 2)
             continue;
-        *listing = (struct header){line->line, .count = end - first, .named_count = end - first};
-        memcpy(listing->names, line->names + first, listing->count * sizeof *listing->names);
+        listing->line = line->line;
+        listing->count = listing->named_count = end - first;
+        memcpy(listing->headings, line->headings + first, listing->count * sizeof *line->headings);
     }
 }
 
-static void note_line(struct preamble *preamble, struct fields *fields, uint64_t line,
+static void note_angle_unit(struct preamble *preamble, const struct table_row *row, uint64_t line)
+{
+    struct span text = {row->text, strchr(row->text, '\0')};
+    const char *unit = text_other_angle_unit(text);
+    /* Neither "cone of 42 deg" nor "converted from degrees to radians" is about the rows. */
+    bool is_other_subject = strpbrk(row->text, "0123456789") && !text_names_column(text);
+    if (unit && !is_other_subject && !text_speaks_of_radians(text)) {
+        preamble->angle_unit = unit;
+        preamble->angle_unit_line = line;
+    }
+}
+
+/* The units count as part of the headings above them. */
+static void note_units(struct header *header, const struct table_row *row,
+                       const struct header *units)
+{
+    for (size_t i = 0; units->count == header->count && i < header->count; i++) {
+        struct heading *heading = &header->headings[i];
+        if (units->headings[i].length_unit)
+            heading->length_unit = units->headings[i].length_unit;
+        if (heading->column && text_other_angle_unit(row->cells[i]))
+            heading->is_doubtful = form_has(&form_angles, heading->column);
+    }
+}
+
+static void note_line(struct preamble *preamble, struct table_row *row, uint64_t line,
                       bool is_comment)
 {
-    struct span text = {fields->line, strchr(fields->line, '\0')};
-    if (has_word(text, degree_words) && !has_word(text, radian_words) &&
-        (column_named_in(text) || !strpbrk(fields->line, "0123456789")))
-        preamble->degrees_line = line;
-    bool has_tabs = fields->separator == ' ' && strchr(fields->line, '\t');
-    blank_out_brackets(fields->line);
-    fields_split(fields, fields->separator);
-    struct header header = {.line = line, .is_comment = is_comment};
-    for (int attempt = 0; attempt <= has_tabs; attempt++) {
-        header.count = fields->count < MOST_FIELDS ? fields->count : 0;
-        header.named_count = 0;
-        for (size_t i = 0; i < header.count; i++)
-            header.named_count += (header.names[i] = column_named_in(fields->at[i])) != NULL;
-        note_listing(&preamble->listing, &header);
-        if (header.named_count == header.count)
-            break;
-        /* Between tabs a name may have several words. */
-        fields_split(fields, '\t');
+    note_angle_unit(preamble, row, line);
+    bool is_addition = row_belongs_to_header(row);
+    struct header header;
+    header_read(&header, row, line, is_comment);
+    if (is_addition && header.named_count == 0) {
+        note_units(&preamble->header, row, &header);
+        return;
     }
+    note_listing(&preamble->listing, &header);
+    if (!is_comment)
+        preamble->last = header;
     /* A comment counts only if it is nothing but names, and never beats a real header. */
-    bool is_better = is_comment ? header.named_count == header.count &&
-                                      (!preamble->header.line || preamble->header.is_comment)
-                                : true;
+    bool is_better = !is_comment || (header.named_count == header.count &&
+                                     (!preamble->header.line || preamble->header.is_comment));
     if (header.named_count > 0 && is_better)
         preamble->header = header;
 }
 
+/* Below a header, a line is a row even if it has no number. */
+static bool follows_header(const struct table_row *row, const struct header *header)
+{
+    return header->named_count > 1 && !header->is_comment &&
+           (header->named_count == header->count || row->count == header->count);
+}
+
 /* Tells a row, even a damaged one, from a title such as "Track 7" or "Event 3 of 100". */
-static bool is_row(const struct fields *fields, const struct form_choice *choice,
+static bool is_row(const struct table_row *row, const struct form_choice *choice,
                    const struct header *header)
 {
     size_t numbers = 0, filled = 0;
-    for (size_t i = 0; i < fields->count && i < MOST_FIELDS; i++) {
-        numbers += field_looks_numeric(fields->at[i]);
-        filled += fields->at[i].end > fields->at[i].start;
+    for (size_t i = 0; i < row->count && i < MOST_CELLS; i++) {
+        numbers += cell_looks_numeric(row->cells[i]);
+        filled += row->cells[i].end > row->cells[i].start;
     }
+    if (row_belongs_to_header(row))
+        return false;
+    if (follows_header(row, header))
+        return numbers > 0 || !text_names_column((struct span){row->text, strchr(row->text, '\0')});
     if (numbers == 0)
         return false;
-    if (header->named_count > 1 && !header->is_comment &&
-        (header->named_count == header->count || fields->count == header->count))
-        return true;
-    bool fits = form_of_width(choice, fields->count), leads = field_looks_numeric(fields->at[0]);
+    bool fits = form_of_width(choice, row->count), leads = cell_looks_numeric(row->cells[0]);
     if (2 * numbers > filled)
-        return fits || leads || numbers == filled || strchr(fields->line, '.');
-    return fits && (leads ? 2 * numbers >= filled || span_holds(fields->at[0], '.')
-                          : 2 * numbers == filled && strchr(fields->line, '.'));
+        return fits || leads || numbers == filled || strchr(row->text, '.');
+    return fits && (leads ? 2 * numbers >= filled || span_holds(row->cells[0], '.')
+                          : 2 * numbers == filled && strchr(row->text, '.'));
 }
 
 static void take_in_order(struct text_layout *layout, const struct form *form)
@@ -160,10 +115,12 @@ static void take_in_order(struct text_layout *layout, const struct form *form)
         layout->field_of[i] = i;
 }
 
+/* A position may have another name, such as px. An angle may not, since eta is no theta. */
 static bool agrees_in_order(const struct header *header, const struct form *form)
 {
     for (size_t i = 0; i < header->count; i++)
-        if (header->names[i] && strcmp(header->names[i], form->names[i]) != 0)
+        if (header->headings[i].column ? strcmp(header->headings[i].column, form->names[i]) != 0
+                                       : form_has(&form_angles, form->names[i]))
             return false;
     return true;
 }
@@ -176,13 +133,48 @@ static bool take_by_names(struct text_layout *layout, const struct header *heade
     for (size_t column = 0; column < form->count; column++) {
         size_t field = 0;
         while (field < header->count &&
-               !(header->names[field] && strcmp(header->names[field], form->names[column]) == 0))
+               !(header->headings[field].column &&
+                 strcmp(header->headings[field].column, form->names[column]) == 0))
             field++;
         layout->field_of[column] = field;
         found += field < header->count;
     }
     layout->form = found == form->count && found == header->named_count ? form : NULL;
     return layout->form;
+}
+
+static int check_meaning(const struct header *header, struct error *error)
+{
+    const struct heading *with_unit = NULL;
+    for (const struct heading *at = header->headings; at < header->headings + header->count; at++) {
+        if (at->is_doubtful) {
+            error_set(error, ERROR_DAMAGED,
+                      "line %" PRIu64 ": the column '%s' may not be %s in radians", header->line,
+                      at->shown.text, at->column);
+            return error_remedy(error, "convert it if need be, and call it %s", at->column);
+        }
+        if (!at->column || !at->length_unit)
+            continue;
+        if (with_unit && strcmp(with_unit->length_unit, at->length_unit) != 0) {
+            error_set(error, ERROR_DAMAGED, "line %" PRIu64 ": %s is in %s, but %s is in %s",
+                      header->line, with_unit->column, with_unit->length_unit, at->column,
+                      at->length_unit);
+            return error_remedy(error, "a rotation mixes them, so convert them to one unit");
+        }
+        with_unit = at;
+    }
+    return 0;
+}
+
+static void warn_of_left_out(const struct header *header, char warning[LONGEST_WARNING])
+{
+    size_t first = 0, others = header->count - header->named_count - 1;
+    while (header->headings[first].column)
+        first++;
+    int used = snprintf(warning, LONGEST_WARNING, "the output leaves out column %zu ('%s')",
+                        first + 1, header->headings[first].shown.text);
+    if (others > 0)
+        snprintf(warning + used, LONGEST_WARNING - (size_t)used, " and %zu more", others);
 }
 
 static int take_header(struct text_layout *layout, const struct header *header,
@@ -205,7 +197,7 @@ static int take_header(struct text_layout *layout, const struct header *header,
     return error_remedy(error, "correct or remove that line; %s", choice->remedy);
 }
 
-static int take_first_row(struct text_layout *layout, const struct fields *row,
+static int take_first_row(struct text_layout *layout, const struct table_row *row,
                           const struct form_choice *choice, struct error *error)
 {
     const struct form *form = form_of_width(choice, row->count);
@@ -216,7 +208,7 @@ static int take_first_row(struct text_layout *layout, const struct fields *row,
     }
     error_set(error, ERROR_DAMAGED, "line %" PRIu64 ": %zu field%s, but a row is %s",
               layout->model_line, row->count, text_plural(row->count), choice->description);
-    if (row->separator == ',' && row->count > 1 && !strchr(row->line, '.'))
+    if (row->separator == ',' && row->count > 1 && !strchr(row->text, '.'))
         return error_remedy(error,
                             "decimal commas need semicolons, tabs or spaces between the "
                             "numbers; %s",
@@ -225,11 +217,13 @@ static int take_first_row(struct text_layout *layout, const struct fields *row,
 }
 
 /* Without a header the fields count in the usual order, unless a line has listed another. */
-static int check_order(const struct form *form, const struct header *listing, struct error *error)
+static int check_listing(const struct form *form, const struct header *listing, struct error *error)
 {
     struct text_layout listed;
-    if (!take_by_names(&listed, listing, form) || agrees_in_order(listing, form))
+    if (!take_by_names(&listed, listing, form))
         return 0;
+    if (agrees_in_order(listing, form))
+        return check_meaning(listing, error);
     error_set(error, ERROR_DAMAGED,
               "line %" PRIu64
               ": lists the columns in an unusual order, but is no header of the rows",
@@ -237,32 +231,54 @@ static int check_order(const struct form *form, const struct header *listing, st
     return error_remedy(error, "leave one name for each field in that line, or remove it");
 }
 
+static int decide_by_header(struct text_layout *layout, const struct header *header,
+                            const struct form_choice *choice, char *warning, struct error *error)
+{
+    if (take_header(layout, header, choice, error) < 0 || check_meaning(header, error) < 0)
+        return -1;
+    if (layout->field_count > layout->form->count)
+        warn_of_left_out(header, warning);
+    return 0;
+}
+
+static int decide_by_row(struct text_layout *layout, const struct preamble *preamble,
+                         const struct table_row *row, const struct form_choice *choice,
+                         char *warning, struct error *error)
+{
+    if (take_first_row(layout, row, choice, error) < 0 ||
+        check_listing(layout->form, &preamble->listing, error) < 0)
+        return -1;
+    if (preamble->last.count == row->count)
+        snprintf(warning, LONGEST_WARNING,
+                 "line %" PRIu64 " names no known column, so the fields count as %s",
+                 preamble->last.line, choice->description);
+    return 0;
+}
+
 /* `row` is NULL if the file has none. */
 static int decide(struct text_layout *layout, const struct preamble *preamble,
-                  const struct fields *row, const struct form_choice *choice, struct error *error)
+                  const struct table_row *row, const struct form_choice *choice, char *warning,
+                  struct error *error)
 {
     const struct header *header = &preamble->header;
     bool is_only_names = header->line && !header->is_comment && header->named_count > 1 &&
                          header->named_count == header->count;
-    int status = 0;
-    if (is_only_names || (row && header->line && header->count == row->count))
-        status = take_header(layout, header, choice, error);
-    else if (row)
-        status = take_first_row(layout, row, choice, error) < 0
-                     ? -1
-                     : check_order(layout->form, &preamble->listing, error);
-    else if (preamble->title_count > 0)
-        return error_set(error, ERROR_FOREIGN, "line %" PRIu64 ": text, and no row of %s follows",
-                         preamble->first_title, choice->description);
-    if (status < 0 || !layout->form)
-        return status;
-    if (preamble->degrees_line && choice == &tracks_choice) {
+    bool has_header = is_only_names || (row && header->line && header->count == row->count);
+    if (!has_header && !row)
+        return preamble->title_count == 0
+                   ? 0
+                   : error_set(error, ERROR_FOREIGN,
+                               "line %" PRIu64 ": text, and no row of %s follows",
+                               preamble->first_title, choice->description);
+    if (preamble->angle_unit && choice == &tracks_choice) {
         error_set(error, ERROR_DAMAGED,
-                  "line %" PRIu64 ": speaks of degrees, but angles must be "
-                  "in radians",
-                  preamble->degrees_line);
+                  "line %" PRIu64 ": speaks of %s, but angles must be in radians",
+                  preamble->angle_unit_line, preamble->angle_unit);
         return error_remedy(error, "convert them, or remove that line if they are radians");
     }
+    if ((has_header ? decide_by_header(layout, header, choice, warning, error)
+                    : decide_by_row(layout, preamble, row, choice, warning, error)) < 0)
+        return -1;
     layout->is_in_order = layout->field_count == layout->form->count;
     for (size_t i = 0; i < layout->form->count; i++)
         layout->is_in_order &= layout->field_of[i] == i;
@@ -270,32 +286,35 @@ static int decide(struct text_layout *layout, const struct preamble *preamble,
 }
 
 int text_layout_find(struct text_layout *layout, struct line_reader *reader,
-                     const struct form_choice *choice, struct span *first_row, struct error *error)
+                     const struct form_choice *choice, struct span *first_row,
+                     char warning[LONGEST_WARNING], struct error *error)
 {
     struct preamble preamble = {0};
-    struct fields fields;
+    struct table_row row;
     int found = 0;
     while (preamble.title_count <= MOST_TITLE_LINES &&
            (found = line_reader_next(reader, first_row, error)) > 0) {
         bool is_comment = !line_has_content(*first_row);
-        fields_take(&fields, is_comment ? line_comment(*first_row) : *first_row);
-        if (!is_comment && is_row(&fields, choice, &preamble.header))
+        table_row_take(&row, is_comment ? line_comment(*first_row) : *first_row, ANY_SEPARATOR);
+        if (!is_comment && is_row(&row, choice, &preamble.header))
             break;
         if (!is_comment && preamble.title_count++ == 0)
             preamble.first_title = reader->line;
-        note_line(&preamble, &fields, reader->line, is_comment);
+        note_line(&preamble, &row, reader->line, is_comment);
         found = 0;
     }
+    if (found < 0 && error->kind == ERROR_FOREIGN)
+        error_write_remedy(error, "save a text as UTF-8; the name of an HDF5 file must end in .h5");
     if (found < 0)
-        return -1;
+        return error_prefix(error, "%s: line %" PRIu64, reader->name, reader->line);
     *layout = (struct text_layout){.model_line = reader->line};
     if (found)
-        layout->separator = fields.separator;
+        layout->separator = row.separator;
     if (found && preamble.header.named_count > 1)
-        fields_fill_up(&fields, preamble.header.count);
+        table_row_fill_up(&row, preamble.header.count);
     if (preamble.title_count > MOST_TITLE_LINES)
         preamble.header.line = 0;
-    if (decide(layout, &preamble, found ? &fields : NULL, choice, error) < 0)
+    if (decide(layout, &preamble, found ? &row : NULL, choice, warning, error) < 0)
         return error_prefix(error, "%s", reader->name);
     return found;
 }

@@ -2,7 +2,7 @@
 #ifndef CBM_ROTATE_TEXT_LAYOUT_H
 #define CBM_ROTATE_TEXT_LAYOUT_H
 
-#include "jobs/workloads/rotate/fields.h"
+#include "common/compute/table_row.h"
 #include "jobs/workloads/rotate/form.h"
 
 struct text_layout {
@@ -15,8 +15,10 @@ struct text_layout {
     uint64_t model_line; /* the header or first row, which the others must be like */
 };
 
-/* Passes titles, comments and the header. Returns 1 and the first row, or 0 without one, or -1. */
+/* Passes titles, comments and the header. Returns 1 and the first row, or 0 without one, or -1.
+ * `warning` stays empty unless fields are left out or their names are unknown. */
 int text_layout_find(struct text_layout *layout, struct line_reader *reader,
-                     const struct form_choice *choice, struct span *first_row, struct error *error);
+                     const struct form_choice *choice, struct span *first_row,
+                     char warning[LONGEST_WARNING], struct error *error);
 
 #endif

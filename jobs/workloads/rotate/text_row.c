@@ -3,13 +3,8 @@
 #include "common/compute/number_text.h"
 #include "common/text.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
-
-enum {
-    LONGEST_QUOTE = 40
-};
 
 static const char *skip_blanks(const char *next, const char *end)
 {
@@ -38,14 +33,13 @@ static bool read_plain(const struct text_layout *layout, struct span line, doubl
 
 /* Lines may differ in their separator. But where commas do not separate in the first row, "0,5"
  * is one number. */
-static void split(const struct text_layout *layout, struct span line, struct fields *fields)
+static void split(const struct text_layout *layout, struct span line, struct table_row *row)
 {
-    fields_take(fields, line);
-    bool is_doubtful = fields->separator == ',' && !strchr(fields->line, '.');
-    if (fields->separator != layout->separator &&
-        (is_doubtful || fields->count != layout->field_count))
-        fields_split(fields, layout->separator);
-    fields_fill_up(fields, layout->field_count);
+    table_row_take(row, line, ANY_SEPARATOR);
+    bool is_doubtful = row->separator == ',' && !strchr(row->text, '.');
+    if (row->separator != layout->separator && (is_doubtful || row->count != layout->field_count))
+        table_row_split(row, layout->separator);
+    table_row_fill_up(row, layout->field_count);
 }
 
 static char mark_in(struct span field)
@@ -58,20 +52,18 @@ char text_row_decimal_mark(const struct text_layout *layout, struct span line)
     bool commas_only_separate = layout->separator == ',' && !span_holds(line, '"');
     if (!span_holds(line, '.') && (commas_only_separate || !span_holds(line, ',')))
         return 0;
-    struct fields fields;
-    split(layout, line, &fields);
-    for (size_t i = 0; fields.count == layout->field_count && i < layout->form->count; i++)
-        if (mark_in(fields.at[layout->field_of[i]]))
-            return mark_in(fields.at[layout->field_of[i]]);
+    struct table_row row;
+    split(layout, line, &row);
+    for (size_t i = 0; row.count == layout->field_count && i < layout->form->count; i++)
+        if (mark_in(row.cells[layout->field_of[i]]))
+            return mark_in(row.cells[layout->field_of[i]]);
     return 0;
 }
 
 static int refuse_field(const char *name, struct span field, const char *fault, struct error *error)
 {
-    char quote[LONGEST_QUOTE + 1] = "";
-    for (size_t i = 0; i < LONGEST_QUOTE && field.start + i < field.end; i++)
-        quote[i] = (char)(isprint((unsigned char)field.start[i]) ? field.start[i] : '?');
-    return error_set(error, ERROR_DAMAGED, "%s is '%s', which %s", name, quote, fault);
+    return error_set(error, ERROR_DAMAGED, "%s is '%s', which %s", name, cell_show(field).text,
+                     fault);
 }
 
 /* Whether the mark in a number such as 12,345 may separate thousands. */
@@ -95,7 +87,7 @@ static int read_field(const struct text_layout *layout, const char *name, struct
 {
     if (field.start == field.end)
         return error_set(error, ERROR_DAMAGED, "%s is missing", name);
-    bool is_number = field_read(field, number);
+    bool is_number = cell_read_number(field, number);
     if (is_number && isfinite(*number) && has_clear_mark(layout, field))
         return 0;
     if (is_number && !isfinite(*number))
@@ -114,18 +106,18 @@ static int read_field(const struct text_layout *layout, const char *name, struct
 static int read_carefully(const struct text_layout *layout, struct span line, double *values,
                           size_t stride, struct error *error)
 {
-    struct fields fields;
-    split(layout, line, &fields);
-    if (fields.count != layout->field_count) {
-        error_set(error, ERROR_DAMAGED, "%zu field%s, but line %" PRIu64 " has %zu", fields.count,
-                  text_plural(fields.count), layout->model_line, layout->field_count);
-        if (fields.count > layout->field_count && fields.separator == ',')
+    struct table_row row;
+    split(layout, line, &row);
+    if (row.count != layout->field_count) {
+        error_set(error, ERROR_DAMAGED, "%zu field%s, but line %" PRIu64 " has %zu", row.count,
+                  text_plural(row.count), layout->model_line, layout->field_count);
+        if (row.count > layout->field_count && row.separator == ',')
             return error_remedy(
                 error, "decimal commas need semicolons, tabs or spaces between the numbers");
         return error_remedy(error, "give each row the same fields; # starts a comment");
     }
     for (size_t i = 0; i < layout->form->count; i++)
-        if (read_field(layout, layout->form->names[i], fields.at[layout->field_of[i]],
+        if (read_field(layout, layout->form->names[i], row.cells[layout->field_of[i]],
                        values + i * stride, error) < 0)
             return -1;
     return 0;

@@ -23,7 +23,7 @@ static int release(void **state)
 static void take_text(const char *text)
 {
     release(NULL);
-    file = (struct parameter_file){.path = strdup("in"), .text = strdup(text)};
+    file = (struct parameter_file){.path = strdup("in"), .plain_text = strdup(text)};
     for (; *text; text++)
         file.line_count += *text == '\n';
 }

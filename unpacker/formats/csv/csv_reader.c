@@ -1,14 +1,10 @@
 /* Reads a CSV file of digis, as cbmunpack wrote it or as a script or a spreadsheet did. It has no
  * timeslices without digis, no start times and no end mark, so a cut between two lines cannot be
  * seen. */
+#include "common/compute/table_row.h"
 #include "common/text.h"
 #include "unpacker/formats/csv/csv.h"
 #include "unpacker/formats/reader.h"
-
-#include <string.h>
-#include <strings.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum field {
     TIMESLICE,
@@ -29,131 +25,62 @@ static const struct {
                     {"adc", ADC_VALUES - 1}};
 
 enum {
-    LONGEST_LINE = 1 << 16,
-    MOST_COLUMNS = 256,
     /* A smaller number without 0x may be hexadecimal all the same. */
     LOWEST_DECIMAL_ADDRESS = 0x10000000,
 };
 
-struct span {
-    const char *start, *end;
-};
-
 struct csv_reader {
     struct digi_reader base;
-    FILE *file;
-    char line_end, separator;
-    int column_count, columns[FIELDS];
-    uint64_t line_number;
-    struct span unread;   /* in `text` */
+    struct line_reader lines;
+    bool is_open;
+    char separator;
+    size_t column_count, columns[FIELDS];
     uint64_t row[FIELDS]; /* read, but in no batch yet */
     bool has_row;
     struct module_table modules;
-    char text[LONGEST_LINE];
+    struct table_row cells;
 };
-
-static size_t size_of(struct span span)
-{
-    return (size_t)(span.end - span.start);
-}
 
 static int name_line(const struct csv_reader *reader, struct error *error)
 {
-    return error_prefix(error, "line %s", text_count(reader->line_number).text);
-}
-
-/* Returns 1, or 0 if nothing was added, or -1. */
-static int fill(struct csv_reader *reader, struct error *error)
-{
-    size_t kept = size_of(reader->unread);
-    memmove(reader->text, reader->unread.start, kept);
-    size_t got = fread(reader->text + kept, 1, sizeof reader->text - kept, reader->file);
-    reader->unread = (struct span){reader->text, reader->text + kept + got};
-    return ferror(reader->file) ? error_errno(error, ERROR_READ, "cannot read") : got > 0;
-}
-
-static bool is_blank(char letter)
-{
-    return letter == ' ' || letter == '\t' || letter == '\r';
-}
-
-static struct span trimmed(struct span span)
-{
-    while (span.start < span.end && is_blank(*span.start))
-        span.start++;
-    while (span.start < span.end && is_blank(span.end[-1]))
-        span.end--;
-    return span;
+    return error_prefix(error, "line %s", text_count(reader->lines.line).text);
 }
 
 /* Returns 1, or 0 at the end, or -1. */
 static int read_line(struct csv_reader *reader, struct span *line, struct error *error)
 {
-    const char *end = NULL;
-    reader->line_number++;
-    while (!(end = memchr(reader->unread.start, reader->line_end, size_of(reader->unread)))) {
-        if (size_of(reader->unread) == sizeof reader->text)
-            return error_set(error, ERROR_DAMAGED, "longer than %d bytes", LONGEST_LINE);
-        int found = fill(reader, error);
-        if (found < 0 || (found == 0 && size_of(trimmed(reader->unread)) == 0))
-            return found;
-        if (found == 0) {
-            error_set(error, ERROR_TRUNCATED, "cut off: it has no line end");
-            return error_remedy(error, "copy the file again; if it is whole, end its last line");
-        }
-    }
-    *line = (struct span){reader->unread.start, end};
-    reader->unread.start = end + 1;
-    return 1;
+    int found = line_reader_next(&reader->lines, line, error);
+    if (found <= 0 || reader->lines.has_line_end || !line_has_content(*line))
+        return found;
+    error_set(error, ERROR_TRUNCATED, "cut off: it has no line end");
+    return error_remedy(error, "copy the file again; if it is whole, end its last line");
 }
 
-/* Returns the number of cells, without empty ones at the end. A run of spaces separates once. */
-static int split(struct span line, char separator, struct span cells[MOST_COLUMNS])
+/* Returns whether exactly one column has that name. */
+static bool find_column(const struct table_row *header, const char *name, size_t *column)
 {
-    int filled = 0;
-    for (int count = 0; line.start < line.end && count < MOST_COLUMNS; count++) {
-        if (separator == ' ')
-            line = trimmed(line);
-        const char *end = line.start;
-        for (bool is_quoted = false; end < line.end && (is_quoted || *end != separator); end++)
-            is_quoted ^= *end == '"';
-        struct span cell = trimmed((struct span){line.start, end});
-        if (size_of(cell) >= 2 && *cell.start == '"' && cell.end[-1] == '"')
-            cell = trimmed((struct span){cell.start + 1, cell.end - 1});
-        cells[count] = cell;
-        filled = size_of(cell) ? count + 1 : filled;
-        line.start = end + 1;
-    }
-    return filled;
-}
-
-/* The column of that name, if there is exactly one; else -1. */
-static int find_column(const struct span *cells, int count, const char *name)
-{
-    int column = -1, matches = 0;
-    for (int i = 0; i < count; i++) {
-        if (size_of(cells[i]) == strlen(name) &&
-            strncasecmp(cells[i].start, name, strlen(name)) == 0) {
-            column = i;
+    int matches = 0;
+    for (size_t i = 0; i < header->count && i < MOST_CELLS; i++) {
+        if (span_is(header->cells[i], name)) {
+            *column = i;
             matches++;
         }
     }
-    return matches == 1 ? column : -1;
+    return matches == 1;
 }
 
 /* If the line is a header, the rows after it are read by it. */
 static bool adopt_header(struct csv_reader *reader, struct span line)
 {
     for (const char *separator = ",;\t| "; *separator; separator++) {
-        struct span cells[MOST_COLUMNS];
-        int count = split(line, *separator, cells), columns[FIELDS], found = 0;
-        while (found < FIELDS &&
-               (columns[found] = find_column(cells, count, fields[found].name)) >= 0)
+        table_row_take(&reader->cells, line, *separator);
+        size_t columns[FIELDS], found = 0;
+        while (found < FIELDS && find_column(&reader->cells, fields[found].name, &columns[found]))
             found++;
         if (found < FIELDS)
             continue;
         memcpy(reader->columns, columns, sizeof columns);
-        reader->column_count = count;
+        reader->column_count = reader->cells.count;
         reader->separator = *separator;
         return true;
     }
@@ -163,7 +90,7 @@ static bool adopt_header(struct csv_reader *reader, struct span line)
 /* As in 994.0; but 1.000 may be a thousand. */
 static bool is_zero_fraction(struct span rest)
 {
-    if ((*rest.start != '.' && *rest.start != ',') || size_of(rest) == sizeof ".000" - 1)
+    if ((*rest.start != '.' && *rest.start != ',') || span_size(rest) == sizeof ".000" - 1)
         return false;
     while (++rest.start < rest.end)
         if (*rest.start != '0')
@@ -179,7 +106,7 @@ static unsigned digit_value(char letter)
 
 static bool parse_number(struct span cell, enum field field, uint64_t *result)
 {
-    bool is_hex = size_of(cell) > 2 && cell.start[0] == '0' && (cell.start[1] | ' ') == 'x';
+    bool is_hex = span_size(cell) > 2 && cell.start[0] == '0' && (cell.start[1] | ' ') == 'x';
     const unsigned base = is_hex ? 16 : 10;
     const char *first = cell.start += is_hex ? 2 : 0;
     uint64_t number = 0;
@@ -195,14 +122,12 @@ static bool parse_number(struct span cell, enum field field, uint64_t *result)
 
 static int refuse_cell(struct span cell, enum field field, struct error *error)
 {
-    char shown[40] = "";
-    for (size_t i = 0; i < size_of(cell) && i < sizeof shown - 1; i++)
-        shown[i] = (char)(cell.start[i] >= ' ' && cell.start[i] <= '~' ? cell.start[i] : '?');
     if (field == ADDRESS)
         return error_set(error, ERROR_DAMAGED,
-                         "the address '%s' is not written like 0x10008002 or 268468226", shown);
+                         "the address '%s' is not written like 0x10008002 or 268468226",
+                         cell_show(cell).text);
     error_set(error, ERROR_DAMAGED, "the %s '%s' is not a plain whole number from 0 to %s",
-              fields[field].name, shown, text_count(fields[field].highest).text);
+              fields[field].name, cell_show(cell).text, text_count(fields[field].highest).text);
     if (field == TIME)
         return error_remedy(error, "give times in ns since their timeslice, with all digits");
     return -1;
@@ -211,16 +136,18 @@ static int refuse_cell(struct span cell, enum field field, struct error *error)
 /* Returns 1, or 0 for a line without a digi, or -1. */
 static int parse_row(struct csv_reader *reader, struct span line, struct error *error)
 {
-    struct span cells[MOST_COLUMNS];
-    int count = split(line, reader->separator, cells);
-    /* Without the space it may be a spreadsheet's #VALUE!. */
-    if (count == 0 || (line.start[0] == '#' && line.start[1] == ' '))
+    if (!line_has_content(line))
+        return 0;
+    table_row_take(&reader->cells, line, reader->separator);
+    const struct span *cells = reader->cells.cells;
+    size_t count = reader->cells.count;
+    if (count == 0)
         return 0;
     if (count > reader->column_count)
-        return error_set(error, ERROR_DAMAGED, "it has %d columns, and the header has %d", count,
+        return error_set(error, ERROR_DAMAGED, "it has %zu columns, and the header has %zu", count,
                          reader->column_count);
     for (enum field field = 0; field < FIELDS; field++) {
-        int column = reader->columns[field];
+        size_t column = reader->columns[field];
         if (column >= count)
             return error_set(error, ERROR_DAMAGED, "the %s is missing", fields[field].name);
         if (!parse_number(cells[column], field, &reader->row[field]))
@@ -240,13 +167,17 @@ static int read_row(struct csv_reader *reader, struct error *error)
             break;
     }
     reader->has_row = found > 0;
+    if (found < 0 && error->kind == ERROR_FOREIGN) { /* below a good header */
+        error->kind = ERROR_DAMAGED;
+        error_write_remedy(error, "copy the file again, or make it anew");
+    }
     return found < 0 ? name_line(reader, error) : 0;
 }
 
 static int read_header(struct csv_reader *reader, struct error *error)
 {
     struct span line;
-    for (size_t passed = 0; passed < CSV_HEADER_WITHIN; passed += size_of(line) + 1) {
+    for (size_t passed = 0; passed < CSV_HEADER_WITHIN; passed += span_size(line) + 1) {
         int found = read_line(reader, &line, error);
         if (found < 0)
             return name_line(reader, error);
@@ -263,15 +194,9 @@ static int start(struct digi_reader *base, struct error *error)
 {
     struct csv_reader *reader = (struct csv_reader *)base;
     base->caveat = "lines (CSV has no end mark)";
-    reader->file = fopen(base->path, "re");
-    if (!reader->file)
-        return error_errno(error, ERROR_MISSING_INPUT, "cannot open");
-    reader->unread = (struct span){reader->text, reader->text};
-    if (fill(reader, error) < 0)
+    if (line_reader_open(&reader->lines, base->path, NULL, error) < 0)
         return -1;
-    if (memcmp(reader->text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        reader->unread.start += strlen(BYTE_ORDER_MARK);
-    reader->line_end = memchr(reader->text, '\n', sizeof reader->text) ? '\n' : '\r';
+    reader->is_open = true;
     return read_header(reader, error) < 0 ? -1 : read_row(reader, error);
 }
 
@@ -310,9 +235,9 @@ static int next(struct digi_reader *base, struct batch *batch, struct error *err
 
 static void release(struct digi_reader *base)
 {
-    FILE *file = ((struct csv_reader *)base)->file;
-    if (file)
-        fclose(file);
+    struct csv_reader *reader = (struct csv_reader *)base;
+    if (reader->is_open)
+        line_reader_close(&reader->lines);
 }
 
 const struct reader_format csv_reader_format = {

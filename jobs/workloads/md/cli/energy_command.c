@@ -44,9 +44,9 @@ static json_t *evaluate(const struct arguments *arguments, struct state *state,
     settings_free(&settings);
     recipe.skin = 0;
     struct model model;
-    bool has_velocities;
+    enum velocities velocities;
     if (status < 0 || execution_parse(&placement->execution, arguments, error) < 0 ||
-        configuration_read(arguments->words[0], state, &has_velocities, error) < 0)
+        configuration_read(arguments->words[0], state, &velocities, error) < 0)
         return NULL;
     if (recipe_make_model(&recipe, state, &model, error) < 0) {
         error_prefix(error, "%s", arguments->words[0]);

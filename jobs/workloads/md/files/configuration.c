@@ -1,7 +1,7 @@
 #include "jobs/workloads/md/files/configuration.h"
 
+#include "common/compute/table_row.h"
 #include "common/text.h"
-#include "jobs/workloads/md/files/lines.h"
 #include "jobs/workloads/md/spacing.h"
 
 #include <ctype.h>
@@ -23,14 +23,45 @@ struct columns {
     int id, species, position, velocity, momentum, mass; /* the first of each, or ABSENT */
 };
 
+struct lines {
+    struct line_reader reader;
+    struct table_row row;
+    uint32_t particles_left; /* the lines of this frame that are still unread */
+};
+
+static int lines_blame(const struct lines *lines, struct error *error)
+{
+    return error_prefix(error, "%s:%zu", lines->reader.name, (size_t)lines->reader.line);
+}
+
+/* Passes comments and empty rows. Returns 1, or 0 at the end of the file, or -1. */
+static int next_row(struct lines *lines, struct error *error)
+{
+    struct span line;
+    int found;
+    while ((found = line_reader_next(&lines->reader, &line, error)) > 0 && !line_has_content(line))
+        continue;
+    if (found > 0)
+        table_row_take(&lines->row, line, ANY_SEPARATOR);
+    return found < 0 ? lines_blame(lines, error) : found;
+}
+
+/* In a line with points, a comma may group thousands. */
+static bool read_number(const struct lines *lines, int index, double *number)
+{
+    struct span cell = lines->row.cells[index];
+    return !(span_holds(cell, ',') && strchr(lines->row.text, '.')) &&
+           cell_read_number(cell, number) && isfinite(*number);
+}
+
 #define refuse(lines, error, ...)                                                                  \
     (error_write(error, ERROR_DAMAGED, __VA_ARGS__), lines_blame(lines, error))
 
 static bool has_only_numbers(const struct lines *lines)
 {
     double number;
-    for (int i = 0; i < lines->field_count && i < MOST_FIELDS; i++)
-        if (!number_from_text(lines->fields[i], &number))
+    for (int i = 0; i < (int)lines->row.count && i < MOST_CELLS; i++)
+        if (!read_number(lines, i, &number))
             return false;
     return true;
 }
@@ -38,8 +69,8 @@ static bool has_only_numbers(const struct lines *lines)
 static bool has_a_number(const struct lines *lines)
 {
     double number;
-    for (int i = 0; i < lines->field_count && i < MOST_FIELDS; i++)
-        if (number_from_text(lines->fields[i], &number))
+    for (int i = 0; i < (int)lines->row.count && i < MOST_CELLS; i++)
+        if (read_number(lines, i, &number))
             return true;
     return false;
 }
@@ -48,16 +79,16 @@ static int read_triple(const struct lines *lines, int first, struct triple *trip
                        struct error *error)
 {
     for (int axis = 0; axis < AXES; axis++)
-        if (!number_from_text(lines->fields[first + axis], &triple->of[axis]))
-            return refuse(lines, error, "'%.40s' is not a finite number",
-                          lines->fields[first + axis]);
+        if (!read_number(lines, first + axis, &triple->of[axis]))
+            return refuse(lines, error, "'%s' is not a finite number",
+                          cell_show(lines->row.cells[first + axis]).text);
     return 0;
 }
 
 static int read_count(const struct lines *lines, uint32_t *count, struct error *error)
 {
     double number = 0;
-    if (lines->field_count != 1 || !number_from_text(lines->fields[0], &number) || number < 1 ||
+    if (lines->row.count != 1 || !read_number(lines, 0, &number) || number < 1 ||
         number != floor(number))
         return refuse(lines, error, "expected the number of particles, alone in its line");
     if (number > MOST_PARTICLES) {
@@ -84,7 +115,7 @@ static int cut_off(const struct lines *lines, const char *missing, struct error 
     return lines_blame(lines, error);
 }
 
-/* As ASE writes velocities. Without a column of masses it means the element's, in its own units. */
+/* As ASE writes velocities. */
 static bool has_momenta(const struct columns *columns)
 {
     return columns->momentum != ABSENT && columns->mass != ABSENT;
@@ -94,8 +125,9 @@ static int read_momentum(const struct lines *lines, const struct columns *column
                          struct triple *velocity, struct error *error)
 {
     double mass = 0;
-    if (!number_from_text(lines->fields[columns->mass], &mass) || mass <= 0)
-        return refuse(lines, error, "'%.40s' is no mass", lines->fields[columns->mass]);
+    if (!read_number(lines, columns->mass, &mass) || mass <= 0)
+        return refuse(lines, error, "'%s' is no mass",
+                      cell_show(lines->row.cells[columns->mass]).text);
     if (read_triple(lines, columns->momentum, velocity, error) < 0)
         return -1;
     for (int axis = 0; axis < AXES; axis++)
@@ -106,15 +138,15 @@ static int read_momentum(const struct lines *lines, const struct columns *column
 static int read_particle(const struct lines *lines, const struct columns *columns,
                          struct state *state, uint32_t i, struct error *error)
 {
-    if (lines->field_count != columns->count)
-        return refuse(lines, error, "particle %u has %d field%s, not %d", i + 1, lines->field_count,
-                      text_plural((uint64_t)lines->field_count), columns->count);
+    if (lines->row.count != (size_t)columns->count)
+        return refuse(lines, error, "particle %u has %zu field%s, not %d", i + 1, lines->row.count,
+                      text_plural(lines->row.count), columns->count);
     double number = 0;
     /* Such a line has its fields in another order, and any three would pass for a position. */
-    if (columns->id != ABSENT && number_from_text(lines->fields[columns->id], &number) &&
+    if (columns->id != ABSENT && read_number(lines, columns->id, &number) &&
         number != floor(number))
-        return refuse(lines, error, "'%.40s' is no id: a line must be 'id x y z'",
-                      lines->fields[columns->id]);
+        return refuse(lines, error, "'%s' is no id: a line must be 'id x y z'",
+                      cell_show(lines->row.cells[columns->id]).text);
     if (read_triple(lines, columns->position, &state->positions[i], error) < 0)
         return -1;
     if (length_squared(state->positions[i]) > FARTHEST * FARTHEST)
@@ -129,25 +161,29 @@ static int read_particle(const struct lines *lines, const struct columns *column
 static int read_particles(struct lines *lines, const struct columns *columns, uint32_t count,
                           struct state *state, struct error *error)
 {
-    char species[32] = "", missing[64];
+    struct shown_cell species;
+    char missing[64];
     for (uint32_t i = 0; i < count; i++) {
         if (i == state->count && state_extend(state, 2 * i < count ? 2 * i + 1 : count, error) < 0)
             return -1;
-        int status = lines_next_fields(lines, error);
+        int status = next_row(lines, error);
         if (status > 0 && i == 0 && !has_a_number(lines)) /* a header */
-            status = lines_next_fields(lines, error);
+            status = next_row(lines, error);
         if (status == 0) {
             snprintf(missing, sizeof missing, "particle %u of %u", i + 1, count);
             return cut_off(lines, missing, error);
         }
+        lines->particles_left = count - i - 1;
         if (status < 0 || read_particle(lines, columns, state, i, error) < 0)
             return -1;
-        const char *name = columns->species == ABSENT ? "" : lines->fields[columns->species];
+        struct shown_cell name = {""};
+        if (columns->species != ABSENT)
+            name = cell_show(lines->row.cells[columns->species]);
         if (i == 0)
-            snprintf(species, sizeof species, "%s", name);
-        if (strncasecmp(name, species, sizeof species - 1) != 0)
-            return refuse(lines, error, "%.40s after %s: there is only one kind of particle", name,
-                          species);
+            species = name;
+        if (strcasecmp(name.text, species.text) != 0)
+            return refuse(lines, error, "%s after %s: there is only one kind of particle",
+                          name.text, species.text);
     }
     return 0;
 }
@@ -159,13 +195,13 @@ static int read_nist(struct lines *lines, struct state *state, struct error *err
     uint32_t count = 0;
     if (read_triple(lines, 0, &state->box, error) < 0 || check_box(lines, state->box, error) < 0)
         return -1;
-    int status = lines_next_fields(lines, error);
+    int status = next_row(lines, error);
     if (status == 0)
         return cut_off(lines, "the number of particles", error);
     if (status < 0 || read_count(lines, &count, error) < 0 ||
         read_particles(lines, &columns, count, state, error) < 0)
         return -1;
-    status = lines_next_fields(lines, error);
+    status = next_row(lines, error);
     return status <= 0
                ? status
                : refuse(lines, error, "more lines follow the %u particles announced", count);
@@ -194,12 +230,12 @@ static bool find_value(const char *line, const char *key, char *value, size_t si
 static int read_lattice(const struct lines *lines, struct triple *box, struct error *error)
 {
     char value[1024], *rest = NULL;
-    if (find_value(lines->text, "pbc", value, sizeof value) && strpbrk(value, "Ff0")) {
+    if (find_value(lines->row.text, "pbc", value, sizeof value) && strpbrk(value, "Ff0")) {
         error_set(error, ERROR_DAMAGED, "pbc: the box must be periodic along all axes");
         error_remedy(error, "write pbc=\"T T T\"; in ASE, set pbc=True");
         return lines_blame(lines, error);
     }
-    if (!find_value(lines->text, "Lattice", value, sizeof value)) {
+    if (!find_value(lines->row.text, "Lattice", value, sizeof value)) {
         error_set(error, ERROR_DAMAGED, "the frame has no box");
         error_remedy(error, "add its sides to that line: Lattice=\"X 0 0 0 Y 0 0 0 Z\"");
         return lines_blame(lines, error);
@@ -207,7 +243,9 @@ static int read_lattice(const struct lines *lines, struct triple *box, struct er
     const char *field = strtok_r(value, " \t,", &rest);
     double matrix[AXES * AXES];
     int count = 0;
-    while (field && count < AXES * AXES && number_from_text(field, &matrix[count])) {
+    while (field && count < AXES * AXES &&
+           cell_read_number((struct span){field, strchr(field, '\0')}, &matrix[count]) &&
+           isfinite(matrix[count])) {
         field = strtok_r(NULL, " \t,", &rest);
         count++;
     }
@@ -232,17 +270,17 @@ static bool names_velocity(const char *name)
 static int read_properties(const struct lines *lines, struct columns *columns, struct error *error)
 {
     char value[4096] = "species:S:1:pos:R:3", *rest = NULL;
-    find_value(lines->text, "Properties", value, sizeof value);
+    find_value(lines->row.text, "Properties", value, sizeof value);
     *columns = (struct columns){0, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT, ABSENT};
     for (char *name = strtok_r(value, ":", &rest); name; name = strtok_r(NULL, ":", &rest)) {
         const char *type = strtok_r(NULL, ":", &rest);
         const char *width_text = type ? strtok_r(NULL, ":", &rest) : NULL;
         long width = width_text ? strtol(width_text, NULL, 10) : 0;
-        if (width < 1 || width > MOST_FIELDS - columns->count)
+        if (width < 1 || width > MOST_CELLS - columns->count)
             return refuse(lines, error,
                           "Properties: '%.40s' needs NAME:TYPE:COLUMNS, and all at "
                           "most %d columns",
-                          name, MOST_FIELDS);
+                          name, MOST_CELLS);
         if (strcasecmp(name, "species") == 0)
             columns->species = columns->count;
         else if (width == AXES && strcasecmp(name, "pos") == 0)
@@ -258,62 +296,99 @@ static int read_properties(const struct lines *lines, struct columns *columns, s
     return columns->position == ABSENT ? refuse(lines, error, "Properties lacks pos:R:3") : 0;
 }
 
-/* Starts at the line with the number of particles. */
-static int read_frame(struct lines *lines, struct state *state, bool *has_velocities,
-                      struct error *error)
+/* Takes the line as it is, since # and quotes mean something else there. */
+static int read_comment_line(struct lines *lines, struct error *error)
 {
-    uint32_t count = 0;
-    if (read_count(lines, &count, error) < 0)
-        return -1;
-    int status;
-    do
-        status = lines_next(lines, error);
-    while (status > 0 && !lines->text[strspn(lines->text, " \t")]);
-    if (status == 0)
-        return cut_off(lines, "the frame's box", error);
+    struct span line;
+    int found;
+    uint64_t expected = lines->reader.line + 1;
+    char *text = lines->row.text;
+    while ((found = line_reader_next(&lines->reader, &line, error)) > 0) {
+        *text_copy_plain(text, line) = '\0';
+        if (text[strspn(text, " \t")])
+            break;
+    }
+    if (found <= 0)
+        return found < 0 ? lines_blame(lines, error) : cut_off(lines, "the frame's box", error);
+    /* Then the comment was the empty line, and this is a particle. */
+    lines->particles_left -= lines->reader.line > expected && !strchr(text, '=');
+    return 0;
+}
+
+static int read_frame(struct lines *lines, uint32_t count, struct state *state,
+                      enum velocities *velocities, struct error *error)
+{
     struct columns columns;
     state_free(state);
-    if (status < 0 || read_lattice(lines, &state->box, error) < 0 ||
+    lines->particles_left = count;
+    if (read_comment_line(lines, error) < 0 || read_lattice(lines, &state->box, error) < 0 ||
         read_properties(lines, &columns, error) < 0)
         return -1;
-    *has_velocities = columns.velocity != ABSENT || has_momenta(&columns);
+    *velocities = columns.velocity != ABSENT || has_momenta(&columns) ? VELOCITIES_GIVEN
+                  : columns.momentum != ABSENT                        ? VELOCITIES_LACK_MASSES
+                                                                      : VELOCITIES_ABSENT;
     return read_particles(lines, &columns, count, state, error);
 }
 
-static int read_either(struct lines *lines, struct state *state, bool *has_velocities,
+/* Passes the rest of a bad frame. Returns whether another one starts where it should. */
+static bool find_next_frame(struct lines *lines)
+{
+    struct error ignored;
+    for (uint32_t i = 0; i <= lines->particles_left; i++)
+        if (next_row(lines, &ignored) <= 0)
+            return false;
+    uint32_t count;
+    return read_count(lines, &count, &ignored) == 0;
+}
+
+/* Starts at the line with the number of particles. Only the last frame must be fit for use. */
+static int read_frames(struct lines *lines, struct state *state, enum velocities *velocities,
+                       struct error *error)
+{
+    int status = 1;
+    while (status > 0) {
+        uint32_t count = 0;
+        if (read_count(lines, &count, error) < 0)
+            return -1;
+        if (read_frame(lines, count, state, velocities, error) == 0)
+            status = next_row(lines, error);
+        else if (error->kind != ERROR_DAMAGED || !find_next_frame(lines))
+            return -1;
+    }
+    return status;
+}
+
+static int read_either(struct lines *lines, struct state *state, enum velocities *velocities,
                        struct error *error)
 {
     int status, titles = 0;
     do
-        status = lines_next_fields(lines, error);
+        status = next_row(lines, error);
     while (status > 0 && !has_only_numbers(lines) && titles++ < MOST_TITLE_LINES);
     if (status < 0)
         return -1;
     if (status == 0 && titles == 0)
         return error_set(error, ERROR_TRUNCATED, "%s: the file is empty", lines->reader.name);
     if (status == 0 || !has_only_numbers(lines) ||
-        (lines->field_count != 1 && lines->field_count != AXES)) {
+        (lines->row.count != 1 && lines->row.count != AXES)) {
         error_set(error, ERROR_FOREIGN, "neither extended XYZ nor NIST's layout");
         error_remedy(error, "the first numbers must be the count of particles, or the three sides "
                             "of the box; do not use commas both in and between numbers");
         return lines_blame(lines, error);
     }
-    if (lines->field_count == AXES)
+    if (lines->row.count == AXES)
         return read_nist(lines, state, error);
-    for (; status > 0; status = lines_next_fields(lines, error))
-        if (read_frame(lines, state, has_velocities, error) < 0)
-            return -1;
-    return status;
+    return read_frames(lines, state, velocities, error);
 }
 
-int configuration_read(const char *path, struct state *state, bool *has_velocities,
+int configuration_read(const char *path, struct state *state, enum velocities *velocities,
                        struct error *error)
 {
-    *has_velocities = false;
+    *velocities = VELOCITIES_ABSENT;
     struct lines lines = {0};
     if (line_reader_open(&lines.reader, path, NULL, error) < 0)
         return -1;
-    int status = read_either(&lines, state, has_velocities, error);
+    int status = read_either(&lines, state, velocities, error);
     line_reader_close(&lines.reader);
     if (status < 0)
         return -1;

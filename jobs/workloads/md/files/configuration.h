@@ -5,9 +5,15 @@
 
 #include "jobs/workloads/md/state.h"
 
+enum velocities {
+    VELOCITIES_ABSENT,
+    VELOCITIES_GIVEN,
+    VELOCITIES_LACK_MASSES /* ASE then means the element's mass, in its own units */
+};
+
 /* Takes the last frame, wraps it into the box, and refuses overlapping particles. `state` starts as
  * {0}; call state_free after a failure too. */
-int configuration_read(const char *path, struct state *state, bool *has_velocities,
+int configuration_read(const char *path, struct state *state, enum velocities *velocities,
                        struct error *error);
 
 #endif
