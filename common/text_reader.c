@@ -23,7 +23,7 @@ int line_reader_open(struct line_reader *reader, const char *path, const atomic_
     *reader = (struct line_reader){.name = path ? path : "standard input", .stop = stop};
     struct stat status;
     if (path && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
-        error_set(error, ERROR_MISSING_INPUT, "%s: is a folder", path);
+        error_set(error, ERROR_MISSING_INPUT, "%s: %s", path, strerror(EISDIR));
         return error_remedy(error, "name a file in it");
     }
     reader->descriptor = path ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);

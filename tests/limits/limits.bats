@@ -55,7 +55,7 @@ readout() {
     refused 65 'more than 16384 module addresses' cbmunpack verify many.csv
     head -n 2 many.csv >long.csv
     truncate --size=10G long.csv
-    refused 65 'line 3: longer than 65,536 bytes' cbmunpack verify long.csv
+    refused 65 'line 3: a zero byte' cbmunpack verify long.csv
     cp "$DATA/samples/v1.hist" large.hist
     truncate --size=$(((1 << 30) + 1)) large.hist
     refused 65 'no histogram file is larger' cbmunpack report large.hist --json
@@ -100,6 +100,8 @@ readout() {
         { name = "b[1-9999]"; node = "n"; neighbours = "a[1-9999]"; });' >hardware.cfg
     refused 78 'more than 1000000 pairs' "${licenses[@]}"
     truncate --size=10G hardware.cfg
+    refused 78 'a zero byte' "${licenses[@]}"
+    yes '# a comment' | head -c 2M >hardware.cfg
     refused 78 'larger than the limit of 1,048,576 bytes' "${licenses[@]}"
 }
 

@@ -117,7 +117,7 @@ END
     pair_xyz | sed '4s/Ar/Kr/' | refused 'bad:4: Kr after Ar'
     refused 'bad: the file is empty' </dev/null
     fails 66 'missing: cannot open' lj-md energy missing
-    fails 66 '.: is a folder' lj-md energy .
+    fails 66 '.: Is a directory' lj-md energy .
 }
 
 @test "a cutoff above half the box is refused, and the input is never replaced" {
