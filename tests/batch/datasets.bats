@@ -406,10 +406,10 @@ END
     NAME=run2391
     add
     run -65 cbmbatch submit "$NAME" --local --retries 1
-    run -0 sql "$(sql_block states.md 1)"
+    run -0 sql "$(sql_block database.md 3)"
     [[ $output == *$'run2391\tdone\t2\t'$((DIGIS[0] + DIGIS[2]))* ]]
     [[ $output == *"$PWD/in/a1.tsa"$'\tdamaged\t1'* && $output == *"$PWD/out/a2.h5"* ]]
-    run -0 sql "$(sql_block states.md 2)"
+    run -0 sql "$(sql_block database.md 4)"
     [[ $output == *$'\t1\t'*$'\tcrashed\tended by signal 11'* ]]
 }
 

@@ -1,5 +1,5 @@
 /* All that cbmbatch knows of a workload: an entry of the list `workloads` in the configuration, or
- * a built-in one of the same form, such as `unpack`. docs/workloads.md explains the keys.
+ * a built-in one of the same form, such as `unpack`. docs/configuration.md explains the keys.
  *
  * In memory and in a manifest it is a JSON object, in which every key that may hold several texts
  * is a list. */
