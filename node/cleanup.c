@@ -10,6 +10,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -71,15 +72,22 @@ static uint32_t next_job(DIR *folder)
     return 0;
 }
 
-/* The slurmd that has started a job runs its epilog too. Returns false if Slurm does not answer. */
+/* The daemon that has run a job's prolog runs its epilog too: slurmd, or the job's own slurmstepd
+ * with PrologFlags=RunInJob. */
+static bool awaits_epilog(const struct job_note *note)
+{
+    return note->slurmd > 1 && note->slurmd <= INT_MAX && kill((pid_t)note->slurmd, 0) == 0 &&
+           note->age >= 0 && note->age < TRUSTED_SECONDS;
+}
+
+/* Returns false if Slurm does not answer. */
 static bool sweep_job(struct node *node, uint32_t job_id, bool thorough)
 {
     struct job_note note;
     struct job_record record = {0};
     struct error error;
     bool noted = job_note_read(&node->site, job_id, &note, &error) > 0;
-    bool trusted = !thorough && noted && note.slurmd == getppid() && note.age >= 0 &&
-                   note.age < TRUSTED_SECONDS;
+    bool trusted = !thorough && noted && awaits_epilog(&note);
     int known = 0;
     if (!trusted && lock_try(node, LOCK_JOB, job_id)) {
         job_note_free(&note);

@@ -1,3 +1,8 @@
+/* Checks and cleans a job's GPUs. Slurm's index of a GPU is usually NVML's too, but not in these
+ * cases, where a wrong guess would drain the node or reset the GPU of another job:
+ *
+ *   - Slurm counts MIG devices, and NVML whole GPUs. Only a UUID can name a MIG device.
+ *   - With PrologFlags=RunInJob we run in the job's cgroup, which may hide all other GPUs. */
 #include "node/gpus.h"
 
 #include "common/clock.h"
@@ -7,6 +12,8 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+
+#define MIG_REMARK "GPU %u cannot be checked: a node with MIG devices needs gpu_uuids"
 
 /* The driver lists a process for a moment after its end. */
 static const double SECONDS_TO_LEAVE = 2;
@@ -27,16 +34,46 @@ static bool has_gpu(uint64_t gpus, unsigned index)
     return gpus >> index & 1;
 }
 
-static const char *uuid_of(const struct node *node, unsigned index)
+/* One GPU of a job. */
+struct gpu {
+    unsigned index;      /* Slurm's */
+    unsigned nvml_index; /* counts only without a UUID */
+    const char *uuid;
+    bool is_identified;
+};
+
+static struct gpu identify(const struct node *node, const struct nvml_view *view, uint64_t gpus,
+                           unsigned index)
 {
     const struct inventory_node *self = node_in_inventory(node);
-    return self && index < self->gpu_uuids.count ? self->gpu_uuids.paths[index] : NULL;
+    struct gpu gpu = {index, index, NULL, true};
+    if (self && index < self->gpu_uuids.count)
+        gpu.uuid = self->gpu_uuids.paths[index];
+    else if (view->has_mig)
+        gpu.is_identified = false;
+    else if (view->gpus == (unsigned)__builtin_popcountll(gpus) && running_inside_job())
+        gpu.nvml_index = (unsigned)__builtin_popcountll(gpus & ((UINT64_C(1) << index) - 1));
+    return gpu;
+}
+
+static int list_processes(const struct gpu *gpu, struct gpu_processes *processes,
+                          struct error *error)
+{
+    if (nvml_list_processes(gpu->nvml_index, gpu->uuid, processes, error) < 0)
+        return error_prefix(error, "GPU %u does not answer", gpu->index);
+    return 0;
 }
 
 int gpus_list_processes(const struct node *node, unsigned index, struct gpu_processes *processes,
                         struct error *error)
 {
-    return nvml_list_processes(index, uuid_of(node, index), processes, error);
+    struct nvml_view view = nvml_look_around();
+    struct gpu gpu = identify(node, &view, UINT64_MAX, index);
+    if (gpu.is_identified)
+        return list_processes(&gpu, processes, error);
+    error_set(error, ERROR_CONFIGURATION, MIG_REMARK, index);
+    return error_remedy(error, "list the node's GPUs and MIG devices in %s, in Slurm's order",
+                        node->site.inventory);
 }
 
 /* Without the inventory's UUIDs, an index may lead to the GPU of another job. */
@@ -94,12 +131,14 @@ void gpus_note_use(struct node *node, uint64_t gpus)
 }
 
 /* Ends the processes of `job`, which may be NULL, on the way. */
-static enum gpu_verdict await_empty(struct node *node, unsigned index, const struct job_note *job,
-                                    double patience, struct error *error)
+static enum gpu_verdict await_empty(struct node *node, const struct gpu *gpu,
+                                    const struct job_note *job, double patience,
+                                    struct error *error)
 {
+    unsigned index = gpu->index;
     struct gpu_processes processes;
     for (double deadline = clock_seconds() + patience;;) {
-        if (gpus_list_processes(node, index, &processes, error) < 0)
+        if (list_processes(gpu, &processes, error) < 0)
             return GPUS_BROKEN;
         if (processes.count == 0)
             return processes.are_known ? GPUS_READY : GPUS_UNKNOWN;
@@ -121,20 +160,25 @@ enum gpu_verdict gpus_prepare(struct node *node, uint64_t gpus, struct error *er
     enum gpu_verdict verdict = GPUS_READY;
     if (!gpus || !can_identify(node) || !load_nvml(node))
         return verdict;
-    for (unsigned i = 0; verdict == GPUS_READY && i < MOST_GPUS_PER_NODE; i++)
-        if (has_gpu(gpus, i) &&
-            (verdict = await_empty(node, i, NULL, SECONDS_TO_LEAVE, error)) == GPUS_UNKNOWN)
+    struct nvml_view view = nvml_look_around();
+    for (unsigned i = 0; verdict == GPUS_READY && i < MOST_GPUS_PER_NODE; i++) {
+        if (!has_gpu(gpus, i))
+            continue;
+        struct gpu gpu = identify(node, &view, gpus, i);
+        if (!gpu.is_identified)
+            node_remark(node, MIG_REMARK, i);
+        else if ((verdict = await_empty(node, &gpu, NULL, SECONDS_TO_LEAVE, error)) == GPUS_UNKNOWN)
             verdict = GPUS_READY;
+    }
     nvml_release();
     return verdict;
 }
 
-static int reset(const struct node *node, unsigned index, struct error *error)
+static int reset(const struct node *node, const struct gpu *gpu, struct error *error)
 {
     char number[16];
-    snprintf(number, sizeof number, "%u", index);
-    const char *uuid = uuid_of(node, index);
-    const char *words[] = {node->site.reset_program, uuid ? uuid : number, NULL};
+    snprintf(number, sizeof number, "%u", gpu->nvml_index);
+    const char *words[] = {node->site.reset_program, gpu->uuid ? gpu->uuid : number, NULL};
     return command_run(&(struct site_command){.words = words, .seconds = node->site.reset_seconds},
                        error);
 }
@@ -144,17 +188,21 @@ static uint64_t clear(struct node *node, const struct job_note *note, bool still
 {
     uint64_t clean = 0;
     bool can_check = load_nvml(node), resets = still_held && node->site.reset_program[0];
+    struct nvml_view view = can_check ? nvml_look_around() : (struct nvml_view){0};
     for (unsigned i = 0; i < MOST_GPUS_PER_NODE; i++) {
         struct error error;
         if (!has_gpu((uint64_t)note->gpus, i))
             continue;
+        struct gpu gpu = identify(node, &view, (uint64_t)note->gpus, i);
+        if (!gpu.is_identified)
+            continue;
         enum gpu_verdict verdict =
-            can_check ? await_empty(node, i, note, still_held ? SECONDS_TO_LEAVE : 0, &error)
+            can_check ? await_empty(node, &gpu, note, still_held ? SECONDS_TO_LEAVE : 0, &error)
                       : GPUS_UNKNOWN;
         if (resets)
             nvml_release();
         bool may_be_empty = verdict == GPUS_READY || verdict == GPUS_UNKNOWN;
-        if (may_be_empty && (!resets || reset(node, i, &error) == 0))
+        if (may_be_empty && (!resets || reset(node, &gpu, &error) == 0))
             clean |= (uint64_t)(verdict == GPUS_READY || resets) << i;
         else if (still_held)
             node_remark(node, "%s", error.message);

@@ -16,7 +16,7 @@ enum gpu_verdict {
 /* Reads a list such as "0,2", which may be NULL. */
 uint64_t gpus_from_list(const char *list);
 
-/* NVML must be loaded. */
+/* For --check: also fails if the GPU cannot be identified. NVML must be loaded. */
 int gpus_list_processes(const struct node *node, unsigned index, struct gpu_processes *processes,
                         struct error *error);
 

@@ -48,3 +48,8 @@ bool leftover_end(pid_t process, const struct job_note *job)
     close(folder);
     return ended;
 }
+
+bool running_inside_job(void)
+{
+    return has_piece(AT_FDCWD, "/proc/self/cgroup", '/', "step_extern", false);
+}

@@ -11,4 +11,7 @@
  * it did. */
 bool leftover_end(pid_t process, const struct job_note *job);
 
+/* Whether this process is in the cgroup of a job, as with PrologFlags=RunInJob. */
+bool running_inside_job(void);
+
 #endif

@@ -15,14 +15,21 @@ enum {
 struct gpu_processes {
     pid_t ids[MOST_GPU_PROCESSES];
     size_t count;
-    bool are_known; /* some GPUs answer, but cannot list them */
+    bool are_known; /* some GPUs answer, but cannot or may not list them */
 };
 
 /* Fails if `library` is empty or cannot be loaded. */
 int nvml_load(const char *library, struct error *error);
 
-/* Lists the processes that compute on a GPU, which is found by `uuid` unless that is NULL. Fails if
- * the GPU does not answer. */
+/* What this process sees. All is 0 if the driver does not answer. */
+struct nvml_view {
+    unsigned gpus; /* whole ones; a cgroup may hide some, and the rest count from 0 */
+    bool has_mig;  /* one of them is split into MIG devices */
+};
+struct nvml_view nvml_look_around(void);
+
+/* Lists the processes that compute on a GPU or a MIG device. That is found by `uuid`, or by NVML's
+ * index if that is NULL. Fails, with NVML's reason, if it does not answer. */
 int nvml_list_processes(unsigned index, const char *uuid, struct gpu_processes *processes,
                         struct error *error);
 

@@ -28,23 +28,15 @@ struct request allocation_read_request(const job_desc_msg_t *job)
 static int add_array(job_desc_msg_t *job, const struct request *request, struct error *error)
 {
     const char *name = request->fields[OPTION_DATASET], *array = request->fields[FOUND_ARRAY];
-    const char *problem = request->fields[FOUND_PROBLEM];
     if (!job->script || job->array_inx)
         return 0;
-    if (!array) {
-        error_set(error, ERROR_USAGE, "--cbm-dataset: cannot look up '%s': %.1000s", name,
-                  problem ? problem : "the command did not ask the database");
-        return error_remedy(error, "try again later, or give --array and the output folder");
-    }
-    if (!*array)
-        return error_set(error, ERROR_USAGE,
-                         "--cbm-dataset: nothing to do: all archives of '%s' are done or excluded",
-                         name);
+    if (request_check_array(request, error) < 0)
+        return -1;
     const char *last = array + strlen(array);
     while (last > array && !strchr(",-", last[-1]))
         last--;
     if (strtoul(last, NULL, 10) >= slurm_conf.max_array_sz) {
-        error_set(error, ERROR_USAGE,
+        error_set(error, ERROR_NO_ARRAY,
                   "--cbm-dataset: '%s' needs the array index %.20s, but MaxArraySize is %u", name,
                   last, slurm_conf.max_array_sz);
         return error_remedy(error, "'cbmbatch submit' makes several arrays of it");

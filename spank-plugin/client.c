@@ -32,7 +32,7 @@ void client_forget_inherited_options(void)
     }
 }
 
-/* Only job_submit sees whether the job needs an array from us, so it decides about a problem. */
+/* What is found matters only to a job that needs its array from us. */
 static int add_dataset(struct request *request, struct error *error)
 {
     static struct found_dataset found;
@@ -48,7 +48,7 @@ static int add_dataset(struct request *request, struct error *error)
     request->fields[FOUND_DIRECTORY] = found.row.directory[0] ? found.row.directory : NULL;
     request->fields[FOUND_ARRAY] = status > 0 ? found.array : NULL;
     request->fields[FOUND_PROBLEM] = status > 0 ? NULL : problem.message;
-    return 0;
+    return command_is_sbatch_without_array() ? request_check_array(request, error) : 0;
 }
 
 /* The command that salloc starts is no step, and has only this process's environment. */

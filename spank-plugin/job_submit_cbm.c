@@ -53,7 +53,7 @@ int job_submit(job_desc_msg_t *job, uint32_t submitter, char **message)
     if (status == 0)
         return SLURM_SUCCESS;
     tell_user(message, &error);
-    return ESLURM_INVALID_TRES;
+    return error.kind == ERROR_NO_ARRAY ? ESLURM_INVALID_ARRAY : ESLURM_INVALID_TRES;
 }
 
 int job_modify(job_desc_msg_t *change, const void *record, uint32_t submitter, char **message)

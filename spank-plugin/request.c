@@ -41,6 +41,22 @@ bool request_has_options(const struct request *request)
     return false;
 }
 
+int request_check_array(const struct request *request, struct error *error)
+{
+    const char *name = request->fields[OPTION_DATASET], *array = request->fields[FOUND_ARRAY];
+    const char *problem = request->fields[FOUND_PROBLEM];
+    if (!array) {
+        error_set(error, ERROR_NO_ARRAY, "--cbm-dataset: cannot look up '%s': %.1000s", name,
+                  problem ? problem : "the command did not ask the database");
+        return error_remedy(error, "try again later, or give --array and the output folder");
+    }
+    if (*array)
+        return 0;
+    return error_set(error, ERROR_NO_ARRAY,
+                     "--cbm-dataset: nothing to do: all archives of '%s' are done or excluded",
+                     name);
+}
+
 static int check_text(enum request_field field, const char *text, struct error *error)
 {
     const struct request_spec *spec = &request_specs[field];

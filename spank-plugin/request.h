@@ -17,7 +17,7 @@ enum request_field {
     /* What the user's command has found out about the dataset. */
     FOUND_DIRECTORY = OPTION_COUNT,
     FOUND_ARRAY,   /* the positions that are not done; empty if all are */
-    FOUND_PROBLEM, /* why the database could not tell */
+    FOUND_PROBLEM, /* why it could not be looked up */
     REQUEST_FIELD_COUNT
 };
 
@@ -35,6 +35,12 @@ struct request {
 };
 
 bool request_has_options(const struct request *request);
+
+/* The kind of error for a dataset that cannot give a batch job its array. */
+#define ERROR_NO_ARRAY ERROR_NOTHING_USABLE
+
+/* Fails unless the dataset has archives for such an array. */
+int request_check_array(const struct request *request, struct error *error);
 
 /* What a job gets. Its texts are those of the request. */
 struct plan {

@@ -57,19 +57,21 @@ int slurm_spank_init_post_opt(spank_t spank, int count, char **arguments)
         step_is_refused = step_prepare(spank, &request, &failure) < 0;
     if (context != S_CTX_LOCAL && context != S_CTX_ALLOCATOR)
         return 0;
-    int status = client_submit(spank, &request, &failure);
-    if (status < 0)
+    if (client_submit(spank, &request, &failure) < 0) {
+        /* After a result of -1, Slurm would add two lines about a broken plugin. */
         report(&failure);
+        exit(EXIT_FAILURE);
+    }
     /* Each component of a heterogeneous job has its own options. */
     for (size_t i = 0; i < OPTION_COUNT; i++)
         free((char *)request.fields[i]);
     request = (struct request){0};
-    return status;
+    return 0;
 }
 
-/* This runs in the task's own process, where a message reaches the job's output. A failure of an
- * earlier hook would drain the node. */
-int slurm_spank_task_init(spank_t spank, int count, char **arguments)
+/* The first hook in the task's own process. A failure of an earlier one would drain the node, and
+ * the next may never come: container plugins start the job from within their task_init. */
+int slurm_spank_task_init_privileged(spank_t spank, int count, char **arguments)
 {
     (void)spank, (void)count, (void)arguments;
     if (!step_is_refused)

@@ -5,6 +5,7 @@
 /* Lets release 26.05 and later take a plain job id where they want a slurm_step_id_t. */
 #define SLURM_BACKWARD_COMPAT
 
+#include <dlfcn.h>
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 #include <string.h>
@@ -43,6 +44,17 @@ char *slurm_xstrdup(const char *text);
 void slurm_xfree(void **pointer);
 void *slurm_xrecalloc(void **pointer, size_t count, size_t size, bool clear, bool may_fail,
                       const char *file, int line, const char *function);
+
+/* SPANK does not show a plugin the command's own options. sbatch exports them, and the function by
+ * which cli_filter plugins read them. Where it does not, job_submit refuses the job instead. */
+static inline bool command_is_sbatch_without_array(void)
+{
+    bool (*is_set)(void *options, const char *name);
+    void *options = dlsym(RTLD_DEFAULT, "opt"),
+         *function = dlsym(RTLD_DEFAULT, "slurm_option_isset");
+    memcpy(&is_set, &function, sizeof is_set);
+    return dlsym(RTLD_DEFAULT, "sbopt") && options && is_set && !is_set(options, "array");
+}
 
 /* Only inside slurmctld. */
 extern slurm_conf_t slurm_conf;

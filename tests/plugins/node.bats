@@ -112,6 +112,35 @@ start_stranger() {
     cbm-prolog --check node1 | grep 'GPU 1 answers; processes: unknown'
 }
 
+@test "MIG devices neither drain the node nor get the whole GPU's processes or reset" {
+    write_script reset <<<"echo \$1 >>'$PWD/resets'"
+    use_nvml "reset_program = \"$PWD/reset\";"
+    # Slurm's two devices are parts of one GPU, on which a third part is in use.
+    touch mig
+    echo 0 >visible
+    start_stranger
+    cp stranger gpu0
+    job --cbm-gpus=2 true
+    [[ ! -e resets ]]
+    prints 'DIRTY DIRTY' states node1:gpu0 node1:gpu1
+    run -78 cbm-prolog --check node1
+    [[ $output == *'a node with MIG devices needs gpu_uuids'* ]]
+
+    sed -i 's/gpus = 2;/& gpu_uuids = ["MIG-7", "MIG-5"];/' "$SANDBOX/hardware.cfg"
+    touch gpu7 gpu5
+    job --cbm-gpus=2 true
+    prints 'CLEAN CLEAN' states node1:gpu0 node1:gpu1
+    cp stranger gpu5
+    refused_job 'GPU 1 of node1 holds the stray process' --cbm-gpus=2
+}
+
+@test "a GPU that the driver no longer counts is not taken for another" {
+    use_nvml
+    echo 0 >visible
+    run -69 cbm-prolog --check node1
+    [[ $output == *'GPU 1 does not answer'* ]]
+}
+
 @test "without the inventory's UUIDs no GPU is reset or called clean" {
     write_script reset <<<"touch '$PWD/resets'"
     use_nvml "reset_program = \"$PWD/reset\";"

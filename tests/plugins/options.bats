@@ -248,7 +248,11 @@ END
     wait_until 40 queue_is_empty
     prints 'done excluded done done' archive_states run
     prints cpu sql 'SELECT DISTINCT backend FROM attempts'
-    refused "nothing to do" --cbm-dataset=run
+    run -1 sbatch --cbm-dataset=run "$script"
+    [[ $output == "sbatch: error: cbm: --cbm-dataset: nothing to do: all archives of 'run' are done or excluded" ]]
+    printf '#!/bin/sh\n#SBATCH --array=1\n' >own.sbatch
+    sbatch --test-only --cbm-dataset=run own.sbatch
+    SBATCH_ARRAY_INX=1 sbatch --test-only --cbm-dataset=run "$script"
 
     rm out-run/a3.h5
     id=$(waiting --cbm-dataset=run --job-name=mine --comment=own)

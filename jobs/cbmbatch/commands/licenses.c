@@ -71,7 +71,7 @@ static void take_clean(const char *license, int64_t init_time, void *devices)
 /* What a job holds is in use, even if the node could not tell the database. */
 static bool is_clean(const struct device *device)
 {
-    return device->init_time != LICENSE_DIRTY && !device->job;
+    return device->init_time != LICENSE_DIRTY && device->holding == FREE;
 }
 
 static struct short_text init_time_text(const struct device *device)
@@ -85,6 +85,8 @@ static struct short_text init_time_text(const struct device *device)
 
 static void print_table(const struct devices *devices)
 {
+    static const char *const without_job[] = {
+        [FREE] = "-", [PERHAPS_HELD] = "perhaps a hidden job", [HELD] = "a hidden job"};
     size_t license_width = strlen("LICENSE"), node_width = strlen("NODE");
     for (const struct device *at = devices->items; at < devices->items + devices->count; at++) {
         if (strlen(at->license.text) > license_width)
@@ -101,7 +103,7 @@ static void print_table(const struct devices *devices)
         if (at->job)
             printf("job %" PRIu64 " of %s\n", at->job, at->user);
         else
-            puts("-");
+            puts(without_job[at->holding]);
     }
 }
 
@@ -112,11 +114,13 @@ static int print_json(const struct devices *devices, struct error *error)
     for (const struct device *at = devices->items; at < devices->items + devices->count; at++) {
         struct short_text time = init_time_text(at);
         const char *address = at->board && at->board->address[0] ? at->board->address : NULL;
+        json_t *held =
+            at->holding == PERHAPS_HELD ? json_null() : json_boolean(at->holding == HELD);
         status |= json_array_append_new(
-            list, json_pack("{s:s, s:s, s:s, s:s?, s:s, s:s?, s:o?, s:s?}", "license",
+            list, json_pack("{s:s, s:s, s:s, s:s?, s:s, s:s?, s:o, s:o?, s:s?}", "license",
                             at->license.text, "kind", at->board ? "board" : "gpu", "node", at->node,
                             "address", address, "status", is_clean(at) ? "CLEAN" : "DIRTY",
-                            "init_time", is_clean(at) ? time.text : NULL, "job",
+                            "init_time", is_clean(at) ? time.text : NULL, "held", held, "job",
                             at->job ? json_integer((json_int_t)at->job) : NULL, "user",
                             at->job ? at->user : NULL));
     }

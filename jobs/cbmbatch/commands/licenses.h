@@ -6,13 +6,20 @@
 
 #include <stdint.h>
 
+enum holding {
+    FREE,
+    PERHAPS_HELD, /* a hidden job has GPUs of this node */
+    HELD
+};
+
 /* A board or a GPU. */
 struct device {
     struct gpu_name license;
     const char *node;
     const struct board *board; /* NULL for a GPU */
     int64_t init_time;         /* or LICENSE_DIRTY */
-    uint64_t job;              /* its holder, or 0 */
+    enum holding holding;
+    uint64_t job; /* its holder, or 0 if there is none or Slurm hides it */
     char user[64];
 };
 

@@ -49,6 +49,7 @@ static char *ask(const char *const *list, struct error *error)
 static void set_holder(struct device *device, uint64_t job, const char *user)
 {
     if (device) {
+        device->holding = HELD;
         device->job = job;
         snprintf(device->user, sizeof device->user, "%.*s", (int)strcspn(user, " \n"), user);
     }
@@ -124,20 +125,6 @@ static void take_boards(struct devices *devices, char *line)
             set_holder(&devices->items[i], strtoull(job, NULL, 10), user);
 }
 
-int licenses_find_holders(struct devices *devices, struct error *error)
-{
-    char *running = ASK(error, "squeue", "--noheader", "--all", "--states=RUNNING,SUSPENDED",
-                        "--format=%A %u %W");
-    if (!running)
-        return -1;
-    bool has_gpus = devices->count > devices->inventory->board_count;
-    int status = has_gpus ? find_gpu_holders(devices, running, error) : 0;
-    for (char *rest = running, *line; (line = strsep(&rest, "\n"));)
-        take_boards(devices, line);
-    free(running);
-    return status;
-}
-
 static bool differs(const char *what, const char *name, long in_slurm, unsigned long in_inventory)
 {
     if (in_slurm < 0)
@@ -155,22 +142,22 @@ static long count_in(const char *text)
     return (long)(count < UINT32_MAX ? count : UINT32_MAX);
 }
 
-/* `totals` holds Slurm's count plus one: for each board, then the counted licences, then each
- * node's GPUs. */
-static int read_licenses(const struct inventory *inventory, const struct counted_licenses *counted,
-                         long *totals, struct error *error)
+static int read_licenses(const struct inventory *inventory, const char *key, long *totals,
+                         struct error *error)
 {
+    struct counted_licenses counted = count_licenses(inventory);
     char *text = ASK(error, "scontrol", "--oneliner", "show", "licenses");
     if (!text)
         return -1;
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
         const char *name = after(strsep(&line, " "), "LicenseName=");
-        const char *total = name && line ? after(line, "Total=") : NULL;
+        const char *total = name && line ? strstr(line, key) : NULL;
+        total = total ? total + strlen(key) : NULL;
         const struct board *board = total ? inventory_find_board(inventory, name) : NULL;
         if (board && strcmp(board->entry.name, name) == 0)
             totals[board - inventory->boards] = count_in(total) + 1;
         for (size_t i = 0; total && i < 2; i++)
-            if (strcmp(counted->at[i].name, name) == 0)
+            if (strcmp(counted.at[i].name, name) == 0)
                 totals[inventory->board_count + i] = count_in(total) + 1;
     }
     free(text);
@@ -189,9 +176,10 @@ static long count_gpus(char *list)
     return gpus;
 }
 
-static int read_nodes(const struct inventory *inventory, long *totals, struct error *error)
+static int read_nodes(const struct inventory *inventory, const char *format, long *totals,
+                      struct error *error)
 {
-    char *text = ASK(error, "sinfo", "--noheader", "--all", "--Node", "--format=%N %G");
+    char *text = ASK(error, "sinfo", "--noheader", "--all", "--Node", format);
     if (!text)
         return -1;
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
@@ -201,6 +189,21 @@ static int read_nodes(const struct inventory *inventory, long *totals, struct er
     }
     free(text);
     return 0;
+}
+
+/* Returns Slurm's count plus one, or 0 for what it lacks: for each board, then the counted
+ * licences, then each node's GPUs. `key` is that of scontrol's count, and `format` is for sinfo. */
+static long *read_counts(const struct inventory *inventory, const char *key, const char *format,
+                         struct error *error)
+{
+    long *counts = calloc(inventory->board_count + 2 + inventory->node_count, sizeof *counts);
+    if (!counts)
+        (void)error_no_memory(error);
+    else if (read_licenses(inventory, key, counts, error) == 0 &&
+             read_nodes(inventory, format, counts + inventory->board_count + 2, error) == 0)
+        return counts;
+    free(counts);
+    return NULL;
 }
 
 static size_t say_differences(const struct inventory *inventory,
@@ -218,16 +221,48 @@ static size_t say_differences(const struct inventory *inventory,
     return count;
 }
 
+struct setting_text {
+    char text[512];
+};
+
+/* The value of a key in the text of `scontrol show config`, up to the end of its line. */
+static struct setting_text setting_of(const char *config, const char *key)
+{
+    struct setting_text value = {""};
+    for (const char *line = config, *rest; line; line = strchr(line + 1, '\n'))
+        if ((rest = after(line + (*line == '\n'), key)) && (rest = after(rest, "= ")))
+            snprintf(value.text, sizeof value.text, "%.*s", (int)strcspn(rest, "\n"), rest);
+    return value;
+}
+
+/* With either of these wrong, a job could have its boards before the prolog has prepared them. */
+static int check_settings(struct error *error)
+{
+    char *config = ASK(error, "scontrol", "show", "config");
+    if (!config)
+        return -1;
+    struct setting_text plugins = setting_of(config, "JobSubmitPlugins");
+    struct setting_text flags = setting_of(config, "PrologFlags");
+    free(config);
+    const char *last = plugins.text + strlen(plugins.text);
+    while (last > plugins.text && !strchr(",/", last[-1]))
+        last--;
+    if (strcmp(last, "cbm") != 0)
+        error_set(error, ERROR_CONFIGURATION, "JobSubmitPlugins does not end with cbm");
+    else if (!strstr(flags.text, "Alloc"))
+        error_set(error, ERROR_CONFIGURATION, "PrologFlags lacks Alloc");
+    else
+        return 0;
+    return error_remedy(error, "docs/administration.md has the lines for slurm.conf");
+}
+
 int licenses_check_slurm(const struct inventory *inventory, struct error *error)
 {
     struct counted_licenses counted = count_licenses(inventory);
-    long *totals = calloc(inventory->board_count + 2 + inventory->node_count, sizeof *totals);
+    long *totals = read_counts(inventory, "Total=", "--format=%N %G", error);
     if (!totals)
-        return error_no_memory(error);
-    int status = read_licenses(inventory, &counted, totals, error);
-    if (status == 0)
-        status = read_nodes(inventory, totals + inventory->board_count + 2, error);
-    size_t count = status == 0 ? say_differences(inventory, &counted, totals) : 0;
+        return -1;
+    size_t count = say_differences(inventory, &counted, totals);
     free(totals);
     if (count > 0) {
         error_set(error, ERROR_CONFIGURATION, "%zu difference%s between Slurm and the inventory",
@@ -235,7 +270,44 @@ int licenses_check_slurm(const struct inventory *inventory, struct error *error)
         return error_remedy(error, "put the line of 'cbmbatch licenses --generate' into "
                                    "slurm.conf, and run 'scontrol reconfigure'");
     }
-    if (status == 0)
-        program_say("Slurm's licences, nodes and GPUs match the inventory");
-    return status;
+    program_say("Slurm's licences, nodes and GPUs match the inventory");
+    return check_settings(error);
+}
+
+/* With PrivateData=jobs Slurm hides the jobs of others, but still counts what they use. */
+static int find_hidden_holders(struct devices *devices, struct error *error)
+{
+    const struct inventory *inventory = devices->inventory;
+    long *used = read_counts(inventory, "Used=", "--Format=NodeList: ,GresUsed:", error);
+    if (!used)
+        return -1;
+    for (size_t i = 0; i < inventory->board_count; i++)
+        if (used[i] > 1)
+            devices->items[i].holding = HELD;
+    for (size_t i = 0; i < inventory->node_count; i++) {
+        struct device *gpus = devices->items + devices->first_gpu[i];
+        long count = inventory->nodes[i].gpus, in_use = used[inventory->board_count + 2 + i] - 1;
+        long shown = 0;
+        for (long k = 0; k < count; k++)
+            shown += gpus[k].holding == HELD;
+        for (long k = 0; in_use > shown && k < count; k++)
+            if (gpus[k].holding == FREE)
+                gpus[k].holding = in_use < count ? PERHAPS_HELD : HELD;
+    }
+    free(used);
+    return 0;
+}
+
+int licenses_find_holders(struct devices *devices, struct error *error)
+{
+    char *running = ASK(error, "squeue", "--noheader", "--all", "--states=RUNNING,SUSPENDED",
+                        "--format=%A %u %W");
+    if (!running)
+        return -1;
+    bool has_gpus = devices->count > devices->inventory->board_count;
+    int status = has_gpus ? find_gpu_holders(devices, running, error) : 0;
+    for (char *rest = running, *line; (line = strsep(&rest, "\n"));)
+        take_boards(devices, line);
+    free(running);
+    return status == 0 ? find_hidden_holders(devices, error) : -1;
 }
