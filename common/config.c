@@ -58,19 +58,12 @@ static int locate(const char *given, char found[PATH_MAX], struct error *error)
     else
         snprintf(user_file, sizeof user_file, "%s/.config/cbm/cbm.cfg", home ? home : "~");
 
-    const char *path = given ? given : variable("CBM_CONFIG");
+    const char *path = given && *given ? given : variable("CBM_CONFIG");
     if (!path && access(user_file, F_OK) == 0)
         path = user_file;
     if (!path && access(SYSTEM_FILE, F_OK) == 0)
         path = SYSTEM_FILE;
-    if (!path) {
-        error_set(error, ERROR_CONFIGURATION,
-                  "no configuration: CBM_CONFIG is not set, and neither %s nor %s exists",
-                  user_file, SYSTEM_FILE);
-        return error_remedy(error, "write one with the line  " EXAMPLE
-                                   "  or try things out with 'cbm-sandbox up DIR' and '. DIR/env'");
-    }
-    if (!realpath(path, found))
+    if (path && !realpath(path, found))
         return error_errno(error, ERROR_CONFIGURATION, "%s: cannot read the configuration", path);
     return 0;
 }
@@ -128,7 +121,7 @@ static int take(struct configuration *configuration, const struct settings_file 
         take_options(&configuration->follow_up_options, file, given.follow_up_options, error) < 0)
         return -1;
     configuration->has_workloads = given.workloads;
-    return take_database(configuration, &given, error);
+    return given.database ? take_database(configuration, &given, error) : 0;
 }
 
 int configuration_load(struct configuration *configuration, const char *path, struct error *error)
@@ -136,12 +129,38 @@ int configuration_load(struct configuration *configuration, const char *path, st
     *configuration = (struct configuration){0};
     if (locate(path, configuration->path, error) < 0)
         return -1;
+    if (!configuration->path[0])
+        return 0;
     struct settings_file file;
     int status = settings_file_open(&file, configuration->path, error) < 0
                      ? error_remedy(error, "it should be a text with settings like  " EXAMPLE)
                      : take(configuration, &file, error);
     settings_file_close(&file);
     return status;
+}
+
+int configuration_need_database(const struct configuration *configuration, struct error *error)
+{
+    if (configuration->option_file[0])
+        return 0;
+    if (configuration->path[0])
+        error_set(error, ERROR_CONFIGURATION, "%s names no database", configuration->path);
+    else
+        error_set(error, ERROR_CONFIGURATION,
+                  "no configuration: CBM_CONFIG is not set, and neither ~/.config/cbm/cbm.cfg nor "
+                  "%s exists",
+                  SYSTEM_FILE);
+    return error_remedy(error, "write one with the line  " EXAMPLE
+                               "  or try things out with 'cbm-sandbox up DIR' and '. DIR/env'");
+}
+
+bool state_folder_find(char path[PATH_MAX])
+{
+    const char *own = variable("CBM_STATE_DIR"), *base = variable("XDG_STATE_HOME");
+    const char *start = own ? own : base ? base : home_folder();
+    const char *rest = own ? "" : base ? "/cbm" : "/.local/state/cbm";
+    return start && (own || base || access(start, F_OK) == 0) &&
+           snprintf(path, PATH_MAX, "%s%s", start, rest) < PATH_MAX;
 }
 
 void configuration_free(struct configuration *configuration)

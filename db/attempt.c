@@ -27,9 +27,10 @@ struct attempt attempt_new(int64_t position, int64_t number)
 void attempt_free(struct attempt *attempt)
 {
     free(attempt->message);
+    free(attempt->timeslice_indices);
     free(attempt->extras);
     free(attempt->summary);
-    attempt->message = attempt->extras = attempt->summary = NULL;
+    attempt->message = attempt->timeslice_indices = attempt->extras = attempt->summary = NULL;
 }
 
 int64_t attempt_number(const struct attempt *attempt, const struct attempt_field *field)

@@ -1,4 +1,4 @@
-/* One try at one archive. Its file in the output folder and the database have the same fields. */
+/* One try at one archive. Its row in the database has most of the fields of its file. */
 #ifndef CBM_DB_ATTEMPT_H
 #define CBM_DB_ATTEMPT_H
 
@@ -30,7 +30,8 @@ enum stage {
 
 enum {
     UNKNOWN = -1,
-    LABEL_SIZE = 65
+    LABEL_SIZE = 65,
+    PPB_PER_PERCENT = 10000000
 };
 
 /* What is not known is UNKNOWN, "" or NULL. Times are milliseconds since 1970. */
@@ -42,21 +43,28 @@ struct attempt {
     char submission[LABEL_SIZE]; /* empty for a job from plain sbatch */
     char cluster[LABEL_SIZE];
     int64_t job_id, task_id, restart_count; /* unknown without Slurm */
+    /* Ids are used again. These tell a job without a submission from others of the same id. */
+    int64_t job_submitted_at;
+    char job_script[LABEL_SIZE]; /* a checksum of its command and working folder */
     char node[LABEL_SIZE], backend[LABEL_SIZE], device[LABEL_SIZE];
     int64_t queued_at, started_at, finished_at;
     int64_t input_size, input_changed_ns, input_modified_ns; /* when the task started */
-    int64_t bytes, output_bytes, timeslices, digis, truncated;
+    char input_fingerprint[LABEL_SIZE], input_checksum[LABEL_SIZE];
+    int64_t bytes, output_bytes, timeslices, truncated;
+    int64_t digis; /* of a done attempt, what its output holds */
+    int64_t run, first_timeslice, last_timeslice;
+    int64_t lost_ppb; /* the summary's lost_percent in parts per billion, rounded up */
     int64_t output_modified_ns;
     int64_t exit_code; /* of the workload; 128 + N after signal N */
     char output_checksum[LABEL_SIZE];
     char cause[LABEL_SIZE];
-    char *message; /* owned */
-    char
-        *extras; /* owned; a JSON list of the further outputs: see jobs/cbmbatch/record/outputs.h */
+    char *message;           /* owned */
+    char *timeslice_indices; /* owned; see common/timeslice_set.h */
+    char *extras;  /* owned; a JSON list of further outputs: see jobs/cbmbatch/record/outputs.h */
     char *summary; /* owned; the workload's JSON summary, with all counters */
 };
 
-/* The columns of its row. `stage` is last, because an update compares with its old value. */
+/* The columns of its row. */
 #define ATTEMPT_COLUMNS(FIELD)                                                                     \
     FIELD(position, FIELD_NUMBER)                                                                  \
     FIELD(number, FIELD_NUMBER)                                                                    \
@@ -82,12 +90,24 @@ struct attempt {
     FIELD(timeslices, FIELD_NUMBER)                                                                \
     FIELD(digis, FIELD_NUMBER)                                                                     \
     FIELD(truncated, FIELD_NUMBER)                                                                 \
+    FIELD(first_timeslice, FIELD_NUMBER)                                                           \
+    FIELD(last_timeslice, FIELD_NUMBER)                                                            \
+    FIELD(lost_ppb, FIELD_NUMBER)                                                                  \
     FIELD(exit_code, FIELD_NUMBER)                                                                 \
     FIELD(cause, FIELD_LABEL)                                                                      \
     FIELD(message, FIELD_TEXT)                                                                     \
     FIELD(extras, FIELD_JSON)                                                                      \
     FIELD(stage, FIELD_NUMBER)
-#define ATTEMPT_FIELDS(FIELD) ATTEMPT_COLUMNS(FIELD) FIELD(summary, FIELD_JSON)
+/* The keys of its file. */
+#define ATTEMPT_FIELDS(FIELD)                                                                      \
+    ATTEMPT_COLUMNS(FIELD)                                                                         \
+    FIELD(run, FIELD_NUMBER)                                                                       \
+    FIELD(job_submitted_at, FIELD_TIME)                                                            \
+    FIELD(job_script, FIELD_LABEL)                                                                 \
+    FIELD(input_fingerprint, FIELD_LABEL)                                                          \
+    FIELD(input_checksum, FIELD_LABEL)                                                             \
+    FIELD(timeslice_indices, FIELD_TEXT)                                                           \
+    FIELD(summary, FIELD_JSON)
 
 enum field_type {
     FIELD_NUMBER,
@@ -107,7 +127,7 @@ struct attempt_field {
 #define ATTEMPT_FIELD_INDEX(name, type) ATTEMPT_FIELD_##name,
 enum {
     ATTEMPT_FIELDS(ATTEMPT_FIELD_INDEX) ATTEMPT_FIELD_COUNT,
-    ATTEMPT_COLUMN_COUNT = ATTEMPT_FIELD_summary
+    ATTEMPT_COLUMN_COUNT = ATTEMPT_FIELD_stage + 1
 };
 extern const struct attempt_field attempt_fields[ATTEMPT_FIELD_COUNT];
 

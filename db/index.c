@@ -7,8 +7,14 @@
 #include <stdlib.h>
 
 #define COLUMN(name, type) ", " #name
-#define KEEP_LATER_STAGE(name, type)                                                               \
-    ", " #name " = IF(VALUES(stage) >= stage, VALUES(" #name "), " #name ")"
+#define NEW_VALUE(name, type) ", " #name " = VALUES(" #name ")"
+
+#define ARCHIVE_COLUMNS(FIELD)                                                                     \
+    FIELD(position, )                                                                              \
+    FIELD(path, )                                                                                  \
+    FIELD(output, )                                                                                \
+    FIELD(size, ) FIELD(run, ) FIELD(excluded, ) FIELD(flaw, ) FIELD(state, ) FIELD(cause, )       \
+        FIELD(result_attempt, ) FIELD(attempts, ) FIELD(stage, ) FIELD(digest, )
 
 static int read_dataset(const struct value *row, void *context, struct error *error)
 {
@@ -57,29 +63,28 @@ int index_add_dataset(struct database *database, const struct new_dataset *datas
     return -1;
 }
 
-static int delete_dataset(struct database *database, const void *dataset, struct error *error)
-{
-    return statement_run(database, "DELETE FROM datasets WHERE id = ?", dataset, error);
-}
-
 int index_remove_dataset(struct database *database, int64_t dataset, struct error *error)
 {
-    return statement_transaction(database, delete_dataset, &NUMBER(dataset), error);
+    return statement_run(database, "DELETE FROM datasets WHERE id = ?", &NUMBER(dataset), error);
 }
 
 static int read_archive(const struct value *row, void *context, struct error *error)
 {
     const struct index_reader *reader = context;
-    const struct standing standing = {row[4].number > 0, row[5].text, row[6].number, row[7].number};
-    const struct archive_row archive = {row[0].number, row[1].text, row[2].text, row[3].number,
-                                        standing};
+    const struct archive_row archive = {.position = row[0].number,
+                                        .path = row[1].text,
+                                        .output = row[2].text,
+                                        .size = row[3].number,
+                                        .run = row[4].number,
+                                        .excluded = row[5].number > 0,
+                                        .flaw = row[6].text};
     return reader->take_archive(&archive, reader->context, error);
 }
 
 static int read_attempt(const struct value *row, void *context, struct error *error)
 {
     const struct index_reader *reader = context;
-    struct attempt attempt = {0};
+    struct attempt attempt = attempt_new(0, 0);
     for (size_t i = 0; i < ATTEMPT_COLUMN_COUNT; i++) {
         const struct attempt_field *field = &attempt_fields[i];
         if (field->type <= FIELD_TIME) {
@@ -97,13 +102,40 @@ int index_read(struct database *database, int64_t dataset, struct index_reader *
                struct error *error)
 {
     if (statement_query(database,
-                        "SELECT position, path, output, size, excluded, flaw, flawed_attempt,"
-                        " kept_attempt FROM archives WHERE dataset_id = ? ORDER BY position",
+                        "SELECT position, path, output, size, run, excluded, flaw"
+                        " FROM archives WHERE dataset_id = ? ORDER BY position",
                         &NUMBER(dataset), read_archive, reader, error) < 0)
         return -1;
     return statement_query(
         database, "SELECT dataset_id" ATTEMPT_COLUMNS(COLUMN) " FROM attempts WHERE dataset_id = ?",
         &NUMBER(dataset), read_attempt, reader, error);
+}
+
+struct version_reading {
+    struct row_version *versions;
+    size_t first;
+};
+
+static int read_version(const struct value *row, void *context, struct error *error)
+{
+    (void)error;
+    const struct version_reading *reading = context;
+    reading->versions[(size_t)row[0].number - reading->first] =
+        (struct row_version){row[1].number, row[2].number, row[3].number};
+    return 0;
+}
+
+int index_lock_archives(struct database *database, int64_t dataset, size_t first, size_t count,
+                        struct row_version *versions, struct error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        versions[i] = (struct row_version){UNKNOWN, UNKNOWN, UNKNOWN};
+    const struct value values[] = {NUMBER(dataset), NUMBER((int64_t)first),
+                                   NUMBER((int64_t)(first + count) - 1)};
+    return statement_query(database,
+                           "SELECT position, attempts, stage, digest FROM archives"
+                           " WHERE dataset_id = ? AND position BETWEEN ? AND ? FOR UPDATE",
+                           values, read_version, &(struct version_reading){versions, first}, error);
 }
 
 static void fill_archive(struct value *row, size_t index, const void *context)
@@ -115,19 +147,21 @@ static void fill_archive(struct value *row, size_t index, const void *context)
     *row++ = TEXT(archive->path);
     *row++ = TEXT(archive->output);
     *row++ = NUMBER(archive->size);
-    *row++ = NUMBER(archive->standing.excluded);
-    *row++ = TEXT(archive->standing.flaw);
-    *row++ = NUMBER(archive->standing.flawed_attempt);
-    *row = NUMBER(archive->standing.kept_attempt);
+    *row++ = NUMBER(archive->run);
+    *row++ = NUMBER(archive->excluded);
+    *row++ = TEXT(archive->flaw);
+    *row++ = TEXT(archive->state);
+    *row++ = TEXT(archive->cause);
+    *row++ = NUMBER(archive->result_attempt);
+    *row++ = NUMBER(archive->version.attempts);
+    *row++ = NUMBER(archive->version.stage);
+    *row = NUMBER(archive->version.digest);
 }
 
 static const struct bulk_statement write_archives = {
-    "INSERT INTO archives (dataset_id, position, path, output, size, excluded, flaw,"
-    " flawed_attempt, kept_attempt) VALUES",
-    " ON DUPLICATE KEY UPDATE path = VALUES(path), excluded = VALUES(excluded),"
-    " flaw = VALUES(flaw), flawed_attempt = VALUES(flawed_attempt),"
-    " kept_attempt = VALUES(kept_attempt)",
-    9, fill_archive};
+    "INSERT INTO archives (dataset_id" ARCHIVE_COLUMNS(COLUMN) ") VALUES",
+    " ON DUPLICATE KEY UPDATE dataset_id = dataset_id" ARCHIVE_COLUMNS(NEW_VALUE), 14,
+    fill_archive};
 
 static void fill_attempt(struct value *row, size_t index, const void *context)
 {
@@ -147,7 +181,7 @@ static void fill_attempt(struct value *row, size_t index, const void *context)
 
 static const struct bulk_statement write_attempts = {
     "INSERT INTO attempts (dataset_id" ATTEMPT_COLUMNS(COLUMN) ") VALUES",
-    " ON DUPLICATE KEY UPDATE dataset_id = dataset_id" ATTEMPT_COLUMNS(KEEP_LATER_STAGE),
+    " ON DUPLICATE KEY UPDATE dataset_id = dataset_id" ATTEMPT_COLUMNS(NEW_VALUE),
     1 + ATTEMPT_COLUMN_COUNT, fill_attempt};
 
 static void fill_summary(struct value *row, size_t index, const void *context)
@@ -180,33 +214,46 @@ static int write_summaries(struct database *database, const struct index_changes
     return status;
 }
 
-static int write_changes(struct database *database, const void *context, struct error *error)
-{
-    const struct index_changes *changes = context;
-    if (statement_run_bulk(database, &write_archives, changes->archive_count, changes, error) < 0 ||
-        statement_run_bulk(database, &write_attempts, changes->attempt_count, changes, error) < 0 ||
-        write_summaries(database, changes, error) < 0)
-        return -1;
-    if (changes->checked_at == UNKNOWN)
-        return 0;
-    return statement_run(database, "UPDATE datasets SET checked_at = ? WHERE id = ?",
-                         (struct value[]){TIME(changes->checked_at), NUMBER(changes->dataset)},
-                         error);
-}
-
 int index_write(struct database *database, const struct index_changes *changes, struct error *error)
 {
-    return statement_transaction(database, write_changes, changes, error);
+    if (statement_run_bulk(database, &write_archives, changes->archive_count, changes, error) < 0 ||
+        statement_run_bulk(database, &write_attempts, changes->attempt_count, changes, error) < 0)
+        return -1;
+    return write_summaries(database, changes, error);
 }
 
-int index_withdraw_attempts(struct database *database, int64_t dataset, int64_t position,
-                            int64_t number, struct error *error)
+#define LATER_ATTEMPTS " WHERE dataset_id = ? AND position = ? AND number > ?"
+
+int index_trim_attempts(struct database *database, int64_t dataset, int64_t position,
+                        int64_t number, struct error *error)
 {
+    const struct value values[] = {NUMBER(dataset), NUMBER(position), NUMBER(number)};
+    if (statement_run(database, "DELETE FROM summaries" LATER_ATTEMPTS, values, error) < 0)
+        return -1;
+    return statement_run(database, "DELETE FROM attempts" LATER_ATTEMPTS, values, error);
+}
+
+int index_write_totals(struct database *database, int64_t dataset,
+                       const struct dataset_totals *totals, struct error *error)
+{
+    if (statement_run(database, "DELETE FROM archives WHERE dataset_id = ? AND position >= ?",
+                      (struct value[]){NUMBER(dataset), NUMBER((int64_t)totals->archives)},
+                      error) < 0)
+        return -1;
     return statement_run(
         database,
-        "DELETE FROM attempts WHERE dataset_id = ? AND position = ? AND number > ? AND stage = ?",
-        (struct value[]){NUMBER(dataset), NUMBER(position), NUMBER(number), NUMBER(STAGE_QUEUED)},
+        "UPDATE datasets SET missing_timeslices = ?, checked_at = COALESCE(?, checked_at)"
+        " WHERE id = ?",
+        (struct value[]){TEXT(totals->missing_timeslices), TIME(totals->checked_at),
+                         NUMBER(dataset)},
         error);
+}
+
+int index_transaction(struct database *database,
+                      int (*body)(struct database *, const void *context, struct error *),
+                      const void *context, struct error *error)
+{
+    return statement_transaction(database, body, context, error);
 }
 
 #define EACH_CHANGE(table, column)                                                                 \
@@ -214,7 +261,16 @@ int index_withdraw_attempts(struct database *database, int64_t dataset, int64_t 
         "UPDATE " table " SET " column " = " column " WHERE FALSE",                                \
         "DELETE FROM " table " WHERE FALSE"
 
-int index_check_rights(struct database *database, struct error *error)
+/* Only a real row makes the server's triggers check the owner. No dataset has a name like this. */
+static int add_and_remove(struct database *database, const void *owner, struct error *error)
+{
+    const struct new_dataset probe = {"", owner, "/", "", "", "[]"};
+    if (index_add_dataset(database, &probe, error) < 0)
+        return -1;
+    return statement_run(database, "DELETE FROM datasets WHERE id = LAST_INSERT_ID()", NULL, error);
+}
+
+int index_check_rights(struct database *database, const char *owner, struct error *error)
 {
     static const char *const changes[] = {
         EACH_CHANGE("datasets", "name"), EACH_CHANGE("archives", "size"),
@@ -222,13 +278,5 @@ int index_check_rights(struct database *database, struct error *error)
     for (size_t i = 0; i < sizeof changes / sizeof *changes; i++)
         if (statement_run(database, changes[i], NULL, error) < 0)
             return -1;
-    return 0;
-}
-
-int index_report_attempt(struct database *database, int64_t dataset, const struct attempt *attempt,
-                         struct error *error)
-{
-    const struct index_changes changes = {
-        .dataset = dataset, .attempts = &attempt, .attempt_count = 1, .checked_at = UNKNOWN};
-    return index_write(database, &changes, error);
+    return statement_transaction(database, add_and_remove, owner, error);
 }

@@ -1,4 +1,5 @@
-/* The database's index of what the output folders record. All return 0, or -1 with `error` set. */
+/* The rows that mirror the output folders. Only jobs/cbmbatch/dataset/mirror.c changes them, inside
+ * index_transaction. All return 0, or -1 with `error` set. */
 #ifndef CBM_DB_INDEX_H
 #define CBM_DB_INDEX_H
 
@@ -18,32 +19,31 @@ struct new_dataset {
     const char *settings; /* JSON */
 };
 
-/* What the attempts' rows cannot tell of an archive. The numbers may be UNKNOWN. */
-struct standing {
-    bool excluded;
-    const char *flaw; /* why the done attempt `flawed_attempt` no longer counts, or NULL */
-    int64_t flawed_attempt;
-    int64_t kept_attempt; /* done, and counts unless one of its successors succeeds */
+/* Tells whether an archive's rows are up to date. All is UNKNOWN if it has none. */
+struct row_version {
+    int64_t attempts, stage; /* of the latest attempt */
+    int64_t digest;          /* of all that the rows hold */
 };
 
+/* What is not known is UNKNOWN or NULL. */
 struct archive_row {
     int64_t position;
     const char *path, *output;
-    int64_t size;
-    struct standing standing;
+    int64_t size, run;
+    bool excluded;
+    const char *flaw; /* why the last done attempt no longer counts */
+    const char *state, *cause;
+    int64_t result_attempt; /* the one whose output counts */
+    struct row_version version;
 };
 
 int index_find_dataset(struct database *database, const char *owner, const char *name,
                        struct dataset_row *row, struct error *error);
 int index_list_datasets(struct database *database, const char *owner, struct path_list *names,
                         struct error *error);
-int index_add_dataset(struct database *database, const struct new_dataset *dataset,
-                      struct error *error);
-/* With its archives and attempts. */
-int index_remove_dataset(struct database *database, int64_t dataset, struct error *error);
 
-/* The archives come first, by position; their texts last only for the call. `take_attempt` owns
- * what it gets, which lacks the summary. */
+/* The archives come first, by position, with the fields up to `flaw`; their texts last only for the
+ * call. `take_attempt` owns what it gets, which has only the columns. */
 struct index_reader {
     int (*take_archive)(const struct archive_row *row, void *context, struct error *error);
     int (*take_attempt)(struct attempt *attempt, void *context, struct error *error);
@@ -52,27 +52,43 @@ struct index_reader {
 int index_read(struct database *database, int64_t dataset, struct index_reader *reader,
                struct error *error);
 
+/* Whether the account may change that owner's rows. Changes nothing. */
+int index_check_rights(struct database *database, const char *owner, struct error *error);
+
+/* All that `body` writes holds, or nothing. It may be called more than once. */
+int index_transaction(struct database *database,
+                      int (*body)(struct database *, const void *context, struct error *),
+                      const void *context, struct error *error);
+
+int index_add_dataset(struct database *database, const struct new_dataset *dataset,
+                      struct error *error);
+/* With its archives and attempts. */
+int index_remove_dataset(struct database *database, int64_t dataset, struct error *error);
+
+/* Reads the versions of `count` archives, and locks their rows until the transaction ends. */
+int index_lock_archives(struct database *database, int64_t dataset, size_t first, size_t count,
+                        struct row_version *versions, struct error *error);
+
 struct index_changes {
     int64_t dataset;
-    struct archive_row *archives; /* new or changed */
+    struct archive_row *archives;
     size_t archive_count;
-    const struct attempt **attempts; /* new or changed; a row at a later stage stays */
+    const struct attempt **attempts;
     size_t attempt_count;
-    int64_t checked_at; /* UNKNOWN leaves it */
 };
-/* In one transaction. */
+/* Adds or replaces these rows. */
 int index_write(struct database *database, const struct index_changes *changes,
                 struct error *error);
+/* Removes an archive's attempts after `number`. */
+int index_trim_attempts(struct database *database, int64_t dataset, int64_t position,
+                        int64_t number, struct error *error);
 
-/* Takes back the attempts after `number` that are still queued. */
-int index_withdraw_attempts(struct database *database, int64_t dataset, int64_t position,
-                            int64_t number, struct error *error);
-
-/* Whether the account may change the index. Changes nothing. */
-int index_check_rights(struct database *database, struct error *error);
-
-/* What a task calls. */
-int index_report_attempt(struct database *database, int64_t dataset, const struct attempt *attempt,
-                         struct error *error);
+struct dataset_totals {
+    size_t archives;                /* rows beyond them are removed */
+    const char *missing_timeslices; /* a JSON object by run, with "none" for those without one */
+    int64_t checked_at;             /* UNKNOWN leaves it */
+};
+int index_write_totals(struct database *database, int64_t dataset,
+                       const struct dataset_totals *totals, struct error *error);
 
 #endif

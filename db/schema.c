@@ -1,5 +1,5 @@
-/* The numbered migrations. A released one never changes. MySQL commits each statement of a
- * migration by itself, so each must be harmless when it runs a second time. */
+/* The numbered migrations. The tables of a released one never change. MySQL commits each statement
+ * by itself, so each must be harmless when it runs a second time. */
 #include "db/licenses.h"
 #include "db/statement.h"
 
@@ -83,36 +83,74 @@ static const char *const migration_1[] = {
     "  PRIMARY KEY (dataset_id, position, number),"
     "  FOREIGN KEY (dataset_id) REFERENCES datasets (id) ON DELETE CASCADE"
     ")" TABLE_OPTIONS,
-
-    /* The same rule as archive_state in jobs/cbmbatch/record/archive.c. `t` is the latest attempt,
-     * and `r` the one whose output counts. */
-    "CREATE OR REPLACE VIEW archive_status AS SELECT"
-    "  d.name AS dataset,"
-    "  d.owner,"
-    "  a.path,"
-    "  CONVERT(CASE WHEN a.excluded THEN 'excluded'"
-    "               WHEN a.flawed_attempt = t.number THEN 'failed'"
-    "               ELSE COALESCE(r.state, t.state, 'pending') END USING utf8mb4) AS state,"
-    "  r.digis,"
-    "  COALESCE(t.number, 0) AS attempts,"
-    "  CASE WHEN a.flawed_attempt = t.number THEN a.flaw"
-    "       WHEN r.number IS NULL THEN t.cause END AS cause,"
-    "  CONCAT(d.directory, '/', a.output) AS output,"
-    "  d.checked_at,"
-    "  a.position,"
-    "  COALESCE(r.truncated, FALSE) AS truncated"
-    " FROM datasets d JOIN archives a ON a.dataset_id = d.id"
-    " LEFT JOIN attempts t ON t.dataset_id = a.dataset_id AND t.position = a.position"
-    "  AND t.number = (SELECT MAX(number) FROM attempts"
-    "                  WHERE dataset_id = a.dataset_id AND position = a.position)"
-    " LEFT JOIN attempts r ON r.dataset_id = a.dataset_id AND r.position = a.position"
-    "  AND r.number = CASE WHEN a.excluded OR a.flawed_attempt = t.number THEN NULL"
-    "                      WHEN t.state = 'done' THEN t.number"
-    "                      WHEN t.state IN ('failed', 'cancelled') THEN a.kept_attempt END",
     NULL,
 };
 
-static const char *const *const migrations[] = {migration_1, licenses_migration};
+#define ARCHIVES_WITH_RESULT                                                                       \
+    " FROM datasets d JOIN archives a ON a.dataset_id = d.id"                                      \
+    " LEFT JOIN attempts r ON r.dataset_id = a.dataset_id AND r.position = a.position"             \
+    "  AND r.number = a.result_attempt"
+
+/* It adds no table, since accounts have their rights by table. */
+static const char *const migration_3[] = {
+    "ALTER TABLE datasets ADD missing_timeslices MEDIUMTEXT, DROP INDEX manifest_id",
+    "ALTER TABLE attempts ADD first_timeslice BIGINT, ADD last_timeslice BIGINT,"
+    " ADD lost_ppb BIGINT",
+    "ALTER TABLE archives ADD run BIGINT, ADD state VARCHAR(16) NOT NULL DEFAULT 'pending',"
+    " ADD cause VARCHAR(64), ADD result_attempt INT, ADD attempts INT NOT NULL DEFAULT 0,"
+    " ADD stage TINYINT, ADD digest BIGINT",
+
+    /* Stores what the view of version 2 showed. Without a digest, a row is written anew by the
+     * next command on its dataset. */
+    "UPDATE archives a SET attempts = (SELECT COALESCE(MAX(number), 0) FROM attempts"
+    "  WHERE dataset_id = a.dataset_id AND position = a.position)",
+    "UPDATE archives a LEFT JOIN attempts t"
+    "  ON t.dataset_id = a.dataset_id AND t.position = a.position AND t.number = a.attempts"
+    " SET a.result_attempt = CASE WHEN a.excluded OR a.flawed_attempt = t.number THEN NULL"
+    "   WHEN t.state = 'done' THEN t.number"
+    "   WHEN t.state IN ('failed', 'cancelled') THEN a.kept_attempt END,"
+    "  a.state = CASE WHEN a.excluded THEN 'excluded'"
+    "   WHEN a.flawed_attempt = t.number THEN 'failed' ELSE COALESCE(t.state, 'pending') END,"
+    "  a.cause = IF(a.flawed_attempt = t.number, a.flaw, t.cause)",
+    "UPDATE archives SET state = 'done', cause = NULL WHERE result_attempt IS NOT NULL",
+    "ALTER TABLE archives DROP flawed_attempt, DROP kept_attempt",
+
+    /* `r` is the attempt whose output counts, and `t` that or else the latest. */
+    "CREATE OR REPLACE VIEW archive_status AS SELECT"
+    "  d.name AS dataset, d.owner, a.path, CONVERT(a.state USING utf8mb4) AS state, r.digis,"
+    "  a.attempts, a.cause, CONCAT(d.directory, '/', a.output) AS output, d.checked_at, a.position,"
+    "  COALESCE(r.truncated, FALSE) AS truncated, a.run, d.workload, r.first_timeslice,"
+    "  r.last_timeslice, t.lost_ppb / 1e7 AS lost_percent, t.node, t.backend,"
+    "  TIMESTAMPDIFF(MICROSECOND, t.started_at, t.finished_at) / 1e6 AS "
+    "seconds" ARCHIVES_WITH_RESULT
+    " LEFT JOIN attempts t ON t.dataset_id = a.dataset_id AND t.position = a.position"
+    "  AND t.number = COALESCE(a.result_attempt, a.attempts)",
+
+    "CREATE OR REPLACE VIEW run_status AS SELECT"
+    "  d.name AS dataset, d.owner, g.run, g.archives, g.done, g.failed, g.digis,"
+    "  CAST(JSON_EXTRACT(d.missing_timeslices, CONCAT('$.\"', COALESCE(g.run, 'none'), '\"'))"
+    "   AS SIGNED) AS missing_timeslices"
+    " FROM datasets d JOIN (SELECT a.dataset_id, a.run, COUNT(*) AS archives,"
+    "  COUNT(r.number) AS done, SUM(a.state = 'failed') AS failed,"
+    "  COALESCE(SUM(r.digis), 0) AS digis" ARCHIVES_WITH_RESULT
+    "  WHERE d.workload = 'unpack' GROUP BY a.dataset_id, a.run) g ON g.dataset_id = d.id",
+
+    /* The whole numbers in a summary, except those that count nothing in the data. */
+    "CREATE OR REPLACE VIEW archive_counts AS SELECT"
+    "  d.name AS dataset, d.owner, a.position, a.run, k.name,"
+    "  IF(k.name = 'digis' AND d.workload = 'unpack', r.digis,"
+    "   CAST(JSON_EXTRACT(s.summary, CONCAT('$.', JSON_QUOTE(k.name))) AS SIGNED)) AS "
+    "count" ARCHIVES_WITH_RESULT
+    " JOIN summaries s ON s.dataset_id = a.dataset_id AND s.position = a.position"
+    "  AND s.number = a.result_attempt"
+    " JOIN JSON_TABLE(JSON_KEYS(s.summary), '$[*]'"
+    "  COLUMNS (name VARCHAR(255) CHARACTER SET utf8mb4 PATH '$')) k"
+    " WHERE k.name NOT IN ('format_version', 'threads', 'peak_memory_bytes', 'run', 'seed')"
+    "  AND JSON_TYPE(JSON_EXTRACT(s.summary, CONCAT('$.', JSON_QUOTE(k.name)))) LIKE '%INTEGER'",
+    NULL,
+};
+
+static const char *const *const migrations[] = {migration_1, licenses_migration, migration_3};
 
 enum {
     SCHEMA_VERSION = sizeof migrations / sizeof *migrations
@@ -138,6 +176,8 @@ static int read_version(struct database *database, int *version, struct error *e
 struct database *database_open(const struct configuration *configuration, unsigned seconds,
                                struct error *error)
 {
+    if (configuration_need_database(configuration, error) < 0)
+        return NULL;
     struct database *database = statement_connect(configuration, seconds, error);
     int version;
     if (database && read_version(database, &version, error) == 0) {
@@ -152,6 +192,14 @@ struct database *database_open(const struct configuration *configuration, unsign
     return NULL;
 }
 
+/* MySQL has no IF EXISTS for columns. These errors show that an interrupted run got further. */
+static bool has_run_before(const struct database *database)
+{
+    return database->last_error == ER_DUP_FIELDNAME ||
+           database->last_error == ER_CANT_DROP_FIELD_OR_KEY ||
+           database->last_error == ER_BAD_FIELD_ERROR;
+}
+
 static int apply(struct database *database, int version, struct error *error)
 {
     if (statement_run(database,
@@ -162,7 +210,7 @@ static int apply(struct database *database, int version, struct error *error)
                       NULL, error) < 0)
         return -1;
     for (const char *const *sql = migrations[version - 1]; *sql; sql++)
-        if (statement_run(database, *sql, NULL, error) < 0)
+        if (statement_run(database, *sql, NULL, error) < 0 && !has_run_before(database))
             return error_prefix(error, "migration %d", version);
     return statement_run(database, "INSERT INTO schema_migrations VALUES (?, UTC_TIMESTAMP())",
                          &NUMBER(version), error);
@@ -171,6 +219,8 @@ static int apply(struct database *database, int version, struct error *error)
 int database_migrate(const struct configuration *configuration, int *version_before,
                      int *version_after, struct error *error)
 {
+    if (configuration_need_database(configuration, error) < 0)
+        return -1;
     struct database *database = statement_connect(configuration, MIGRATION_SECONDS, error);
     if (!database)
         return -1;

@@ -1,7 +1,7 @@
 JOBS_SOURCES := $(filter-out jobs/cbmbatch/main.c, \
 	$(sort $(shell find jobs/cbmbatch -name '*.c')))
 JOBS_ARCHIVE := $(BUILD)/lib/libcbmjobs.a
-JOBS_LIBS := $(call package_libraries,jansson libxxhash) $(DB_LIBS) -pthread
+JOBS_LIBS := $(call package_libraries,jansson libxxhash) $(DB_LIBS) -fopenmp -lm
 
 SOURCE_FLAGS += $(call package_flags,jansson libxxhash)
 PROGRAMS += $(BUILD)/bin/cbmbatch

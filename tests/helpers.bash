@@ -5,6 +5,8 @@ bats_require_minimum_version 1.5.0
 # `make test` sets both. The default serves a plain `bats FILE`.
 export CBM_BIN=${CBM_BIN:-$BATS_TEST_DIRNAME/../../build/bin}
 [[ $PATH == "$CBM_BIN":* ]] || export PATH=$CBM_BIN:$PATH
+# The list of datasets stays out of the home folder, also without a sandbox.
+export CBM_STATE_DIR=${CBM_STATE_DIR:-$BATS_FILE_TMPDIR/state}
 
 # sandbox_up [OPTION...]: for setup_file. Starts a sandbox in $SANDBOX and directs the tests to it.
 # `make test-mysql` sets TEST_MYSQLD.

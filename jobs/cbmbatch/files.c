@@ -133,6 +133,16 @@ char *file_read(const char *path, size_t limit, size_t *size, struct error *erro
     return text;
 }
 
+int file_set_present(const char *path, bool present, struct error *error)
+{
+    if (present == (access(path, F_OK) == 0))
+        return 0;
+    int made = present ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) : -1;
+    if (present ? made >= 0 && close(made) == 0 : unlink(path) == 0)
+        return 0;
+    return error_errno(error, ERROR_WRITE, "%s: cannot %s", path, present ? "create" : "remove");
+}
+
 int64_t file_modified_ns(const struct stat *file)
 {
     /* Tools can set any time, but the record holds no negative number. */

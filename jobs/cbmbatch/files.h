@@ -37,6 +37,9 @@ void folder_remove(const char *folder);
 /* Reads a file or a pipe to its end. Returns a string for the caller to free, or NULL. */
 char *file_read(const char *path, size_t limit, size_t *size, struct error *error);
 
+/* Makes an empty file, which even a full disk mostly has room for, or removes it. */
+int file_set_present(const char *path, bool present, struct error *error);
+
 int64_t file_changed_ns(const struct stat *file);
 int64_t file_modified_ns(const struct stat *file);
 

@@ -8,8 +8,7 @@
 
 typedef int parallel_step(void *context, size_t index, struct error *error);
 
-/* Calls `step` for each index below `count`, in any order, and stops after a failure. Unlike with
- * OpenMP no thread stays, which would take the signals that a local task waits for. */
+/* Calls `step` for each index below `count`, in any order, and stops after a failure. */
 int parallel_for_each(size_t count, parallel_step *step, void *context, struct error *error);
 
 #endif

@@ -297,7 +297,6 @@ END
     add
     cbmbatch submit "$NAME" --local
     sql "UPDATE datasets SET owner = 'colleague' WHERE name = '$NAME'"
-    run -66 cbmbatch status "$NAME"
     NAME=colleague/$NAME
     prints "${DIGIS[*]}" column digis
     for command in submit rerun cancel remove; do
@@ -311,10 +310,10 @@ END
     add in/a0.tsa
     cbmbatch submit "$NAME" --local
     for file in manifest.jsonl attempts/0.1.result; do
-        sed -i '1s/"format_version": 1/"format_version": 2/' "out/cbmbatch/$file"
+        sed -i '1s/"format_version": 2/"format_version": 3/' "out/cbmbatch/$file"
         run -78 cbmbatch import out
-        [[ $output == *"$file: format version 2 is newer"* ]]
-        sed -i '1s/"format_version": 2/"format_version": 1/' "out/cbmbatch/$file"
+        [[ $output == *"$file: format version 3 is newer"* ]]
+        sed -i '1s/"format_version": 3/"format_version": 2/' "out/cbmbatch/$file"
     done
     : >out/cbmbatch/attempts/0.1.result
     cbmbatch import out
@@ -328,8 +327,8 @@ END
 @test "an interrupted migration can be run again, and a newer schema is refused" {
     add
     sql 'DROP VIEW archive_status; DELETE FROM schema_migrations'
-    run -78 cbmbatch status "$NAME"
-    [[ $output == *'cbmbatch migrate'* ]]
+    run -0 cbmbatch status "$NAME"
+    [[ $output == *'database is behind'*'cbmbatch migrate'* ]]
     cbmbatch migrate
     prints 'pending pending pending' view state
 
@@ -338,14 +337,14 @@ END
     migrate_status=$status
     run cbmbatch status "$NAME"
     sql 'DELETE FROM schema_migrations WHERE version = 999'
-    [[ $migrate_status == 78 && $status == 78 && $output == *'999, which is newer'* ]]
+    [[ $migrate_status == 78 && $status == 0 && $output == *'999, which is newer'* ]]
 }
 
 @test "a missing configuration or option file is named" {
     CBM_CONFIG=absent.cfg run -78 cbmbatch status
     [[ $output == *absent.cfg* ]]
     echo 'database = { option_file = "absent.cnf"; };' >own.cfg
-    CBM_CONFIG=own.cfg run -78 cbmbatch status
+    CBM_CONFIG=own.cfg run -78 cbmbatch status unknown
     [[ $output == *"$PWD/absent.cnf"* ]]
 }
 
@@ -437,5 +436,5 @@ END
     run ! grep -r 'second password' out
     run -1 mariadb --defaults-file=cbm_user.cnf site -e 'DELETE FROM schema_migrations'
     cbmbatch remove "$NAME"
-    CBM_CONFIG=cbm_reader.cfg run -78 cbmbatch status
+    CBM_CONFIG=cbm_reader.cfg run -78 cbmbatch import out
 }

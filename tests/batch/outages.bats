@@ -48,7 +48,7 @@ stop() {
     add
     cbmbatch submit "$NAME" --retries 1 -- --export=NONE
     stop db
-    run -69 cbmbatch status "$NAME"
+    run -0 cbmbatch status "$NAME"
     rm in/*.gate
     wait_until 30 test -e out/cbmbatch/attempts/2.2.result
     cancel_follow_up
@@ -91,7 +91,7 @@ stop() {
     started in/a0.tsa
     wait_until 20 prints running view state
     stop db
-    wait_until 20 grep -q 'result files alone' log
+    wait_until 20 grep -q 'database is behind' log
     rm in/a0.tsa.gate
     wait $!
     grep -q '1 done' log

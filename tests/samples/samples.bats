@@ -68,6 +68,7 @@ ROWS='done 550 1 NULL;failed NULL 1 truncated;excluded NULL 0 NULL;pending NULL 
 }
 
 @test "a dump of the database is migrated, and still tells the states" {
+    export CBM_STATE_DIR=$PWD/state
     sql 'DROP DATABASE cbm; CREATE DATABASE cbm'
     mariadb cbm <"$SAMPLES/schema2.sql"
     cbmbatch migrate

@@ -4,6 +4,7 @@
 #include "jobs/cbmbatch/commands/addition.h"
 #include "jobs/cbmbatch/commands/frozen.h"
 #include "jobs/cbmbatch/commands/paths.h"
+#include "jobs/cbmbatch/dataset/names.h"
 #include "jobs/cbmbatch/submit/container.h"
 #include "jobs/cbmbatch/workload/options.h"
 #include "jobs/cbmbatch/workload/settings.h"
@@ -46,27 +47,36 @@ static int start_manifest(struct dataset *dataset, struct addition *addition, st
 static int choose_directory(struct dataset *dataset, const struct arguments *arguments,
                             struct error *error)
 {
-    const char *output = arguments_value(arguments, "output");
-    if (!output)
-        return error_set(error, ERROR_USAGE, "the new dataset %s needs --output DIR",
-                         dataset->name);
     struct path directory;
-    if (output_folder_resolve(output, &directory, error) < 0)
+    if (output_folder_resolve(arguments_value(arguments, "output"), &directory, error) < 0)
         return -1;
-    memcpy(dataset->row.directory, directory.text, PATH_MAX);
+    memcpy(dataset->directory, directory.text, PATH_MAX);
     return 0;
 }
 
 /* Returns 1 if the folder holds this very dataset, as after `remove`, and 0 if it holds none. */
 static int find_record(const struct dataset *dataset, struct manifest *found, struct error *error)
 {
-    if (manifest_load(found, dataset->row.directory, error) < 0)
+    if (manifest_load(found, dataset->directory, error) < 0)
         return error->kind == ERROR_MISSING_INPUT ? 0 : -1;
     if (strcmp(found->name, dataset->name) == 0 && strcmp(found->owner, dataset->owner) == 0)
         return 1;
-    error_set(error, ERROR_CANNOT_CREATE, "%s already holds the dataset %s/%s",
-              dataset->row.directory, found->owner, found->name);
+    error_set(error, ERROR_CANNOT_CREATE, "%s already holds the dataset %s/%s", dataset->directory,
+              found->owner, found->name);
     return error_remedy(error, "each dataset needs an output folder of its own");
+}
+
+/* Another command may have given the name to another folder meanwhile. */
+static int take_name(struct dataset *dataset, struct error *error)
+{
+    struct path listed;
+    if (names_find(dataset->name, &listed) && !folders_are_same(listed.text, dataset->directory) &&
+        !record_is_removed(listed.text))
+        return error_set(error, ERROR_USAGE, "there already is a dataset %s, in %s", dataset->name,
+                         listed.text);
+    record_set_removed(dataset->directory, false);
+    dataset_enter_name(dataset);
+    return 0;
 }
 
 /* Takes the record that the folder already has. */
@@ -76,7 +86,7 @@ static int reopen(struct dataset *dataset, struct manifest *found, const struct 
     manifest_free(&dataset->manifest);
     dataset->manifest = *found;
     *found = (struct manifest){0};
-    label_set(dataset->row.manifest_id, dataset->manifest.id);
+    label_set(dataset->id, dataset->manifest.id);
     if (renew_paths(dataset, false, error) < 0)
         return -1;
     if (refuse_other_settings(dataset, addition->arguments, &addition->inputs.files, NULL, error) <
@@ -84,23 +94,17 @@ static int reopen(struct dataset *dataset, struct manifest *found, const struct 
         return error_remedy(error,
                             "%s still holds its record; choose another folder, or delete "
                             "that one",
-                            dataset->row.directory);
-    if (addition->dry_run) {
-        dataset_release(dataset);
+                            dataset->directory);
+    if (addition->dry_run)
         return 0;
-    }
-    struct path directory;
-    memcpy(directory.text, dataset->row.directory, PATH_MAX);
-    if (lock_dataset(dataset, directory.text, error) < 0 || dataset_connect(dataset, error) < 0)
-        return -1;
-    return dataset->row.id == UNKNOWN ? dataset_register(dataset, directory.text, error) : 0;
+    return dataset_lock(dataset, error) < 0 ? -1 : take_name(dataset, error);
 }
 
 /* Returns 1 if another command was first, as find_record does. */
 static int write_record(struct dataset *dataset, struct manifest *found, struct error *error)
 {
-    const char *directory = dataset->row.directory;
-    if (record_create(directory, error) < 0 || lock_dataset(dataset, directory, error) < 0)
+    const char *directory = dataset->directory;
+    if (record_create(directory, error) < 0 || dataset_lock(dataset, error) < 0)
         return -1;
     int status = find_record(dataset, found, error);
     if (status != 0)
@@ -108,13 +112,14 @@ static int write_record(struct dataset *dataset, struct manifest *found, struct 
     if (settings_keep_copies(&dataset->manifest, directory, error) < 0 ||
         manifest_save(&dataset->manifest, directory, error) < 0)
         return -1;
-    return dataset_register(dataset, directory, error);
+    return take_name(dataset, error);
 }
 
 /* Nothing is created before all has been checked. Returns 1 if the dataset exists after all. */
 static int create(struct dataset *dataset, struct addition *addition, struct error *error)
 {
     struct manifest found = {0};
+    dataset->is_draft = addition->dry_run;
     int status = choose_directory(dataset, addition->arguments, error);
     if (status == 0)
         status = find_record(dataset, &found, error);
@@ -133,8 +138,8 @@ static int extend(struct dataset *dataset, struct addition *addition, enum recon
                   struct error *error)
 {
     bool save = !addition->dry_run;
-    if ((dataset->database ? lock_and_reconcile(dataset, depth, error)
-                           : dataset_reconcile(dataset, depth, error)) < 0 ||
+    if ((!dataset->is_draft ? dataset_lock_and_reconcile(dataset, depth, error)
+                            : dataset_reconcile(dataset, depth, error)) < 0 ||
         renew_paths(dataset, save, error) < 0 ||
         refuse_other_settings(dataset, addition->arguments, &addition->inputs.files, NULL, error) <
             0 ||
@@ -143,14 +148,14 @@ static int extend(struct dataset *dataset, struct addition *addition, enum recon
         addition_append(dataset, addition, error) < 0)
         return -1;
     return save && (addition->sets_defaults || addition_has_changed_list(addition))
-               ? manifest_save(&dataset->manifest, dataset->row.directory, error)
+               ? manifest_save(&dataset->manifest, dataset->directory, error)
                : 0;
 }
 
 static int add_inputs(struct dataset *dataset, struct addition *addition,
                       enum reconcile_depth depth, struct error *error)
 {
-    int exists = dataset->row.id != UNKNOWN;
+    int exists = dataset->exists;
     if (!exists && (exists = create(dataset, addition, error)) < 0)
         return -1;
     if (exists && extend(dataset, addition, depth, error) < 0)
@@ -168,7 +173,7 @@ static int find_description(const struct dataset *dataset, const struct argument
                             json_t **description, struct error *error)
 {
     const char *directory =
-        dataset->row.id != UNKNOWN ? dataset->row.directory : arguments_value(arguments, "output");
+        dataset->exists ? dataset->directory : arguments_value(arguments, "output");
     struct manifest manifest = {0};
     int status = 0;
     if (directory && manifest_load_one(&manifest, directory, 0, error) == 0)
@@ -184,10 +189,10 @@ int add_to_dataset(struct dataset *dataset, const struct arguments *arguments,
 {
     bool submits = depth > RECONCILE_FILES;
     size_t words = submits ? arguments->words_before_dashes : arguments->word_count;
-    if (words < 2 && dataset->row.id == UNKNOWN && !arguments_has(arguments, "sweep")) {
+    if (words < 2 && !dataset->exists && !arguments_has(arguments, "sweep")) {
         error_set(error, ERROR_MISSING_INPUT, "%s has no dataset %s", dataset->owner,
                   dataset->name);
-        return error_remedy(error, "to make it, also give INPUT..., --output DIR and --readout");
+        return error_remedy(error, "to make it, also give INPUT... and the settings");
     }
     json_t *description = NULL;
     int status = find_description(dataset, arguments, &description, error);

@@ -2,8 +2,8 @@
 
 #include "common/program.h"
 #include "common/text.h"
-#include "jobs/cbmbatch/commands/wording.h"
 #include "jobs/cbmbatch/dataset/entries.h"
+#include "jobs/cbmbatch/dataset/wording.h"
 #include "jobs/cbmbatch/workload/options.h"
 #include "jobs/cbmbatch/workload/sweep.h"
 #include "jobs/cbmbatch/workload/workload.h"
@@ -34,7 +34,7 @@ static int append_sweep(struct dataset *dataset, struct addition *addition, json
                         char **warnings, struct error *error)
 {
     struct manifest *manifest = &dataset->manifest;
-    const char *directory = dataset->row.directory;
+    const char *directory = dataset->directory;
     struct sweep sweep = {0};
     struct path_list drafts = {0}, jobs = {0};
     size_t before = manifest->count;
@@ -66,7 +66,7 @@ int addition_append(struct dataset *dataset, struct addition *addition, struct e
     if (status == 0 && arguments_has(arguments, "sweep"))
         status = append_sweep(dataset, addition, execution, &warnings, error);
     else if (status == 0 &&
-             (status = entries_append(manifest, dataset->row.directory, &addition->inputs.files,
+             (status = entries_append(manifest, dataset->directory, &addition->inputs.files,
                                       &addition->moves, error)) == 0)
         status = workload_check(manifest, execution, before, &warnings, error);
     if (status == 0 && addition->sets_defaults &&

@@ -79,7 +79,7 @@ static int cancel_open_attempts(struct dataset *dataset, const struct arguments 
     }
     for (size_t i = 0; i < dataset->count; i++) {
         struct attempt *attempt = selected[i] ? open_attempt(dataset, i) : NULL;
-        if (attempt && record_cancel(dataset->row.directory, attempt, error) < 0)
+        if (attempt && record_cancel(dataset->directory, attempt, error) < 0)
             return -1;
         *cancelled += attempt && attempt->state == STATE_CANCELLED;
     }
@@ -91,14 +91,14 @@ static int cancel_plan(const struct dataset *dataset, const bool *selected, bool
                        struct error *error)
 {
     struct plan plan;
-    int status = plan_load(&plan, dataset->row.directory, error);
+    int status = plan_load(&plan, dataset->directory, error);
     if (status == 0 && (plan.count > 0 || plan.after_ok)) {
         plan_drop(&plan, selected, dataset->count);
         if (whole) {
             json_decref(plan.after_ok);
             plan.after_ok = NULL;
         }
-        status = plan_save(&plan, dataset->row.directory, error);
+        status = plan_save(&plan, dataset->directory, error);
     }
     plan_free(&plan);
     /* No job follows a damaged plan. */

@@ -2,6 +2,7 @@
 #include "jobs/cbmbatch/commands/doctor.h"
 
 #include "common/text.h"
+#include "db/index.h"
 #include "jobs/cbmbatch/workload/inputs.h"
 #include "jobs/cbmbatch/workload/workload.h"
 
@@ -15,6 +16,7 @@
 
 enum {
     ANSWER_SECONDS = 5,
+    PROGRAM_SECONDS = 60,
     DEFAULT_NODE_SECONDS = 300,
     LITTLE_SPACE_BYTES = 1000000000
 };
@@ -76,7 +78,8 @@ static void check_configuration(struct doctor *doctor, struct configuration *con
         return;
     }
     doctor->configuration = configuration;
-    doctor_ok("configuration", "%s", configuration->path);
+    doctor_ok("configuration", "%s",
+              configuration->path[0] ? configuration->path : "none is needed");
     struct stat file;
     if (!doctor->on_node && stat(configuration->option_file, &file) == 0 &&
         (file.st_mode & S_IRWXO)) {
@@ -87,19 +90,22 @@ static void check_configuration(struct doctor *doctor, struct configuration *con
     }
 }
 
-static bool check_database(struct doctor *doctor)
+static void check_database(struct doctor *doctor)
 {
+    if (!doctor->configuration->option_file[0]) {
+        doctor_ok("database", "none is configured; only SQL queries and OWNER/NAME need one");
+        return;
+    }
     struct error error;
     struct database *database =
         database_open_patiently(doctor->configuration, ANSWER_SECONDS, &error);
-    bool usable = database && index_check_rights(database, &error) == 0;
+    bool usable = database && index_check_rights(database, user_name(), &error) == 0;
     database_close(database);
     if (usable)
         doctor_ok("database", "%s answers, has this program's schema, and may be changed",
                   doctor->configuration->database);
     else
         find_without_database(doctor, "database", &error);
-    return usable;
 }
 
 static void check_programs(struct doctor *doctor)
@@ -118,7 +124,7 @@ static void check_programs(struct doctor *doctor)
     if (status == 0) {
         WORDS_ADD(&command, doctor->manifest ? doctor->manifest->program : program.text,
                   "--version");
-        status = process_run(&command, DATABASE_SECONDS, &output, &error);
+        status = process_run(&command, PROGRAM_SECONDS, &output, &error);
     }
     if (status == 0 && output.exit_code != 0)
         status = error_set(&error, ERROR_UNAVAILABLE, "%s does not start: %s", command.items[0],
@@ -201,14 +207,9 @@ static void find_dataset(struct doctor *doctor, const char *name, struct path *d
 {
     struct dataset dataset;
     struct error error;
-    int status = dataset_open(&dataset, doctor->configuration, name, &error);
-    if (status == 0 && dataset.row.id == UNKNOWN)
-        status = error_set(&error, ERROR_MISSING_INPUT, "%s has no dataset %s", dataset.owner,
-                           dataset.name);
-    if (status == 0 && (status = dataset_load(&dataset, &error)) > 0)
-        error = dataset.doubt;
-    if (status == 0) {
-        memcpy(directory->text, dataset.row.directory, PATH_MAX);
+    if (dataset_open(&dataset, doctor->configuration, name, false, &error) == 0 &&
+        dataset_load(&dataset, &error) == 0) {
+        memcpy(directory->text, dataset.directory, PATH_MAX);
         doctor_ok("dataset", "%s fits its folder", dataset.name);
     } else {
         doctor_find(doctor, FINDING_PROBLEM, "dataset", &error, "'cbmbatch status' lists yours");
@@ -240,7 +241,9 @@ static void check_all(struct doctor *doctor, const struct arguments *arguments,
     struct manifest manifest = {0};
     struct error error;
     check_configuration(doctor, &configuration);
-    if (doctor->configuration && check_database(doctor) && arguments->words_before_dashes > 0)
+    if (doctor->configuration)
+        check_database(doctor);
+    if (doctor->configuration && arguments->words_before_dashes > 0)
         find_dataset(doctor, arguments->words[0], directory);
     doctor->directory = directory->text[0] ? directory->text : NULL;
     if (doctor->directory && manifest_load(&manifest, directory->text, &error) == 0)

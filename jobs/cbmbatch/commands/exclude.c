@@ -3,7 +3,7 @@
 
 #include "common/text.h"
 #include "jobs/cbmbatch/commands/selection.h"
-#include "jobs/cbmbatch/commands/wording.h"
+#include "jobs/cbmbatch/dataset/wording.h"
 
 static const struct option_spec exclude_options[] = {
     {"undo", NULL, "take excluded inputs back in", 0},
@@ -29,7 +29,7 @@ static int exclude_selected(struct dataset *dataset, const struct arguments *arg
             continue;
         if (archive_state(&dataset->archives[i]) == STATE_DONE)
             done++;
-        else if (changed++, exclusion_set(dataset->row.directory, (int64_t)i, wanted, error) < 0)
+        else if (changed++, exclusion_set(dataset->directory, (int64_t)i, wanted, error) < 0)
             return -1;
     }
     program_say("%s: %s %s", dataset->name, wanted ? "excluded" : "took back",

@@ -24,7 +24,7 @@ static int run_command(const struct dataset *dataset, const json_t *after_ok, st
         return error_errno(error, ERROR_MISSING_INPUT, "cannot run the command of --after-ok in %s",
                            folder);
     setenv("CBM_DATASET", dataset->name, 1);
-    setenv("CBM_DATASET_DIR", dataset->row.directory, 1);
+    setenv("CBM_DATASET_DIR", dataset->directory, 1);
     struct words command = {0};
     WORDS_ADD(&command, "/bin/sh", "-c", json_string_value(json_object_get(after_ok, "command")));
     int exit_code = process_run_attached(&command, error);
@@ -38,12 +38,12 @@ static int run_command(const struct dataset *dataset, const json_t *after_ok, st
 int run_after_ok(struct dataset *dataset, struct error *error)
 {
     struct plan plan;
-    int status = plan_load(&plan, dataset->row.directory, error);
+    int status = plan_load(&plan, dataset->directory, error);
     if (status == 0 && plan.after_ok && overview_of(dataset).unsettled == 0) {
         /* Whoever takes it out of the plan runs it, and so it runs once. */
         json_t *after_ok = plan.after_ok;
         plan.after_ok = NULL;
-        status = plan_save(&plan, dataset->row.directory, error);
+        status = plan_save(&plan, dataset->directory, error);
         dataset_release(dataset);
         if (status == 0)
             status = run_command(dataset, after_ok, error);
@@ -57,12 +57,11 @@ static int follow_plan(struct dataset *dataset, bool after_ok, struct error *err
 {
     struct plan plan = {0};
     int status = -1;
-    if (lock_dataset(dataset, dataset->row.directory, error) == 0 &&
-        plan_load(&plan, dataset->row.directory, error) == 0) {
+    if (dataset_lock(dataset, error) == 0 && plan_load(&plan, dataset->directory, error) == 0) {
         /* Under --export=NONE, Slurm's own commands might not be found. */
         if (json_is_string(plan.search_path))
             setenv("PATH", json_string_value(plan.search_path), 1);
-        status = reconcile_despite_database(dataset, RECONCILE_QUEUE, error);
+        status = dataset_reconcile(dataset, RECONCILE_QUEUE, error);
     }
     if (status == 0 && dataset->in_doubt) {
         *error = dataset->doubt;
@@ -72,9 +71,8 @@ static int follow_plan(struct dataset *dataset, bool after_ok, struct error *err
         status = run_after_ok(dataset, error);
     } else if (status == 0) {
         print_status_line(stdout, dataset, 0);
-        if ((status = launch_on_slurm(dataset, &plan, LAUNCH_FOLLOW_UP, error)) == 0 &&
-            dataset->database)
-            status = reconcile_despite_database(dataset, RECONCILE_FILES, error);
+        if ((status = launch_on_slurm(dataset, &plan, LAUNCH_FOLLOW_UP, error)) == 0)
+            status = dataset_reconcile(dataset, RECONCILE_FILES, error);
     }
     plan_free(&plan);
     dataset_release(dataset);

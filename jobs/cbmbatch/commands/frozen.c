@@ -26,8 +26,8 @@ int refuse_other_settings(const struct dataset *dataset, const struct arguments 
     struct path directory;
     if (output && output_folder_resolve(output, &directory, error) < 0)
         return -1;
-    if (output && strcmp(directory.text, dataset->row.directory) != 0)
-        return frozen(dataset, "output", dataset->row.directory, error);
+    if (output && strcmp(directory.text, dataset->directory) != 0)
+        return frozen(dataset, "output", dataset->directory, error);
     if (format && strcasecmp(format, manifest->format) != 0)
         return frozen(dataset, "format", manifest->format, error);
 

@@ -50,9 +50,9 @@ static void print_attempt(const struct dataset *dataset, const struct attempt *a
         printf(" (%s)", attempt->cause);
     printf("\n%s%s", attempt->message ? attempt->message : "", attempt->message ? "\n" : "");
 
-    print_tail(attempt_log(dataset->row.directory, attempt).text);
+    print_tail(attempt_log(dataset->directory, attempt).text);
     if (!attempt_is_local(attempt))
-        print_tail(slurm_log_path(dataset->row.directory, attempt).text);
+        print_tail(slurm_log_path(dataset->directory, attempt).text);
 }
 
 static bool has_failed(const struct archive *archive)
@@ -64,7 +64,7 @@ static bool has_failed(const struct archive *archive)
 static int logs(struct dataset *dataset, const struct arguments *arguments, struct error *error)
 {
     bool *selected = NULL, all = arguments_has(arguments, "all"), any = false;
-    if (look_at(dataset, error) < 0 ||
+    if (dataset_look_at(dataset, error) < 0 ||
         !(selected = select_archives(dataset, arguments, true, error)))
         return -1;
     bool only_failed = false;

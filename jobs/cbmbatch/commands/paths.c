@@ -34,7 +34,7 @@ int renew_paths(struct dataset *dataset, bool save, struct error *error)
     bool has_programs =
         access(manifest->cbmbatch, X_OK) == 0 && access(manifest->program, X_OK) == 0;
     /* The programs of release 0.1.0 would not understand what this one asks of them. */
-    bool are_current = has_programs && manifest->description;
+    bool are_current = has_programs && !manifest->is_outdated;
     if (are_current && strcmp(manifest->configuration, dataset->configuration->path) == 0)
         return 0;
     json_t *header = json_copy(manifest->header);
@@ -46,5 +46,5 @@ int renew_paths(struct dataset *dataset, bool save, struct error *error)
         program_say("the programs of %s are gone; its tasks now run %s", dataset->name,
                     manifest->program);
     }
-    return status == 0 && save ? manifest_save(manifest, dataset->row.directory, error) : status;
+    return status == 0 && save ? manifest_save(manifest, dataset->directory, error) : status;
 }

@@ -7,7 +7,7 @@
 /* Enters the present ones into `header`, which it takes over and makes the manifest's. */
 int set_paths(struct dataset *dataset, json_t *header, struct error *error);
 
-/* Points a manifest whose programs or configuration are gone to the present ones. */
+/* Points a manifest whose programs or configuration are gone or outdated to the present ones. */
 int renew_paths(struct dataset *dataset, bool save, struct error *error);
 
 #endif

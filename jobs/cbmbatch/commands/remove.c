@@ -2,14 +2,18 @@
 #include "jobs/cbmbatch/commands/commands.h"
 
 #include "common/text.h"
-#include "jobs/cbmbatch/commands/wording.h"
+#include "jobs/cbmbatch/dataset/mirror.h"
+#include "jobs/cbmbatch/dataset/names.h"
 #include "jobs/cbmbatch/dataset/overview.h"
+#include "jobs/cbmbatch/dataset/wording.h"
+
+#include <string.h>
 
 static int forget(struct dataset *dataset, const struct arguments *arguments, struct error *error)
 {
     (void)arguments;
     /* A dataset whose folder is gone or damaged must be removable too. */
-    lock_dataset(dataset, dataset->row.directory, error);
+    dataset_lock(dataset, error);
     bool readable = dataset_reconcile(dataset, RECONCILE_QUEUE, error) == 0;
     size_t active = readable ? overview_of(dataset).active + dataset->planned : 0;
     if (active > 0) {
@@ -17,10 +21,17 @@ static int forget(struct dataset *dataset, const struct arguments *arguments, st
                   dataset->name, text_count(active).text);
         return error_remedy(error, "stop them first: cbmbatch cancel %s", typed_name(dataset).text);
     }
-    if (index_remove_dataset(dataset->database, dataset->row.id, error) < 0)
+    struct path listed;
+    bool is_listed =
+        names_find(dataset->name, &listed) && (strcmp(listed.text, dataset->directory) == 0 ||
+                                               folders_are_same(listed.text, dataset->directory));
+    if (mirror_remove(dataset, error) < 0)
+        return error_prefix(error, "%s was not removed", dataset->name);
+    if (readable)
+        record_set_removed(dataset->directory, true);
+    if (is_listed && names_remove(dataset->name, error) < 0)
         return -1;
-    program_say("%s: removed from the database; no file in %s was touched", dataset->name,
-                dataset->row.directory);
+    program_say("%s: removed; its files stay in %s", dataset->name, dataset->directory);
     return 0;
 }
 
@@ -34,7 +45,7 @@ static int run_remove(const struct arguments *arguments, struct error *error)
 const struct command remove_command = {
     .name = "remove",
     .usage = "NAME",
-    .summary = "Take a dataset out of the database; its files stay",
+    .summary = "Forget a dataset's name and rows; its files stay",
     .examples = "  cbmbatch remove run2391\n",
     .run = run_remove,
 };

@@ -5,7 +5,7 @@
 #include "common/page/page.h"
 #include "jobs/cbmbatch/commands/page/dataset_numbers.h"
 #include "jobs/cbmbatch/commands/status_view.h"
-#include "jobs/cbmbatch/commands/wording.h"
+#include "jobs/cbmbatch/dataset/wording.h"
 #include "jobs/cbmbatch/record/histograms.h"
 #include "jobs/cbmbatch/workload/workload.h"
 
@@ -34,7 +34,7 @@ static int list_histograms(const struct dataset *dataset, const char *list, size
         const struct attempt *result = archive_result(&dataset->archives[i]);
         if (!result)
             continue;
-        struct path path = histograms_path(dataset->row.directory, result);
+        struct path path = histograms_path(dataset->directory, result);
         if (access(path.text, F_OK) == 0)
             *count += fwrite(path.text, strlen(path.text) + 1, 1, out);
     }
@@ -126,9 +126,9 @@ static int report(struct dataset *dataset, const struct arguments *arguments, st
 {
     struct process_output output = {0};
     int status = -1;
-    if (look_at(dataset, error) == 0 &&
+    if (dataset_look_at(dataset, error) == 0 &&
         sum_histograms(dataset, arguments_value(arguments, "write-mask"), &output, error) == 0) {
-        say_doubt(dataset);
+        dataset_say_doubt(dataset);
         status = write_report(dataset, arguments,
                               output.out && output.exit_code == 0 ? output.out : "null", error);
     }
@@ -157,7 +157,7 @@ static int run(const struct arguments *arguments, struct error *error)
 
 const struct command report_command = {
     .name = "report",
-    .usage = "NAME | OWNER/NAME -o OUT.html [--write-mask FILE] [--json]",
+    .usage = "NAME | OWNER/NAME | FOLDER -o OUT.html [--write-mask FILE] [--json]",
     .summary = "Write a page with states, failures, speed and the quality of the digis",
     .details = "The quality plots are the sum of the archives that are done. They come from the\n"
                "histograms that each task keeps, so no digi is read again.\n",

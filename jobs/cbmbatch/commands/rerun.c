@@ -5,7 +5,7 @@
 #include "jobs/cbmbatch/commands/frozen.h"
 #include "jobs/cbmbatch/commands/paths.h"
 #include "jobs/cbmbatch/commands/selection.h"
-#include "jobs/cbmbatch/commands/wording.h"
+#include "jobs/cbmbatch/dataset/wording.h"
 #include "jobs/cbmbatch/record/causes.h"
 #include "jobs/cbmbatch/submit/container.h"
 #include "jobs/cbmbatch/workload/options.h"
@@ -95,7 +95,7 @@ static int pick_again(struct dataset *dataset, struct launch *launch,
             hopeless++;
         } else {
             if (archive->excluded && !launch->dry_run &&
-                exclusion_set(dataset->row.directory, (int64_t)i, false, error) < 0)
+                exclusion_set(dataset->directory, (int64_t)i, false, error) < 0)
                 return -1;
             archive->excluded = false;
             launch_pick(launch, dataset, i);
@@ -123,8 +123,8 @@ static int choose_again(struct dataset *dataset, struct launch *launch,
     char *warnings = NULL;
     bool *selected = NULL;
     int status = -1;
-    if (lock_and_reconcile(dataset, launch->local ? RECONCILE_ATTEMPTS : RECONCILE_QUEUE, error) ==
-            0 &&
+    if (dataset_lock_and_reconcile(dataset, launch->local ? RECONCILE_ATTEMPTS : RECONCILE_QUEUE,
+                                   error) == 0 &&
         renew_paths(dataset, !launch->dry_run, error) == 0 &&
         workload_take_acceptance(launch->request.options, description_of(&dataset->manifest),
                                  arguments, error) == 0 &&

@@ -1,7 +1,7 @@
 #include "jobs/cbmbatch/commands/selection.h"
 
 #include "jobs/cbmbatch/commands/access.h"
-#include "jobs/cbmbatch/commands/wording.h"
+#include "jobs/cbmbatch/dataset/wording.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -59,7 +59,7 @@ bool *select_archives(const struct dataset *dataset, const struct arguments *arg
 int change_selected(struct dataset *dataset, const struct arguments *arguments,
                     selection_action *change, struct error *error)
 {
-    if (lock_and_reconcile(dataset, RECONCILE_QUEUE, error) < 0)
+    if (dataset_lock_and_reconcile(dataset, RECONCILE_QUEUE, error) < 0)
         return -1;
     bool *selected = select_archives(dataset, arguments, true, error);
     int status = selected ? change(dataset, arguments, selected, error) : -1;

@@ -2,9 +2,12 @@
 #include "jobs/cbmbatch/commands/commands.h"
 
 #include "jobs/cbmbatch/commands/status_view.h"
-#include "jobs/cbmbatch/commands/watch.h"
+#include "jobs/cbmbatch/dataset/mirror.h"
+#include "jobs/cbmbatch/dataset/names.h"
 #include "jobs/cbmbatch/dataset/overview.h"
+#include "jobs/cbmbatch/dataset/watch.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -64,21 +67,30 @@ static int show_one(struct dataset *dataset, const struct arguments *arguments, 
         if (watch_dataset(dataset, WATCH_SECONDS, show, &display, error) < 0)
             return -1;
     } else {
-        if (look_at(dataset, error) < 0)
+        if (dataset_look_at(dataset, error) < 0)
             return -1;
         show(dataset, &display);
-        say_doubt(dataset);
+        dataset_say_doubt(dataset);
     }
     return display.out_of_memory ? error_no_memory(error) : 0;
 }
 
+static int compare_names(const void *first, const void *second)
+{
+    return strcmp(*(char *const *)first, *(char *const *)second);
+}
+
+/* Sorted. A name that both the list and the database have comes twice. */
 static int list_names(const struct configuration *configuration, struct path_list *names,
                       struct error *error)
 {
-    struct database *database = database_open(configuration, DATABASE_SECONDS, error);
-    int status = database ? index_list_datasets(database, user_name(), names, error) : -1;
-    database_close(database);
-    return status;
+    if (mirror_list(configuration, names, error) < 0)
+        program_say("datasets that only the database knows are left out: %s", error->message);
+    if (names_list(names, error) < 0)
+        return -1;
+    if (names->count > 0)
+        qsort(names->paths, names->count, sizeof *names->paths, compare_names);
+    return 0;
 }
 
 /* One dataset that cannot be read does not hide the others. Returns an exit code. */
@@ -91,13 +103,15 @@ static int show_each(const struct configuration *configuration, const struct pat
         if ((int)strlen(names->paths[i]) > width)
             width = (int)strlen(names->paths[i]);
     for (size_t i = 0; i < names->count; i++) {
+        if (i > 0 && strcmp(names->paths[i], names->paths[i - 1]) == 0)
+            continue;
         struct dataset dataset;
         struct error error;
-        if (dataset_open(&dataset, configuration, names->paths[i], &error) < 0 ||
-            (dataset.row.id != UNKNOWN && look_at(&dataset, &error) < 0)) {
+        if (dataset_open(&dataset, configuration, names->paths[i], true, &error) < 0 ||
+            (dataset.exists && dataset_look_at(&dataset, &error) < 0)) {
             error_prefix(&error, "%s", names->paths[i]);
             exit_code = program_report(&error);
-        } else if (dataset.row.id != UNKNOWN) {
+        } else if (dataset.exists) {
             struct overview overview = overview_of(&dataset);
             bool wanted = !arguments_has(display->arguments, "failed") ||
                           overview.counts[STATE_FAILED] + overview.counts[STATE_CANCELLED] > 0;
@@ -106,7 +120,7 @@ static int show_each(const struct configuration *configuration, const struct pat
                     json_array_append_new(reports, status_totals(&dataset)) < 0;
             else if (wanted)
                 print_status_line(stdout, &dataset, width);
-            say_doubt(&dataset);
+            dataset_say_doubt(&dataset);
         }
         dataset_close(&dataset);
     }
@@ -140,11 +154,11 @@ static int run_status(const struct arguments *arguments, struct error *error)
 
 const struct command status_command = {
     .name = "status",
-    .usage = "[NAME | OWNER/NAME] [--json] [--failed] [--watch]",
+    .usage = "[NAME | OWNER/NAME | FOLDER] [--json] [--failed] [--watch]",
     .summary = "Show states, counts, speed, and what failed and why",
     .details =
-        "It first checks the database against the output folder and Slurm. Without a name it\n"
-        "lists all your datasets.\n",
+        "The states come from the output folder and Slurm. Without a name it lists all your\n"
+        "datasets.\n",
     .examples = "  cbmbatch status run2391\n"
                 "  cbmbatch status run2391 --json | jq .digis\n",
     .options = {status_options},

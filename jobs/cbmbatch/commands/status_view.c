@@ -1,8 +1,8 @@
 #include "jobs/cbmbatch/commands/status_view.h"
 
 #include "common/text.h"
-#include "jobs/cbmbatch/commands/wording.h"
 #include "jobs/cbmbatch/dataset/overview.h"
+#include "jobs/cbmbatch/dataset/wording.h"
 #include "jobs/cbmbatch/record/causes.h"
 #include "jobs/cbmbatch/workload/workload.h"
 
@@ -13,14 +13,13 @@ enum {
     SHOWN_PER_CAUSE = 3
 };
 
-static void print_counts(FILE *out, const struct overview *overview)
+static void print_counts(FILE *out, const size_t counts[STATE_COUNT])
 {
     const char *separator = "";
     for (enum state state = 0; state < STATE_COUNT; state++) {
-        if (overview->counts[state] == 0)
+        if (counts[state] == 0)
             continue;
-        fprintf(out, "%s%s %s", separator, text_count(overview->counts[state]).text,
-                state_names[state]);
+        fprintf(out, "%s%s %s", separator, text_count(counts[state]).text, state_names[state]);
         separator = ", ";
     }
 }
@@ -59,11 +58,19 @@ static const char *message_of(const struct archive *archive)
                                          : latest->message;
 }
 
+static double percent_of(int64_t ppb)
+{
+    return (double)ppb / PPB_PER_PERCENT;
+}
+
 static void print_input(FILE *out, const struct dataset *dataset, size_t position)
 {
     const char *path = dataset->manifest.archives[position].path;
-    const char *message = message_of(&dataset->archives[position]);
-    if (message && strncmp(message, path, strlen(path)) == 0)
+    const struct archive *archive = &dataset->archives[position];
+    const char *message = message_of(archive);
+    if (!message && archive_has_lost_data(archive) && archive_result(archive)->lost_ppb > 0)
+        fprintf(out, "  %s: %.3g %% lost\n", path, percent_of(archive_result(archive)->lost_ppb));
+    else if (message && strncmp(message, path, strlen(path)) == 0)
         fprintf(out, "  %s\n", message);
     else
         fprintf(out, "  %s%s%s\n", path, message ? ": " : "", message ? message : "");
@@ -105,12 +112,6 @@ void print_failures(FILE *out, const struct dataset *dataset, size_t most_per_ca
     while ((cause++)->name);
 }
 
-static bool is_truncated(const struct archive *archive)
-{
-    const struct attempt *result = archive_result(archive);
-    return result && result->truncated > 0;
-}
-
 static bool is_touched(const struct archive *archive)
 {
     return archive->found.touched && archive_result(archive);
@@ -134,18 +135,45 @@ static void print_done_but(FILE *out, const struct dataset *dataset,
         fprintf(out, "  and %s more, which --json lists\n", text_count(count - shown).text);
 }
 
+static void print_timeslices(FILE *out, uint64_t count, const char *what, const char *which)
+{
+    if (count > 0)
+        fprintf(out, "; %s timeslice%s %s", text_count(count).text, text_plural(count), what);
+    if (count > 0 && which)
+        fprintf(out, " (%s)", which);
+}
+
+/* A single run without a gap adds nothing to the totals. */
+static void print_runs(FILE *out, const struct runs *runs)
+{
+    bool says_more = runs->count > 1 || runs->missing > 0 || runs->repeated > 0;
+    for (size_t i = 0; says_more && i < runs->count; i++) {
+        const struct run *run = &runs->items[i];
+        if (run->number == UNKNOWN)
+            fputs("  no run no.  ", out);
+        else
+            fprintf(out, "  run %-7lld ", (long long)run->number);
+        print_counts(out, run->counts);
+        fprintf(out, "; %s digis", text_count(run->digis).text);
+        print_timeslices(out, run->coverage.missing, "missing", run->coverage.missing_text);
+        print_timeslices(out, run->coverage.repeated, "repeated", run->coverage.repeated_text);
+        fputc('\n', out);
+    }
+}
+
 void print_status(FILE *out, const struct dataset *dataset)
 {
     struct overview overview = overview_of(dataset);
     fprintf(out, "%s: %s, output in %s\n  states      ", dataset->name,
-            count_inputs(dataset, dataset->count).text, dataset->row.directory);
-    print_counts(out, &overview);
+            count_inputs(dataset, dataset->count).text, dataset->directory);
+    print_counts(out, overview.counts);
     const char *unit = workload_unit(&dataset->manifest);
     if (unit)
         fprintf(out, "\n  %-11s %s, in ", unit, text_count(overview.digis).text);
     else
         fputs("\n  outputs     ", out);
     fprintf(out, "%s of files\n", text_bytes((double)overview.output_bytes).text);
+    print_runs(out, &dataset->runs);
     if (overview.bytes_per_second > 0)
         fprintf(out, "  throughput  %s/s\n", text_bytes(overview.bytes_per_second).text);
     if (overview.seconds_left >= 0)
@@ -157,8 +185,10 @@ void print_status(FILE *out, const struct dataset *dataset)
                 text_count(dataset->planned).text, (long long)dataset->follow_up_job);
     else if (overview.counts[STATE_PENDING] > 0 && dataset->is_mine)
         print_advice(out, "start the pending ones: cbmbatch submit NAME", typed_name(dataset).text);
-    print_done_but(out, dataset, is_truncated,
+    print_done_but(out, dataset, archive_is_truncated,
                    "truncated: only the timeslices before the cut were kept");
+    print_done_but(out, dataset, archive_has_lost_data,
+                   "with lost data: damaged microslices, or links that the cabling lacks");
     print_done_but(out, dataset, is_touched,
                    "copied or written to since: 'cbmbatch verify' tells whether it is the same");
     print_done_but(
@@ -173,7 +203,15 @@ void print_status_line(FILE *out, const struct dataset *dataset, int name_width)
     const char *unit = workload_unit(&dataset->manifest);
     fprintf(out, "%-*s  %15s %-5s  ", name_width, dataset->name,
             unit ? text_count(overview.digis).text : "", unit ? unit : "");
-    print_counts(out, &overview);
+    print_counts(out, overview.counts);
+    if (overview.truncated > 0)
+        fprintf(out, "; %s truncated", text_count(overview.truncated).text);
+    if (overview.lossy > 0)
+        fprintf(out, "; %s with lost data", text_count(overview.lossy).text);
+    if (dataset->runs.missing != UNKNOWN) {
+        print_timeslices(out, (uint64_t)dataset->runs.missing, "missing", NULL);
+        print_timeslices(out, (uint64_t)dataset->runs.repeated, "repeated", NULL);
+    }
     fputc('\n', out);
 }
 
@@ -182,24 +220,66 @@ static json_t *real_or_null(double number, bool known)
     return known ? json_real(number) : json_null();
 }
 
-json_t *status_totals(const struct dataset *dataset)
+static json_t *counts_to_json(const size_t counts[STATE_COUNT])
 {
-    struct overview overview = overview_of(dataset);
-    json_t *counts = json_object();
+    json_t *object = json_object();
     for (enum state state = 0; state < STATE_COUNT; state++) {
-        if (json_object_set_new(counts, state_names[state],
-                                json_integer((json_int_t)overview.counts[state])) < 0) {
-            json_decref(counts);
+        if (json_object_set_new(object, state_names[state],
+                                json_integer((json_int_t)counts[state])) < 0) {
+            json_decref(object);
             return NULL;
         }
     }
-    return json_pack(
-        "{ss ss ss sb so sI ss? ss? sI so so}", "dataset", dataset->name, "owner", dataset->owner,
-        "directory", dataset->row.directory, "up_to_date", !dataset->in_doubt, "states", counts,
-        "planned", (json_int_t)dataset->planned, "workload", dataset->manifest.workload, "unit",
-        workload_unit(&dataset->manifest), "digis", (json_int_t)overview.digis, "bytes_per_second",
-        real_or_null(overview.bytes_per_second, overview.bytes_per_second > 0), "seconds_left",
-        real_or_null(overview.seconds_left, overview.seconds_left >= 0));
+    return object;
+}
+
+static json_t *runs_to_json(const struct runs *runs)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < runs->count; i++) {
+        const struct run *run = &runs->items[i];
+        const struct timeslice_coverage *coverage = run->has_coverage ? &run->coverage : NULL;
+        // clang-format off
+        json_t *item = json_pack("{so so sI so so ss? ss?}",
+            "run", number_to_json(run->number),
+            "states", counts_to_json(run->counts),
+            "digis", (json_int_t)run->digis,
+            "missing_timeslices", number_to_json(coverage ? (int64_t)coverage->missing : UNKNOWN),
+            "repeated_timeslices", number_to_json(coverage ? (int64_t)coverage->repeated : UNKNOWN),
+            "missing_indices", coverage ? coverage->missing_text : NULL,
+            "repeated_indices", coverage ? coverage->repeated_text : NULL);
+        // clang-format on
+        if (json_array_append_new(list, item) < 0) {
+            json_decref(list);
+            return NULL;
+        }
+    }
+    return list;
+}
+
+json_t *status_totals(const struct dataset *dataset)
+{
+    struct overview overview = overview_of(dataset);
+    // clang-format off
+    return json_pack("{ss ss ss sb ss? so sI ss? ss? sI sI sI so so so so so}",
+        "dataset", dataset->name,
+        "owner", dataset->owner,
+        "directory", dataset->directory,
+        "up_to_date", !dataset->in_doubt,
+        "database", dataset->is_behind ? "behind" : dataset->is_mirrored ? "current" : NULL,
+        "states", counts_to_json(overview.counts),
+        "planned", (json_int_t)dataset->planned,
+        "workload", dataset->manifest.workload,
+        "unit", workload_unit(&dataset->manifest),
+        "digis", (json_int_t)overview.digis,
+        "truncated", (json_int_t)overview.truncated,
+        "with_lost_data", (json_int_t)overview.lossy,
+        "missing_timeslices", number_to_json(dataset->runs.missing),
+        "repeated_timeslices", number_to_json(dataset->runs.repeated),
+        "bytes_per_second", real_or_null(overview.bytes_per_second, overview.bytes_per_second > 0),
+        "seconds_left", real_or_null(overview.seconds_left, overview.seconds_left >= 0),
+        "runs", runs_to_json(&dataset->runs));
+    // clang-format on
 }
 
 static bool needs_escape(char letter)
@@ -220,6 +300,19 @@ static void print_member(FILE *out, const char *key, const char *text)
         putc_unlocked('"', out);
 }
 
+static void print_number(FILE *out, const char *key, int64_t number)
+{
+    if (number == UNKNOWN)
+        print_member(out, key, NULL);
+    else
+        fprintf(out, ", \"%s\": %lld", key, (long long)number);
+}
+
+static void print_flag(FILE *out, const char *key, bool flag)
+{
+    fprintf(out, ", \"%s\": %s", key, flag ? "true" : "false");
+}
+
 /* Without Jansson, with which this list takes as long as all the rest of a status. */
 static void print_archive(FILE *out, const struct dataset *dataset, size_t position)
 {
@@ -230,16 +323,21 @@ static void print_archive(FILE *out, const struct dataset *dataset, size_t posit
     fprintf(out, "{\"position\": %zu", position);
     print_member(out, "path", entry->path);
     print_member(out, "state", state_names[state]);
-    if (digis < 0)
-        print_member(out, "digis", NULL);
-    else
-        fprintf(out, ", \"digis\": %lld", (long long)digis);
-    fprintf(out, ", \"attempts\": %zu", archive->attempt_count);
+    print_number(out, "digis", digis);
+    print_number(out, "attempts", (int64_t)archive->attempt_count);
     print_member(out, "cause", archive_cause(archive));
     print_member(out, "message", message_of(archive));
-    print_member(out, "output", path_join(dataset->row.directory, entry->output).text);
-    fprintf(out, ", \"truncated\": %s, \"touched\": %s}", is_truncated(archive) ? "true" : "false",
-            is_touched(archive) ? "true" : "false");
+    print_member(out, "output", path_join(dataset->directory, entry->output).text);
+    print_number(out, "run", archive->run);
+    const struct attempt *shown = archive_shown(archive);
+    if (shown && shown->lost_ppb > 0)
+        fprintf(out, ", \"lost_percent\": %.9g", percent_of(shown->lost_ppb));
+    else
+        print_number(out, "lost_percent", shown ? shown->lost_ppb : UNKNOWN);
+    print_flag(out, "lost_data", archive_has_lost_data(archive));
+    print_flag(out, "truncated", archive_is_truncated(archive));
+    print_flag(out, "touched", is_touched(archive));
+    fputc('}', out);
 }
 
 bool print_status_json(FILE *out, const struct dataset *dataset, bool only_failed, bool one_line)

@@ -3,8 +3,8 @@
 
 #include "common/text.h"
 #include "jobs/cbmbatch/commands/add.h"
-#include "jobs/cbmbatch/commands/wording.h"
 #include "jobs/cbmbatch/dataset/overview.h"
+#include "jobs/cbmbatch/dataset/wording.h"
 #include "jobs/cbmbatch/workload/options.h"
 
 static int choose_new(struct dataset *dataset, struct launch *launch,

@@ -3,11 +3,11 @@
 
 #include "jobs/cbmbatch/dataset/follow_up.h"
 #include "jobs/cbmbatch/dataset/liveness.h"
+#include "jobs/cbmbatch/dataset/mirror.h"
 #include "jobs/cbmbatch/record/causes.h"
 #include "jobs/cbmbatch/record/submission.h"
 #include "jobs/cbmbatch/task/scratch.h"
 #include "jobs/cbmbatch/task/task.h"
-#include "jobs/cbmbatch/task/task_database.h"
 
 #include <stdlib.h>
 
@@ -50,7 +50,7 @@ static int run_as_job(const char *directory, const struct submission *submission
 
     /* Not every cluster confines a job to the CPUs that it was given. */
     const char *cpus = getenv("SLURM_CPUS_PER_TASK");
-    if (cpus)
+    if (cpus || (cpus = getenv("SLURM_CPUS_ON_NODE")))
         setenv("OMP_NUM_THREADS", cpus, 1);
 
     const char *backend = getenv("CBM_BACKEND");
@@ -117,8 +117,9 @@ static int run_task_ended(const struct arguments *arguments, struct error *error
     if (status == 0)
         status = close_attempt(directory.text, &attempt, arguments->words[0], arguments->words[1],
                                error);
-    if (status == 0 && (manifest_load_one(&manifest, directory.text, attempt.position, error) < 0 ||
-                        task_tell_database(directory.text, &manifest, &attempt, error) < 0))
+    if (status == 0 &&
+        (manifest_load_one(&manifest, directory.text, attempt.position, error) < 0 ||
+         mirror_update_archive(directory.text, &manifest, attempt.position, error) < 0))
         program_say("the next status will catch up: %s", error->message);
     manifest_free(&manifest);
     attempt_free(&attempt);

@@ -31,12 +31,11 @@ static int check_files(const struct dataset *dataset, const struct attempt *atte
     const struct manifest *manifest = &dataset->manifest;
     const char *format = workload_checksum_format(manifest);
     const struct manifest_archive *archive = &manifest->archives[attempt->position];
-    int status = attempt_compare(dataset->row.directory, archive, format, attempt, error);
+    int status = attempt_compare(dataset->directory, archive, format, attempt, error);
     if (status != 0 ||
         checksum_covered_bytes(format, attempt->output_bytes) == attempt->output_bytes)
         return status;
-    return workload_verify(manifest, path_join(dataset->row.directory, archive->output).text,
-                           error);
+    return workload_verify(manifest, path_join(dataset->directory, archive->output).text, error);
 }
 
 /* An output that was found corrupt is looked at again, since it may have been restored. */
@@ -48,7 +47,7 @@ static bool needs_reading(const struct archive *archive)
 
 static void check_outputs(const struct dataset *dataset, const bool *selected, struct tally *tally)
 {
-    const char *directory = dataset->row.directory;
+    const char *directory = dataset->directory;
     struct progress progress;
     progress_start(&progress);
     for (size_t i = 0; i < dataset->count; i++) {
@@ -97,13 +96,13 @@ static int report(const struct dataset *dataset, const bool *selected, const str
 static int verify(struct dataset *dataset, const struct arguments *arguments, struct error *error)
 {
     bool *selected = NULL;
-    if (look_at(dataset, error) < 0 ||
+    if (dataset_look_at(dataset, error) < 0 ||
         !(selected = select_archives(dataset, arguments, false, error)))
         return -1;
     struct tally tally = {0};
     check_outputs(dataset, selected, &tally);
     free(selected);
-    if (dataset_connect(dataset, error) < 0 || look_at(dataset, error) < 0 ||
+    if (dataset_look_at(dataset, error) < 0 ||
         !(selected = select_archives(dataset, arguments, false, error)))
         return -1;
     int exit_code = report(dataset, selected, &tally);

@@ -38,7 +38,7 @@ static bool is_plain_job(const struct dataset *dataset, const struct slurm_task 
     if (!folder)
         return has_started_a_task(dataset, task->job_id);
     return folders_are_same(*folder == '/' ? folder : path_join(task->directory, folder).text,
-                            dataset->row.directory);
+                            dataset->directory);
 }
 
 /* Whether the task will start an attempt: the mirror image of the rules in claim.c. */
@@ -63,11 +63,11 @@ static int adopt(struct dataset *dataset, struct judge *judge, struct attempt *j
     job->stage = STAGE_QUEUED;
     job->queued_at = time_now();
     label_set(job->cluster, judge->cluster.name);
-    struct tracked_attempt *tracked = dataset_attempt(dataset, job->position, job->number, error);
+    struct tracked_attempt *tracked = archive_attempt(archive, job->position, job->number, error);
     if (!tracked)
         return -1;
-    *tracked = (struct tracked_attempt){.attempt = *job, .on_disk = STAGE_QUEUED, .changed = true};
-    if (dataset->lock >= 0 && attempt_write(dataset->row.directory, job, &dataset->doubt) < 0)
+    *tracked = (struct tracked_attempt){.attempt = *job, .on_disk = STAGE_QUEUED};
+    if (dataset->lock >= 0 && attempt_write(dataset->directory, job, &dataset->doubt) < 0)
         dataset->in_doubt = true;
     return 0;
 }

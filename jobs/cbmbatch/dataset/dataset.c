@@ -1,15 +1,20 @@
 #include "jobs/cbmbatch/dataset/dataset.h"
 
-#include "jobs/cbmbatch/record/attempt_file.h"
-#include "jobs/cbmbatch/record/causes.h"
+#include "common/clock.h"
+#include "common/program.h"
+#include "jobs/cbmbatch/dataset/mirror.h"
+#include "jobs/cbmbatch/dataset/names.h"
 #include "jobs/cbmbatch/utf8.h"
-#include "jobs/cbmbatch/words.h"
 
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+enum {
+    QUIET_LOCK_TRIES = 40
+};
 
 const char *user_name(void)
 {
@@ -33,52 +38,134 @@ static bool is_valid_name(const char *name)
            name[length - 1] != ' ';
 }
 
-int dataset_connect(struct dataset *dataset, struct error *error)
+static bool take_name(struct dataset *dataset, const char *word)
 {
-    if (!dataset->database && !(dataset->database = database_open_patiently(
-                                    dataset->configuration, DATABASE_SECONDS, error)))
+    const char *slash = strchr(word, '/'), *name = slash ? slash + 1 : word;
+    if (slash)
+        snprintf(dataset->owner, NAME_SIZE, "%.*s", (int)(slash - word), word);
+    else
+        snprintf(dataset->owner, NAME_SIZE, "%s", user_name());
+    snprintf(dataset->name, NAME_SIZE, "%s", name);
+    dataset->is_mine = strcmp(dataset->owner, user_name()) == 0;
+    return is_valid_name(dataset->owner) && is_valid_name(name);
+}
+
+static int take_folder(struct dataset *dataset, const char *path, struct error *error)
+{
+    struct path directory;
+    const struct manifest *manifest = &dataset->manifest;
+    if (output_folder_resolve(path, &directory, error) < 0)
         return -1;
-    return index_find_dataset(dataset->database, dataset->owner, dataset->name, &dataset->row,
-                              error);
+    if (manifest_load_one(&dataset->manifest, directory.text, 0, error) < 0)
+        return error->kind == ERROR_MISSING_INPUT
+                   ? error_remedy(error, "name the folder that 'cbmbatch add' got as --output")
+                   : -1;
+    if (!is_valid_name(manifest->name))
+        return error_set(error, ERROR_DAMAGED, "%s: its manifest has a bad name", directory.text);
+    snprintf(dataset->owner, NAME_SIZE, "%s", manifest->owner);
+    snprintf(dataset->name, NAME_SIZE, "%s", manifest->name);
+    memcpy(dataset->directory, directory.text, PATH_MAX);
+    label_set(dataset->id, manifest->id);
+    dataset->is_mine = manifest->owner_uid == geteuid();
+    dataset->exists = true;
+    return 0;
+}
+
+/* Sets `exists` if the name is known. Fails only if the database might know it, and does not say.
+ */
+static int look_up_name(struct dataset *dataset, struct error *error)
+{
+    struct path listed;
+    if (dataset->is_mine && names_find(dataset->name, &listed) && !record_is_removed(listed.text)) {
+        memcpy(dataset->directory, listed.text, PATH_MAX);
+        dataset->exists = true;
+        if (manifest_may_exist(listed.text))
+            return 0;
+    }
+    /* A folder that is gone may have been imported on a machine with another home folder. */
+    struct dataset_row row;
+    if (mirror_find(dataset, &row, error) < 0)
+        return dataset->exists ? 0 : -1;
+    if (row.id != UNKNOWN && (!dataset->exists || manifest_may_exist(row.directory))) {
+        memcpy(dataset->directory, row.directory, PATH_MAX);
+        label_set(dataset->id, dataset->is_mine ? NULL : row.manifest_id);
+        dataset->exists = true;
+    }
+    return 0;
+}
+
+static bool holds_dataset(const char *folder)
+{
+    return access(record_path(folder, ".").text, F_OK) == 0 && manifest_may_exist(folder);
 }
 
 int dataset_open(struct dataset *dataset, const struct configuration *configuration,
-                 const char *name, struct error *error)
+                 const char *word, bool may_be_new, struct error *error)
 {
-    *dataset = (struct dataset){.configuration = configuration, .lock = -1, .row.id = UNKNOWN};
-    const char *slash = strchr(name, '/'), *own_part = slash ? slash + 1 : name;
-    if (slash)
-        snprintf(dataset->owner, NAME_SIZE, "%.*s", (int)(slash - name), name);
-    else
-        snprintf(dataset->owner, NAME_SIZE, "%s", user_name());
-    if (!is_valid_name(dataset->owner) || !is_valid_name(own_part)) {
-        error_set(error, ERROR_USAGE, "'%s' cannot be the name of a dataset", name);
+    *dataset =
+        (struct dataset){.configuration = configuration, .naming = NAMED_BY_NAME, .lock = -1};
+    bool is_name = take_name(dataset, word), has_slash = strchr(word, '/');
+    bool is_folder = *word && holds_dataset(word) && (has_slash || !may_be_new);
+    int status = is_name && !(is_folder && has_slash) ? look_up_name(dataset, error) : 0;
+    if (dataset->exists || (is_name && may_be_new && !is_folder))
+        return 0;
+    if (is_folder || (has_slash && !is_name && !may_be_new)) {
+        dataset->naming = NAMED_BY_FOLDER;
+        return take_folder(dataset, word, error);
+    }
+    if (!is_name) {
+        error_set(error, ERROR_USAGE, "'%s' cannot be the name of a dataset", word);
         return error_remedy(error,
                             "a name has up to %d characters of UTF-8, no slash, no space at "
                             "either end and no dash in front; OWNER/NAME is a colleague's",
                             NAME_CHARACTERS);
     }
-    snprintf(dataset->name, NAME_SIZE, "%s", own_part);
-    dataset->is_mine = strcmp(dataset->owner, user_name()) == 0;
-    return dataset_connect(dataset, error);
+    if (status < 0) {
+        error_prefix(error, "%s is not in your list of datasets, and cannot be looked up", word);
+        return error_remedy(error, "give its output folder in place of the name");
+    }
+    if (has_slash)
+        error_set(error, ERROR_MISSING_INPUT, "%s is neither an output folder nor a dataset of %s",
+                  word, dataset->owner);
+    else
+        error_set(error, ERROR_MISSING_INPUT, "%s has no dataset %s", dataset->owner, word);
+    return error_remedy(error, "'cbmbatch status' lists yours, and an output folder serves as a "
+                               "name; INPUT..., --output DIR and the settings make a new one");
 }
 
 int dataset_open_folder(struct dataset *dataset, const struct configuration *configuration,
                         const char *directory, struct error *error)
 {
-    *dataset = (struct dataset){
-        .configuration = configuration, .is_mine = true, .lock = -1, .row.id = UNKNOWN};
-    const struct manifest *manifest = &dataset->manifest;
-    if (manifest_load_one(&dataset->manifest, directory, 0, error) < 0)
-        return error->kind == ERROR_MISSING_INPUT
-                   ? error_remedy(error, "name the folder that 'cbmbatch add' got as --output")
-                   : -1;
-    if (manifest->owner_uid != geteuid())
-        return error_set(error, ERROR_USAGE, "%s belongs to %s", directory, manifest->owner);
-    snprintf(dataset->owner, NAME_SIZE, "%s", manifest->owner);
-    snprintf(dataset->name, NAME_SIZE, "%s", manifest->name);
-    snprintf(dataset->row.directory, PATH_MAX, "%s", directory);
-    label_set(dataset->row.manifest_id, manifest->id);
+    *dataset = (struct dataset){.configuration = configuration, .lock = -1};
+    if (take_folder(dataset, directory, error) < 0)
+        return -1;
+    return dataset->is_mine ? 0
+                            : error_set(error, ERROR_USAGE, "%s belongs to %s", dataset->directory,
+                                        dataset->owner);
+}
+
+void dataset_enter_name(struct dataset *dataset)
+{
+    struct error error;
+    dataset->is_listed = true;
+    if (names_set(dataset->name, dataset->directory, &error) < 0 &&
+        !dataset->configuration->option_file[0])
+        program_say("%s: give its folder %s in place of the name, which cannot be kept: %s",
+                    dataset->name, dataset->directory, error.message);
+}
+
+int dataset_lock(struct dataset *dataset, struct error *error)
+{
+    for (int try = 0; dataset->lock < 0; try++) {
+        bool wait = try == QUIET_LOCK_TRIES;
+        if (wait)
+            program_say("waiting for another command that works on %s", dataset->name);
+        dataset->lock = record_lock(dataset->directory, wait, error);
+        if (dataset->lock < 0 && (wait || error->kind != ERROR_TRY_AGAIN))
+            return -1;
+        if (dataset->lock < 0)
+            clock_sleep(0.05);
+    }
     return 0;
 }
 
@@ -87,43 +174,26 @@ void dataset_release(struct dataset *dataset)
     if (dataset->lock >= 0)
         close(dataset->lock);
     dataset->lock = -1;
-    database_close(dataset->database);
-    dataset->database = NULL;
 }
 
-static void forget(struct dataset *dataset)
+void dataset_clear(struct dataset *dataset)
 {
-    for (size_t i = 0; i < dataset->count; i++) {
-        for (size_t k = 0; k < dataset->archives[i].attempt_count; k++)
-            attempt_free(&dataset->archives[i].attempts[k].attempt);
-        free(dataset->archives[i].attempts);
-        free(dataset->archives[i].found.flawed_extra);
-    }
+    for (size_t i = 0; i < dataset->count; i++)
+        archive_free(&dataset->archives[i]);
     free(dataset->archives);
     dataset->archives = NULL;
     dataset->count = dataset->planned = 0;
     dataset->follow_up_job = 0;
     dataset->has_jobs = dataset->in_doubt = false;
     dataset->waiting_reason[0] = '\0';
+    runs_free(&dataset->runs);
     manifest_free(&dataset->manifest);
 }
 
 void dataset_close(struct dataset *dataset)
 {
     dataset_release(dataset);
-    forget(dataset);
-}
-
-int dataset_register(struct dataset *dataset, const char *directory, struct error *error)
-{
-    const struct manifest *manifest = &dataset->manifest;
-    char *settings = json_dumps(manifest->settings, JSON_SORT_KEYS);
-    const struct new_dataset row = {manifest->id, manifest->owner,    manifest->name,
-                                    directory,    manifest->workload, settings};
-    int status =
-        settings ? index_add_dataset(dataset->database, &row, error) : error_no_memory(error);
-    free(settings);
-    return status < 0 ? -1 : dataset_connect(dataset, error);
+    dataset_clear(dataset);
 }
 
 int dataset_grow(struct dataset *dataset, struct error *error)
@@ -141,77 +211,27 @@ int dataset_grow(struct dataset *dataset, struct error *error)
     return 0;
 }
 
-struct tracked_attempt *dataset_attempt(struct dataset *dataset, int64_t position, int64_t number,
-                                        struct error *error)
+static bool is_in_manifest(const struct dataset *dataset)
 {
-    if (position < 0 || (size_t)position >= dataset->count || number < 1 ||
-        number > MOST_ATTEMPTS) {
-        error_set(error, ERROR_DAMAGED, "%s: its manifest has no place for attempt %lld.%lld",
-                  dataset->row.directory, (long long)position, (long long)number);
-        return NULL;
-    }
-    struct archive *archive = &dataset->archives[position];
-    if ((size_t)number > archive->attempt_count) {
-        struct tracked_attempt *larger =
-            reallocarray(archive->attempts, (size_t)number, sizeof *larger);
-        if (!larger) {
-            error_no_memory(error);
-            return NULL;
-        }
-        archive->attempts = larger;
-        for (size_t i = archive->attempt_count; i < (size_t)number; i++)
-            larger[i] = (struct tracked_attempt){.attempt = attempt_new(position, (int64_t)i + 1)};
-        archive->attempt_count = (size_t)number;
-    }
-    return &archive->attempts[number - 1];
+    const struct manifest *manifest = &dataset->manifest;
+    if (dataset->id[0])
+        return strcmp(manifest->id, dataset->id) == 0;
+    return strcmp(manifest->name, dataset->name) == 0 &&
+           (manifest->owner_uid == geteuid() || strcmp(manifest->owner, dataset->owner) == 0);
 }
 
-static int take_archive(const struct archive_row *row, void *context, struct error *error)
+int dataset_load(struct dataset *dataset, struct error *error)
 {
-    struct dataset *dataset = context;
-    if (!dataset->manifest.header &&
-        (manifest_append(&dataset->manifest, row->path, row->output, row->size, error) < 0 ||
-         dataset_grow(dataset, error) < 0))
-        return -1;
-    if (row->position < 0 || (size_t)row->position >= dataset->count) {
-        error_set(error, ERROR_DAMAGED, "%s: the database knows more inputs than the manifest",
-                  dataset->row.directory);
-        return error_remedy(error, "rebuild the index with 'cbmbatch import' and that folder");
-    }
-    struct archive *archive = &dataset->archives[row->position];
-    archive->has_row = strcmp(row->path, dataset->manifest.archives[row->position].path) == 0;
-    archive->row = row->standing;
-    archive->row.flaw = row->standing.flaw ? cause_find(row->standing.flaw)->name : NULL;
-    archive->excluded = archive->row.excluded;
-    return 0;
-}
-
-static int take_attempt(struct attempt *attempt, void *context, struct error *error)
-{
-    struct dataset *dataset = context;
-    struct tracked_attempt *tracked =
-        dataset_attempt(dataset, attempt->position, attempt->number, error);
-    if (!tracked) {
-        attempt_free(attempt);
-        return -1;
-    }
-    tracked->attempt = *attempt;
-    struct archive *archive = &dataset->archives[attempt->position];
-    if (&tracked->attempt == archive_last_done(archive))
-        archive->found.flaw =
-            attempt->number == archive->row.flawed_attempt ? archive->row.flaw : NULL;
-    return 0;
-}
-
-static int load_manifest(struct dataset *dataset, struct error *error)
-{
-    const char *directory = dataset->row.directory;
-    if (manifest_load(&dataset->manifest, directory, error) < 0) {
+    dataset_clear(dataset);
+    if (manifest_load(&dataset->manifest, dataset->directory, error) < 0) {
         if (error->kind != ERROR_MISSING_INPUT)
             return -1;
-    } else if (strcmp(dataset->manifest.id, dataset->row.manifest_id) != 0) {
-        error_set(error, ERROR_MISSING_INPUT, "%s now holds another dataset", directory);
+    } else if (!is_in_manifest(dataset)) {
+        error_set(error, ERROR_MISSING_INPUT, "%s now holds another dataset", dataset->directory);
     } else {
+        label_set(dataset->id, dataset->manifest.id);
+        if (dataset->is_mine)
+            snprintf(dataset->owner, NAME_SIZE, "%s", dataset->manifest.owner);
         return dataset_grow(dataset, error);
     }
     return error_remedy(error,
@@ -220,81 +240,10 @@ static int load_manifest(struct dataset *dataset, struct error *error)
                         dataset->name);
 }
 
-static int read_index(struct dataset *dataset, struct error *error)
+void dataset_note_doubt(struct dataset *dataset, const struct error *reason)
 {
-    struct index_reader reader = {take_archive, take_attempt, dataset};
-    return dataset->database ? index_read(dataset->database, dataset->row.id, &reader, error) : 0;
-}
-
-int dataset_load_index(struct dataset *dataset, struct error *error)
-{
-    forget(dataset);
-    return read_index(dataset, error);
-}
-
-int dataset_load(struct dataset *dataset, struct error *error)
-{
-    forget(dataset);
-    if (load_manifest(dataset, error) == 0)
-        return read_index(dataset, error);
-    const struct error doubt = *error;
-    if (dataset->is_mine || !dataset->database || dataset_load_index(dataset, error) < 0)
-        return -1;
     dataset->in_doubt = true;
-    dataset->doubt = doubt;
-    return 1;
-}
-
-static struct standing standing_of(const struct archive *archive)
-{
-    struct standing standing = {archive->excluded, NULL, UNKNOWN, UNKNOWN};
-    const struct attempt *done = archive_last_done(archive);
-    if (done && archive->found.flaw) {
-        standing.flaw = cause_find(archive->found.flaw)->name;
-        standing.flawed_attempt = done->number;
-    } else if (done && done != archive_latest(archive)) {
-        standing.kept_attempt = done->number;
-    }
-    return standing;
-}
-
-static int collect_changes(struct dataset *dataset, size_t position, struct index_changes *changes,
-                           struct error *error)
-{
-    struct archive *archive = &dataset->archives[position];
-    const struct manifest_archive *entry = &dataset->manifest.archives[position];
-    const struct standing now = standing_of(archive), row = archive->row;
-    if (!archive->has_row || now.excluded != row.excluded || now.flaw != row.flaw ||
-        now.flawed_attempt != row.flawed_attempt || now.kept_attempt != row.kept_attempt)
-        changes->archives[changes->archive_count++] =
-            (struct archive_row){(int64_t)position, entry->path, entry->output, entry->size, now};
-    for (size_t k = 0; k < archive->attempt_count; k++)
-        if (archive->attempts[k].changed)
-            changes->attempts[changes->attempt_count++] = &archive->attempts[k].attempt;
-    if (!archive->has_withdrawn)
-        return 0;
-    return index_withdraw_attempts(dataset->database, dataset->row.id, (int64_t)position,
-                                   (int64_t)archive->attempt_count, error);
-}
-
-int dataset_save(struct dataset *dataset, bool checked, struct error *error)
-{
-    size_t attempts = 0;
-    for (size_t i = 0; i < dataset->count; i++)
-        attempts += dataset->archives[i].attempt_count;
-    struct index_changes changes = {.dataset = dataset->row.id,
-                                    .archives =
-                                        calloc(dataset->count + 1, sizeof *changes.archives),
-                                    .attempts = calloc(attempts + 1, sizeof *changes.attempts),
-                                    .checked_at = checked ? time_now() : UNKNOWN};
-    int status = changes.archives && changes.attempts ? 0 : error_no_memory(error);
-    for (size_t i = 0; status == 0 && i < dataset->count; i++)
-        status = collect_changes(dataset, i, &changes, error);
-    if (status == 0)
-        status = index_write(dataset->database, &changes, error);
-    free(changes.archives);
-    free(changes.attempts);
-    return status;
+    dataset->doubt = *reason;
 }
 
 struct reservation dataset_next_attempt(const struct dataset *dataset, size_t position)

@@ -1,29 +1,38 @@
-/* A dataset in memory: the database's index, brought up to date from the record and from Slurm. */
+/* A dataset in memory. Its states come from the output folder and from Slurm alone: reconcile.h.
+ * The user's list and the database only say which folder a name stands for. */
 #ifndef CBM_JOBS_CBMBATCH_DATASET_DATASET_H
 #define CBM_JOBS_CBMBATCH_DATASET_DATASET_H
 
-#include "db/index.h"
-#include "jobs/cbmbatch/record/archive.h"
-#include "jobs/cbmbatch/record/manifest.h"
+#include "common/config.h"
+#include "jobs/cbmbatch/dataset/runs.h"
 #include "jobs/cbmbatch/record/submission.h"
 
 enum {
-    DATABASE_SECONDS = 60,
     NAME_CHARACTERS = 64,
     NAME_SIZE = 4 * NAME_CHARACTERS + 1
 };
 
+/* How a dataset was opened. */
+enum naming {
+    NAMED_BY_A_JOB, /* by its folder, on a node that may have no home folder */
+    NAMED_BY_FOLDER,
+    NAMED_BY_NAME
+};
+
 struct dataset {
     const struct configuration *configuration;
-    char owner[NAME_SIZE], name[NAME_SIZE];
-    bool is_mine;
-    struct dataset_row row;
-    struct database *database; /* without one, a refresh reads all files and saves nothing */
-    int lock;                  /* -1 unless held; without it the record is only read */
+    char owner[NAME_SIZE], name[NAME_SIZE], directory[PATH_MAX];
+    char id[LABEL_SIZE]; /* of the manifest, once that is known */
+    enum naming naming;
+    bool exists, is_mine;
+    bool is_draft;  /* of a dry run: it gets no name and no rows */
+    bool is_listed; /* the user's list has been seen to */
+    int lock;       /* -1 unless held; without it the record is only read */
 
     struct manifest manifest;
     struct archive *archives; /* beside those of the manifest */
     size_t count;
+    struct runs runs;
 
     bool has_jobs; /* Slurm still has some of its tasks, if only to clean up after them */
     char waiting_reason[LABEL_SIZE];
@@ -31,39 +40,36 @@ struct dataset {
     size_t planned;        /* archives that the follow-up job is going to submit */
     bool in_doubt;         /* states may be out of date, for the reason in `doubt` */
     struct error doubt;
+    bool is_mirrored, is_behind; /* what became of the last update of the database, if any */
 };
 
 const char *user_name(void);
 
-/* Connects and looks up NAME or OWNER/NAME. row.id is UNKNOWN if there is no such dataset.
- * Call dataset_close after a failure too. */
+/* Opens the dataset that NAME, OWNER/NAME or a folder stands for. One that does not exist is an
+ * error, unless `may_be_new`. Call dataset_close after a failure too. */
 int dataset_open(struct dataset *dataset, const struct configuration *configuration,
-                 const char *name, struct error *error);
-/* Opens the user's own dataset by its folder, without connecting or looking at the configuration.
- */
+                 const char *word, bool may_be_new, struct error *error);
+/* For a job: opens the user's own dataset without a look at names or at the configuration. */
 int dataset_open_folder(struct dataset *dataset, const struct configuration *configuration,
                         const char *directory, struct error *error);
-int dataset_connect(struct dataset *dataset, struct error *error);
-/* Gives up the lock and the connection, and keeps what is in memory. */
-void dataset_release(struct dataset *dataset);
 void dataset_close(struct dataset *dataset);
 
-/* Enters the manifest in memory, which lies in `directory`, into the database. */
-int dataset_register(struct dataset *dataset, const char *directory, struct error *error);
+/* Makes the name stand for this folder in the user's list, or says why it cannot. */
+void dataset_enter_name(struct dataset *dataset);
 
-/* Reads the manifest and the index afresh. Returns 1 for a colleague's folder that cannot be read,
- * and then gives the index alone. */
+/* Says so if it has to wait. */
+int dataset_lock(struct dataset *dataset, struct error *error);
+/* Gives up the lock, and keeps what is in memory. */
+void dataset_release(struct dataset *dataset);
+
+/* Forgets all that was read of it. */
+void dataset_clear(struct dataset *dataset);
+/* Reads the manifest afresh. ERROR_MISSING_INPUT if the folder no longer holds this dataset. */
 int dataset_load(struct dataset *dataset, struct error *error);
-/* Reads the index alone. */
-int dataset_load_index(struct dataset *dataset, struct error *error);
 /* Makes room for archives that were appended to the manifest. */
 int dataset_grow(struct dataset *dataset, struct error *error);
-/* Writes what has changed to the database. */
-int dataset_save(struct dataset *dataset, bool checked, struct error *error);
 
-/* Makes room for that attempt if need be. */
-struct tracked_attempt *dataset_attempt(struct dataset *dataset, int64_t position, int64_t number,
-                                        struct error *error);
+void dataset_note_doubt(struct dataset *dataset, const struct error *reason);
 
 struct reservation dataset_next_attempt(const struct dataset *dataset, size_t position);
 

@@ -35,7 +35,7 @@ static void remove_partial_files(const char *folder)
 
 void remove_leftovers(const struct dataset *dataset, const struct path_list *attempt_names)
 {
-    const char *directory = dataset->row.directory;
+    const char *directory = dataset->directory;
     remove_partial_files(record_path(directory, ".").text);
     remove_partial_files(record_path(directory, "submissions").text);
     for (size_t i = 0; i < attempt_names->count; i++) {

@@ -181,16 +181,8 @@ int verdict_record(const struct verdict *verdict, const char *directory, struct 
     int status = attempt_update(directory, attempt, error);
     if (status != 0)
         return status;
-    /* What came from the database lacks the summary, which the verdict is to keep. */
-    if (attempt->stage == STAGE_RESULT && attempt_read(directory, attempt, STAGE_RESULT, error) < 0)
-        return -1;
     verdict_apply(verdict, attempt);
-    status = attempt_close(directory, attempt, error);
-    /* With the verdict's cause in the database alone, it would never be judged again. */
-    struct error ignored;
-    if (status < 0 && attempt->stage == STAGE_RESULT)
-        attempt_read(directory, attempt, STAGE_RESULT, &ignored);
-    return status;
+    return attempt_close(directory, attempt, error);
 }
 
 void judge_free(struct judge *judge)

@@ -45,8 +45,7 @@ void verdict_consult_log(struct verdict *verdict, const char *directory,
                          const struct attempt *attempt);
 
 /* Records the verdict, or returns 1 if the attempt's files have moved on. `attempt` becomes what
- * the record says; after a failure to write it keeps its stage, and has the verdict's outcome
- * unless it has a result. */
+ * the record says; after a failure to write it keeps its stage, and has the verdict's outcome. */
 int verdict_record(const struct verdict *verdict, const char *directory, struct attempt *attempt,
                    struct error *error);
 /* Changes only `attempt`. */

@@ -17,21 +17,12 @@ static struct marks marks_of(const struct archive *archive, const struct attempt
     return archive->attempts[attempt->number - 1].marks;
 }
 
-void inspect_archive(const struct dataset *dataset, size_t position)
-{
-    struct archive *archive = &dataset->archives[position];
-    const struct attempt *done = archive_last_done(archive);
-    archive->found = (struct findings){0};
-    if (done)
-        archive->found =
-            attempt_inspect(dataset->row.directory, &dataset->manifest.archives[position], done,
-                            marks_of(archive, done));
-}
-
-static int inspect_step(void *dataset, size_t position, struct error *error)
+static int inspect_step(void *context, size_t position, struct error *error)
 {
     (void)error;
-    inspect_archive(dataset, position);
+    const struct dataset *dataset = context;
+    archive_inspect(&dataset->archives[position], dataset->directory,
+                    &dataset->manifest.archives[position]);
     return 0;
 }
 
@@ -51,7 +42,7 @@ static int64_t compare_touched(const struct dataset *dataset, size_t position, i
 {
     struct archive *archive = &dataset->archives[position];
     const struct attempt *result = archive->found.touched ? archive_result(archive) : NULL;
-    const char *directory = dataset->row.directory,
+    const char *directory = dataset->directory,
                *format = workload_checksum_format(&dataset->manifest);
     int64_t bytes = result ? BYTES_PER_FILE + attempt_bytes_to_compare(format, result) : 0;
     if (!result || bytes > most)
@@ -73,7 +64,7 @@ void inspect_dataset(const struct dataset *dataset)
     parallel_for_each(dataset->count, inspect_step, (void *)dataset, &none);
     int64_t left = MOST_BYTES_TO_READ;
     for (size_t i = 0; dataset->lock >= 0 && i < dataset->count; i++) {
-        remember_input(dataset->row.directory, &dataset->archives[i]);
+        remember_input(dataset->directory, &dataset->archives[i]);
         left -= compare_touched(dataset, i, left);
     }
 }

@@ -4,10 +4,8 @@
 
 #include "jobs/cbmbatch/dataset/dataset.h"
 
-/* Fills in the archive's findings. */
-void inspect_archive(const struct dataset *dataset, size_t position);
-/* Does so for all. With the lock it also reads a bounded amount of the outputs that have been
- * touched, and records what it has found. */
+/* Fills in each archive's findings. With the lock it also reads a bounded amount of the outputs
+ * that have been touched, and records what it has found. */
 void inspect_dataset(const struct dataset *dataset);
 
 #endif

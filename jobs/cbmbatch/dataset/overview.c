@@ -62,6 +62,8 @@ struct overview overview_of(const struct dataset *dataset)
         }
         if (!result)
             continue;
+        overview.truncated += archive_is_truncated(&dataset->archives[i]);
+        overview.lossy += archive_has_lost_data(&dataset->archives[i]);
         overview.digis += or_zero(result->digis);
         overview.bytes += or_zero(result->bytes);
         overview.output_bytes += or_zero(result->output_bytes);

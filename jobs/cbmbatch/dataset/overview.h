@@ -7,6 +7,7 @@
 struct overview {
     size_t counts[STATE_COUNT];
     size_t active, unsettled;
+    size_t truncated, lossy;             /* among those that are done */
     uint64_t digis, bytes, output_bytes; /* of those that are done */
     double bytes_per_second;             /* while any task ran; 0 if unknown */
     double seconds_left;                 /* for the active ones; negative if unknown */

@@ -1,8 +1,11 @@
 #include "jobs/cbmbatch/dataset/reconcile.h"
 
+#include "common/program.h"
 #include "jobs/cbmbatch/dataset/adopt.h"
 #include "jobs/cbmbatch/dataset/follow_up.h"
 #include "jobs/cbmbatch/dataset/leftovers.h"
+#include "jobs/cbmbatch/dataset/mirror.h"
+#include "jobs/cbmbatch/dataset/names.h"
 #include "jobs/cbmbatch/dataset/output_check.h"
 #include "jobs/cbmbatch/dataset/retry.h"
 #include "jobs/cbmbatch/parallel.h"
@@ -18,16 +21,37 @@ struct submissions {
     size_t count;
 };
 
-static int load_submissions(struct submissions *submissions, const char *directory,
+static bool fits(const struct submission *submission, const struct dataset *dataset)
+{
+    for (size_t i = 0; i < submission->count; i++)
+        if ((size_t)submission->tasks[i].position >= dataset->count ||
+            submission->tasks[i].number > MOST_ATTEMPTS)
+            return false;
+    return true;
+}
+
+/* A damaged submission reserves nothing: its tasks cannot read it either, and so do nothing. */
+static int load_submissions(struct submissions *submissions, struct dataset *dataset,
                             struct error *error)
 {
     struct path_list ids = {0};
-    int status = submission_list(directory, &ids, error);
+    int status = submission_list(dataset->directory, &ids, error);
+    if (status < 0 && error->kind == ERROR_MISSING_INPUT)
+        status = 0;
     if (status == 0 && !(submissions->items = calloc(ids.count + 1, sizeof *submissions->items)))
         status = error_no_memory(error);
-    for (size_t i = 0; status == 0 && i < ids.count; i++)
-        status = submission_load(&submissions->items[submissions->count++], directory, ids.paths[i],
-                                 error);
+    for (size_t i = 0; status == 0 && i < ids.count; i++) {
+        struct submission *next = &submissions->items[submissions->count];
+        status = submission_load(next, dataset->directory, ids.paths[i], error);
+        if (status == 0 && fits(next, dataset))
+            submissions->count++;
+        else
+            submission_free(next);
+        if (status < 0 && error->kind == ERROR_READ)
+            dataset_note_doubt(dataset, error);
+        if (status < 0 && error->kind != ERROR_CONFIGURATION && error->kind != ERROR_MEMORY)
+            status = 0;
+    }
     path_list_free(&ids);
     return status;
 }
@@ -45,7 +69,8 @@ static int take_name(struct dataset *dataset, const char *name, struct error *er
     enum mark mark = rest && stage == STAGE_NONE ? mark_parse_ending(rest) : MARK_COUNT;
     if ((stage == STAGE_NONE && mark == MARK_COUNT) || (size_t)position >= dataset->count)
         return 0;
-    struct tracked_attempt *tracked = dataset_attempt(dataset, position, number, error);
+    struct tracked_attempt *tracked =
+        archive_attempt(&dataset->archives[position], position, number, error);
     if (tracked && stage > tracked->on_disk)
         tracked->on_disk = stage;
     if (tracked && mark < MARK_COUNT)
@@ -53,31 +78,25 @@ static int take_name(struct dataset *dataset, const char *name, struct error *er
     return tracked ? 0 : -1;
 }
 
-/* Reads only the files that are ahead of the database. */
-static int read_new_files(void *context, size_t position, struct error *error)
+static int read_archive(void *context, size_t position, struct error *error)
 {
-    const struct dataset *dataset = context;
-    const struct archive *archive = &dataset->archives[position];
-    for (size_t k = 0; k < archive->attempt_count; k++) {
-        struct tracked_attempt *tracked = &archive->attempts[k];
-        if (tracked->on_disk <= tracked->attempt.stage)
-            continue;
-        tracked->changed = true;
-        if (attempt_read(dataset->row.directory, &tracked->attempt, tracked->on_disk, error) < 0)
-            return -1;
+    struct dataset *dataset = context;
+    int status = archive_read_attempts(&dataset->archives[position], dataset->directory,
+                                       &dataset->manifest, error);
+    if (status > 0) {
+#pragma omp critical
+        dataset_note_doubt(dataset, error);
     }
-    return 0;
+    return status;
 }
 
 static int read_attempts(struct dataset *dataset, const struct path_list *names,
                          struct error *error)
 {
-    for (size_t i = 0; i < dataset->count; i++)
-        dataset->archives[i].excluded = false;
     for (size_t i = 0; i < names->count; i++)
         if (take_name(dataset, names->paths[i], error) < 0)
             return -1;
-    return parallel_for_each(dataset->count, read_new_files, dataset, error);
+    return parallel_for_each(dataset->count, read_archive, dataset, error);
 }
 
 /* Whoever wrote a submission without a job id was killed before sbatch answered. */
@@ -92,11 +111,11 @@ static int settle_submission(struct dataset *dataset, struct submission *submiss
     for (size_t i = 0; i < queue->count; i++) {
         if (strstr(queue->tasks[i].command, submission->id)) {
             submission->job_id = queue->tasks[i].job_id;
-            return submission_save(submission, dataset->row.directory, error);
+            return submission_save(submission, dataset->directory, error);
         }
     }
     submission->count = 0;
-    return submission_withdraw(submission, dataset->row.directory, error);
+    return submission_withdraw(submission, dataset->directory, error);
 }
 
 static int take_reservations(struct dataset *dataset, const struct submission *submission,
@@ -104,33 +123,21 @@ static int take_reservations(struct dataset *dataset, const struct submission *s
 {
     for (size_t i = 0; i < submission->count; i++) {
         const struct reservation *task = &submission->tasks[i];
-        struct tracked_attempt *tracked =
-            dataset_attempt(dataset, task->position, task->number, error);
+        struct tracked_attempt *tracked = archive_attempt(&dataset->archives[task->position],
+                                                          task->position, task->number, error);
         if (!tracked)
             return -1;
-        if (tracked->on_disk != STAGE_NONE)
-            continue;
-        tracked->on_disk = STAGE_QUEUED;
-        struct attempt *attempt = &tracked->attempt;
-        if (attempt->stage <= STAGE_QUEUED && (attempt->job_id != submission->job_id ||
-                                               strcmp(attempt->submission, submission->id) != 0)) {
-            attempt_free(attempt);
-            *attempt = submission_attempt(submission, i);
-            tracked->changed = true;
-        }
+        if (tracked->attempt.stage == STAGE_NONE)
+            tracked->attempt = submission_attempt(submission, i);
     }
     return 0;
 }
 
-static void drop_withdrawn(struct archive *archive)
+/* A mark alone makes no attempt. */
+static void drop_unrecorded(struct archive *archive)
 {
-    for (; archive->attempt_count > 0; archive->attempt_count--) {
-        struct tracked_attempt *last = &archive->attempts[archive->attempt_count - 1];
-        if (last->on_disk != STAGE_NONE || last->attempt.stage > STAGE_QUEUED)
-            return;
-        attempt_free(&last->attempt);
-        archive->has_withdrawn = true;
-    }
+    while (archive->attempt_count > 0 && archive_latest(archive)->stage == STAGE_NONE)
+        archive->attempt_count--;
 }
 
 static void judge_one(struct dataset *dataset, struct tracked_attempt *tracked, struct judge *judge)
@@ -140,16 +147,15 @@ static void judge_one(struct dataset *dataset, struct tracked_attempt *tracked, 
         struct verdict verdict = judge_attempt(judge, attempt);
         if (!verdict.cause)
             return;
-        tracked->changed = true;
         if (dataset->lock < 0) {
             /* The task may have finished after the folder was listed. */
             struct error ignored;
-            if (attempt_update(dataset->row.directory, attempt, &ignored) == 0)
+            if (attempt_update(dataset->directory, attempt, &ignored) == 0)
                 verdict_apply(&verdict, attempt);
             return;
         }
         const struct attempt before = *attempt;
-        int status = verdict_record(&verdict, dataset->row.directory, attempt, &dataset->doubt);
+        int status = verdict_record(&verdict, dataset->directory, attempt, &dataset->doubt);
         dataset->in_doubt |= status < 0;
         /* Files that have moved on are judged anew, unless another job has written them. */
         if (status <= 0 || !attempts_share_a_job(&before, attempt))
@@ -172,10 +178,10 @@ static void count_planned(struct dataset *dataset, struct judge *judge)
 {
     const struct slurm_queue *queue = judge_queue(judge);
     const struct slurm_task *job =
-        queue ? follow_up_find(queue, dataset->row.directory, FOLLOW_UP_RECONCILE) : NULL;
+        queue ? follow_up_find(queue, dataset->directory, FOLLOW_UP_RECONCILE) : NULL;
     struct plan plan = {0};
     struct error ignored;
-    if ((job || !queue) && plan_load(&plan, dataset->row.directory, &ignored) == 0)
+    if ((job || !queue) && plan_load(&plan, dataset->directory, &ignored) == 0)
         dataset->planned = retry_count_due(dataset, plan.requests, plan.count);
     plan_free(&plan);
     dataset->follow_up_job = job ? job->job_id : 0;
@@ -194,9 +200,10 @@ static int reconcile(struct dataset *dataset, enum reconcile_depth depth, struct
                      struct submissions *submissions, struct path_list *names, struct error *error)
 {
     /* The record is read before Slurm is asked: see struct judge. */
-    const char *directory = dataset->row.directory;
-    if (load_submissions(submissions, directory, error) < 0 ||
-        folder_list(record_path(directory, "attempts").text, names, error) < 0 ||
+    const char *directory = dataset->directory;
+    if (load_submissions(submissions, dataset, error) < 0 ||
+        (folder_list(record_path(directory, "attempts").text, names, error) < 0 &&
+         error->kind != ERROR_MISSING_INPUT) ||
         read_attempts(dataset, names, error) < 0)
         return -1;
     for (size_t i = 0; i < submissions->count; i++) {
@@ -209,7 +216,7 @@ static int reconcile(struct dataset *dataset, enum reconcile_depth depth, struct
     }
     for (size_t i = 0; i < dataset->count; i++) {
         struct archive *archive = &dataset->archives[i];
-        drop_withdrawn(archive);
+        drop_unrecorded(archive);
         for (size_t k = 0; depth > RECONCILE_FILES && k < archive->attempt_count; k++)
             judge_one(dataset, &archive->attempts[k], judge);
     }
@@ -220,16 +227,14 @@ static int reconcile(struct dataset *dataset, enum reconcile_depth depth, struct
             return -1;
         count_planned(dataset, judge);
     }
-    if (judge->in_doubt) {
-        dataset->in_doubt = true;
-        dataset->doubt = judge->doubt;
-    }
+    if (judge->in_doubt)
+        dataset_note_doubt(dataset, &judge->doubt);
     if (dataset->lock >= 0)
         remove_leftovers(dataset, names);
-    if (!dataset->is_mine || !dataset->database)
-        return 0;
-    bool checked = depth > RECONCILE_FILES ? !judge->in_doubt : !has_open_attempts(dataset);
-    return dataset_save(dataset, checked, error);
+    for (size_t i = 0; i < dataset->count; i++)
+        dataset->archives[i].run =
+            run_of(&dataset->manifest, dataset->manifest.archives[i].path, &dataset->archives[i]);
+    return runs_gather(&dataset->runs, &dataset->manifest, dataset->archives, error);
 }
 
 /* Without its record a dataset cannot go on, but its rows must not stay done or running. Nothing of
@@ -238,47 +243,105 @@ static void reconcile_without_record(struct dataset *dataset)
 {
     bool holds_another = dataset->manifest.header;
     struct error ignored;
-    if (dataset_load_index(dataset, &ignored) < 0)
+    if (mirror_load(dataset, &ignored) < 0)
         return;
     struct judge judge = {
-        .directory = dataset->row.directory, .owner_uid = geteuid(), .sees_all_jobs = true};
+        .directory = dataset->directory, .owner_uid = geteuid(), .sees_all_jobs = true};
     for (size_t i = 0; i < dataset->count; i++) {
         struct archive *archive = &dataset->archives[i];
-        if (archive->attempt_count == 0)
-            continue;
-        struct tracked_attempt *latest = &archive->attempts[archive->attempt_count - 1];
         if (archive_last_done(archive) && !archive->found.flaw) {
-            inspect_archive(dataset, i);
+            archive_inspect(archive, dataset->directory, &dataset->manifest.archives[i]);
             archive->found.flaw = holds_another ? CAUSE_OUTPUT_MISSING : archive->found.flaw;
         }
-        if (state_is_active(latest->attempt.state)) {
-            struct verdict verdict = judge_attempt(&judge, &latest->attempt);
-            latest->changed = verdict.cause;
+        if (state_is_active(archive_state(archive))) {
+            struct attempt *latest = &archive->attempts[archive->attempt_count - 1].attempt;
+            struct verdict verdict = judge_attempt(&judge, latest);
             if (verdict.cause)
-                verdict_apply(&verdict, &latest->attempt);
+                verdict_apply(&verdict, latest);
         }
     }
     judge_free(&judge);
-    dataset_save(dataset, false, &ignored);
+    mirror_update(dataset, false);
+}
+
+/* `error` says why the folder could not be read. A colleague then gets what the database has. */
+static int do_without_folder(struct dataset *dataset, struct error *error)
+{
+    struct error ignored;
+    if (dataset->is_mine && error->kind == ERROR_MISSING_INPUT)
+        reconcile_without_record(dataset);
+    if (dataset->is_mine || mirror_load(dataset, &ignored) < 0)
+        return -1;
+    dataset_note_doubt(dataset, error);
+    return runs_gather(&dataset->runs, &dataset->manifest, dataset->archives, error);
+}
+
+/* The list learns of a dataset that the database or its folder has named, unless the name stands
+ * for another folder that still has a dataset. */
+static void publish(struct dataset *dataset, bool checked)
+{
+    if (!dataset->is_mine || dataset->is_draft || record_is_removed(dataset->directory))
+        return;
+    mirror_update(dataset, checked);
+    struct path listed;
+    if (dataset->naming != NAMED_BY_A_JOB && !dataset->is_listed && !dataset->is_behind &&
+        !(names_find(dataset->name, &listed) && manifest_may_exist(listed.text))) {
+        struct error ignored; /* the name goes on working as it did */
+        names_set(dataset->name, dataset->directory, &ignored);
+    }
+    dataset->is_listed = true;
 }
 
 int dataset_reconcile(struct dataset *dataset, enum reconcile_depth depth, struct error *error)
 {
-    int status = dataset_load(dataset, error);
-    if (status < 0 && error->kind == ERROR_MISSING_INPUT && dataset->is_mine && dataset->database)
-        reconcile_without_record(dataset);
-    if (status != 0)
-        return status < 0 ? -1 : 0;
-    struct judge judge = {.directory = dataset->row.directory,
+    if (dataset_load(dataset, error) < 0)
+        return do_without_folder(dataset, error);
+    if (dataset->naming == NAMED_BY_NAME && dataset->is_mine && !dataset->is_draft &&
+        record_is_removed(dataset->directory)) {
+        error_set(error, ERROR_MISSING_INPUT, "%s has been removed", dataset->name);
+        return error_remedy(error, "'cbmbatch import' and its folder bring it back");
+    }
+    struct judge judge = {.directory = dataset->directory,
                           .owner_uid = dataset->manifest.owner_uid,
                           .sees_all_jobs = dataset->is_mine};
     struct submissions submissions = {0};
     struct path_list names = {0};
-    status = reconcile(dataset, depth, &judge, &submissions, &names, error);
+    int status = reconcile(dataset, depth, &judge, &submissions, &names, error);
     path_list_free(&names);
     for (size_t i = 0; i < submissions.count; i++)
         submission_free(&submissions.items[i]);
     free(submissions.items);
     judge_free(&judge);
+    if (status == 0)
+        publish(dataset,
+                !dataset->in_doubt && (depth > RECONCILE_FILES || !has_open_attempts(dataset)));
     return status;
+}
+
+int dataset_lock_and_reconcile(struct dataset *dataset, enum reconcile_depth depth,
+                               struct error *error)
+{
+    if (dataset_lock(dataset, error) == 0)
+        return dataset_reconcile(dataset, depth, error);
+    /* If the whole folder is gone, that is the better message. */
+    struct error loading;
+    if (dataset_reconcile(dataset, RECONCILE_FILES, &loading) < 0)
+        *error = loading;
+    return -1;
+}
+
+int dataset_look_at(struct dataset *dataset, struct error *error)
+{
+    /* A folder that cannot be written can still be looked at. */
+    if (dataset->is_mine)
+        dataset_lock(dataset, error);
+    int status = dataset_reconcile(dataset, RECONCILE_QUEUE, error);
+    dataset_release(dataset);
+    return status;
+}
+
+void dataset_say_doubt(const struct dataset *dataset)
+{
+    if (dataset->in_doubt)
+        program_say("%s: states may be out of date: %s", dataset->name, dataset->doubt.message);
 }

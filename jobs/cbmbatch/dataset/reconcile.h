@@ -1,4 +1,5 @@
-/* Brings a dataset's states in line with its record, its files and Slurm. */
+/* Finds a dataset's states: reads its record, looks at its outputs and inputs, and asks Slurm about
+ * the attempts that are open. With the lock, what it finds is recorded. */
 #ifndef CBM_JOBS_CBMBATCH_DATASET_RECONCILE_H
 #define CBM_JOBS_CBMBATCH_DATASET_RECONCILE_H
 
@@ -10,8 +11,16 @@ enum reconcile_depth {
     RECONCILE_QUEUE     /* also looks for tasks that wait without an attempt */
 };
 
-/* Loads the dataset afresh, and saves what has changed if it is the user's own. Calls squeue and
- * scontrol at most once each. If they do not answer, no state changes, and `in_doubt` is set. */
+/* Loads the dataset afresh, and updates the mirror if it is the user's own; a database that does
+ * not answer is no failure. Calls squeue and scontrol at most once each. If they do not answer, no
+ * state changes, and `in_doubt` is set. */
 int dataset_reconcile(struct dataset *dataset, enum reconcile_depth depth, struct error *error);
+/* Takes the lock first, and keeps it. */
+int dataset_lock_and_reconcile(struct dataset *dataset, enum reconcile_depth depth,
+                               struct error *error);
+/* Reconciles as far as the user may, and gives up the lock. */
+int dataset_look_at(struct dataset *dataset, struct error *error);
+
+void dataset_say_doubt(const struct dataset *dataset);
 
 #endif

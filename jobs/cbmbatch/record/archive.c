@@ -1,5 +1,111 @@
 #include "jobs/cbmbatch/record/archive.h"
 
+#include "jobs/cbmbatch/record/attempt_file.h"
+#include "jobs/cbmbatch/record/causes.h"
+#include "jobs/cbmbatch/record/flat_json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct tracked_attempt *archive_attempt(struct archive *archive, int64_t position, int64_t number,
+                                        struct error *error)
+{
+    if ((size_t)number > archive->attempt_count) {
+        struct tracked_attempt *larger =
+            reallocarray(archive->attempts, (size_t)number, sizeof *larger);
+        if (!larger) {
+            (void)error_no_memory(error);
+            return NULL;
+        }
+        archive->attempts = larger;
+        for (size_t i = archive->attempt_count; i < (size_t)number; i++)
+            larger[i] = (struct tracked_attempt){.attempt = attempt_new(position, (int64_t)i + 1)};
+        archive->attempt_count = (size_t)number;
+    }
+    return &archive->attempts[number - 1];
+}
+
+/* A result of release 0.1.0 has the digis that were unpacked, and no share of lost bytes. */
+static void upgrade_result(struct tracked_attempt *tracked, const struct manifest *manifest)
+{
+    struct attempt *attempt = &tracked->attempt;
+    struct json_member counts[] = {{.key = "event_digis"},
+                                   {.key = "bad_start"},
+                                   {.key = "bad_size"},
+                                   {.key = "skipped_components"}};
+    char *summary = strdup(attempt->summary);
+    if (summary && flat_json_read(summary, counts, sizeof counts / sizeof *counts) &&
+        counts[3].number != UNKNOWN) {
+        if (settings_value(manifest->settings, "events-only"))
+            attempt->digis = counts[0].number;
+        tracked->has_unmeasured_loss =
+            counts[1].number > 0 || counts[2].number > 0 || counts[3].number > 0;
+        attempt->lost_ppb = tracked->has_unmeasured_loss ? UNKNOWN : 0;
+    }
+    free(summary);
+}
+
+int archive_read_attempts(struct archive *archive, const char *directory,
+                          const struct manifest *manifest, struct error *error)
+{
+    int status = 0;
+    for (size_t k = 0; k < archive->attempt_count; k++) {
+        struct tracked_attempt *tracked = &archive->attempts[k];
+        struct attempt *attempt = &tracked->attempt;
+        if (tracked->on_disk > STAGE_NONE &&
+            attempt_read(directory, attempt, tracked->on_disk, error) < 0) {
+            if (error->kind != ERROR_READ && error->kind != ERROR_MISSING_INPUT)
+                return -1;
+            attempt->stage = STAGE_VERDICT;
+            attempt_set_outcome(attempt, CAUSE_LOST, error->message);
+            status = 1;
+        }
+        if (attempt->state == STATE_DONE && attempt->summary && attempt->lost_ppb == UNKNOWN)
+            upgrade_result(tracked, manifest);
+    }
+    return status;
+}
+
+void archive_inspect(struct archive *archive, const char *directory,
+                     const struct manifest_archive *entry)
+{
+    const struct attempt *done = archive_last_done(archive);
+    free(archive->found.flawed_extra);
+    archive->found =
+        done ? attempt_inspect(directory, entry, done, archive->attempts[done->number - 1].marks)
+             : (struct findings){0};
+}
+
+int archive_load(struct archive *archive, const char *directory, const struct manifest *manifest,
+                 int64_t position, struct error *error)
+{
+    *archive = (struct archive){.excluded = exclusion_exists(directory, position), .run = UNKNOWN};
+    for (struct attempt next = attempt_new(position, 1);; next.number++) {
+        enum stage stage = attempt_latest_stage(directory, &next);
+        if (stage == STAGE_NONE)
+            break;
+        struct tracked_attempt *tracked = archive_attempt(archive, position, next.number, error);
+        if (!tracked)
+            return -1;
+        tracked->on_disk = stage;
+    }
+    if (archive_read_attempts(archive, directory, manifest, error) != 0)
+        return -1;
+    const struct attempt *done = archive_last_done(archive);
+    if (done)
+        archive->attempts[done->number - 1].marks = marks_read(directory, done);
+    archive_inspect(archive, directory, &manifest->archives[0]);
+    return 0;
+}
+
+void archive_free(struct archive *archive)
+{
+    for (size_t k = 0; k < archive->attempt_count; k++)
+        attempt_free(&archive->attempts[k].attempt);
+    free(archive->attempts);
+    free(archive->found.flawed_extra);
+}
+
 bool archive_is_closed(const struct archive *archive)
 {
     const struct attempt *latest = archive_latest(archive);
@@ -33,7 +139,6 @@ bool archive_keeps_result(const struct archive *archive)
     return result && result != archive_latest(archive);
 }
 
-/* The same rule as the view archive_status in db/schema.c. */
 enum state archive_state(const struct archive *archive)
 {
     const struct attempt *latest = archive_latest(archive);
@@ -57,4 +162,23 @@ const char *archive_latest_cause(const struct archive *archive)
 const char *archive_cause(const struct archive *archive)
 {
     return archive_result(archive) ? NULL : archive_latest_cause(archive);
+}
+
+const struct attempt *archive_shown(const struct archive *archive)
+{
+    const struct attempt *result = archive_result(archive);
+    return result ? result : archive_latest(archive);
+}
+
+bool archive_is_truncated(const struct archive *archive)
+{
+    const struct attempt *result = archive_result(archive);
+    return result && result->truncated > 0;
+}
+
+bool archive_has_lost_data(const struct archive *archive)
+{
+    const struct attempt *result = archive_result(archive);
+    return result &&
+           (result->lost_ppb > 0 || archive->attempts[result->number - 1].has_unmeasured_loss);
 }

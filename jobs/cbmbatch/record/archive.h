@@ -1,27 +1,39 @@
-/* One archive's attempts, and the state that follows from them. */
+/* One archive's attempts, and the one rule that gives its state. */
 #ifndef CBM_JOBS_CBMBATCH_RECORD_ARCHIVE_H
 #define CBM_JOBS_CBMBATCH_RECORD_ARCHIVE_H
 
-#include "db/index.h"
 #include "jobs/cbmbatch/record/outputs.h"
 
 struct tracked_attempt {
     struct attempt attempt;
-    enum stage on_disk; /* the latest stage that the record has */
-    bool changed;       /* differs from its row */
+    enum stage on_disk;       /* the latest stage that the record has */
+    bool has_unmeasured_loss; /* release 0.1.0 counted what it dropped, but not in bytes */
     struct marks marks;
 };
 
 struct archive {
     struct tracked_attempt *attempts; /* by number */
     size_t attempt_count;
-    bool has_withdrawn; /* the database still has queued attempts beyond these */
     bool excluded;
+    int64_t run;           /* may be UNKNOWN */
     struct findings found; /* of its last done attempt */
-
-    bool has_row; /* with its present path */
-    struct standing row;
 };
+
+/* Makes room for that attempt if need be. */
+struct tracked_attempt *archive_attempt(struct archive *archive, int64_t position, int64_t number,
+                                        struct error *error);
+/* Reads each attempt's file of the stage `on_disk`. Returns 1 with the reason in `error` if one
+ * could not be read, which then counts as lost; else 0 or -1. */
+int archive_read_attempts(struct archive *archive, const char *directory,
+                          const struct manifest *manifest, struct error *error);
+/* Fills in `found`. */
+void archive_inspect(struct archive *archive, const char *directory,
+                     const struct manifest_archive *entry);
+/* For a task: all of that without listing a folder, so without the attempts that are only
+ * reserved. `manifest` holds only this archive. Call archive_free after a failure too. */
+int archive_load(struct archive *archive, const char *directory, const struct manifest *manifest,
+                 int64_t position, struct error *error);
+void archive_free(struct archive *archive);
 
 /* An attempt whose end could not be recorded has no successor. */
 bool archive_is_closed(const struct archive *archive);
@@ -38,6 +50,12 @@ enum state archive_state(const struct archive *archive);
 const char *archive_cause(const struct archive *archive);
 /* The same, but also why an attempt has failed that leaves it done. */
 const char *archive_latest_cause(const struct archive *archive);
+
+/* The attempt that tells of losses, node and time: the result, else the latest, else NULL. */
+const struct attempt *archive_shown(const struct archive *archive);
+/* These are false unless it is done. */
+bool archive_is_truncated(const struct archive *archive);
+bool archive_has_lost_data(const struct archive *archive);
 
 static inline bool state_is_active(enum state state)
 {

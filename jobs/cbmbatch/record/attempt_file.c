@@ -1,11 +1,13 @@
 #include "jobs/cbmbatch/record/attempt_file.h"
 
+#include "common/timeslice_set.h"
 #include "jobs/cbmbatch/record/causes.h"
 #include "jobs/cbmbatch/record/flat_json.h"
 #include "jobs/cbmbatch/utf8.h"
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -163,12 +165,20 @@ int attempt_read(const char *directory, struct attempt *attempt, enum stage stag
     return 0;
 }
 
-int attempt_update(const char *directory, struct attempt *attempt, struct error *error)
+enum stage attempt_latest_stage(const char *directory, const struct attempt *attempt)
 {
     for (enum stage stage = STAGE_VERDICT; stage > attempt->stage; stage--)
         if (attempt_has_stage(directory, attempt, stage))
-            return attempt_read(directory, attempt, stage, error) < 0 ? -1 : 1;
-    return 0;
+            return stage;
+    return STAGE_NONE;
+}
+
+int attempt_update(const char *directory, struct attempt *attempt, struct error *error)
+{
+    enum stage stage = attempt_latest_stage(directory, attempt);
+    if (stage == STAGE_NONE)
+        return 0;
+    return attempt_read(directory, attempt, stage, error) < 0 ? -1 : 1;
 }
 
 int attempt_write(const char *directory, const struct attempt *attempt, struct error *error)
@@ -199,13 +209,38 @@ void attempt_remove_work_folder(const char *directory, const struct attempt *att
     folder_remove(old.text);
 }
 
+static void take_timeslices(struct attempt *attempt, const char *indices)
+{
+    struct timeslice_set set = {0};
+    struct error ignored; /* they stay unknown */
+    if (indices && timeslice_set_parse(&set, indices, &ignored) == 0) {
+        free(attempt->timeslice_indices);
+        attempt->timeslice_indices = strdup(indices);
+    }
+    for (size_t i = 0; i < set.count; i++) {
+        int64_t first = (int64_t)set.ranges[i].first, last = (int64_t)set.ranges[i].last;
+        if (i == 0 || first < attempt->first_timeslice)
+            attempt->first_timeslice = first;
+        if (last > attempt->last_timeslice)
+            attempt->last_timeslice = last;
+    }
+    timeslice_set_free(&set);
+}
+
 void attempt_take_counters(struct attempt *attempt, const json_t *counters)
 {
     if (!json_is_object(counters))
         return;
     attempt->bytes = number_from_json(json_object_get(counters, "archive_bytes"));
     attempt->timeslices = number_from_json(json_object_get(counters, "timeslices"));
-    attempt->digis = number_from_json(json_object_get(counters, "digis"));
+    const json_t *stored = json_object_get(counters, "stored_digis");
+    attempt->digis = number_from_json(stored ? stored : json_object_get(counters, "digis"));
+    attempt->run = number_from_json(json_object_get(counters, "run"));
+    const json_t *lost = json_object_get(counters, "lost_percent");
+    double percent = json_is_number(lost) ? json_number_value(lost) : UNKNOWN;
+    if (percent >= 0 && percent <= 100)
+        attempt->lost_ppb = (int64_t)ceil(percent * PPB_PER_PERCENT);
+    take_timeslices(attempt, json_string_value(json_object_get(counters, "timeslice_indices")));
     /* A site's program may mean a count by that key. */
     int64_t truncated = number_from_json(json_object_get(counters, "truncated"));
     attempt->truncated = truncated <= 1 ? truncated : UNKNOWN;

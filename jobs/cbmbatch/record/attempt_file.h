@@ -27,6 +27,8 @@ const char *attempt_parse_name(const char *name, int64_t *position, int64_t *num
 enum stage attempt_parse_ending(const char *ending);
 
 bool attempt_has_stage(const char *directory, const struct attempt *attempt, enum stage stage);
+/* Of its files; STAGE_NONE if it has none beyond the stage that `attempt` has. */
+enum stage attempt_latest_stage(const char *directory, const struct attempt *attempt);
 
 /* Replaces `attempt` with its file of that stage. An unreadable text, as a node's crash can leave
  * it, gives an attempt that failed with the cause "lost". */

@@ -12,6 +12,10 @@ const struct cause causes[] = {
      COPY_AGAIN "\nor keep their whole timeslices: " RERUN " --allow-truncated\nor " SET_ASIDE},
     {"damaged", CAUSE_IN_THE_INPUT, RETRY_NEVER, "the archive is damaged",
      COPY_AGAIN "\nor " SET_ASIDE},
+    {CAUSE_DATA_LOST, CAUSE_IN_THE_INPUT, RETRY_NEVER,
+     "too much of the archive is damaged, or comes from links that the cabling lacks",
+     COPY_AGAIN "\nanother cabling needs a new dataset\nor accept the loss: " RERUN
+                " --max-loss PERCENT\nor " SET_ASIDE},
     {"foreign", CAUSE_IN_THE_INPUT, RETRY_NEVER, "the file is no timeslice archive", SET_ASIDE},
     {"nothing_usable", CAUSE_IN_THE_INPUT, RETRY_NEVER, "none of its STS data fit the settings",
      "check --readout; other settings need a new dataset\nor " SET_ASIDE},
@@ -57,7 +61,7 @@ const struct cause causes[] = {
     {CAUSE_NOT_STARTED, CAUSE_OTHER, RETRY_ELSEWHERE,
      "the job ended before the program could start",
      "check that the nodes see the programs and can write the output folder\n" READ_LOGS},
-    {CAUSE_LOST, CAUSE_OTHER, RETRY_ELSEWHERE, "the job ended without a record", READ_LOGS},
+    {CAUSE_LOST, CAUSE_OTHER, RETRY_ELSEWHERE, "the job left no usable record", READ_LOGS},
     {NULL, CAUSE_OTHER, RETRY_ELSEWHERE, "the program failed", READ_LOGS},
 };
 

@@ -3,6 +3,7 @@
 #define CBM_JOBS_CBMBATCH_RECORD_CAUSES_H
 
 #define CAUSE_TRUNCATED "truncated"
+#define CAUSE_DATA_LOST "data_lost"
 #define CAUSE_BAD_INPUT "bad_input"
 #define CAUSE_INTERRUPTED "interrupted"
 #define CAUSE_OUT_OF_MEMORY "out_of_memory"

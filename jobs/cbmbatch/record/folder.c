@@ -64,6 +64,17 @@ int record_lock(const char *directory, bool wait, struct error *error)
     return error_remedy(error, "the output folder needs a file system that supports flock");
 }
 
+bool record_is_removed(const char *directory)
+{
+    return access(record_path(directory, "removed").text, F_OK) == 0;
+}
+
+void record_set_removed(const char *directory, bool removed)
+{
+    struct error ignored; /* without the mark, a command on the folder brings the name back */
+    file_set_present(record_path(directory, "removed").text, removed, &ignored);
+}
+
 int record_check_version(const char *path, int64_t version, struct error *error)
 {
     if (version < 1)

@@ -1,4 +1,4 @@
-/* The record of a dataset: the subfolder "cbmbatch" of its output folder. docs/database.md lists
+/* The record of a dataset: the subfolder "cbmbatch" of its output folder. docs/record.md lists
  * what it holds. Everywhere, `directory` is the output folder. */
 #ifndef CBM_JOBS_CBMBATCH_RECORD_FOLDER_H
 #define CBM_JOBS_CBMBATCH_RECORD_FOLDER_H
@@ -14,7 +14,7 @@
 #define PARAMETER_FOLDER "parameters"
 
 enum {
-    RECORD_FORMAT_VERSION = 1,
+    RECORD_FORMAT_VERSION = 2,
     LARGEST_RECORD = 64 << 20,
     LONGEST_DIRECTORY = PATH_MAX - 1024 /* leaves room for all that lies below it */
 };
@@ -32,6 +32,10 @@ int record_create(const char *directory, struct error *error);
  * or -1, with ERROR_TRY_AGAIN if it is held and `wait` is false. Child processes inherit it, so
  * that an sbatch which outlives its caller still holds it. */
 int record_lock(const char *directory, bool wait, struct error *error);
+
+/* After `cbmbatch remove`, a dataset has no name and no rows until it is imported or added. */
+bool record_is_removed(const char *directory);
+void record_set_removed(const char *directory, bool removed);
 
 /* Reads an object, and checks its format_version. Returns NULL with ERROR_MISSING_INPUT,
  * ERROR_READ, ERROR_DAMAGED, or ERROR_CONFIGURATION for a newer format. */

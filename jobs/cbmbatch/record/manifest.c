@@ -4,9 +4,11 @@
 #include "jobs/cbmbatch/record/flat_json.h"
 #include "jobs/cbmbatch/words.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define MANIFEST_FILE "manifest.jsonl"
 
@@ -57,6 +59,29 @@ int manifest_append(struct manifest *manifest, const char *path, const char *out
     return archive->path && archive->output ? 0 : error_no_memory(error);
 }
 
+bool manifest_may_exist(const char *directory)
+{
+    return access(record_path(directory, MANIFEST_FILE).text, F_OK) == 0 ||
+           (errno != ENOENT && errno != ENOTDIR);
+}
+
+const char *option_value_in(const char *word, const char *name)
+{
+    size_t length = strlen(name);
+    if (!word || strncmp(word, "--", 2) != 0 || strncmp(word + 2, name, length) != 0)
+        return NULL;
+    const char *rest = word + 2 + length;
+    return *rest == '=' ? rest + 1 : *rest ? NULL : rest;
+}
+
+const char *settings_value(const json_t *settings, const char *name)
+{
+    const char *value = NULL;
+    for (size_t i = json_array_size(settings); !value && i-- > 0;)
+        value = option_value_in(json_string_value(json_array_get(settings, i)), name);
+    return value;
+}
+
 struct path manifest_extra_name(const struct manifest *manifest, const char *output,
                                 const char *suffix)
 {
@@ -89,6 +114,8 @@ static int parse(struct manifest *manifest, const char *directory, const char *p
         return -1;
     if (manifest_set_header(manifest, header, error) < 0)
         return error_prefix(error, "%s:1", path);
+    manifest->is_outdated =
+        number_from_json(json_object_get(header, "format_version")) < RECORD_FORMAT_VERSION;
 
     int64_t count = 0;
     for (; text && *text; count++) {
@@ -138,8 +165,9 @@ static int save_lines(const struct manifest *manifest, const char *directory, st
     FILE *out = open_memstream(&text, &size);
     if (!out)
         return error_no_memory(error);
-    bool whole = json_object_set_new(manifest->header, "archives",
-                                     json_integer((json_int_t)manifest->count)) == 0 &&
+    json_t *current = json_pack("{si sI}", "format_version", RECORD_FORMAT_VERSION, "archives",
+                                (json_int_t)manifest->count);
+    bool whole = json_object_update_new(manifest->header, current) == 0 &&
                  print_line(json_incref(manifest->header), out);
     for (size_t i = 0; whole && i < manifest->count; i++) {
         const struct manifest_archive *archive = &manifest->archives[i];

@@ -29,6 +29,8 @@ struct manifest {
     json_t *settings;  /* frozen words: see jobs/cbmbatch/workload/settings.h */
     json_t *execution; /* defaults; an option's name gives its value, or true for a switch */
 
+    bool is_outdated; /* was written by an earlier release, whose programs cannot go on with it */
+
     struct path parameters; /* the folder with the copies of the parameter files */
     bool parameters_are_temporary;
 
@@ -40,6 +42,12 @@ struct manifest {
 int manifest_set_header(struct manifest *manifest, json_t *header, struct error *error);
 int manifest_append(struct manifest *manifest, const char *path, const char *output, int64_t size,
                     struct error *error);
+
+/* Whether the folder has a manifest. Also true if that cannot be told. */
+bool manifest_may_exist(const char *directory);
+/* The value of an option in one word, or among the frozen ones; "" for a switch, or NULL. */
+const char *option_value_in(const char *word, const char *name);
+const char *settings_value(const json_t *settings, const char *name);
 
 /* The name of an output with another suffix in place of the format. */
 struct path manifest_extra_name(const struct manifest *manifest, const char *output,

@@ -7,18 +7,6 @@
 static const char *const mark_endings[MARK_COUNT] = {
     [MARK_CORRUPT] = ".corrupt", [MARK_OUTDATED] = ".outdated", [MARK_COMPARED] = ".compared"};
 
-static int set_file(const char *path, bool wanted, struct error *error)
-{
-    if (wanted) {
-        json_t *mark = json_pack("{si so}", "format_version", RECORD_FORMAT_VERSION, "marked_at",
-                                 time_to_json(time_now()));
-        return record_write_once(path, mark, false, error) < 0 ? -1 : 0;
-    }
-    if (access(path, F_OK) == 0 && unlink(path) != 0)
-        return error_errno(error, ERROR_WRITE, "%s: cannot remove", path);
-    return 0;
-}
-
 static struct path exclusion_of(const char *directory, int64_t position)
 {
     return record_path(directory, "attempts/%" PRId64 EXCLUSION_ENDING, position);
@@ -31,7 +19,7 @@ bool exclusion_exists(const char *directory, int64_t position)
 
 int exclusion_set(const char *directory, int64_t position, bool excluded, struct error *error)
 {
-    return set_file(exclusion_of(directory, position).text, excluded, error);
+    return file_set_present(exclusion_of(directory, position).text, excluded, error);
 }
 
 enum mark mark_parse_ending(const char *ending)
@@ -65,5 +53,5 @@ int64_t mark_time_ns(const char *directory, const struct attempt *attempt, enum 
 int mark_set(const char *directory, const struct attempt *attempt, enum mark mark, bool wanted,
              struct error *error)
 {
-    return set_file(mark_of(directory, attempt, mark).text, wanted, error);
+    return file_set_present(mark_of(directory, attempt, mark).text, wanted, error);
 }

@@ -2,8 +2,8 @@
 #include "jobs/cbmbatch/submit/launch.h"
 
 #include "common/text.h"
-#include "jobs/cbmbatch/commands/wording.h"
 #include "jobs/cbmbatch/dataset/retry.h"
+#include "jobs/cbmbatch/dataset/wording.h"
 #include "jobs/cbmbatch/record/causes.h"
 #include "jobs/cbmbatch/slurm/log.h"
 #include "jobs/cbmbatch/slurm/resources.h"
@@ -144,7 +144,7 @@ static void make_command(struct words *command, const struct round *round,
     uint64_t cpus = request->cpus ? request->cpus : resources_default_cpus(&terms->partition);
     words_addf(command, "--cpus-per-task=%llu", (unsigned long long)cpus);
     add_job_options(command, round, request);
-    slurm_add_output_option(command, record_path(dataset->row.directory, "logs").text, NULL);
+    slurm_add_output_option(command, record_path(dataset->directory, "logs").text, NULL);
 
     sbatch_add_options(command, &terms->options,
                        round->mode == LAUNCH_FOLLOW_UP ? REACH_WORK : REACH_FIRST_ARRAYS);
@@ -154,7 +154,7 @@ static void make_command(struct words *command, const struct round *round,
     add_turn(command, round, terms);
     if (candidates->past.changes > 0)
         words_addf(command, "--begin=now+%u", retry_seconds_for_copy(candidates->past.changes));
-    words_add(command, submission_script(dataset->row.directory, submission->id).text);
+    words_add(command, submission_script(dataset->directory, submission->id).text);
 }
 
 static int print_command(const struct words *command, struct error *error)
@@ -171,7 +171,7 @@ static int hand_over(struct round *round, struct submission *submission,
                      const struct words *command, struct error *error)
 {
     const struct dataset *dataset = round->dataset;
-    const char *directory = dataset->row.directory;
+    const char *directory = dataset->directory;
     const char *const task[] = {"--submission", submission->id, directory, NULL};
     char *remarks = NULL;
     int status = -1;

@@ -19,5 +19,5 @@ int take_container(struct dataset *dataset, const struct arguments *arguments, b
         json_object_del(manifest->header, "container");
     else if (json_object_set_new(manifest->header, "container", json_string(command)) < 0)
         return error_no_memory(error);
-    return save ? manifest_save(manifest, dataset->row.directory, error) : 0;
+    return save ? manifest_save(manifest, dataset->directory, error) : 0;
 }

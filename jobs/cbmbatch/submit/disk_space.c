@@ -43,12 +43,12 @@ void estimate_request(const struct dataset *dataset, struct request *request)
     request->megabytes = estimate.megabytes;
 
     double needed = (double)estimate.output_bytes * total / largest_size;
-    double available = free_space(dataset->row.directory);
+    double available = free_space(dataset->directory);
     if (estimate.output_bytes == 0 || available < 0)
         return;
     if (needed > available)
         program_say("warning: the output of about %s will not fit: %s has only %s free",
-                    text_bytes(needed).text, dataset->row.directory, text_bytes(available).text);
+                    text_bytes(needed).text, dataset->directory, text_bytes(available).text);
     else
         program_say("%s: expecting about %s of output; %s are free", dataset->name,
                     text_bytes(needed).text, text_bytes(available).text);

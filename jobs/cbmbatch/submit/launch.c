@@ -2,11 +2,11 @@
 #include "jobs/cbmbatch/submit/launch.h"
 
 #include "common/text.h"
-#include "jobs/cbmbatch/commands/wording.h"
 #include "jobs/cbmbatch/dataset/follow_up.h"
 #include "jobs/cbmbatch/dataset/liveness.h"
 #include "jobs/cbmbatch/dataset/overview.h"
 #include "jobs/cbmbatch/dataset/retry.h"
+#include "jobs/cbmbatch/dataset/wording.h"
 
 #include <stdlib.h>
 
@@ -45,13 +45,13 @@ static int ensure_job(const struct dataset *dataset, enum follow_up_kind kind,
 {
     struct slurm_queue queue = {0};
     int status = slurm_queue_read(&queue, dataset->manifest.owner_uid, error);
-    const struct slurm_task *found = follow_up_find(&queue, dataset->row.directory, kind);
+    const struct slurm_task *found = follow_up_find(&queue, dataset->directory, kind);
     if (found && found->phase == JOB_WAITING) {
         *job_id = found->job_id;
     } else if (status == 0) {
         struct words options = {0};
         words_add_json(&options, sbatch_options);
-        const struct follow_up job = {&dataset->manifest, dataset->row.directory,
+        const struct follow_up job = {&dataset->manifest, dataset->directory,
                                       dataset->configuration, &options};
         status = kind == FOLLOW_UP_AFTER_OK
                      ? follow_up_submit_after_ok(&job, job_id, error)
@@ -66,7 +66,7 @@ static int ensure_job(const struct dataset *dataset, enum follow_up_kind kind,
 static int finish(const struct dataset *dataset, struct plan *plan, struct error *error)
 {
     retry_prune(plan, dataset);
-    if (plan_save(plan, dataset->row.directory, error) < 0)
+    if (plan_save(plan, dataset->directory, error) < 0)
         return -1;
     if (!plan->after_ok)
         return 0;
@@ -158,7 +158,7 @@ static int run_round(struct round *round, struct plan *plan, size_t first, size_
     struct successor successor;
     reserve_successor(&successor, dataset, plan);
     /* The plugin looks the dataset up in the database, which the nodes may not reach. */
-    round->uses_plugins = due > 0 && dataset->database && slurm_has_job_options();
+    round->uses_plugins = due > 0 && dataset->is_mirrored && slurm_has_job_options();
     round->room = slurm_room(&round->cluster, due);
     int status = submit_requests(round, plan, first, error);
     if (status < 0 && round->mode == LAUNCH_NEWEST && round->submitted == 0 &&
@@ -169,7 +169,7 @@ static int run_round(struct round *round, struct plan *plan, size_t first, size_
     }
 
     struct error saving;
-    if (plan_save(plan, dataset->row.directory, &saving) < 0) {
+    if (plan_save(plan, dataset->directory, &saving) < 0) {
         *error = saving;
         return -1;
     }

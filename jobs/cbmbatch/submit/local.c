@@ -3,8 +3,8 @@
 
 #include "common/progress.h"
 #include "common/text.h"
-#include "jobs/cbmbatch/commands/wording.h"
 #include "jobs/cbmbatch/dataset/retry.h"
+#include "jobs/cbmbatch/dataset/wording.h"
 #include "jobs/cbmbatch/record/causes.h"
 #include "jobs/cbmbatch/task/task.h"
 
@@ -25,7 +25,7 @@ static int run_tasks(const struct dataset *dataset, const struct submission *sub
     for (size_t i = 0; status == 0 && !outcome.stopped && i < submission->count; i++) {
         struct attempt attempt = submission_attempt(submission, i);
         label_set(attempt.node, host);
-        status = task_run(dataset->row.directory, &attempt, submission->options, &outcome, error);
+        status = task_run(dataset->directory, &attempt, submission->options, &outcome, error);
         bytes += attempt.bytes > 0 ? (uint64_t)attempt.bytes : 0;
         attempt_free(&attempt);
         progress_update(&progress, (double)(i + 1) / (double)submission->count, bytes);
@@ -37,7 +37,7 @@ static int run_tasks(const struct dataset *dataset, const struct submission *sub
 static int run_those_due(struct dataset *dataset, const struct request *request, size_t count,
                          struct error *error)
 {
-    const char *directory = dataset->row.directory;
+    const char *directory = dataset->directory;
     struct submission submission;
     int alive = -1, status = submission_start(&submission, count, error);
     submission.local = true;
@@ -48,7 +48,7 @@ static int run_those_due(struct dataset *dataset, const struct request *request,
                 dataset_next_attempt(dataset, (size_t)request->archives[i].position);
     if (status == 0 && (submission_save(&submission, directory, error) < 0 ||
                         (alive = submission_hold(directory, submission.id, error)) < 0 ||
-                        reconcile_despite_database(dataset, RECONCILE_FILES, error) < 0))
+                        dataset_reconcile(dataset, RECONCILE_FILES, error) < 0))
         status = -1;
     dataset_release(dataset);
     if (status == 0)
@@ -74,9 +74,9 @@ static unsigned seconds_for_copies(const struct dataset *dataset, const struct r
 
 static int look_again(struct dataset *dataset, struct error *error)
 {
-    if (lock_dataset(dataset, dataset->row.directory, error) < 0)
+    if (dataset_lock(dataset, error) < 0)
         return -1;
-    return reconcile_despite_database(dataset, RECONCILE_ATTEMPTS, error);
+    return dataset_reconcile(dataset, RECONCILE_ATTEMPTS, error);
 }
 
 static int wait_for_copies(struct dataset *dataset, const struct request *request,
@@ -119,7 +119,7 @@ int launch_locally(struct dataset *dataset, struct plan *plan, bool dry_run, str
     if (dry_run)
         program_say("%s: would run %s on this machine", dataset->name,
                     count_inputs(dataset, request.count).text);
-    else if ((status = plan_save(plan, dataset->row.directory, error)) == 0)
+    else if ((status = plan_save(plan, dataset->directory, error)) == 0)
         status = run_request(dataset, &request, error);
     request_free(&request);
     if (status != 0 || dry_run)

@@ -3,9 +3,9 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "jobs/cbmbatch/commands/status_view.h"
-#include "jobs/cbmbatch/commands/watch.h"
 #include "jobs/cbmbatch/dataset/overview.h"
 #include "jobs/cbmbatch/dataset/retry.h"
+#include "jobs/cbmbatch/dataset/watch.h"
 #include "jobs/cbmbatch/record/causes.h"
 #include "jobs/cbmbatch/slurm/sbatch_options.h"
 #include "jobs/cbmbatch/submit/disk_space.h"
@@ -148,7 +148,7 @@ static int follow_request(struct dataset *dataset, struct launch *launch, const 
 static int respect_plan(const struct dataset *dataset, struct launch *launch,
                         const struct arguments *arguments, struct error *error)
 {
-    if (plan_load(&launch->plan, dataset->row.directory, error) < 0)
+    if (plan_load(&launch->plan, dataset->directory, error) < 0)
         return -1;
     if (launch->local || dataset->in_doubt)
         return 0;
@@ -202,7 +202,7 @@ int choose_and_start(struct dataset *dataset, const struct arguments *arguments,
     int status = read_options(&launch, dataset, arguments, error);
     if (status == 0 && (status = choose(dataset, &launch, arguments, error)) == 0 &&
         (status = respect_plan(dataset, &launch, arguments, error)) == 0) {
-        say_doubt(dataset);
+        dataset_say_doubt(dataset);
         size_t active = overview_of(dataset).active;
         if (launch.request.count == 0 && active > 0)
             program_say("%s: nothing to submit; %s queued or running", dataset->name,

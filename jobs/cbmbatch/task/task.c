@@ -1,18 +1,17 @@
 #include "jobs/cbmbatch/task/task.h"
 
-#include "common/clock.h"
 #include "common/text.h"
 #include "jobs/cbmbatch/checksum.h"
+#include "jobs/cbmbatch/dataset/mirror.h"
 #include "jobs/cbmbatch/record/attempt_file.h"
 #include "jobs/cbmbatch/record/causes.h"
-#include "jobs/cbmbatch/record/checkpoint.h"
 #include "jobs/cbmbatch/record/histograms.h"
 #include "jobs/cbmbatch/record/outputs.h"
 #include "jobs/cbmbatch/slurm/log.h"
+#include "jobs/cbmbatch/task/checkpoint.h"
 #include "jobs/cbmbatch/task/claim.h"
 #include "jobs/cbmbatch/task/copy_check.h"
 #include "jobs/cbmbatch/task/supervisor.h"
-#include "jobs/cbmbatch/task/task_database.h"
 #include "jobs/cbmbatch/task/workload_result.h"
 #include "jobs/cbmbatch/workload/settings.h"
 #include "jobs/cbmbatch/workload/workload.h"
@@ -25,10 +24,6 @@
 #include <sysexits.h>
 #include <unistd.h>
 
-enum {
-    DATABASE_REST_SECONDS = 10
-};
-
 struct task {
     const char *directory;
     struct manifest manifest;
@@ -36,18 +31,15 @@ struct task {
     struct checkpoint_folder checkpoint;
     int log;
     struct supervisor supervisor;
-    double database_rests_until;
 };
 
 /* Whatever is missed here, the next status takes from the files. */
 static void tell_database(struct task *task)
 {
     struct error error;
-    if (clock_seconds() < task->database_rests_until ||
-        task_tell_database(task->directory, &task->manifest, task->attempt, &error) == 0)
-        return;
-    task->database_rests_until = clock_seconds() + DATABASE_REST_SECONDS;
-    dprintf(task->log, "cbmbatch: going on without the database: %s\n", error.message);
+    if (mirror_update_archive(task->directory, &task->manifest, task->attempt->position, &error) <
+        0)
+        dprintf(task->log, "cbmbatch: going on without the database: %s\n", error.message);
 }
 
 static int run_child(struct task *task, const struct words *command, struct error *error)

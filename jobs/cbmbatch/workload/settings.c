@@ -14,26 +14,9 @@ enum {
     LARGEST_PARAMETER_FILE = 1 << 30
 };
 
-static const char *value_in(const char *word, const char *name)
-{
-    size_t length = strlen(name);
-    if (!word || strncmp(word, "--", 2) != 0 || strncmp(word + 2, name, length) != 0)
-        return NULL;
-    const char *rest = word + 2 + length;
-    return *rest == '=' ? rest + 1 : *rest ? NULL : rest;
-}
-
 static const char *word_at(const json_t *settings, size_t index)
 {
     return json_string_value(json_array_get(settings, index));
-}
-
-const char *settings_value(const json_t *settings, const char *name)
-{
-    const char *value = NULL;
-    for (size_t i = json_array_size(settings); !value && i-- > 0;)
-        value = value_in(word_at(settings, i), name);
-    return value;
 }
 
 /* The copy's name tells its contents, and keeps the ending, which may tell its format. A folder
@@ -225,9 +208,9 @@ int settings_check_copies(const struct manifest *manifest, struct error *error)
 static bool have_same_values(const json_t *a, const json_t *b, const char *name)
 {
     for (size_t i = 0, k = 0;; i++, k++) {
-        while (word_at(a, i) && !value_in(word_at(a, i), name))
+        while (word_at(a, i) && !option_value_in(word_at(a, i), name))
             i++;
-        while (word_at(b, k) && !value_in(word_at(b, k), name))
+        while (word_at(b, k) && !option_value_in(word_at(b, k), name))
             k++;
         if (!word_at(a, i) || !word_at(b, k))
             return word_at(a, i) == word_at(b, k);

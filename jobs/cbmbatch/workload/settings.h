@@ -6,9 +6,6 @@
 #include "common/arguments.h"
 #include "jobs/cbmbatch/record/manifest.h"
 
-/* The option's value, "" for a switch, or NULL. */
-const char *settings_value(const json_t *settings, const char *name);
-
 /* Lets the workload check and freeze the given settings into a new manifest. The copies stay in a
  * temporary folder until settings_keep_copies moves them, or manifest_free removes it.
  * `*warnings` may become a text to free. */

@@ -37,7 +37,10 @@ static void mistakes_are_named_with_their_line(void **state)
                  "cbm.cfg:2: unknown setting database.optionfile");
     assert_error(load("database = { name = 7; };"), ERROR_CONFIGURATION, "name must be a text");
     assert_error(load("slurm = { sbatch_options = [1]; };"), ERROR_CONFIGURATION, "list of texts");
-    assert_error(load(""), ERROR_CONFIGURATION, "database.option_file is missing");
+    assert_error(load("database = {};"), ERROR_CONFIGURATION, "database.option_file is missing");
+    assert_int_equal(load(""), 0);
+    assert_error(configuration_need_database(&configuration, &error), ERROR_CONFIGURATION,
+                 "cbm.cfg names no database");
     assert_error(configuration_load(&configuration, ".", &error), ERROR_CONFIGURATION,
                  "not a regular file");
     assert_error(configuration_load(&configuration, "/dev/zero", &error), ERROR_CONFIGURATION,

@@ -56,6 +56,42 @@ function failureSection({archives, attempts, causes, dataset}) {
       table([...ARCHIVE_COLUMNS, ['Message', archive => archive.message?.replace(`${archive.path}: `, ''), 'text']], failed.get(cause)))));
 }
 
+const runName = run => (run.run === null ? 'no run number' : `run ${run.run}`);
+const timeslicesText = (count, indices) => (count === null ? 'unknown' : count === 0 ? '0' : `${countText(count)} (${indices})`);
+const lossText = archive => [
+  archive.lost_data && (archive.lost_percent === null ? 'lost data' : `${rounded(archive.lost_percent)} % lost`),
+  archive.truncated && 'cut off',
+].filter(Boolean).join(', ');
+
+// What the totals lack although they count as done, for the top of the page.
+function lossNotes({archives, runs, with_lost_data: lossy, truncated}) {
+  const MOST_RUNS = 5;
+  const worst = highest(archives.filter(archive => archive.lost_data).map(archive => archive.lost_percent ?? 0));
+  const inRuns = kind => {
+    const own = runs.filter(run => run[`${kind}_timeslices`] > 0);
+    const parts = own.slice(0, MOST_RUNS).map(run => `${timeslicesText(run[`${kind}_timeslices`], run[`${kind}_indices`])} in ${runName(run)}`);
+    return own.length > 0 && `Timeslices are ${kind}: ${parts.join('; ')}${own.length > MOST_RUNS ? '; …' : '.'}`;
+  };
+  return [
+    lossy > 0 && `Data were lost in ${counted(lossy, NOUN)}${worst > 0 ? `, up to ${rounded(worst)} % of the bytes` : ''}.`,
+    truncated > 0 && `${counted(truncated, NOUN)} could be unpacked only up to a cut.`,
+    inRuns('missing'), inRuns('repeated'),
+  ].filter(Boolean).map(note);
+}
+
+function runSection({runs, archives}) {
+  const incomplete = archives.filter(lossText);
+  return runs.length > 0 && section('runs', 'Runs and losses',
+    table([
+      ['Run', run => run.run ?? 'unknown'],
+      ['Done', run => `${countText(run.states.done)} of ${countText(sum(Object.values(run.states)))}`, 'number'],
+      ['Digis', run => countText(run.digis), 'number'],
+      ['Missing timeslices', run => timeslicesText(run.missing_timeslices, run.missing_indices), 'text'],
+      ['Repeated timeslices', run => timeslicesText(run.repeated_timeslices, run.repeated_indices), 'text'],
+    ], runs, 24),
+    incomplete.length > 0 && table([...ARCHIVE_COLUMNS, ['Loss', lossText]], incomplete));
+}
+
 function digiSection({archives, median_digis: median, digi_tolerance: tolerance}) {
   const done = archives.filter(archive => archive.digis !== null), outliers = done.filter(archive => archive.outlier);
   if (done.length === 0) return null;
@@ -186,11 +222,12 @@ function showDatasetPage(dataset) {
         quality && faultTiles(quality)),
       archives.length > 0 && stateBar(dataset),
       !dataset.up_to_date && note('The states could not be checked against Slurm and the output folder, and may be out of date.'),
+      lossNotes(dataset),
       coverageNote(dataset),
       quality?.notes.map(note),
     ],
     [
-      failureSection(dataset), dataset.workload === 'unpack' && digiSection(dataset), throughputSection(dataset), timelineSection(dataset),
+      failureSection(dataset), runSection(dataset), dataset.workload === 'unpack' && digiSection(dataset), throughputSection(dataset), timelineSection(dataset),
       ...(quality ? qualitySections(quality) : []),
     ]);
 }

@@ -1,6 +1,6 @@
 /* checkpoints/POSITION: where a workload that can resume writes, since it outlasts an attempt. */
-#ifndef CBM_JOBS_CBMBATCH_RECORD_CHECKPOINT_H
-#define CBM_JOBS_CBMBATCH_RECORD_CHECKPOINT_H
+#ifndef CBM_JOBS_CBMBATCH_TASK_CHECKPOINT_H
+#define CBM_JOBS_CBMBATCH_TASK_CHECKPOINT_H
 
 #include "jobs/cbmbatch/record/attempt_file.h"
 

@@ -1,4 +1,4 @@
-#include "jobs/cbmbatch/commands/wording.h"
+#include "jobs/cbmbatch/dataset/wording.h"
 
 #include "common/text.h"
 #include "jobs/cbmbatch/words.h"
@@ -17,8 +17,12 @@ struct counted_inputs count_inputs(const struct dataset *dataset, size_t count)
 struct typed_name typed_name(const struct dataset *dataset)
 {
     struct words name = {0};
-    words_addf(&name, "%s%s%s", dataset->is_mine ? "" : dataset->owner, dataset->is_mine ? "" : "/",
-               dataset->name);
+    if (dataset->naming == NAMED_BY_FOLDER)
+        words_add(&name, dataset->directory);
+    else if (dataset->is_mine)
+        words_add(&name, dataset->name);
+    else
+        words_addf(&name, "%s/%s", dataset->owner, dataset->name);
     char *quoted = words_for_shell(&name);
     struct typed_name typed;
     snprintf(typed.text, sizeof typed.text, "%s", quoted ? quoted : dataset->name);

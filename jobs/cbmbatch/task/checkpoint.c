@@ -1,4 +1,4 @@
-#include "jobs/cbmbatch/record/checkpoint.h"
+#include "jobs/cbmbatch/task/checkpoint.h"
 
 #include "jobs/cbmbatch/record/outputs.h"
 #include "jobs/cbmbatch/workload/description.h"

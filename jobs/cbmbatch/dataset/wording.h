@@ -1,6 +1,6 @@
 /* How messages speak of a dataset and its inputs. */
-#ifndef CBM_JOBS_CBMBATCH_COMMANDS_WORDING_H
-#define CBM_JOBS_CBMBATCH_COMMANDS_WORDING_H
+#ifndef CBM_JOBS_CBMBATCH_DATASET_WORDING_H
+#define CBM_JOBS_CBMBATCH_DATASET_WORDING_H
 
 #include "jobs/cbmbatch/dataset/dataset.h"
 #include "jobs/cbmbatch/workload/workload.h"
@@ -16,9 +16,9 @@ struct counted_inputs {
 };
 struct counted_inputs count_inputs(const struct dataset *dataset, size_t count);
 
-/* The dataset's name as it is typed in a shell. */
+/* The dataset's name, or the folder that the user has named it by, as it is typed in a shell. */
 struct typed_name {
-    char text[8 * NAME_SIZE];
+    char text[PATH_MAX];
 };
 struct typed_name typed_name(const struct dataset *dataset);
 

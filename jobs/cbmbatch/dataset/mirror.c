@@ -1,0 +1,396 @@
+#include "jobs/cbmbatch/dataset/mirror.h"
+
+#include "common/clock.h"
+#include "common/program.h"
+#include "jobs/cbmbatch/record/attempt_file.h"
+#include "jobs/cbmbatch/record/causes.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+enum {
+    ANSWER_SECONDS = 30, /* connecting has a shorter limit of its own */
+    TASK_ANSWER_SECONDS = 2,
+    REST_PER_WAIT = 10
+};
+
+static bool has_database(const struct configuration *configuration)
+{
+    return configuration->option_file[0];
+}
+
+/* A server that has kept this process waiting is left alone for ten times as long. */
+static struct {
+    double until;
+    struct error reason;
+} rest;
+
+static struct database *connect_to(const struct configuration *configuration, bool is_task,
+                                   struct error *error)
+{
+    double start = clock_seconds();
+    struct database *database = NULL;
+    if (start >= rest.until) {
+        database = is_task
+                       ? database_open_patiently(configuration, TASK_ANSWER_SECONDS, &rest.reason)
+                       : database_open(configuration, ANSWER_SECONDS, &rest.reason);
+        rest.until = database ? 0 : start + REST_PER_WAIT * (clock_seconds() - start);
+    }
+    if (!database)
+        *error = rest.reason;
+    return database;
+}
+
+int mirror_find(const struct dataset *dataset, struct dataset_row *row, struct error *error)
+{
+    row->id = UNKNOWN;
+    if (!has_database(dataset->configuration))
+        return 0;
+    struct database *database = connect_to(dataset->configuration, false, error);
+    int status =
+        database ? index_find_dataset(database, dataset->owner, dataset->name, row, error) : -1;
+    database_close(database);
+    return status;
+}
+
+int mirror_list(const struct configuration *configuration, struct path_list *names,
+                struct error *error)
+{
+    if (!has_database(configuration))
+        return 0;
+    struct database *database = connect_to(configuration, false, error);
+    int status = database ? index_list_datasets(database, user_name(), names, error) : -1;
+    database_close(database);
+    return status;
+}
+
+static bool is_in(const struct dataset_row *row, const char *directory)
+{
+    return row->id != UNKNOWN &&
+           (strcmp(row->directory, directory) == 0 || folders_are_same(row->directory, directory));
+}
+
+static int take_archive(const struct archive_row *row, void *context, struct error *error)
+{
+    struct dataset *dataset = context;
+    if (manifest_append(&dataset->manifest, row->path, row->output, row->size, error) < 0 ||
+        dataset_grow(dataset, error) < 0)
+        return -1;
+    dataset->archives[dataset->count - 1] =
+        (struct archive){.excluded = row->excluded,
+                         .run = row->run,
+                         .found.flaw = row->flaw ? cause_find(row->flaw)->name : NULL};
+    return row->position == (int64_t)dataset->count - 1
+               ? 0
+               : error_set(error, ERROR_DAMAGED, "the database lacks inputs of %s", dataset->name);
+}
+
+static int take_attempt(struct attempt *attempt, void *context, struct error *error)
+{
+    struct dataset *dataset = context;
+    struct tracked_attempt *tracked = NULL;
+    if ((size_t)attempt->position < dataset->count && attempt->number >= 1 &&
+        attempt->number <= MOST_ATTEMPTS)
+        tracked = archive_attempt(&dataset->archives[attempt->position], attempt->position,
+                                  attempt->number, error);
+    else
+        error_set(error, ERROR_DAMAGED, "the database has a stray attempt of %s", dataset->name);
+    if (tracked)
+        tracked->attempt = *attempt;
+    else
+        attempt_free(attempt);
+    return tracked ? 0 : -1;
+}
+
+int mirror_load(struct dataset *dataset, struct error *error)
+{
+    dataset_clear(dataset);
+    struct dataset_row row;
+    if (mirror_find(dataset, &row, error) < 0)
+        return -1;
+    if (!is_in(&row, dataset->directory))
+        return error_set(error, ERROR_MISSING_INPUT, "no database has %s", dataset->directory);
+    label_set(dataset->id, row.manifest_id);
+    struct database *database = connect_to(dataset->configuration, false, error);
+    struct index_reader reader = {take_archive, take_attempt, dataset};
+    int status = database ? index_read(database, row.id, &reader, error) : -1;
+    database_close(database);
+    return status;
+}
+
+static uint64_t mix_number(uint64_t digest, int64_t number)
+{
+    return XXH3_64bits_withSeed(&number, sizeof number, digest);
+}
+
+static uint64_t mix_text(uint64_t digest, const char *text)
+{
+    return XXH3_64bits_withSeed(text, text ? strlen(text) + 1 : 0, digest);
+}
+
+/* A summary is left out: it changes only with its attempt's stage. */
+static int64_t digest_of(const struct archive_row *row, const struct archive *archive)
+{
+    uint64_t digest = mix_text(mix_text(0, row->path), row->output);
+    digest = mix_number(mix_number(digest, row->size), row->run);
+    digest = mix_text(mix_text(mix_text(digest, row->flaw), row->state), row->cause);
+    for (size_t k = 0; k < archive->attempt_count; k++) {
+        const struct attempt *attempt = &archive->attempts[k].attempt;
+        for (size_t i = 0; i < ATTEMPT_COLUMN_COUNT; i++) {
+            const struct attempt_field *field = &attempt_fields[i];
+            digest = field->type <= FIELD_TIME ? mix_number(digest, attempt_number(attempt, field))
+                                               : mix_text(digest, attempt_text(attempt, field));
+        }
+    }
+    return (int64_t)(digest >> 1);
+}
+
+static struct archive_row row_of(const struct archive *archive,
+                                 const struct manifest_archive *entry, size_t position)
+{
+    const struct attempt *latest = archive_latest(archive), *result = archive_result(archive);
+    struct archive_row row = {
+        .position = (int64_t)position,
+        .path = entry->path,
+        .output = entry->output,
+        .size = entry->size,
+        .run = archive->run,
+        .excluded = archive->excluded,
+        .flaw = archive->found.flaw,
+        .state = state_names[archive_state(archive)],
+        .cause = archive_cause(archive),
+        .result_attempt = result ? result->number : UNKNOWN,
+        .version = {(int64_t)archive->attempt_count, latest ? latest->stage : STAGE_NONE, 0}};
+    row.version.digest = digest_of(&row, archive);
+    return row;
+}
+
+enum update_kind {
+    UPDATE_ALL,
+    UPDATE_ONE, /* by a task, whose dataset in memory has only the archive at `first` */
+    UPDATE_ANEW
+};
+
+struct update {
+    const struct dataset *dataset;
+    enum update_kind kind;
+    size_t first;
+    bool checked;
+};
+
+/* Whether a task has written the row since this process read the folder. A row may also be ahead
+ * because its submission was withdrawn, or the folder was restored; then there is no such file. */
+static bool is_overtaken(const struct update *update, const struct archive_row *row,
+                         struct row_version stored)
+{
+    const struct row_version own = row->version;
+    if (stored.attempts != own.attempts ? stored.attempts < own.attempts
+                                        : stored.stage <= own.stage)
+        return false;
+    const struct attempt attempt = attempt_new(row->position, stored.attempts);
+    return update->kind == UPDATE_ONE ||
+           (stored.stage > STAGE_QUEUED && stored.stage < STAGE_COUNT &&
+            attempt_has_stage(update->dataset->directory, &attempt, (enum stage)stored.stage));
+}
+
+static int collect_changes(struct database *database, const struct update *update,
+                           const struct row_version *stored, struct index_changes *changes,
+                           struct error *error)
+{
+    const struct dataset *dataset = update->dataset;
+    for (size_t i = 0; i < dataset->count; i++) {
+        const struct archive *archive = &dataset->archives[i];
+        struct archive_row row = row_of(archive, &dataset->manifest.archives[i], update->first + i);
+        if (row.version.digest == stored[i].digest || is_overtaken(update, &row, stored[i]))
+            continue;
+        changes->archives[changes->archive_count++] = row;
+        for (size_t k = 0; k < archive->attempt_count; k++)
+            changes->attempts[changes->attempt_count++] = &archive->attempts[k].attempt;
+        if (stored[i].attempts > row.version.attempts &&
+            index_trim_attempts(database, changes->dataset, row.position, row.version.attempts,
+                                error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int write_archives(struct database *database, const struct update *update, int64_t id,
+                          struct error *error)
+{
+    const struct dataset *dataset = update->dataset;
+    size_t attempts = 0;
+    for (size_t i = 0; i < dataset->count; i++)
+        attempts += dataset->archives[i].attempt_count;
+    struct row_version *stored = calloc(dataset->count + 1, sizeof *stored);
+    struct index_changes changes = {
+        .dataset = id,
+        .archives = calloc(dataset->count + 1, sizeof *changes.archives),
+        .attempts = calloc(attempts + 1, sizeof(const struct attempt *))};
+    int status = -1;
+    if (!stored || !changes.archives || !changes.attempts)
+        (void)error_no_memory(error);
+    else if (index_lock_archives(database, id, update->first, dataset->count, stored, error) == 0 &&
+             collect_changes(database, update, stored, &changes, error) == 0)
+        status = index_write(database, &changes, error);
+    free(stored);
+    free(changes.archives);
+    free(changes.attempts);
+    return status;
+}
+
+static int write_totals(struct database *database, const struct update *update, int64_t id,
+                        struct error *error)
+{
+    const struct runs *runs = &update->dataset->runs;
+    json_t *missing = json_object();
+    for (const struct run *run = runs->items; run != runs->items + runs->count; run++) {
+        char key[24] = "none";
+        if (run->number != UNKNOWN)
+            snprintf(key, sizeof key, "%lld", (long long)run->number);
+        if (run->has_coverage)
+            json_object_set_new(missing, key, json_integer((json_int_t)run->coverage.missing));
+    }
+    char *text = json_dumps(missing, JSON_COMPACT);
+    const struct dataset_totals totals = {update->dataset->count, text,
+                                          update->checked ? time_now() : UNKNOWN};
+    int status = text ? index_write_totals(database, id, &totals, error) : error_no_memory(error);
+    free(text);
+    json_decref(missing);
+    return status;
+}
+
+/* Whether the row's folder no longer holds the dataset that the row was made for. */
+static bool is_stale(const struct dataset_row *row)
+{
+    struct manifest manifest;
+    struct error error;
+    bool stale = manifest_load_one(&manifest, row->directory, 0, &error) == 0
+                     ? strcmp(manifest.id, row->manifest_id) != 0
+                     : error.kind == ERROR_MISSING_INPUT;
+    manifest_free(&manifest);
+    return stale;
+}
+
+/* A name's rows follow one folder, and leave it by themselves only when the dataset has left it. A
+ * job cannot tell that, since its node may not see the folder. */
+static int make_way(struct database *database, const struct update *update,
+                    const struct dataset_row *row, struct error *error)
+{
+    const struct dataset *dataset = update->dataset;
+    bool is_copy = strcmp(row->manifest_id, dataset->id) == 0;
+    bool may_replace = dataset->naming != NAMED_BY_A_JOB || is_in(row, dataset->directory);
+    if ((is_copy && update->kind == UPDATE_ANEW) || (may_replace && is_stale(row)))
+        return index_remove_dataset(database, row->id, error);
+    if (is_copy) {
+        error_set(error, ERROR_USAGE, "its rows follow another copy of the folder, %s",
+                  row->directory);
+        return error_remedy(error, "'cbmbatch import' makes them follow this one");
+    }
+    error_set(error, ERROR_USAGE, "you have another dataset %s, in %s", dataset->name,
+              row->directory);
+    return error_remedy(error, "give that folder to 'cbmbatch remove'");
+}
+
+static int add_row(struct database *database, const struct dataset *dataset,
+                   struct dataset_row *row, struct error *error)
+{
+    char *settings = json_dumps(dataset->manifest.settings, JSON_SORT_KEYS);
+    const struct new_dataset fresh = {
+        dataset->id, dataset->owner, dataset->name, dataset->directory, dataset->manifest.workload,
+        settings};
+    int status = settings ? index_add_dataset(database, &fresh, error) : error_no_memory(error);
+    free(settings);
+    return status < 0 ? -1
+                      : index_find_dataset(database, dataset->owner, dataset->name, row, error);
+}
+
+static int write_rows(struct database *database, const void *context, struct error *error)
+{
+    const struct update *update = context;
+    const struct dataset *dataset = update->dataset;
+    struct dataset_row row;
+    if (index_find_dataset(database, dataset->owner, dataset->name, &row, error) < 0)
+        return -1;
+    bool is_own = is_in(&row, dataset->directory) && strcmp(row.manifest_id, dataset->id) == 0;
+    if (update->kind == UPDATE_ONE)
+        return is_own ? write_archives(database, update, row.id, error) : 0;
+    if ((!is_own || update->kind == UPDATE_ANEW) &&
+        ((row.id != UNKNOWN && make_way(database, update, &row, error) < 0) ||
+         add_row(database, dataset, &row, error) < 0))
+        return -1;
+    return write_archives(database, update, row.id, error) < 0
+               ? -1
+               : write_totals(database, update, row.id, error);
+}
+
+static int delete_rows(struct database *database, const void *context, struct error *error)
+{
+    const struct dataset *dataset = ((const struct update *)context)->dataset;
+    struct dataset_row row;
+    if (index_find_dataset(database, dataset->owner, dataset->name, &row, error) < 0)
+        return -1;
+    return is_in(&row, dataset->directory) ? index_remove_dataset(database, row.id, error) : 0;
+}
+
+static int change(int (*body)(struct database *, const void *, struct error *),
+                  const struct update *update, struct error *error)
+{
+    const struct configuration *configuration = update->dataset->configuration;
+    if (!has_database(configuration))
+        return 0;
+    struct database *database = connect_to(configuration, update->kind == UPDATE_ONE, error);
+    int status = database ? index_transaction(database, body, update, error) : -1;
+    database_close(database);
+    return status;
+}
+
+void mirror_update(struct dataset *dataset, bool checked)
+{
+    struct error error;
+    bool was_behind = dataset->is_behind;
+    dataset->is_behind =
+        change(write_rows, &(struct update){dataset, UPDATE_ALL, .checked = checked}, &error) < 0;
+    dataset->is_mirrored = !dataset->is_behind && has_database(dataset->configuration);
+    if (!dataset->is_behind || was_behind)
+        return;
+    if (error.kind == ERROR_UNAVAILABLE)
+        error_remedy(&error, "a later command brings it up to date");
+    program_say("%s: the database is behind: %s; %s", dataset->name, error.message,
+                error.remedy[0] ? error.remedy : "the output folder has all states");
+}
+
+int mirror_rebuild(struct dataset *dataset, struct error *error)
+{
+    return change(write_rows, &(struct update){dataset, UPDATE_ANEW, .checked = !dataset->in_doubt},
+                  error);
+}
+
+int mirror_remove(const struct dataset *dataset, struct error *error)
+{
+    return change(delete_rows, &(struct update){.dataset = dataset}, error);
+}
+
+int mirror_update_archive(const char *directory, const struct manifest *manifest, int64_t position,
+                          struct error *error)
+{
+    struct configuration configuration;
+    struct archive archive = {0};
+    struct dataset dataset = {
+        .configuration = &configuration, .manifest = *manifest, .archives = &archive, .count = 1};
+    snprintf(dataset.owner, NAME_SIZE, "%s", manifest->owner);
+    snprintf(dataset.name, NAME_SIZE, "%s", manifest->name);
+    snprintf(dataset.directory, PATH_MAX, "%s", directory);
+    label_set(dataset.id, manifest->id);
+    int status = configuration_load(&configuration, manifest->configuration, error);
+    if (status == 0 && has_database(&configuration) &&
+        (status = archive_load(&archive, directory, manifest, position, error)) == 0) {
+        archive.run = run_of(manifest, manifest->archives[0].path, &archive);
+        status = change(write_rows,
+                        &(struct update){&dataset, UPDATE_ONE, .first = (size_t)position}, error);
+    }
+    archive_free(&archive);
+    configuration_free(&configuration);
+    return status;
+}

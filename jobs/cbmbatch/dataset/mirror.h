@@ -1,0 +1,32 @@
+/* The database as a mirror of the output folders, and the only writer of a dataset's rows.
+ *
+ * No state is taken from it while the folder can be read. Each archive's row has a digest of what
+ * was written, so an update finds all that it has missed, however long the server was away.
+ * Without a database in the configuration, these functions find nothing and change nothing. */
+#ifndef CBM_JOBS_CBMBATCH_DATASET_MIRROR_H
+#define CBM_JOBS_CBMBATCH_DATASET_MIRROR_H
+
+#include "db/index.h"
+#include "jobs/cbmbatch/dataset/dataset.h"
+
+/* The row of the dataset's owner and name. */
+int mirror_find(const struct dataset *dataset, struct dataset_row *row, struct error *error);
+/* Adds the names of the user's datasets. */
+int mirror_list(const struct configuration *configuration, struct path_list *names,
+                struct error *error);
+/* For a folder that cannot be read: loads the dataset as its rows have it. Fails without rows. */
+int mirror_load(struct dataset *dataset, struct error *error);
+
+/* Brings the rows up to date, or says once that the database is behind. `checked` tells that all
+ * open attempts have been held against Slurm. */
+void mirror_update(struct dataset *dataset, bool checked);
+/* Writes all rows anew, also if they were those of another copy of the folder; or changes none. */
+int mirror_rebuild(struct dataset *dataset, struct error *error);
+int mirror_remove(const struct dataset *dataset, struct error *error);
+
+/* For a task: updates its archive's rows from the folder, within a few seconds. `manifest` holds
+ * only that archive, and names the configuration. */
+int mirror_update_archive(const char *directory, const struct manifest *manifest, int64_t position,
+                          struct error *error);
+
+#endif

@@ -1,0 +1,93 @@
+#include "jobs/cbmbatch/dataset/runs.h"
+
+#include "common/run_number.h"
+#include "jobs/cbmbatch/workload/workload.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool inputs_are_archives(const struct manifest *manifest)
+{
+    const char *unit = workload_unit(manifest);
+    return unit && strcmp(unit, "digis") == 0;
+}
+
+int64_t run_of(const struct manifest *manifest, const char *path, const struct archive *archive)
+{
+    if (!inputs_are_archives(manifest))
+        return UNKNOWN;
+    const struct attempt *result = archive_result(archive);
+    if (result && result->run != UNKNOWN)
+        return result->run;
+    const char *given = settings_value(manifest->settings, "run");
+    if (given)
+        return strtoll(given, NULL, 10);
+    unsigned named;
+    return run_number_in_name(path, &named) ? (int64_t)named : UNKNOWN;
+}
+
+static int compare_runs(const void *first, const void *second)
+{
+    int64_t a = (*(const struct archive *const *)first)->run;
+    int64_t b = (*(const struct archive *const *)second)->run;
+    return (a > b) - (a < b);
+}
+
+static struct run sum_up(const struct archive *const *archives, size_t count)
+{
+    struct run run = {.number = archives[0]->run, .has_coverage = true};
+    struct timeslice_set timeslices = {0};
+    struct error ignored; /* the coverage is shown as unknown */
+    for (size_t i = 0; i < count; i++) {
+        const struct attempt *result = archive_result(archives[i]);
+        run.counts[archive_state(archives[i])]++;
+        if (!result)
+            continue;
+        run.digis += result->digis > 0 ? (uint64_t)result->digis : 0;
+        run.has_coverage =
+            run.has_coverage && result->timeslice_indices &&
+            timeslice_set_parse(&timeslices, result->timeslice_indices, &ignored) == 0;
+    }
+    run.has_coverage = run.has_coverage && run.counts[STATE_DONE] > 0 &&
+                       timeslice_sets_cover(&timeslices, 1, &run.coverage, &ignored) == 0;
+    timeslice_set_free(&timeslices);
+    return run;
+}
+
+static void add_to(int64_t *total, uint64_t count)
+{
+    *total = (*total == UNKNOWN ? 0 : *total) + (int64_t)count;
+}
+
+int runs_gather(struct runs *runs, const struct manifest *manifest, const struct archive *archives,
+                struct error *error)
+{
+    runs_free(runs);
+    size_t count = inputs_are_archives(manifest) ? manifest->count : 0;
+    const struct archive **sorted = calloc(count + 1, sizeof(const struct archive *));
+    if (!sorted || !(runs->items = calloc(count + 1, sizeof *runs->items))) {
+        free(sorted);
+        return error_no_memory(error);
+    }
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &archives[i];
+    qsort(sorted, count, sizeof(const struct archive *), compare_runs);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && sorted[end]->run == sorted[first]->run)
+            end++;
+        struct run *run = &runs->items[runs->count++];
+        *run = sum_up(sorted + first, end - first);
+        if (run->has_coverage) {
+            add_to(&runs->missing, run->coverage.missing);
+            add_to(&runs->repeated, run->coverage.repeated);
+        }
+    }
+    free(sorted);
+    return 0;
+}
+
+void runs_free(struct runs *runs)
+{
+    free(runs->items);
+    *runs = (struct runs){.missing = UNKNOWN, .repeated = UNKNOWN};
+}

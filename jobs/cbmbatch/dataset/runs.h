@@ -1,0 +1,34 @@
+/* A dataset's archives by run, and which timeslices the done ones lack or repeat. */
+#ifndef CBM_JOBS_CBMBATCH_DATASET_RUNS_H
+#define CBM_JOBS_CBMBATCH_DATASET_RUNS_H
+
+#include "common/timeslice_set.h"
+#include "jobs/cbmbatch/record/archive.h"
+
+struct run {
+    int64_t number; /* UNKNOWN for the archives without one, which are taken as one run */
+    size_t counts[STATE_COUNT];
+    uint64_t digis;
+    bool has_coverage; /* some are done, and all of those have told their timeslices */
+    struct timeslice_coverage coverage;
+};
+
+/* Starts as {0}. */
+struct runs {
+    struct run *items; /* by number */
+    size_t count;
+    int64_t missing, repeated; /* over the runs with a coverage; UNKNOWN if there is none */
+};
+
+/* Whether the inputs are timeslice archives. */
+bool inputs_are_archives(const struct manifest *manifest);
+
+/* What its result says, else --run, else its name; or UNKNOWN. */
+int64_t run_of(const struct manifest *manifest, const char *path, const struct archive *archive);
+
+/* Groups the archives by their field `run`. Other inputs than archives have no runs. */
+int runs_gather(struct runs *runs, const struct manifest *manifest, const struct archive *archives,
+                struct error *error);
+void runs_free(struct runs *runs);
+
+#endif
