@@ -13,7 +13,8 @@
     FIELD(position, )                                                                              \
     FIELD(path, )                                                                                  \
     FIELD(output, )                                                                                \
-    FIELD(size, ) FIELD(run, ) FIELD(excluded, ) FIELD(flaw, ) FIELD(state, ) FIELD(cause, )       \
+    FIELD(size, )                                                                                  \
+    FIELD(run, ) FIELD(excluded, ) FIELD(flaw, ) FIELD(state, ) FIELD(cause, )                     \
         FIELD(result_attempt, ) FIELD(attempts, ) FIELD(stage, ) FIELD(digest, )
 
 static int read_dataset(const struct value *row, void *context, struct error *error)

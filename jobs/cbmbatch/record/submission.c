@@ -59,6 +59,7 @@ int submission_start(struct submission *submission, size_t count, struct error *
                                       .count = count};
     if (!submission->tasks)
         return error_no_memory(error);
+    host_name(submission->host);
     time_t now = time(NULL);
     struct tm utc;
     size_t used = strftime(submission->id, LABEL_SIZE, "%Y%m%d-%H%M%S-", gmtime_r(&now, &utc));
@@ -70,6 +71,7 @@ static int take_fields(struct submission *submission, const json_t *object, cons
 {
     submission->local = json_is_true(json_object_get(object, "local"));
     label_set(submission->cluster, json_string_value(json_object_get(object, "cluster")));
+    label_set(submission->host, json_string_value(json_object_get(object, "host")));
     submission->job_id = number_from_json(json_object_get(object, "job_id"));
     submission->queued_at = time_from_text(json_string_value(json_object_get(object, "queued_at")));
     submission->options = json_incref(json_object_get(object, "options"));
@@ -96,9 +98,10 @@ int submission_save(const struct submission *submission, const char *directory, 
 {
     json_t *tasks = reservations_to_json(submission->tasks, submission->count);
     json_t *object =
-        json_pack("{si sb ss? so so sO sO? so}", "format_version", RECORD_FORMAT_VERSION, "local",
-                  submission->local, "cluster", submission->cluster[0] ? submission->cluster : NULL,
-                  "job_id", number_to_json(submission->job_id), "queued_at",
+        json_pack("{si sb ss ss? so so sO sO? so}", "format_version", RECORD_FORMAT_VERSION,
+                  "local", submission->local, "host", submission->host, "cluster",
+                  submission->cluster[0] ? submission->cluster : NULL, "job_id",
+                  number_to_json(submission->job_id), "queued_at",
                   time_to_json(submission->queued_at), "options", submission->options,
                   "sbatch_options", submission->sbatch_options, "tasks", tasks);
     return record_replace(file_of(directory, submission->id).text, object, error);
@@ -144,7 +147,9 @@ struct attempt submission_attempt(const struct submission *submission, size_t ta
     attempt.stage = STAGE_QUEUED;
     attempt.queued_at = submission->queued_at;
     label_set(attempt.submission, submission->id);
-    if (!submission->local) {
+    if (submission->local) {
+        label_set(attempt.node, submission->host);
+    } else {
         label_set(attempt.cluster, submission->cluster);
         attempt.job_id = submission->job_id;
         attempt.task_id = (int64_t)task;

@@ -19,8 +19,8 @@ json_t *reservations_to_json(const struct reservation *list, size_t count);
 struct submission {
     char id[LABEL_SIZE];
     bool local;
-    char cluster[LABEL_SIZE];
-    int64_t job_id; /* UNKNOWN until sbatch has answered */
+    char cluster[LABEL_SIZE], host[LABEL_SIZE]; /* where it was made */
+    int64_t job_id;                             /* UNKNOWN until sbatch has answered */
     int64_t queued_at;
     json_t *options;           /* owned; for the workload, on top of the manifest's */
     json_t *sbatch_options;    /* owned */

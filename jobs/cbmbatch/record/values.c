@@ -1,5 +1,6 @@
 #include "jobs/cbmbatch/record/values.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -16,6 +17,13 @@ int random_hex(char *text, size_t digits, struct error *error)
         text[i] = "0123456789abcdef"[bytes[i] % 16];
     text[digits] = '\0';
     return 0;
+}
+
+void host_name(char name[LABEL_SIZE])
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, HOST_NAME_MAX);
+    label_set(name, host);
 }
 
 int64_t time_now(void)

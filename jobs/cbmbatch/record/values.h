@@ -1,14 +1,17 @@
-/* Ids, times and numbers as the record holds them. */
+/* Ids, hosts, times and numbers as the record holds them. */
 #ifndef CBM_JOBS_CBMBATCH_RECORD_VALUES_H
 #define CBM_JOBS_CBMBATCH_RECORD_VALUES_H
 
 #include "common/error.h"
+#include "db/attempt.h"
 
 #include <jansson.h>
 #include <stdint.h>
 
 /* Fills `text` with `digits` random hexadecimal digits, at most 32. */
 int random_hex(char *text, size_t digits, struct error *error);
+
+void host_name(char name[LABEL_SIZE]);
 
 /* Times are milliseconds since 1970, and ISO 8601 in UTC in JSON. Unknown is -1, and null. */
 int64_t time_now(void);

@@ -15,8 +15,6 @@
 static int run_tasks(const struct dataset *dataset, const struct submission *submission,
                      struct error *error)
 {
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, HOST_NAME_MAX);
     struct progress progress;
     progress_start(&progress);
     uint64_t bytes = 0;
@@ -24,7 +22,6 @@ static int run_tasks(const struct dataset *dataset, const struct submission *sub
     int status = 0;
     for (size_t i = 0; status == 0 && !outcome.stopped && i < submission->count; i++) {
         struct attempt attempt = submission_attempt(submission, i);
-        label_set(attempt.node, host);
         status = task_run(dataset->directory, &attempt, submission->options, &outcome, error);
         bytes += attempt.bytes > 0 ? (uint64_t)attempt.bytes : 0;
         attempt_free(&attempt);
