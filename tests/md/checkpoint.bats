@@ -84,8 +84,6 @@ equals_unbroken() {
     fails 78 "a.checkpoint: the checkpoint is of a run with another 'temperature'" \
         run_as a --temperature 1.3
     fails 78 'the checkpoint is at step 10, beyond the last' run_as a --steps 9
-    rm a.xyz
-    fails 65 'a.xyz: the frames before the checkpoint are missing' run_as a
     cmp a.checkpoint kept
     small --steps 0 --trajectory start.xyz
     md --start start.xyz --cutoff 2 --steps 1 --checkpoint b
@@ -93,22 +91,37 @@ equals_unbroken() {
     fails 78 "with another 'start'" md --start start.xyz --cutoff 2 --checkpoint b
 }
 
-@test "a damaged, cut, newer or foreign checkpoint is refused" {
-    small --steps 5 --checkpoint good
-    # changed OFFSET: copies the checkpoint to `bad`, with a 2 there.
-    changed() {
-        cp good bad
-        printf '\2\2' | dd of=bad bs=1 seek="$1" count="${2-2}" conv=notrunc status=none
-    }
-    for offset in 20 122 1000; do
-        changed $offset
-        fails 65 'bad: the checkpoint is damaged' small --checkpoint bad
+# starts_anew CAUSE: cut.checkpoint is set aside, and the run ends like an unbroken one.
+starts_anew() {
+    cp cut.checkpoint kept
+    run -0 run_as cut --backend cpu --steps 60
+    contains "$output" "$1" 'the run starts anew'
+    cmp kept cut.checkpoint.damaged
+    rm -f whole.*
+    equals_unbroken --steps 60
+}
+
+@test "a damaged checkpoint is set aside, and the run starts anew" {
+    run_as cut --backend cpu --steps 60
+    local offset size
+    for offset in 0 8 20 122 1000; do
+        printf XX | dd of=cut.checkpoint bs=1 seek=$offset conv=notrunc status=none
+        starts_anew 'cut.checkpoint: the checkpoint is damaged'
     done
-    changed 8 1
-    fails 65 'format version 2, not 1' small --checkpoint bad
-    head -c -1 good >bad
-    fails 65 'bad: the checkpoint is cut off' small --checkpoint bad
-    echo 'my notes' >bad
-    fails 65 'bad: not a checkpoint of lj-md' small --checkpoint bad
-    prints 'my notes' cat bad
+    for size in -1 100 3; do
+        truncate --size=$size cut.checkpoint
+        starts_anew 'cut.checkpoint: the checkpoint is cut off'
+    done
+    head -c 4096 /dev/zero >cut.checkpoint
+    starts_anew 'cut.checkpoint: the checkpoint is damaged'
+    rm cut.xyz
+    starts_anew 'cut.xyz: the frames before the checkpoint are missing'
+}
+
+@test "a newer checkpoint or another file is refused, and stays as it is" {
+    printf 'lj-md\0\r\n\2\0\0\0\0\0\0\0 and another layout' >newer
+    fails 65 'format version 2, not 1' small --checkpoint newer
+    echo 'my notes' >notes
+    fails 65 'notes: not a checkpoint of lj-md' small --checkpoint notes
+    prints 'my notes' cat notes
 }

@@ -4,7 +4,7 @@
 #include "common/compute/output_file.h"
 #include "common/settings_file.h"
 #include "common/text.h"
-#include "jobs/workloads/md/files/thermo.h"
+#include "jobs/workloads/md/averages.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -45,6 +45,7 @@ static const struct settings defaults = {
                .seed = 1,
                .thermo_every = 100},
     .steps = 1000,
+    .equilibration = AUTOMATIC_EQUILIBRATION,
     .checkpoint_seconds = 300,
 };
 
@@ -74,6 +75,8 @@ static const struct setting table[] = {
      VALUE_REAL, AT(recipe.skin), 0, 10},
     {{"steps", "S", "the step at which the run ends; default 1000", 0},
      VALUE_WHOLE, AT(steps), 0, MOST_STEPS},
+    {{"equilibration", "S", "steps that the averages leave out; default: half, or more if needed", 0},
+     VALUE_WHOLE, AT(equilibration), 0, MOST_STEPS},
     {{"seed", "K", "for the first positions and velocities; default 1", 0},
      VALUE_WHOLE, AT(recipe.seed), 0, 1e15},
     {{"thermo", "OUT.csv", "write temperature, energies and pressure", 0},
@@ -305,6 +308,10 @@ int settings_complete(struct settings *settings, struct error *error)
                   recipe->dt);
         return error_remedy(error, "tau must be at least 2 times dt, and usually is 100 times");
     }
+    if (settings->equilibration != AUTOMATIC_EQUILIBRATION &&
+        settings->equilibration > settings->steps)
+        return error_set(error, ERROR_USAGE, "the equilibration is longer than the run's %s steps",
+                         text_count(settings->steps).text);
     if (settings->steps / recipe->thermo_every > MOST_THERMO_ROWS) {
         error_set(error, ERROR_USAGE, "the log would have more than %s rows",
                   text_count(MOST_THERMO_ROWS).text);

@@ -25,6 +25,7 @@ struct settings {
     struct recipe recipe;
     double packing_fraction; /* settings_complete turns it into the density */
     uint64_t steps;
+    uint64_t equilibration;    /* the first step of the averages, or AUTOMATIC_EQUILIBRATION */
     uint64_t checkpoint_every; /* 0 to go by the clock alone */
     double checkpoint_seconds;
     char *start, *thermo, *trajectory, *checkpoint; /* may be NULL */

@@ -5,6 +5,8 @@
 #include "common/text.h"
 #include "jobs/workloads/md/start.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <xxhash.h>
 
 /* The engine is left alone for about this long, which bounds the answer to a signal. */
@@ -128,6 +130,67 @@ static int save_checkpoint(struct simulation *simulation, struct error *error)
                            error);
 }
 
+static int open_trajectory(struct simulation *simulation, const struct record *record,
+                           struct error *error)
+{
+    const struct settings *settings = &simulation->settings;
+    if (!settings->trajectory)
+        return 0;
+    simulation->trajectory = trajectory_open(
+        settings->trajectory, settings->checkpoint ? &record->trajectory : NULL, error);
+    return simulation->trajectory ? 0 : -1;
+}
+
+/* Returns 1, or 0 without a checkpoint, or -1. */
+static int load_checkpoint(struct simulation *simulation, struct record *saved, struct error *error)
+{
+    const struct settings *settings = &simulation->settings;
+    if (state_create(&saved->state, simulation->model.count, simulation->model.box, error) < 0)
+        return -1;
+    int found = checkpoint_load(settings->checkpoint, &settings->recipe, saved, error);
+    if (found <= 0)
+        return found;
+    if (saved->state.step > settings->steps) {
+        error_set(error, ERROR_CONFIGURATION, "%s: the checkpoint is at step %s, beyond the last",
+                  settings->checkpoint, text_count(saved->state.step).text);
+        return error_remedy(error, "raise steps, or remove the checkpoint to start anew");
+    }
+    return open_trajectory(simulation, saved, error) < 0 ? -1 : 1;
+}
+
+/* A checkpoint only saves time: from step 0 the run gives the same result. */
+static int set_checkpoint_aside(const struct simulation *simulation, struct error *error)
+{
+    const char *path = simulation->settings.checkpoint;
+    char *aside = NULL;
+    if (asprintf(&aside, "%s.damaged", path) < 0)
+        return error_no_memory(error);
+    int status = 0;
+    if (rename(path, aside) != 0)
+        status = error_errno(error, ERROR_CANNOT_CREATE,
+                             "%s: cannot set the damaged checkpoint aside", path);
+    else
+        simulation->on_bad_checkpoint(error->message, aside);
+    free(aside);
+    return status;
+}
+
+/* Returns 1 if the run goes on from its checkpoint, or 0 if it starts anew, or -1. */
+static int resume(struct simulation *simulation, struct error *error)
+{
+    struct record other = {0};
+    int found = load_checkpoint(simulation, &other, error);
+    if (found > 0) {
+        struct record saved = other;
+        other = simulation->record;
+        simulation->record = saved;
+    }
+    thermo_free(&other.thermo);
+    state_free(&other.state);
+    return found < 0 && error->kind == ERROR_DAMAGED ? set_checkpoint_aside(simulation, error)
+                                                     : found;
+}
+
 static int begin(struct simulation *simulation, struct error *error)
 {
     const struct settings *settings = &simulation->settings;
@@ -135,21 +198,11 @@ static int begin(struct simulation *simulation, struct error *error)
     if (check_writable(settings->thermo, error) < 0 ||
         check_writable(settings->checkpoint, error) < 0)
         return -1;
-    int resumed = settings->checkpoint
-                      ? checkpoint_load(settings->checkpoint, &settings->recipe, record, error)
-                      : 0;
-    if (resumed < 0 || (!resumed && make_first_state(simulation, error) < 0))
+    int resumed = settings->checkpoint ? resume(simulation, error) : 0;
+    if (resumed < 0 || (!resumed && (make_first_state(simulation, error) < 0 ||
+                                     open_trajectory(simulation, record, error) < 0)))
         return -1;
-    if (record->state.step > settings->steps) {
-        error_set(error, ERROR_CONFIGURATION, "%s: the checkpoint is at step %s, beyond the last",
-                  settings->checkpoint, text_count(record->state.step).text);
-        return error_remedy(error, "raise steps, or remove the checkpoint to start anew");
-    }
     simulation->step = simulation->first_step = record->state.step;
-    const struct trajectory_mark *mark = settings->checkpoint ? &record->trajectory : NULL;
-    if (settings->trajectory &&
-        !(simulation->trajectory = trajectory_open(settings->trajectory, mark, error)))
-        return -1;
     simulation->engine =
         engine_create(&simulation->model, &record->state, settings->steps - simulation->step,
                       &simulation->placement, error);
@@ -219,6 +272,8 @@ int simulation_run(struct simulation *simulation, struct error *error)
     if (simulation->step < settings->steps)
         return report_stop(simulation, error);
     if (take_down(simulation, true, error) < 0 ||
+        averages_compute(&simulation->averages, &simulation->record.thermo, &simulation->model,
+                         settings->equilibration, error) < 0 ||
         (simulation->trajectory &&
          trajectory_commit(simulation->trajectory, simulation->sync, error) < 0))
         return -1;

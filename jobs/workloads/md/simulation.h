@@ -2,6 +2,7 @@
 #ifndef CBM_MD_SIMULATION_H
 #define CBM_MD_SIMULATION_H
 
+#include "jobs/workloads/md/averages.h"
 #include "jobs/workloads/md/engine.h"
 #include "jobs/workloads/md/files/checkpoint.h"
 #include "jobs/workloads/md/files/configuration.h"
@@ -16,6 +17,7 @@ struct simulation {
     const atomic_bool *stop;
     /* Called once before the first step, then about ten times a second or more often. */
     void (*on_progress)(void *context, const struct simulation *simulation);
+    void (*on_bad_checkpoint)(const char *cause, const char *new_path);
     void *context;
 
     struct model model;
@@ -25,6 +27,7 @@ struct simulation {
     struct trajectory *trajectory;
     uint64_t first_step, step; /* where this process took over, and how far it came */
     double stepping_seconds;   /* with the frames and checkpoints between the first and last step */
+    struct averages averages;  /* once the run has ended well */
 };
 
 /* Reads the start file, and checks that the settings fit it. Writes nothing. */

@@ -16,7 +16,7 @@ static const struct option_spec watching_options[] = {
     {0},
 };
 
-struct onlooker {
+struct run_progress {
     struct progress bar;
     struct progress_file file;
 };
@@ -25,7 +25,9 @@ static json_t *describe_quantities(struct quantities quantities)
 {
     json_t *object = json_object();
     for (int kind = 0; kind < QUANTITY_KINDS; kind++)
-        json_object_set_new(object, quantity_names[kind], json_real(quantities.of[kind]));
+        json_object_set_new(object, quantity_names[kind],
+                            isnan(quantities.of[kind]) ? json_null()
+                                                       : json_real(quantities.of[kind]));
     return object;
 }
 
@@ -43,23 +45,23 @@ static double steps_per_second(const struct simulation *simulation)
 
 static void show_progress(void *context, const struct simulation *simulation)
 {
-    struct onlooker *onlooker = context;
+    struct run_progress *progress = context;
     uint64_t first = simulation->first_step, step = simulation->step;
     uint64_t last = simulation->settings.steps;
     if (step == first) {
         if (first > 0)
             program_say("going on from step %s of %s", text_count(first).text,
                         simulation->settings.checkpoint);
-        progress_start(&onlooker->bar);
-        onlooker->bar.unit = "steps";
+        progress_start(&progress->bar);
+        progress->bar.unit = "steps";
         return;
     }
     /* The time left follows from this process's own share. */
-    progress_update(&onlooker->bar, (double)(step - first) / (double)(last - first), step - first);
-    if (progress_file_is_due(&onlooker->file)) {
+    progress_update(&progress->bar, (double)(step - first) / (double)(last - first), step - first);
+    if (progress_file_is_due(&progress->file)) {
         json_t *counts = describe_quantities(latest(simulation));
         json_object_set_new(counts, "steps", json_from_unsigned(step));
-        progress_file_save(&onlooker->file, (double)step / (double)last, counts, &onlooker->bar);
+        progress_file_save(&progress->file, (double)step / (double)last, counts, &progress->bar);
     }
 }
 
@@ -69,6 +71,16 @@ static void add_trajectory(json_t *summary, const char *trajectory)
     char path[PATH_MAX];
     if (trajectory && !output_file_is_stream(trajectory) && realpath(trajectory, path))
         json_object_set_new(summary, "extra_outputs", json_pack("[s]", path));
+}
+
+static void add_averages(json_t *summary, const struct averages *averages)
+{
+    json_object_set_new(summary, "mean", describe_quantities(averages->mean));
+    json_object_set_new(summary, "mean_error", describe_quantities(averages->error));
+    json_object_set_new(summary, "mean_from_step", json_from_unsigned(averages->first_step));
+    json_object_set_new(summary, "mean_rows", json_from_unsigned(averages->rows));
+    json_object_set_new(summary, "equilibrated", json_boolean(!averages->holds_start));
+    json_object_set_new(summary, "converged", json_boolean(averages->is_converged));
 }
 
 static json_t *describe(const struct simulation *simulation, double start,
@@ -86,13 +98,38 @@ static json_t *describe(const struct simulation *simulation, double start,
     json_object_set_new(json_object_get(summary, "seconds"), "steps",
                         json_real(simulation->stepping_seconds));
     if (!failure) {
-        const struct thermo *thermo = &simulation->record.thermo;
         json_object_set_new(summary, "last", describe_quantities(latest(simulation)));
-        json_object_set_new(summary, "mean",
-                            describe_quantities(thermo_mean(thermo, &simulation->model)));
+        add_averages(summary, &simulation->averages);
         add_trajectory(summary, simulation->settings.trajectory);
     }
     return summary;
+}
+
+static void tell_bad_checkpoint(const char *cause, const char *new_path)
+{
+    program_say("warning: %s; the run starts anew, and the checkpoint is kept as %s", cause,
+                new_path);
+}
+
+static void tell_averages(const struct averages *averages)
+{
+    const double *mean = averages->mean.of, *error = averages->error.of;
+    if (averages->holds_start || isnan(error[QUANTITY_TEMPERATURE])) {
+        program_say("no averages: %s; raise steps%s",
+                    averages->holds_start ? "the thermostat still swings from the start"
+                                          : "the log has too few rows",
+                    averages->holds_start ? ", or choose the rows with --equilibration" : "");
+        return;
+    }
+    program_say("means from step %s on, with standard errors: temperature %.5g +- %.2g, "
+                "potential %.5g +- %.2g per particle, pressure %.5g +- %.2g",
+                text_count(averages->first_step).text, mean[QUANTITY_TEMPERATURE],
+                error[QUANTITY_TEMPERATURE], mean[QUANTITY_POTENTIAL], error[QUANTITY_POTENTIAL],
+                mean[QUANTITY_PRESSURE], error[QUANTITY_PRESSURE]);
+    if (!averages->is_converged)
+        program_say("warning: these %s rows are too few to show equilibrium, so the errors may be "
+                    "too small; raise steps",
+                    text_count(averages->rows).text);
 }
 
 static void tell(const struct simulation *simulation, double seconds)
@@ -107,11 +144,7 @@ static void tell(const struct simulation *simulation, double seconds)
                 text_count(simulation->model.count).text, text_duration(seconds).text,
                 rate < 100 ? 2 : 0, rate, backend_names[execution->backend], *hardware ? ", " : "",
                 hardware, execution->threads, text_plural((uint64_t)execution->threads));
-    struct quantities mean = thermo_mean(&simulation->record.thermo, &simulation->model);
-    program_say("means of the second half: temperature %.5g, potential %.5g per particle, "
-                "pressure %.5g",
-                mean.of[QUANTITY_TEMPERATURE], mean.of[QUANTITY_POTENTIAL],
-                mean.of[QUANTITY_PRESSURE]);
+    tell_averages(&simulation->averages);
 }
 
 static int protect_files(const struct settings *settings, const char *job,
@@ -187,18 +220,19 @@ static int run(const struct arguments *arguments, struct error *error)
                          arguments->words[1]);
     if (summary_check_options(arguments, error) < 0)
         return -1;
-    struct onlooker onlooker = {.file.path = arguments_value(arguments, "progress")};
+    struct run_progress progress = {.file.path = arguments_value(arguments, "progress")};
     struct simulation simulation = {
         .sync = !arguments_has(arguments, "no-sync"),
         .stop = interruption_watch(),
         .on_progress = show_progress,
-        .context = &onlooker,
+        .on_bad_checkpoint = tell_bad_checkpoint,
+        .context = &progress,
     };
     bool files_clash;
     int status = prepare(&simulation, job_at(arguments, 0), arguments, &files_clash, error);
     if (status == 0)
         status = simulation_run(&simulation, error);
-    progress_clear(&onlooker.bar);
+    progress_clear(&progress.bar);
     if (status == 0)
         tell(&simulation, clock_seconds() - start);
     if (!files_clash)

@@ -96,8 +96,7 @@ int checkpoint_save(const char *path, const struct recipe *recipe, const struct 
 
 static int cut_off(struct error *error)
 {
-    error_set(error, ERROR_TRUNCATED, "the checkpoint is cut off");
-    return error_remedy(error, START_ANEW);
+    return error_set(error, ERROR_DAMAGED, "the checkpoint is cut off");
 }
 
 static int refuse(FILE *stream, struct error *error)
@@ -106,18 +105,37 @@ static int refuse(FILE *stream, struct error *error)
         return error_errno(error, ERROR_READ, "cannot read");
     if (feof(stream))
         return cut_off(error);
-    error_set(error, ERROR_DAMAGED, "the checkpoint is damaged");
-    return error_remedy(error, START_ANEW);
+    return error_set(error, ERROR_DAMAGED, "the checkpoint is damaged");
 }
 
-static int read_header(FILE *stream, struct header *header, struct error *error)
+/* Damage may hit the first bytes too, and a crash can leave a file of zeros. */
+static bool was_checkpoint(const struct header *header, size_t size, const struct recipe *recipe)
+{
+    static const char zeros[sizeof *header];
+    return memcmp(header->magic, MAGIC,
+                  size < sizeof header->magic ? size : sizeof header->magic) == 0 ||
+           !recipe_difference(&header->recipe, recipe) ||
+           memcmp((const char *)header, zeros, size) == 0;
+}
+
+static bool has_other_version(struct header header, size_t size)
+{
+    if (size < offsetof(struct header, recipe) || header.version == FORMAT_VERSION ||
+        memcmp(header.magic, MAGIC, sizeof header.magic) != 0)
+        return false;
+    header.version = FORMAT_VERSION;
+    return header.header_digest != digest_of_header(&header);
+}
+
+static int read_header(FILE *stream, const struct recipe *recipe, struct header *header,
+                       struct error *error)
 {
     size_t size = fread(header, 1, sizeof *header, stream);
-    if (!ferror(stream) && memcmp(header->magic, MAGIC, sizeof header->magic) != 0) {
+    if (!ferror(stream) && !was_checkpoint(header, size, recipe)) {
         error_set(error, ERROR_FOREIGN, "not a checkpoint of lj-md");
-        return error_remedy(error, "name another file");
+        return error_remedy(error, "name another file, or remove this one to start anew");
     }
-    if (size >= offsetof(struct header, recipe) && header->version != FORMAT_VERSION) {
+    if (has_other_version(*header, size)) {
         error_set(error, ERROR_FOREIGN, "the checkpoint has format version %" PRIu64 ", not %d",
                   header->version, FORMAT_VERSION);
         return error_remedy(error, "go on with the lj-md that wrote it, or " START_ANEW);
@@ -145,7 +163,7 @@ static int read_record(FILE *stream, uint64_t file_size, const struct recipe *re
                        struct record *record, struct error *error)
 {
     struct header header = {0};
-    if (read_header(stream, &header, error) < 0)
+    if (read_header(stream, recipe, &header, error) < 0)
         return -1;
     const char *differing = recipe_difference(&header.recipe, recipe);
     if (differing) {

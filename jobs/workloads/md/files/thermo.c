@@ -60,18 +60,6 @@ void thermo_free(struct thermo *thermo)
     *thermo = (struct thermo){0};
 }
 
-struct quantities thermo_mean(const struct thermo *thermo, const struct model *model)
-{
-    struct quantities mean = {0};
-    size_t first = thermo->count / 2;
-    for (size_t i = first; i < thermo->count; i++) {
-        struct quantities row = quantities_of(model, &thermo->rows[i].readings);
-        for (int kind = 0; kind < QUANTITY_KINDS; kind++)
-            mean.of[kind] += row.of[kind] / (double)(thermo->count - first);
-    }
-    return mean;
-}
-
 static int write_rows(const struct thermo *thermo, const struct model *model,
                       struct atomic_file *file, struct error *error)
 {

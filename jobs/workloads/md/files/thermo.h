@@ -46,8 +46,6 @@ int thermo_reserve(struct thermo *thermo, size_t count, struct error *error);
 int thermo_add(struct thermo *thermo, struct thermo_row row, struct error *error);
 void thermo_free(struct thermo *thermo);
 
-/* Over the second half of the rows, of which there is at least one. */
-struct quantities thermo_mean(const struct thermo *thermo, const struct model *model);
 /* As CSV. */
 int thermo_write(const struct thermo *thermo, const struct model *model, const char *path,
                  bool sync, struct error *error);

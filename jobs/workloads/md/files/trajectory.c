@@ -95,10 +95,10 @@ static int resume(struct trajectory *trajectory, const struct trajectory_mark *m
     if (result < 0)
         return -1;
     if (mark->bytes > 0 && XXH3_64bits_digest(trajectory->digest) != mark->digest) {
-        error_set(error, ERROR_DAMAGED, "%s: the frames before the checkpoint are %s",
-                  trajectory->is_kept ? file->partial_path : file->path,
-                  trajectory->bytes < mark->bytes ? "missing" : "not those that the run wrote");
-        return error_remedy(error, "put the file back, or remove the checkpoint to start anew");
+        return error_set(error, ERROR_DAMAGED, "%s: the frames before the checkpoint are %s",
+                         trajectory->is_kept ? file->partial_path : file->path,
+                         trajectory->bytes < mark->bytes ? "missing"
+                                                         : "not those that the run wrote");
     }
     return ftruncate(file->descriptor, (off_t)mark->bytes) == 0
                ? 0
