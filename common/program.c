@@ -1,5 +1,6 @@
 #include "common/program.h"
 
+#include "common/safe_streams.h"
 #include "common/version.h"
 
 #include <errno.h>
@@ -139,6 +140,8 @@ int program_main(const struct program *program, int argc, char **argv)
 {
     program_name = program->name;
     struct error error = {0};
+    if (safe_streams_install(&error) < 0)
+        return program_report(&error);
     return exit_code_of(dispatch(program, argc, argv, &error), &error);
 }
 
@@ -146,6 +149,8 @@ int program_main_of_command(const struct command *command, int argc, char **argv
 {
     program_name = command->name;
     struct error error = {0};
+    if (safe_streams_install(&error) < 0)
+        return program_report(&error);
     int status = argc == 2 && strcmp(argv[1], "--version") == 0
                      ? print_version()
                      : run_command(command, command->name, argc - 1, argv + 1, &error);

@@ -28,7 +28,8 @@ struct program {
     const struct command *const *commands; /* ends with NULL */
 };
 
-/* Returns the exit code. Standard output that could not be written is a failure. */
+/* Returns the exit code. Standard output that could not be written is a failure. What the
+ * program prints passes the filter of safe_streams.h. */
 int program_main(const struct program *program, int argc, char **argv);
 /* The same for a program that has no subcommands, and takes its name from `command`. */
 int program_main_of_command(const struct command *command, int argc, char **argv);

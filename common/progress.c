@@ -28,7 +28,7 @@ void progress_show(struct progress *progress, const char *line)
 {
     if (!progress->enabled)
         return;
-    fprintf(stderr, "\r%.*s\033[K", usable_columns(), line);
+    dprintf(STDERR_FILENO, "\r%.*s\033[K", usable_columns(), line);
     progress->visible = true;
     progress->last_drawn = clock_seconds();
 }
@@ -55,6 +55,6 @@ void progress_update(struct progress *progress, double fraction, uint64_t bytes)
 void progress_clear(struct progress *progress)
 {
     if (progress->visible)
-        fputs("\r\033[K", stderr);
+        dprintf(STDERR_FILENO, "\r\033[K");
     progress->visible = false;
 }

@@ -9,6 +9,11 @@
 
 static const double SECONDS_BETWEEN_SAVES = 0.5;
 
+bool is_progress_file(const struct old_file *file)
+{
+    return old_file_starts_with(file, "{\"") && old_file_contains(file, ", \"fraction\": ");
+}
+
 bool progress_file_is_due(const struct progress_file *file)
 {
     return file->path && clock_seconds() - file->last_saved >= SECONDS_BETWEEN_SAVES;

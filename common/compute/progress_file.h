@@ -3,12 +3,15 @@
 #define CBM_COMMON_COMPUTE_PROGRESS_FILE_H
 
 #include "common/compute/json.h"
+#include "common/overwrite.h"
 #include "common/progress.h"
 
 struct progress_file {
     const char *path; /* NULL without one */
     double last_saved;
 };
+
+bool is_progress_file(const struct old_file *file);
 
 /* Whether there is such a file, and it is time to write it again. */
 bool progress_file_is_due(const struct progress_file *file);

@@ -1,7 +1,6 @@
 #include "common/compute/summary.h"
 
 #include "common/compute/output_file.h"
-#include "common/text.h"
 #include "common/version.h"
 
 #include <stdlib.h>
@@ -43,34 +42,16 @@ json_t *summary_create(const struct summary_basics *basics)
     return summary;
 }
 
+bool is_summary(const struct old_file *file)
+{
+    return old_file_starts_with(file, "{\n  \"format_version\": ") &&
+           (old_file_contains(file, "\"program\": ") ||
+            old_file_contains(file, "\"microslices\": "));
+}
+
 int summary_check(const char *path, struct error *error)
 {
-    return output_file_check(path, error);
-}
-
-static int protect_data(const struct arguments *arguments, const char *name, struct error *error)
-{
-    const char *path = arguments_value(arguments, name);
-    if (!path || text_ends_with(path, ".json") || output_file_is_stream(path))
-        return 0;
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return 0;
-    int first = fgetc(file);
-    fclose(file);
-    if (first == EOF || first == '{')
-        return 0;
-    error_set(error, ERROR_USAGE, "%s: --%s would replace a file that is not JSON", path, name);
-    return error_remedy(error, "name another file, or remove that one first");
-}
-
-int summary_check_options(const struct arguments *arguments, struct error *error)
-{
-    if (protect_data(arguments, "summary", error) < 0 ||
-        protect_data(arguments, "progress", error) < 0)
-        return -1;
-    const char *path = arguments_value(arguments, "summary");
-    return path ? summary_check(path, error) : 0;
+    return path ? output_file_check(path, error) : 0;
 }
 
 static int save_text(const char *path, const char *text, bool sync, struct error *error)

@@ -4,6 +4,7 @@
 
 #include "common/compute/execution.h"
 #include "common/compute/json.h"
+#include "common/overwrite.h"
 
 /* What every summary says. */
 struct summary_basics {
@@ -17,12 +18,10 @@ struct summary_basics {
 /* The program adds its own keys, and the times of its stages to the object under "seconds". */
 json_t *summary_create(const struct summary_basics *basics);
 
-/* Whether a summary can be written there. "-" is standard output. */
-int summary_check(const char *path, struct error *error);
+bool is_summary(const struct old_file *file);
 
-/* The same for --summary, if it is given. A slip such as "--summary *.txt" must not cost data, so
- * it and --progress replace only a file that holds JSON or is named so. */
-int summary_check_options(const struct arguments *arguments, struct error *error);
+/* Whether a summary can be written there. "-" is standard output, and NULL is no summary. */
+int summary_check(const char *path, struct error *error);
 
 /* Frees `summary`. Numbers with a fraction keep `digits` digits; 17 read back exactly. */
 int summary_write(const char *path, json_t *summary, int digits, bool sync, struct error *error);

@@ -2,12 +2,10 @@
 
 #include "common/atomic_file.h"
 #include "common/embed.h"
-#include "common/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 EMBED_TEXT(page_style, "common/page/page.css");
 EMBED_TEXT(page_elements, "common/page/elements.js");
@@ -22,14 +20,13 @@ EMBED_TEXT(page_quality, "common/page/quality.js");
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"                   \
     "<link rel=\"icon\" href=\"data:,\">\n<title>STS report</title>\n"
 
+bool is_page(const struct old_file *file)
+{
+    return old_file_starts_with(file, PAGE_START);
+}
+
 int page_check(const char *path, struct error *error)
 {
-    struct stat status;
-    if (!text_ends_with(path, ".html") && !text_ends_with(path, ".htm") &&
-        stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
-        error_set(error, ERROR_USAGE, "%s: the page would replace this file", path);
-        return error_remedy(error, "let the name of the page end in .html");
-    }
     struct atomic_file file = {0};
     int result = atomic_file_open(&file, path, error);
     atomic_file_discard(&file);

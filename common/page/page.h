@@ -3,9 +3,11 @@
 #ifndef CBM_COMMON_PAGE_PAGE_H
 #define CBM_COMMON_PAGE_PAGE_H
 
-#include "common/error.h"
+#include "common/overwrite.h"
 
-/* Whether a page can be written there. It replaces no file but one that is named like a page. */
+bool is_page(const struct old_file *file);
+
+/* Whether a page can be written there. */
 int page_check(const char *path, struct error *error);
 
 /* `script` runs last, and finds `json` parsed in the constant `report`. */

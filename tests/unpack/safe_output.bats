@@ -18,7 +18,7 @@ with_file_size_limit() (
 start_stalled_run() {
     mkfifo input.tsa
     # Without job control a background command would ignore SIGINT.
-    env --default-signal cbmunpack unpack input.tsa --readout mcbm2022 -o "$1" \
+    env --default-signal cbmunpack unpack input.tsa --readout mcbm2022 -o "$1" --force \
         --summary summary.json 3>&- &
     unpacker=$!
     exec {feed}>input.tsa
@@ -45,14 +45,14 @@ teardown() {
     mkdir out
     for name in digis.h5 digis.csv; do
         echo older >out/$name
-        fails 65 cut.tsa unpack cut.tsa -o out/$name
+        fails 65 cut.tsa unpack cut.tsa -o out/$name --force
         prints older cat out/$name
     done
     prints 'digis.csv digis.h5' names_in out
 }
 
 @test "success replaces an older output and leaves nothing else" {
-    echo older >digis.h5
+    unpack "$ARCHIVE" --limit 1 -o digis.h5
     cbmunpack unpack "$ARCHIVE" --readout mcbm2022 -o digis.h5
     cbmunpack verify digis.h5
     prints digis.h5 names_in .
@@ -69,7 +69,7 @@ teardown() {
             echo older >"$name"
             # shellcheck disable=SC2086
             fails 74 "$name" with_file_size_limit "$blocks" \
-                unpack "$ARCHIVE" --summary summary.json -o out/$words
+                unpack "$ARCHIVE" --summary summary.json --force -o out/$words
             prints disk_full json summary.json .cause
             prints older cat "$name"
             prints "${name#out/}" names_in out
@@ -87,7 +87,7 @@ teardown() {
         # shellcheck disable=SC2016 # expanded by the inner shell
         run -0 "${private[@]}" sh -c '
             mount -t tmpfs -o size=300k none small && echo older >"small/$1" || exit
-            cbmunpack unpack "$ARCHIVE" --readout mcbm2022 -o "small/$1" 2>messages
+            cbmunpack unpack "$ARCHIVE" --readout mcbm2022 -o "small/$1" --force 2>messages
             echo $? $(ls -A small) $(cat "small/$1")' sh $name
         [[ $output == "74 $name older" ]]
         contains "$(<messages)" "small/$name" "No space left"

@@ -1,3 +1,4 @@
+#include "common/safe_streams.h"
 #include "unpacker/cli/commands.h"
 #include "unpacker/formats/csv/csv.h"
 #include "unpacker/formats/reader.h"
@@ -28,7 +29,7 @@ static int print_digis(struct digi_reader *reader, bool pulser, struct batch *ba
             digis_swap(&batch->digis, &batch->pulser);
         if (found < 0 || csv_encode(batch, reader->addresses.data, error) < 0)
             return -1;
-        if (fwrite(batch->encoded.data, 1, batch->encoded_size, stdout) < batch->encoded_size)
+        if (!safe_streams_write_data(batch->encoded.data, batch->encoded_size))
             return error_errno(error, ERROR_WRITE, "cannot write to standard output");
     }
     return 0;

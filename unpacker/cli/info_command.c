@@ -1,6 +1,7 @@
 /* Gathers what a file holds as JSON, and prints that or a table made from it. */
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
+#include "unpacker/formats/description.h"
 #include "unpacker/formats/reader.h"
 #include "unpacker/source/file_kind.h"
 #include "unpacker/source/survey.h"
@@ -43,19 +44,12 @@ static void print_date(time_t seconds)
         printf(" (%s)", text);
 }
 
-/* Texts come from the file, and must not steer the terminal. */
-static void print_text(const char *text)
-{
-    for (; *text; text++)
-        putchar((unsigned char)*text < ' ' ? '?' : *text);
-}
-
 static void print_value(const char *key, const json_t *value)
 {
     json_int_t number = json_integer_value(value);
     printf("%-20s", key);
     if (json_is_string(value)) {
-        print_text(json_string_value(value));
+        fputs(json_string_value(value), stdout);
     } else if (!json_is_integer(value) || strcmp(key, "run") == 0) {
         json_dumpf(value, stdout, JSON_ENCODE_ANY);
     } else if (strcmp(key, "created") == 0) {
@@ -92,7 +86,8 @@ static void print_table(json_t *info)
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (info, key, value)
-        if (strcmp(key, "links") != 0 && strcmp(key, "error") != 0)
+        if (strcmp(key, "links") != 0 && strcmp(key, "error") != 0 &&
+            strcmp(key, MASKED_CHANNELS) != 0)
             print_value(key, value);
     print_links(json_object_get(info, "links"));
 }

@@ -2,11 +2,9 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
+#include "unpacker/cli/own_files.h"
 #include "unpacker/cli/request.h"
-#include "unpacker/source/file_kind.h"
 #include "unpacker/tools/merge/merge.h"
-
-#include <sys/stat.h>
 
 static const struct option_spec options[] = {
     {"output", "FILE", "the digi file, OUT.h5, OUT.rra or OUT.csv", 'o'},
@@ -14,22 +12,25 @@ static const struct option_spec options[] = {
     {"no-repeats", NULL, "fail if a timeslice index occurs twice; without it, warn and keep both",
      0},
     {"no-sync", NULL, "do not wait until the output is on disk", 0},
+    FORCE_OPTION,
     {0},
 };
 
-/* Running "merge *.h5 -o all.h5" twice must not double the digis. */
-static int protect_data(const char *output, const struct path_list *inputs, struct error *error)
+static bool is_merged_or_csv(const struct old_file *file)
 {
-    struct stat target, input;
-    if (stat(output, &target) != 0)
-        return 0;
-    if (file_signature_at(output)->kind == FILE_ARCHIVE)
-        return error_set(error, ERROR_USAGE, "%s: the output would replace an archive", output);
-    for (size_t i = 0; i < inputs->count; i++)
-        if (stat(inputs->paths[i], &input) == 0 && input.st_dev == target.st_dev &&
-            input.st_ino == target.st_ino)
-            return error_set(error, ERROR_USAGE, "%s: the output is also an input", output);
-    return 0;
+    return is_canonical_csv(file) || is_merged_file(file);
+}
+
+/* A CSV file does not say who made it. Among CSV inputs it may be a part, as in "-o *.csv". */
+static int protect_files(const struct merge_options *request, const struct arguments *arguments,
+                         struct error *error)
+{
+    struct file_use output = {request->output, "the output", is_merged_or_csv};
+    for (size_t i = 0; i < request->input_count; i++)
+        if (text_ends_with(request->inputs[i], ".csv"))
+            output.is_own = is_merged_file;
+    return overwrite_check_with_inputs(&output, 1, request->inputs, request->input_count, arguments,
+                                       error);
 }
 
 static void say_warning(void *bar, const char *message)
@@ -60,7 +61,7 @@ static int merge(const struct arguments *arguments, const struct path_list *inpu
         .on_progress = show_progress,
         .context = &bar,
     };
-    if (protect_data(request.output, inputs, error) < 0)
+    if (protect_files(&request, arguments, error) < 0)
         return -1;
     progress_start(&bar);
     int status = merge_files(&request, &report, error);

@@ -2,6 +2,7 @@
 
 #include "common/path_list.h"
 #include "common/program.h"
+#include "unpacker/cli/own_files.h"
 #include "unpacker/source/feed.h"
 
 #include <stddef.h>
@@ -25,6 +26,9 @@ static int open_next(struct outputs *outputs, struct error *error)
                 return error_errno(error, ERROR_CANNOT_CREATE, "%s", options.path);
         } while (keeps_older(outputs) && access(outputs->path, F_OK) == 0);
         options.path = outputs->path;
+        const struct file_use use = {options.path, "the output", is_unpacked_file};
+        if (overwrite_check(&use, 1, outputs->arguments, error) < 0)
+            return -1;
     }
     outputs->writer = digi_writer_open(&options, error);
     return outputs->writer ? 0 : -1;
@@ -110,8 +114,9 @@ static int make_pattern(char pattern[PATH_MAX], const char *path, struct error *
 }
 
 int outputs_open(struct outputs *outputs, const struct writer_options *options, uint64_t rotate,
-                 struct feed *feed, struct error *error)
+                 struct feed *feed, const struct arguments *arguments, struct error *error)
 {
+    outputs->arguments = arguments;
     outputs->options = *options;
     outputs->feed = feed;
     outputs->sections = (struct sections){rotate, end_section};

@@ -2,6 +2,7 @@
 #ifndef CBM_UNPACKER_OUTPUTS_H
 #define CBM_UNPACKER_OUTPUTS_H
 
+#include "common/arguments.h"
 #include "unpacker/formats/writer.h"
 
 #include <limits.h>
@@ -12,6 +13,7 @@ struct outputs {
     struct sections sections;
     uint64_t bytes, files; /* committed */
 
+    const struct arguments *arguments;
     struct writer_options options;
     struct digi_writer *writer; /* NULL between two files */
     struct feed *feed;
@@ -23,7 +25,7 @@ struct outputs {
 /* Opens the first file. With `rotate` above 0 the run needs `sections` in its settings. A file that
  * is on disk is confirmed to `feed`, which may be NULL. Call outputs_close after a failure too. */
 int outputs_open(struct outputs *outputs, const struct writer_options *options, uint64_t rotate,
-                 struct feed *feed, struct error *error);
+                 struct feed *feed, const struct arguments *arguments, struct error *error);
 
 /* After a run that succeeded: completes the last file. */
 int outputs_commit(struct outputs *outputs, const struct unpack_report *report,

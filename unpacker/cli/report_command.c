@@ -1,13 +1,11 @@
 /* cbmunpack report: sums its inputs, finds the faults, and writes page, mask and numbers. */
 #include "common/atomic_file.h"
-#include "common/compute/file_uses.h"
 #include "common/interruption.h"
 #include "common/page/page.h"
 #include "common/progress.h"
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
 #include "unpacker/cli/request.h"
-#include "unpacker/source/file_kind.h"
 #include "unpacker/tools/report/mask.h"
 #include "unpacker/tools/report/numbers.h"
 #include "unpacker/tools/report/sources.h"
@@ -26,11 +24,13 @@ static const struct option_spec options[] = {
     {"rules", "RULES", "likewise, if they do not say their rules; default: plain", 0},
     {"files0-from", "FILE", "more inputs, each name ended by a NUL, as from find -print0", 0},
     {"keep-going", NULL, "leave out the inputs that cannot be read, and name them", 0},
+    FORCE_OPTION,
     {0},
 };
 
 struct report {
     const char *page, *mask; /* either may be NULL */
+    bool is_forced;
     struct path_list inputs;
     struct parameters parameters;
     struct source_hints hints;
@@ -57,26 +57,25 @@ static int add_listed_inputs(struct path_list *inputs, const char *list, struct 
     return status;
 }
 
-/* Before the long part. A slip such as "--write-mask *.h5" must not cost data. */
-static int check_outputs(const struct report *report, struct error *error)
+static int check_outputs(const struct report *report, const struct arguments *arguments,
+                         struct error *error)
 {
     const char *mask = report->mask;
     const struct file_use uses[] = {
-        {report->parameters.files[PARAMETER_READOUT].path, "the cabling", false},
-        {report->page, "the page", true},
-        {mask, "the mask", true},
+        {report->parameters.files[PARAMETER_READOUT].path, "the cabling", NULL},
+        {arguments_value(arguments, "files0-from"), "the list of inputs", NULL},
+        {report->page, "the page", is_page},
+        {mask, "the mask", is_written_mask},
     };
     if ((report->page && strcmp(report->page, "-") == 0) || (mask && strcmp(mask, "-") == 0))
         return error_set(error, ERROR_USAGE, "page and mask need the name of a file, not '-'");
-    if (file_uses_check(uses, sizeof uses / sizeof *uses, error) < 0 ||
+    if (overwrite_check_with_inputs(uses, sizeof uses / sizeof *uses,
+                                    (const char *const *)report->inputs.paths, report->inputs.count,
+                                    arguments, error) < 0 ||
         (report->page && page_check(report->page, error) < 0))
         return -1;
     if (!mask)
         return 0;
-    const struct file_signature *replaced = file_signature_at(mask);
-    if (replaced->kind != FILE_OTHER)
-        return error_set(error, ERROR_USAGE, "%s: the mask would replace %s", mask,
-                         replaced->description);
     struct atomic_file file = {0};
     int status = atomic_file_open(&file, mask, error);
     atomic_file_discard(&file);
@@ -88,6 +87,7 @@ static int parse(struct report *report, const struct arguments *arguments, struc
     const char *list = arguments_value(arguments, "files0-from");
     report->page = arguments_value(arguments, "output");
     report->mask = arguments_value(arguments, "write-mask");
+    report->is_forced = arguments_has(arguments, "force");
     if (add_input_paths(&report->inputs, arguments, error) < 0 ||
         (list && add_listed_inputs(&report->inputs, list, error) < 0))
         return -1;
@@ -105,7 +105,7 @@ static int parse(struct report *report, const struct arguments *arguments, struc
             return -1;
         report->hints.cabling = &report->parameters.cabling;
     }
-    return check_outputs(report, error);
+    return check_outputs(report, arguments, error);
 }
 
 static int add_input(struct report *report, const char *path, struct packer *packed,
@@ -184,7 +184,8 @@ static void tell_findings(const json_t *numbers, size_t modules)
 static int write_mask(const struct report *report, struct error *error)
 {
     struct written_mask written;
-    if (mask_save(report->mask, report->sum, report->findings, &written, error) < 0)
+    if (mask_save(report->mask, report->sum, report->findings, report->is_forced, &written, error) <
+        0)
         return -1;
     program_say("wrote %s for --rules %s (%s new and %s already masked)", report->mask,
                 rules_names[written.rules], text_count(written.noisy).text,

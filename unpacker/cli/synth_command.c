@@ -1,6 +1,5 @@
 /* cbmunpack synth: writes a synthetic archive and says how many digis it holds. */
 #include "common/atomic_file.h"
-#include "common/compute/file_uses.h"
 #include "common/compute/summary.h"
 #include "common/interruption.h"
 #include "common/progress.h"
@@ -8,7 +7,7 @@
 #include "unpacker/cli/commands.h"
 #include "unpacker/core/json.h"
 #include "unpacker/detectors/sts/parameters/parameters.h"
-#include "unpacker/source/file_kind.h"
+#include "unpacker/tools/synth/archive_writer.h"
 #include "unpacker/tools/synth/synth.h"
 
 #include <ctype.h>
@@ -40,6 +39,7 @@ static const struct option_spec options[] = {
     {"compress", NULL, "compress the archive with zstd, as flesnet can", 0},
     {"summary", "FILE.json", "write the true counters to this file", 0},
     {"no-sync", NULL, "do not wait until the archive is on disk", 0},
+    FORCE_OPTION,
     {0},
 };
 
@@ -152,14 +152,19 @@ static int write_summary(const char *path, const struct synth_request *request,
     return summary_write(path, summary, 0, request->sync, error);
 }
 
-static int check_summary(const char *path, const char *archive, struct error *error)
+static int protect_files(const struct arguments *arguments, struct error *error)
 {
-    const struct file_use uses[] = {{archive, "the archive", true}, {path, "the summary", true}};
-    if (strcmp(path, "-") == 0 || file_signature_at(path)->kind != FILE_OTHER)
-        return error_set(error, ERROR_USAGE, "%s: the summary needs a file of its own", path);
-    return file_uses_check(uses, sizeof uses / sizeof *uses, error) < 0
+    const char *summary = arguments_value(arguments, "summary");
+    const struct file_use uses[] = {
+        {arguments_value(arguments, "readout"), "the cabling", NULL},
+        {arguments_value(arguments, "output"), "the archive", is_synthetic_archive},
+        {summary, "the summary", is_summary},
+    };
+    if (summary && strcmp(summary, "-") == 0)
+        return error_set(error, ERROR_USAGE, "%s: the summary needs a file of its own", summary);
+    return overwrite_check(uses, sizeof uses / sizeof *uses, arguments, error) < 0
                ? -1
-               : summary_check(path, error);
+               : summary_check(summary, error);
 }
 
 static void show_progress(void *progress, double fraction, uint64_t bytes)
@@ -170,8 +175,6 @@ static void show_progress(void *progress, double fraction, uint64_t bytes)
 /* `summary` may be NULL. */
 static int generate(struct synth_request request, const char *summary, struct error *error)
 {
-    if (summary && check_summary(summary, request.path, error) < 0)
-        return -1;
     struct progress progress;
     progress_start(&progress);
     request.on_progress = show_progress;
@@ -191,7 +194,7 @@ static int generate(struct synth_request request, const char *summary, struct er
 static int run(const struct arguments *arguments, struct error *error)
 {
     struct synth_request request;
-    if (parse_request(arguments, &request, error) < 0)
+    if (parse_request(arguments, &request, error) < 0 || protect_files(arguments, error) < 0)
         return -1;
     struct parameters parameters = {0};
     struct plants plants = {0};

@@ -1,13 +1,12 @@
 #include "common/clock.h"
-#include "common/compute/file_uses.h"
 #include "common/interruption.h"
 #include "common/unpack_options.h"
 #include "unpacker/cli/commands.h"
 #include "unpacker/cli/freeze.h"
 #include "unpacker/cli/onlooker.h"
 #include "unpacker/cli/outputs.h"
+#include "unpacker/cli/own_files.h"
 #include "unpacker/cli/summary.h"
-#include "unpacker/source/file_kind.h"
 #include "unpacker/tools/report/recorder.h"
 
 static const struct option_spec file_options[] = {
@@ -15,35 +14,25 @@ static const struct option_spec file_options[] = {
     {"summary", "FILE", "write counters and times as JSON, also after a failure; - prints them", 0},
     {"progress", "FILE", "keep the counters so far in this JSON file while running", 0},
     {"histograms", "FILE", "also write the histograms that 'cbmunpack report' plots", 0},
+    FORCE_OPTION,
     {"check", NULL, "only check the options; read no archive", 0},
     {"freeze", "FOLDER", "with --check: copy the parameter files there, and print the settings", 0},
     {0},
 };
 
-/* A slip such as "--summary *.tsa" must not cost raw data. */
-static int protect_data(const struct arguments *arguments, struct error *error)
+static int protect_files(const struct arguments *arguments, struct error *error)
 {
-    const char *histograms = arguments_value(arguments, "histograms");
-    const struct file_use uses[] = {
-        {arguments_value(arguments, "output"), "the output", true},
-        {arguments_value(arguments, "summary"), "the summary", true},
-        {arguments_value(arguments, "progress"), "the progress", true},
-        {histograms, "the histograms", true},
+    /* With --rotate, the output only gives its name to a series. */
+    const char *output =
+        arguments_has(arguments, "rotate") ? NULL : arguments_value(arguments, "output");
+    const struct file_use outputs[] = {
+        {output, "the output", is_unpacked_file},
+        {arguments_value(arguments, "summary"), "the summary", is_summary},
+        {arguments_value(arguments, "progress"), "the progress", is_progress_file},
+        {arguments_value(arguments, "histograms"), "the histograms", holds_histograms},
     };
-    size_t count = sizeof uses / sizeof *uses;
-    if (file_uses_check(uses, count, error) < 0)
-        return -1;
-    if (uses[0].path && file_signature_at(uses[0].path)->kind == FILE_ARCHIVE)
-        return error_set(error, ERROR_USAGE, "%s: the output would replace an archive",
-                         uses[0].path);
-    for (const struct file_use *use = uses + 1; use < uses + count; use++) {
-        const struct file_signature *replaced = use->path ? file_signature_at(use->path) : NULL;
-        enum file_kind own = use->path == histograms ? FILE_HISTOGRAMS : FILE_OTHER;
-        if (replaced && replaced->kind != FILE_OTHER && replaced->kind != own)
-            return error_set(error, ERROR_USAGE, "%s: %s would replace %s", use->path, use->role,
-                             replaced->description);
-    }
-    return 0;
+    return overwrite_check_with_inputs(outputs, sizeof outputs / sizeof *outputs, arguments->words,
+                                       arguments->word_count, arguments, error);
 }
 
 /* What a run holds open. Starts as {0}. */
@@ -54,16 +43,17 @@ struct work {
     struct sink *sink; /* NULL if it only counts */
 };
 
-static int open_work(struct work *work, const struct request *request, const char *histograms,
-                     struct error *error)
+static int open_work(struct work *work, const struct request *request,
+                     const struct arguments *arguments, struct error *error)
 {
+    const char *histograms = arguments_value(arguments, "histograms");
     struct unpack_settings *settings = &work->settings;
     *settings = request->settings;
     if (stream_request_open(&request->stream, settings, error) < 0)
         return -1;
     if (request->output.path) {
         if (outputs_open(&work->outputs, &request->output, request->stream.rotate, settings->feed,
-                         error) < 0)
+                         arguments, error) < 0)
             return -1;
         work->sink = &work->outputs.sink;
         settings->sections = request->stream.rotate > 0 ? &work->outputs.sections : NULL;
@@ -90,7 +80,7 @@ static int commit_work(struct work *work, bool sync, struct unpack_report *repor
 static int unpack(const struct request *request, const struct arguments *arguments,
                   struct work *work, struct outcome *outcome, struct error *error)
 {
-    if (open_work(work, request, arguments_value(arguments, "histograms"), error) < 0)
+    if (open_work(work, request, arguments, error) < 0)
         return -1;
     struct onlooker onlooker;
     onlooker_start(&onlooker, arguments_value(arguments, "progress"), &work->settings);
@@ -130,7 +120,7 @@ static int run(const struct arguments *arguments, struct error *error)
     interruption_watch();
     if (arguments_has(arguments, "freeze") && !only_check)
         return error_set(error, ERROR_USAGE, "--freeze needs --check");
-    if (protect_data(arguments, error) < 0 || (summary && summary_check(summary, error) < 0))
+    if (protect_files(arguments, error) < 0 || summary_check(summary, error) < 0)
         return -1;
 
     struct work work = {0};

@@ -3,6 +3,7 @@
 #include "common/text.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -26,6 +27,24 @@ static void add_parameters(json_t *values, json_t *parameters)
     }
 }
 
+static int add_masked_channels(json_t *values, const struct unpack_settings *settings)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return -1;
+    for (size_t feb = 0; feb < settings->cabling->feb_count; feb++)
+        for (int channel = 0; channel < FEB_CHANNELS; channel++)
+            if (settings->calibration->febs[feb].masked[channel])
+                fprintf(out, " %zu %d", feb, channel);
+    int status = fclose(out) == 0
+                     ? json_object_set_new(values, MASKED_CHANNELS, json_string(text + (size > 0)))
+                     : -1;
+    free(text);
+    return status;
+}
+
 json_t *description_of_run(const struct unpack_settings *settings)
 {
     json_t *inputs = json_array();
@@ -46,7 +65,10 @@ json_t *description_of_run(const struct unpack_settings *settings)
                                                  trigger_format(&settings->trigger).text,
                                                  "events_only", settings->events_only));
     add_parameters(values, settings->parameters);
-    return values;
+    if (!json_object_get(values, "mask_checksum") || add_masked_channels(values, settings) == 0)
+        return values;
+    json_decref(values);
+    return NULL;
 }
 
 bool description_has_pulser(const json_t *description)

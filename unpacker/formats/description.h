@@ -8,6 +8,12 @@
 /* Marks a file that was merged from formats without pulser stream, events, cabling and counters. */
 #define DIGIS_ONLY "digis_only"
 
+/* Pairs of FEB and channel, as one text. A new mask can so keep them, wherever their file is. */
+#define MASKED_CHANNELS "masked_channels"
+
+/* The list of the parts, which only a merged file has. */
+#define MERGED_FROM "merged_from"
+
 /* All but the counters. NULL if memory is short. */
 json_t *description_of_run(const struct unpack_settings *settings);
 

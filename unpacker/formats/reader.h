@@ -7,9 +7,16 @@
 #include "unpacker/formats/link_tables.h"
 #include "unpacker/formats/module_table.h"
 
+enum file_maker {
+    MADE_BY_UNKNOWN,
+    MADE_BY_UNPACK,
+    MADE_BY_MERGE
+};
+
 struct digi_reader {
     const char *path;
     const struct reader_format *format;
+    enum file_maker maker;
     json_t *description;     /* see description.h; NULL if the format has none */
     json_t *settings;        /* as description_settings gives them; NULL if they are not known */
     json_t *header;          /* what else it says of itself; may be NULL */

@@ -20,6 +20,7 @@ static const struct option_spec options[] = {
     {"output", "OUT.html", "the page to write", 'o'},
     {"write-mask", "FILE", "write the noisy channels for --mask: .par (production) or .yaml", 0},
     {"json", NULL, "print all numbers as JSON", 0},
+    FORCE_OPTION,
     {0},
 };
 
@@ -44,14 +45,17 @@ static int list_histograms(const struct dataset *dataset, const char *list, size
                : 0;
 }
 
-static int run_unpacker(const char *list, const char *mask, struct process_output *output,
-                        struct error *error)
+static int run_unpacker(const char *list, const struct arguments *arguments,
+                        struct process_output *output, struct error *error)
 {
     struct path cbmbatch, program;
     if (workload_find_programs(&cbmbatch, &program, error) < 0)
         return -1;
     struct words command = {0};
     WORDS_ADD(&command, program.text, "report", "--json", "--keep-going", "--files0-from", list);
+    const char *mask = arguments_value(arguments, "write-mask");
+    if (arguments_has(arguments, "force"))
+        WORDS_ADD(&command, "--force");
     if (mask)
         words_addf(&command, "--write-mask=%s", mask);
     int status = process_run(&command, 0, output, error);
@@ -62,9 +66,10 @@ static int run_unpacker(const char *list, const char *mask, struct process_outpu
 }
 
 /* Leaves `output` empty if no archive has histograms. */
-static int sum_histograms(const struct dataset *dataset, const char *mask,
+static int sum_histograms(const struct dataset *dataset, const struct arguments *arguments,
                           struct process_output *output, struct error *error)
 {
+    const char *mask = arguments_value(arguments, "write-mask");
     struct path folder;
     if (folder_make_temporary(&folder, error) < 0)
         return -1;
@@ -72,7 +77,7 @@ static int sum_histograms(const struct dataset *dataset, const char *mask,
     size_t count = 0;
     int status = list_histograms(dataset, list.text, &count, error);
     if (status == 0 && count > 0)
-        status = run_unpacker(list.text, mask, output, error);
+        status = run_unpacker(list.text, arguments, output, error);
     else if (status == 0 && mask)
         status = error_set(error, ERROR_MISSING_INPUT, "%s: no %s of %s is done and has histograms",
                            mask, input_noun(dataset), dataset->name);
@@ -127,7 +132,7 @@ static int report(struct dataset *dataset, const struct arguments *arguments, st
     struct process_output output = {0};
     int status = -1;
     if (dataset_look_at(dataset, error) == 0 &&
-        sum_histograms(dataset, arguments_value(arguments, "write-mask"), &output, error) == 0) {
+        sum_histograms(dataset, arguments, &output, error) == 0) {
         dataset_say_doubt(dataset);
         status = write_report(dataset, arguments,
                               output.out && output.exit_code == 0 ? output.out : "null", error);
@@ -148,9 +153,10 @@ static int run(const struct arguments *arguments, struct error *error)
         return -1;
     if (!page && !mask && !arguments_has(arguments, "json"))
         return error_set(error, ERROR_USAGE, "name the page to write: -o OUT.html");
-    if (page && mask && strcmp(page, mask) == 0)
-        return error_set(error, ERROR_USAGE, "%s: page and mask need a name each", mask);
-    if (page && page_check(page, error) < 0)
+    /* cbmunpack writes the mask, and applies the rule to it. */
+    const struct file_use uses[] = {{mask, "the mask", NULL}, {page, "the page", is_page}};
+    if (overwrite_check(uses, sizeof uses / sizeof *uses, arguments, error) < 0 ||
+        (page && page_check(page, error) < 0))
         return -1;
     return with_dataset(arguments, ACCESS_READ, report, error);
 }

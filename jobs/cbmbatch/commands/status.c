@@ -49,7 +49,8 @@ static void show(const struct dataset *dataset, void *context)
             !print_status_json(stdout, dataset, failed, arguments_has(display->arguments, "watch"));
     } else {
         if (arguments_has(display->arguments, "watch") && isatty(STDOUT_FILENO))
-            printf(CLEAR_SCREEN "%s", dataset->in_doubt ? "(may be out of date)\n" : "");
+            dprintf(STDOUT_FILENO, CLEAR_SCREEN "%s",
+                    dataset->in_doubt ? "(may be out of date)\n" : "");
         if (failed) {
             print_status_line(stdout, dataset, 0);
             print_failures(stdout, dataset, SIZE_MAX);

@@ -205,6 +205,18 @@ int hdf5_table_open(struct hdf5_table *table, const char *path, const struct for
     return leave(status);
 }
 
+bool hdf5_table_is_own(const char *path)
+{
+    enter();
+    hid_t access = file_access(), file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    bool is_own = H5Aexists(file, VERSION_NAME) > 0 && H5Lexists(file, "phi", H5P_DEFAULT) == 0 &&
+                  (H5Lexists(file, form_position.names[0], H5P_DEFAULT) > 0 ||
+                   H5Lexists(file, form_matrix.names[0], H5P_DEFAULT) > 0);
+    H5Fclose(file);
+    H5Pclose(access);
+    return leave(is_own);
+}
+
 /* Reads into `into` if that is given, else writes `from`. */
 static bool transfer(hid_t column, hsize_t first, hsize_t count, double *into, const double *from)
 {

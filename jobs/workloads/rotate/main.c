@@ -21,6 +21,7 @@ static const struct option_spec options[] = {
     {"check", NULL, "only check the options; read no input", 0},
     EXECUTION_OPTIONS(""),
     {"no-sync", NULL, "do not wait until the output is on disk; for scratch output", 0},
+    FORCE_OPTION,
     {0},
 };
 
@@ -181,7 +182,11 @@ static int run_request(struct run *run, const struct arguments *arguments, struc
 {
     double start = clock_seconds();
     const char *summary = arguments_value(arguments, "summary");
-    if (summary_check_options(arguments, error) < 0)
+    /* Before all else, as the summary is written after any failure. */
+    const struct file_use use = {summary, "the summary", is_summary};
+    if (overwrite_check_with_inputs(&use, 1, arguments->words, arguments->word_count, arguments,
+                                    error) < 0 ||
+        summary_check(summary, error) < 0)
         return -1;
     int status = parse(run, arguments, error) < 0 ? -1 : prepare(run, error);
     if (status == 0) {

@@ -4,14 +4,20 @@
 #include "common/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
+
+static char separator_for(const char *path)
+{
+    return path && text_ends_with(path, ".csv") ? ',' : ' ';
+}
 
 int output_open(struct output *output, const char *path, struct error *error)
 {
     *output = (struct output){.name = path ? path : "standard output"};
     if (path && hdf5_is_name(path))
         return atomic_file_open(&output->file, path, error);
-    output->separator = path && text_ends_with(path, ".csv") ? ',' : ' ';
+    output->separator = separator_for(path);
     return output_file_open(&output->file, path ? path : "-", error);
 }
 
@@ -77,4 +83,24 @@ void output_close(struct output *output)
     hdf5_table_close(&output->table, &ignored);
     output_file_close(&output->file);
     *output = (struct output){0};
+}
+
+/* Text has no mark of its maker, so its first row must be one that output_encode writes. */
+static bool starts_with_own_row(const char *text, char separator)
+{
+    for (size_t columns = 1;; columns++) {
+        char *end = NULL, own[LONGEST_NUMBER + 1];
+        size_t length = (size_t)(number_write(own, strtod(text, &end)) - own);
+        if (end != text + length || memcmp(own, text, length) != 0)
+            return false;
+        if (*end != separator)
+            return *end == '\n' && (columns == form_position.count || columns == form_matrix.count);
+        text = end + 1;
+    }
+}
+
+bool is_rotated_output(const struct old_file *file)
+{
+    return hdf5_is_name(file->path) ? hdf5_table_is_own(file->path)
+                                    : starts_with_own_row(file->head, separator_for(file->path));
 }

@@ -4,6 +4,7 @@
 #define CBM_ROTATE_OUTPUT_H
 
 #include "common/compute/output_file.h"
+#include "common/overwrite.h"
 #include "jobs/workloads/rotate/hdf5_table.h"
 #include "jobs/workloads/rotate/rows.h"
 
@@ -33,5 +34,8 @@ int output_write(struct output *output, const struct rows *rows, const struct en
 int output_commit(struct output *output, bool sync, struct error *error);
 /* Removes a file that was not committed. Needed in every case. */
 void output_close(struct output *output);
+
+/* Whether it holds positions or matrices, in the form in which they are written here. */
+bool is_rotated_output(const struct old_file *file);
 
 #endif

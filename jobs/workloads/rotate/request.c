@@ -1,8 +1,10 @@
 #include "jobs/workloads/rotate/request.h"
 
-#include "common/compute/file_uses.h"
 #include "common/compute/output_file.h"
+#include "common/compute/progress_file.h"
+#include "common/compute/summary.h"
 #include "common/text.h"
+#include "jobs/workloads/rotate/output.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,16 +37,17 @@ static int protect_files(const struct request *request, const struct arguments *
     if (!uses)
         return error_no_memory(error);
     for (size_t i = 0; i < request->count; i++) {
-        *end++ = (struct file_use){request->paths[i].input, "an input", false};
-        *end++ = (struct file_use){request->paths[i].matrices, "the matrices", false};
-        *end++ = (struct file_use){request->paths[i].output, "an output", true};
+        *end++ = (struct file_use){request->paths[i].input, "an input", NULL};
+        *end++ = (struct file_use){request->paths[i].matrices, "the matrices", NULL};
+        *end++ = (struct file_use){request->paths[i].output, "an output", is_rotated_output};
     }
-    *end++ = (struct file_use){arguments_value(arguments, "summary"), "the summary", true};
-    *end++ = (struct file_use){arguments_value(arguments, "progress"), "the progress file", true};
-    int status = file_uses_check(uses, (size_t)(end - uses), error);
+    *end++ = (struct file_use){arguments_value(arguments, "summary"), "the summary", is_summary};
+    *end++ = (struct file_use){arguments_value(arguments, "progress"), "the progress file",
+                               is_progress_file};
+    int status = overwrite_check(uses, (size_t)(end - uses), arguments, error);
     free(uses);
     if (status < 0 && request->folder)
-        error_remedy(error, "in a folder, an output takes the name of its input");
+        error_prefix(error, "each output in %s takes the name of its input", request->folder);
     return status;
 }
 

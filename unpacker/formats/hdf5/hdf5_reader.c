@@ -52,6 +52,8 @@ static int read_description(struct hdf5_reader *reader, struct error *error)
     reader->base.description = attributes_read(file);
     if (version == 0 || !json_is_object(reader->base.description))
         return unreadable("an attribute of /", error);
+    reader->base.maker =
+        json_object_get(reader->base.description, MERGED_FROM) ? MADE_BY_MERGE : MADE_BY_UNPACK;
     reader->base.settings = description_settings(reader->base.description);
     reader->base.has_pulser = reader->file.has_pulser =
         description_has_pulser(reader->base.description);

@@ -51,11 +51,12 @@ static int take_settings(struct digi_reader *base, char *user, struct error *err
     json_t *stored = json_loads(mark + strlen(RRA_SETTINGS_MARK), 0, NULL);
     json_int_t version = json_integer_value(json_object_get(stored, "format_version"));
     base->settings = description_settings(stored);
+    base->maker = json_object_get(stored, "merged") ? MADE_BY_MERGE : MADE_BY_UNPACK;
     json_decref(stored);
     *mark = '\0';
     if (version > RRA_SETTINGS_VERSION)
         return digi_reader_refuse_version((uint64_t)version, RRA_SETTINGS_VERSION, error);
-    return base->settings ? 0 : error_set(error, ERROR_DAMAGED, "the settings are unreadable");
+    return version > 0 ? 0 : error_set(error, ERROR_DAMAGED, "the settings are unreadable");
 }
 
 static int read_start(struct rra_reader *reader, struct error *error)

@@ -170,7 +170,11 @@ static int encode(const struct sink *sink, struct batch *batch, struct error *er
 static void name_user(struct archive_header *header, json_t *description)
 {
     json_t *settings = description_settings(description);
+    settings = settings ? settings : json_object();
     json_object_set_new(settings, "format_version", json_integer(RRA_SETTINGS_VERSION));
+    if (json_object_get(description, MERGED_FROM))
+        json_object_set_new(settings, "merged", json_true());
+    json_object_set(settings, "run", json_object_get(description, "run"));
     char *text = json_dumps(settings, JSON_COMPACT);
     const char *name = getenv("USER");
     snprintf(header->user, sizeof header->user, "%.64s%s%s", name ? name : "unknown",

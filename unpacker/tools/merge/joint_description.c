@@ -114,7 +114,7 @@ json_t *joint_description_make(const struct joint_description *joint)
         json_object_set_new(description, "input", inputs);
         json_add_counters(description, &joint->total);
     }
-    json_object_set(description, "merged_from", joint->parts);
+    json_object_set(description, MERGED_FROM, joint->parts);
     return description;
 }
 

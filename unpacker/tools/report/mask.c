@@ -2,10 +2,13 @@
 
 #include "common/atomic_file.h"
 #include "common/text.h"
+#include "unpacker/detectors/sts/parameters/parameters.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
+
+static const struct cabling any_cabling = {.feb_count = MAX_FEBS};
 
 static int choose_format(const char *path, const struct histograms *histograms, enum rules *rules,
                          struct error *error)
@@ -34,10 +37,27 @@ static int choose_format(const char *path, const struct histograms *histograms, 
                         with_same_febs == RULES_PRODUCTION ? ".par" : ".yaml", rules_names[*rules]);
 }
 
-/* Each entry is FEB_CHANNELS times the FEB plus the channel on it. */
-static int list_channels(const struct histograms *histograms,
-                         const struct module_findings *findings, struct buffer *list,
-                         struct written_mask *written, struct error *error)
+int mask_create(struct calibration *mask, struct error *error)
+{
+    return calibration_create(mask, &any_cabling, error);
+}
+
+static enum rules rules_of(const struct parameter_file *file)
+{
+    return file->is_yaml ? RULES_CBMRECO : RULES_PRODUCTION;
+}
+
+int mask_read(const char *path, struct parameter_file *file, struct calibration *mask,
+              struct error *error)
+{
+    if (mask_create(mask, error) < 0 ||
+        parameter_file_read(file, path, MAX_PARAMETER_BYTES, (struct warning_sink){0}, error) < 0)
+        return -1;
+    return mask_reader_of(rules_of(file))(mask, &any_cabling, file, error);
+}
+
+static int add_channels(const struct histograms *histograms, const struct module_findings *findings,
+                        struct calibration *mask, size_t *noisy, struct error *error)
 {
     for (size_t i = 0; i < histograms->module_count; i++) {
         const struct module_counts *module = histograms->modules[i];
@@ -52,70 +72,108 @@ static int list_channels(const struct histograms *histograms,
                     module->address);
                 return error_remedy(error, "name their cabling with --readout");
             }
-            size_t count = written->noisy + written->inherited;
-            if (buffer_reserve(list, (count + 1) * sizeof(uint64_t), error) < 0)
-                return -1;
-            ((uint64_t *)list->data)[count] =
-                (uint64_t)asic->feb * FEB_CHANNELS + input % FEB_CHANNELS;
-            ++*(findings[i].is_noisy[input] ? &written->noisy : &written->inherited);
+            bool *is_masked = &mask->febs[asic->feb].masked[input % FEB_CHANNELS];
+            *noisy += findings[i].is_noisy[input] && !*is_masked;
+            *is_masked = true;
         }
     }
     return 0;
 }
 
-static void print_mask(FILE *out, enum rules rules, const uint64_t *entries, size_t count)
+/* Returns the number of channels. */
+static size_t print_feb(FILE *out, enum rules rules, int feb, const bool *masked)
 {
-    for (size_t i = 0; i < count; i++) {
-        uint64_t feb = entries[i] / FEB_CHANNELS, channel = entries[i] % FEB_CHANNELS;
-        if (rules == RULES_PRODUCTION) {
-            fprintf(out, "%" PRIu64 "\t%" PRIu64 "\n", feb, channel);
+    size_t count = 0;
+    for (int channel = 0; channel < FEB_CHANNELS; channel++) {
+        if (!masked[channel])
             continue;
-        }
-        if (i == 0 || entries[i - 1] / FEB_CHANNELS != feb)
-            fprintf(out, "%" PRIu64 ": [", feb);
-        bool is_last = i + 1 == count || entries[i + 1] / FEB_CHANNELS != feb;
-        fprintf(out, "%" PRIu64 "%s", channel, is_last ? "]\n" : ", ");
+        if (rules == RULES_PRODUCTION)
+            fprintf(out, "%d\t%d\n", feb, channel);
+        else if (count == 0)
+            fprintf(out, "%d: [%d", feb, channel);
+        else
+            fprintf(out, ", %d", channel);
+        count++;
     }
-    if (count == 0 && rules == RULES_CBMRECO)
-        fputs("0: []\n", out);
+    if (count > 0 && rules == RULES_CBMRECO)
+        fputs("]\n", out);
+    return count;
 }
 
-static int save_entries(const char *path, enum rules rules, uint64_t *entries, size_t count,
-                        struct error *error)
+/* Returns text to free, or NULL without memory. */
+static char *mask_text(const struct calibration *mask, enum rules rules, size_t *channels)
 {
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     if (!out)
-        return error_no_memory(error);
-    sort_counts(entries, count);
-    print_mask(out, rules, entries, count);
+        return NULL;
+    *channels = 0;
+    for (int feb = 0; feb < MAX_FEBS; feb++)
+        *channels += print_feb(out, rules, feb, mask->febs[feb].masked);
+    if (*channels == 0 && rules == RULES_CBMRECO)
+        fputs("0: []\n", out);
+    return fclose(out) == 0 ? text : NULL;
+}
+
+bool is_written_mask(const struct old_file *old)
+{
+    struct parameter_file file = {0};
+    struct calibration mask = {0};
+    struct error foreign;
+    size_t channels = 0;
+    char *text = mask_read(old->path, &file, &mask, &foreign) == 0
+                     ? mask_text(&mask, rules_of(&file), &channels)
+                     : NULL;
+    bool is_same = text && strlen(text) == file.size && memcmp(text, file.bytes, file.size) == 0;
+    free(text);
+    calibration_free(&mask);
+    parameter_file_free(&file);
+    return is_same;
+}
+
+/* Starts with the channels of the mask that is there. What else is there has passed --force. */
+static int start_mask(const char *path, struct calibration *mask, struct error *error)
+{
+    struct parameter_file file = {0};
+    int status = mask_read(path, &file, mask, error);
+    parameter_file_free(&file);
+    if (status == 0 || error->kind == ERROR_MEMORY || error->kind == ERROR_READ)
+        return status;
+    calibration_free(mask);
+    return mask_create(mask, error);
+}
+
+static int save(const char *path, const struct calibration *mask, struct written_mask *written,
+                struct error *error)
+{
+    size_t channels = 0;
+    char *text = mask_text(mask, written->rules, &channels);
     int status =
-        fclose(out) == 0 ? atomic_file_save(path, text, size, true, error) : error_no_memory(error);
+        text ? atomic_file_save(path, text, strlen(text), true, error) : error_no_memory(error);
+    written->inherited = channels - written->noisy;
     free(text);
     return status;
 }
 
 int mask_save(const char *path, const struct histograms *histograms,
-              const struct module_findings *findings, struct written_mask *written,
+              const struct module_findings *findings, bool is_forced, struct written_mask *written,
               struct error *error)
 {
-    if (histograms->provenance.has_unknown_mask && access(path, F_OK) == 0) {
+    if (histograms->provenance.has_unknown_mask && !is_forced) {
         error_set(error, ERROR_USAGE,
-                  "%s: not replaced, as the new mask would lack the channels that the data were "
-                  "masked with",
+                  "%s: not written, as it would lack the channels that the data were masked with",
                   path);
-        return error_remedy(error, "choose a new name and join the two, or report on the files of "
-                                   "'unpack --histograms', which hold their mask");
+        return error_remedy(error, "put that mask back, or report on a file that holds it; --force "
+                                   "writes the mask without them");
     }
-    struct buffer list = {0};
+    struct calibration mask = {0};
     *written = (struct written_mask){0};
     int status = -1;
-    if (buffer_reserve(&list, 0, error) == 0 &&
-        list_channels(histograms, findings, &list, written, error) == 0 &&
+    if (start_mask(path, &mask, error) == 0 &&
+        add_channels(histograms, findings, &mask, &written->noisy, error) == 0 &&
         choose_format(path, histograms, &written->rules, error) == 0)
-        status = save_entries(path, written->rules, list.data, written->noisy + written->inherited,
-                              error);
-    buffer_free(&list);
+        status = save(path, &mask, written, error);
+    calibration_free(&mask);
     return status;
 }

@@ -2,16 +2,29 @@
 #ifndef CBM_UNPACKER_TOOLS_REPORT_MASK_H
 #define CBM_UNPACKER_TOOLS_REPORT_MASK_H
 
+#include "common/overwrite.h"
+#include "unpacker/parameters/parameter_file.h"
 #include "unpacker/tools/report/findings.h"
 
 struct written_mask {
     enum rules rules;        /* that read its format */
-    size_t noisy, inherited; /* channels; the latter were masked in the data */
+    size_t noisy, inherited; /* channels; the latter were masked in the data or in the old file */
 };
 
-/* A name that ends in .par, .yaml or .yml decides the format, and else the data's rules do. */
+/* Whether it is a mask, laid out exactly as mask_save does it. */
+bool is_written_mask(const struct old_file *file);
+
+/* Writes the noisy channels, those that the data were masked with, and those of the mask that it
+ * replaces. If the data's mask is not known, it fails unless `is_forced`. A name that ends in .par,
+ * .yaml or .yml decides the format, and else the data's rules do. */
 int mask_save(const char *path, const struct histograms *histograms,
-              const struct module_findings *findings, struct written_mask *written,
+              const struct module_findings *findings, bool is_forced, struct written_mask *written,
               struct error *error);
+
+/* Reads a mask of either format without a cabling, so `mask` gets MAX_FEBS FEBs. Free `file` and
+ * `mask` after a failure too. */
+int mask_read(const char *path, struct parameter_file *file, struct calibration *mask,
+              struct error *error);
+int mask_create(struct calibration *mask, struct error *error);
 
 #endif

@@ -1,9 +1,13 @@
 #include "unpacker/tools/report/sources.h"
 
 #include "unpacker/detectors/sts/parameters/parameters.h"
+#include "unpacker/formats/description.h"
 #include "unpacker/formats/reader.h"
+#include "unpacker/tools/report/mask.h"
 
+#include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 static int count_batch(struct histograms *histograms, struct module_list *modules,
@@ -56,28 +60,58 @@ static void take_settings(struct histograms *histograms, const struct digi_reade
     }
 }
 
-/* A digi file has only the path and the checksum of its mask. */
-static void look_for_mask(struct histograms *histograms, const json_t *description)
+static bool take_stored_mask(struct histograms *histograms, const char *text)
 {
-    const char *path = json_string_value(json_object_get(description, "mask_file"));
-    const char *checksum = json_string_value(json_object_get(description, "mask_checksum"));
-    calibration_reader *read_mask = mask_reader_of(histograms->provenance.rules);
-    const struct cabling any_cabling = {.feb_count = MAX_FEBS};
+    struct calibration mask = {0};
+    struct error no_memory;
+    if (!text || mask_create(&mask, &no_memory) < 0)
+        return false;
+    for (char *end = NULL; *text; text = end) {
+        unsigned long feb = strtoul(text, &end, 10), channel = strtoul(end, &end, 10);
+        if (end == text || feb >= MAX_FEBS || channel >= FEB_CHANNELS)
+            break;
+        mask.febs[feb].masked[channel] = true;
+    }
+    histograms_set_mask(histograms, &mask);
+    calibration_free(&mask);
+    return *text == '\0';
+}
+
+static bool take_mask_file(struct histograms *histograms, const char *path, const char *checksum)
+{
     struct parameter_file file = {0};
-    struct calibration calibration = {0};
+    struct calibration mask = {0};
     struct error gone;
     struct stat status;
-    if (path && checksum && read_mask && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-        parameter_file_read(&file, path, MAX_PARAMETER_BYTES, (struct warning_sink){0}, &gone) ==
-            0 &&
-        strcmp(file.checksum, checksum) == 0 &&
-        calibration_create(&calibration, &any_cabling, &gone) == 0 &&
-        read_mask(&calibration, &any_cabling, &file, &gone) == 0) {
-        histograms_set_mask(histograms, &calibration);
-        histograms->provenance.has_unknown_mask = false;
-    }
-    calibration_free(&calibration);
+    bool is_found = stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+                    mask_read(path, &file, &mask, &gone) == 0 &&
+                    strcmp(file.checksum, checksum) == 0;
+    if (is_found)
+        histograms_set_mask(histograms, &mask);
+    calibration_free(&mask);
     parameter_file_free(&file);
+    return is_found;
+}
+
+/* A file of release 0.1.0 has only the checksum of its mask, and the path as it was typed. That
+ * was most likely here, in the file's folder, or in the one above. */
+static bool find_mask(struct histograms *histograms, const struct digi_reader *reader)
+{
+    const json_t *description = reader->description;
+    const char *path = json_string_value(json_object_get(description, "mask_file"));
+    const char *checksum = json_string_value(json_object_get(description, "mask_checksum"));
+    if (take_stored_mask(histograms,
+                         json_string_value(json_object_get(description, MASKED_CHANNELS))))
+        return true;
+    if (!path || !checksum)
+        return false;
+    char beside[PATH_MAX], above[PATH_MAX];
+    int length = (int)(basename(reader->path) - reader->path);
+    snprintf(beside, sizeof beside, "%.*s%s", length, reader->path, path);
+    snprintf(above, sizeof above, "%.*s../%s", length, reader->path, path);
+    return take_mask_file(histograms, path, checksum) ||
+           take_mask_file(histograms, beside, checksum) ||
+           take_mask_file(histograms, above, checksum);
 }
 
 static int take_links(struct histograms *histograms, const struct digi_reader *reader,
@@ -97,7 +131,8 @@ static int take_links(struct histograms *histograms, const struct digi_reader *r
                                     .link_count = tables->count};
     if (histograms_set_cabling(histograms, &cabling, error) < 0)
         return -1;
-    look_for_mask(histograms, reader->description);
+    if (find_mask(histograms, reader))
+        histograms->provenance.has_unknown_mask = false;
     return 0;
 }
 

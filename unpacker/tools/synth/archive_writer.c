@@ -4,7 +4,11 @@
 #include "unpacker/source/record_writer.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <zstd.h>
+
+#define SYNTHETIC_HOST "synthetic"
+#define SYNTHETIC_USER "cbmunpack"
 
 enum {
     BUFFER_SIZE = 256 * 1024,
@@ -105,8 +109,8 @@ static int start_archive(struct archive_writer *writer, const char *path,
                                                           .type = ARCHIVE_TIMESLICES,
                                                           .compression = layout.compressed,
                                                           .created = CREATION_TIME,
-                                                          .host = "synthetic",
-                                                          .user = "cbmunpack"});
+                                                          .host = SYNTHETIC_HOST,
+                                                          .user = SYNTHETIC_USER});
     if (atomic_file_open(&writer->file, path, error) < 0 || flush(writer, error) < 0)
         return -1;
     if (!layout.compressed)
@@ -189,4 +193,15 @@ void archive_writer_discard(struct archive_writer *writer)
     ZSTD_freeCCtx(writer->compressor);
     buffer_free(&writer->pending.bytes);
     free(writer);
+}
+
+bool is_synthetic_archive(const struct old_file *file)
+{
+    struct archive archive;
+    struct error foreign;
+    bool is_synthetic = archive_open(&archive, file->path, NULL, &foreign) == 0 &&
+                        strcmp(archive.header.host, SYNTHETIC_HOST) == 0 &&
+                        strcmp(archive.header.user, SYNTHETIC_USER) == 0;
+    archive_close(&archive);
+    return is_synthetic;
 }

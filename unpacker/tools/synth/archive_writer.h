@@ -4,6 +4,7 @@
 #define CBM_UNPACKER_TOOLS_SYNTH_ARCHIVE_WRITER_H
 
 #include "common/error.h"
+#include "common/overwrite.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -67,5 +68,8 @@ int archive_writer_commit(struct archive_writer *writer, bool sync, struct error
 
 /* Frees the writer and leaves no file. Accepts NULL. */
 void archive_writer_discard(struct archive_writer *writer);
+
+/* Whether this writer made it. */
+bool is_synthetic_archive(const struct old_file *file);
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef CBM_MD_CLI_COMMANDS_H
 #define CBM_MD_CLI_COMMANDS_H
 
-#include "common/compute/file_uses.h"
 #include "common/compute/summary.h"
+#include "common/overwrite.h"
 #include "common/program.h"
 #include "jobs/workloads/md/engine.h"
 
@@ -18,9 +18,6 @@ const struct command *run_command(void);
 
 /* --backend, --simd, --threads, --summary and --no-sync. */
 extern const struct option_spec shared_options[];
-
-/* Fails if an output would replace another of these files, or a job file. */
-int check_distinct(const struct file_use *files, size_t count, struct error *error);
 
 /* With what every summary says. `failure` may be NULL. */
 json_t *start_summary(const struct placement *placement, double start, const struct error *failure);

@@ -77,18 +77,23 @@ static void print(json_t *results, bool as_json)
         printf("%-10s %.12g\n", name, json_real_value(value));
 }
 
+static bool holds_forces(const struct old_file *file)
+{
+    return old_file_contains(file, " Properties=species:S:1:pos:R:3:forces:R:3 energy=");
+}
+
 static int run(const struct arguments *arguments, struct error *error)
 {
     double start = clock_seconds();
     if (arguments->word_count != 1)
         return error_set(error, ERROR_USAGE, "name one file of particles");
     const struct file_use files[] = {
-        {arguments->words[0], "the input", false},
-        {arguments_value(arguments, "forces"), "the forces", true},
-        {arguments_value(arguments, "summary"), "the summary", true},
+        {arguments->words[0], "the input", NULL},
+        {arguments_value(arguments, "forces"), "the forces", holds_forces},
+        {arguments_value(arguments, "summary"), "the summary", is_summary},
     };
-    if (check_distinct(files, sizeof files / sizeof *files, error) < 0 ||
-        summary_check_options(arguments, error) < 0)
+    if (overwrite_check(files, sizeof files / sizeof *files, arguments, error) < 0 ||
+        summary_check(arguments_value(arguments, "summary"), error) < 0)
         return -1;
     struct state state = {0};
     struct placement placement = {0};

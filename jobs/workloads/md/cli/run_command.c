@@ -147,6 +147,24 @@ static void tell(const struct simulation *simulation, double seconds)
     tell_averages(&simulation->averages);
 }
 
+/* The run goes on from a checkpoint, and refuses any other file there. */
+static bool is_checked_when_loaded(const struct old_file *file)
+{
+    (void)file;
+    return true;
+}
+
+static bool is_log(const struct old_file *file)
+{
+    return old_file_starts_with(file, "step,time,") &&
+           old_file_contains(file, quantity_names[QUANTITY_PRESSURE]);
+}
+
+static bool is_trajectory(const struct old_file *file)
+{
+    return old_file_contains(file, " Properties=species:S:1:pos:R:3:velo:R:3 step=");
+}
+
 static int protect_files(const struct settings *settings, const char *job,
                          const struct arguments *arguments, struct error *error)
 {
@@ -154,15 +172,15 @@ static int protect_files(const struct settings *settings, const char *job,
     const char *start = arguments_value(arguments, "start");
     const char *checkpoint = arguments_value(arguments, "checkpoint");
     const struct file_use files[] = {
-        {job, "the job file", false},
-        {start ? start : settings->start, "the start file", false},
-        {checkpoint ? checkpoint : settings->checkpoint, "the checkpoint", true},
-        {settings->thermo, "the log", true},
-        {settings->trajectory, "the trajectory", true},
-        {arguments_value(arguments, "progress"), "the progress file", true},
-        {arguments_value(arguments, "summary"), "the summary", true},
+        {job, "the job file", NULL},
+        {start ? start : settings->start, "the start file", NULL},
+        {checkpoint ? checkpoint : settings->checkpoint, "the checkpoint", is_checked_when_loaded},
+        {settings->thermo, "the log", is_log},
+        {settings->trajectory, "the trajectory", is_trajectory},
+        {arguments_value(arguments, "progress"), "the progress file", is_progress_file},
+        {arguments_value(arguments, "summary"), "the summary", is_summary},
     };
-    return check_distinct(files, sizeof files / sizeof *files, error);
+    return overwrite_check(files, sizeof files / sizeof *files, arguments, error);
 }
 
 /* Says which job is meant, unless the message names a file already. */
@@ -218,7 +236,7 @@ static int run(const struct arguments *arguments, struct error *error)
     if (arguments->word_count > 1)
         return error_set(error, ERROR_USAGE, "name one job file, not '%s' too",
                          arguments->words[1]);
-    if (summary_check_options(arguments, error) < 0)
+    if (summary_check(arguments_value(arguments, "summary"), error) < 0)
         return -1;
     struct run_progress progress = {.file.path = arguments_value(arguments, "progress")};
     struct simulation simulation = {
