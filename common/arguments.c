@@ -29,6 +29,20 @@ static const struct option_spec *find_spec(const struct option_spec *const *tabl
     return NULL;
 }
 
+bool option_adds_up(const struct option_spec *spec)
+{
+    return spec->value && strcmp(spec->value, "FILE...") == 0;
+}
+
+static bool names_one_file(const struct option_spec *spec)
+{
+    static const char *const names[] = {"FILE", "DIR", "FOLDER", "CABLING"};
+    for (size_t i = 0; spec->value && i < sizeof names / sizeof *names; i++)
+        if (strncmp(spec->value, names[i], strlen(names[i])) == 0)
+            return !option_adds_up(spec);
+    return false;
+}
+
 int arguments_parse(struct arguments *arguments, const struct option_spec *const *tables, int count,
                     char *const *argv, struct error *error)
 {
@@ -57,6 +71,10 @@ int arguments_parse(struct arguments *arguments, const struct option_spec *const
             value = argv[++i];
         if (spec->value && (!value || !*value))
             return error_set(error, ERROR_USAGE, "--%s needs a value: %s", spec->name, spec->value);
+        if (names_one_file(spec) && arguments_has(arguments, spec->name))
+            return error_set(error, ERROR_USAGE,
+                             "--%s is given twice, as %s and as %s; it takes one", spec->name,
+                             arguments_value(arguments, spec->name), value);
         arguments->options[arguments->option_count++] =
             (struct given_option){spec, value ? value : ""};
     }

@@ -9,7 +9,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A table of options ends with an entry without a name. */
+/* A table of options ends with an entry without a name.
+ *
+ * A value called FILE, DIR, FOLDER or CABLING names a file. A second one would silently replace the
+ * first, so it is refused, unless it is called "FILE..." and the program uses them all. */
 struct option_spec {
     const char *name;  /* without the dashes */
     const char *value; /* what the help calls its value; NULL for a switch */
@@ -36,6 +39,9 @@ struct arguments {
 int arguments_parse(struct arguments *arguments, const struct option_spec *const *tables, int count,
                     char *const *argv, struct error *error);
 void arguments_free(struct arguments *arguments);
+
+/* Whether every value of the option counts, not only the last. */
+bool option_adds_up(const struct option_spec *spec);
 
 /* The last value given, or NULL. */
 const char *arguments_value(const struct arguments *arguments, const char *name);

@@ -4,12 +4,12 @@
 
 const struct option_spec unpack_setting_options[] = {
     {"setup", "FILE", "take these settings from a file; options given here win over it", 0},
-    {"run", "N", "the section of the set-up; default: the number in the inputs' names", 0},
+    {"run", "N", "the run, for set-up and cabling; default: as the inputs' names tell", 0},
     {"valid-runs", "FIRST-LAST", "refuse an input whose name tells another run", 0},
     {"readout", "CABLING", "mcbm2021, mcbm2022 (runs 2060 to 2610) or a file; no default", 0},
     {"rules", "RULES", "plain (raw digis, the default), or CbmRoot's production or cbmreco", 0},
     {"verbatim", NULL, "give exactly CbmRoot's result, with overlap and pulser hits", 0},
-    {"mask", "FILE", "channels to drop; .par for production, YAML for cbmreco", 0},
+    {"mask", "FILE...", "channels to drop, .par or YAML by the rules; several masks add up", 0},
     {"walk", "FILE", "time walk table; .par for production, YAML for cbmreco", 0},
     {"asic-offsets", "FILE", "production: ns to subtract per ASIC, for modules without walk", 0},
     {"adc-cut", "F:N,...", "production: on FEB F, drop hits with an ADC up to N", 0},

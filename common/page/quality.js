@@ -60,7 +60,7 @@ function profilePlot({profile, profile_bin_ns: binNs, timeslice_ns: lengthNs}, t
     y: amountAxis('Digi rate', 'Hz', highest(rates)),
     draw: (toX, toY) => steps(rates, 0, width, toX, toY),
     describe: at => `${rounded(at)} ms: ${withUnit(rates[Math.floor(at / width)], 'Hz')}`,
-  }), timeslices > 1 ? `The mean of ${countText(timeslices)} timeslices, with the overlap.` : 'The only timeslice.',
+  }), timeslices > 1 ? `The mean of ${countText(timeslices)} timeslices.` : 'The only timeslice.',
   later > 0 && ` Not shown: ${counted(later, 'digi')} at later times.`);
 }
 
@@ -117,7 +117,7 @@ function qualitySections(quality) {
   ];
 }
 
-const settingsText = quality => `rules ${quality.rules} · cabling ${quality.readout ?? 'unknown'}`;
+const settingsText = quality => `rules ${quality.rules}${quality.verbatim ? ', verbatim' : ''} · cabling ${quality.readout ?? 'unknown'}`;
 
 function showQualityPage(quality) {
   const {inputs, left_out: leftOut} = quality;

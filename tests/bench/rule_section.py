@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from report import Target
-from runner import Timing, best_of
+from runner import DEFAULT_MODE, Timing, best_of
 from sections import NO_SYNC, Bench
 
 RATE_TARGET = Target(0.5)
@@ -43,15 +43,13 @@ def find_options(bench: Bench, name: str) -> list[str]:
 
 
 def rules(bench: Bench) -> None:
-    """the production and cbmreco rules against the plain ones, on one core without output"""
-    runner, settings = bench.runner, {"plain": []}
+    """the default mode and the corrected rules against verbatim plain ones, on one core without output"""
+    runner, settings = bench.runner, {"plain": [], "default mode": [DEFAULT_MODE]}
     for name in RULE_SETS:
         try:
             settings[name] = find_options(bench, name)
         except FileNotFoundError as file:
             bench.report.not_measured(f"1 core, rate of {name} / plain", f"needs {file}")
-    if len(settings) == 1:
-        return
     archives = {
         name: replace(bench.archive, digis=runner.count(bench.archive, options))
         for name, options in settings.items()

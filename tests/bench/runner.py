@@ -21,6 +21,8 @@ STAGES = ("read", "decode", "sort", "trigger", "write", "startup")
 # The reference backend takes most of a minute per GB of STS data.
 LARGEST_FOR_REFERENCE = 1e9
 SCALAR = ["--backend", "cpu", "--simd", "none"]
+# Among the options of a run, this stands for the absence of --verbatim.
+DEFAULT_MODE = "(default mode)"
 
 
 class BenchError(Exception):
@@ -129,7 +131,8 @@ class Runner:
         path = self.folder / f"{shape}{''.join(options)}-{timeslices}.tsa"
         words = ["synth", "-o", str(path), "--shape", shape, "--timeslices", str(timeslices)]
         _, truth = self._call([*words, *options], self.cores)
-        return Archive(path, truth["digis"], truth["bytes"], truth["timeslices"])
+        counts = truth["verbatim"]
+        return Archive(path, counts["digis"], counts["bytes"], truth["timeslices"])
 
     def adopt(self, path: Path) -> Archive:
         """The reference backend, or scalar code, gives the digi count that all runs must find."""
@@ -228,5 +231,8 @@ class Runner:
     def _call(self, words: Sequence[str], cpus: Sequence[int]) -> tuple[Process, dict[str, Any]]:
         summary = self.folder / "summary.json"
         readout = [] if "--readout" in words else ["--readout", self.readout]
-        process = execute([self.cbmunpack, *words, *readout, "--summary", summary], cpus)
+        # The yardsticks unpack the overlap and the pulser's hits too.
+        mode = ["--verbatim"] if words[0] == "unpack" and DEFAULT_MODE not in words else []
+        words = [word for word in words if word != DEFAULT_MODE]
+        process = execute([self.cbmunpack, *words, *readout, *mode, "--summary", summary], cpus)
         return process, json.loads(summary.read_text())

@@ -26,7 +26,7 @@ def run_crew(bench: Bench, write: bool) -> list[Path]:
         assert crew[0].stdout
         pull = ["unpack", "--pull", crew[0].stdout.readline().strip(), "--threads", "1", *NO_SYNC]
         for summary in summaries:
-            words = [*pull, "--readout", runner.readout, "--summary", summary]
+            words = [*pull, "--readout", runner.readout, "--verbatim", "--summary", summary]
             words += ["-o", summary.with_suffix(".h5")] if write else []
             crew.append(subprocess.Popen([runner.cbmunpack, *words], stderr=pipe, text=True))
         for process in reversed(crew):

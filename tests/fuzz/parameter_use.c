@@ -26,7 +26,7 @@ static void check_cabling(const struct cabling *cabling)
                                                     (size_t)elink->feb < cabling->feb_count),
                    "an e-link leads to a module and a FEB that exist");
     }
-    free(tables_make(cabling));
+    free(tables_make(cabling, true));
 }
 
 void read_parameter_file(struct sample sample, struct parameter_use use)

@@ -21,6 +21,7 @@ CASE_PARTS = 4
 COMPARISONS: tuple[tuple[str, int, Words], ...] = (
     ("run2456", 1, (*TRIGGER, "--events-only")),
     ("run2391", 2, TRIGGER),
+    ("run2391", 2, (*TRIGGER, "--verbatim")),
     ("dense-epoch", 2, TRIGGER),
     ("dense-epoch", 2, ("--trigger", "0,1,0,-1,1", "--events-only")),
     ("sparse", 9, ("--trigger", "500,2,0,-4000,4000", "--events-only", "--compress")),
@@ -33,16 +34,16 @@ def golden_group(group: str, options: Words, _: Workplace) -> None:
     if not os.path.isfile(checker):
         raise Skip("GOLDEN_CHECKER names no program")
     command = [os.path.abspath(checker), BUILD / "bin/cbmunpack", f"--group={group}"]
-    expect_exit(execute([*command, "--", *CUDA, *options]), 0)
+    expect_exit(execute([*command, "--", "--verbatim", *CUDA, *options]), 0)
 
 
-def properties(place: Workplace) -> None:
+def properties(program: str, place: Workplace) -> None:
     variables = {
         "CMOCKA_MESSAGE_OUTPUT": "TAP",
         "CBM_TEST_SEEDS": os.environ.get("CBM_TEST_SEEDS", SEEDS),
         "TMPDIR": str(place.folder),
     }
-    done = execute([BUILD / "tests/unit/unpacker/backends_test", PROPERTY_TESTS], variables)
+    done = execute([BUILD / "tests/unit/unpacker" / program, PROPERTY_TESTS], variables)
     expect_exit(done, 0)
     # There is a GPU, so a test that skips itself has failed to use it.
     results = re.findall(r"^(?:not )?ok \d.*", done.stdout, re.MULTILINE)
@@ -57,8 +58,12 @@ def stored_cases(part: int, place: Workplace) -> None:
     for case in cases[part::CASE_PARTS]:
         pairs = (word.split("=") for word in case["counters"].split())
         expected = {"sha256": case["sha256"], **{name: int(value) for name, value in pairs}}
-        found = place.unpack("cuda", [DATA / case["input"], *case["options"].split()])
+        words: Words = [DATA / case["input"], *case["options"].split()]
+        found = place.unpack("cuda", [*words, "--verbatim"])
         expect_equal(case["input"], {name: found[name] for name in expected}, expected)
+        words = [*words, "--max-loss", "100"]
+        clean = place.unpack("reference", words)
+        expect_equal(f"{case['input']} by default", place.unpack("cuda", words), clean)
 
 
 def same_as_cpu(shape: str, timeslices: int, options: Words, place: Workplace) -> None:
@@ -79,7 +84,9 @@ def tests() -> Iterator[Test]:
         yield Test(f"golden group {group}", partial(golden_group, group, ()))
         twice = ("--devices", "0,0")
         yield Test(f"golden group {group}, --devices 0,0", partial(golden_group, group, twice))
-    yield Test("seeded hostile words give what the reference gives", properties)
+    name = "seeded hostile words give what the reference gives"
+    yield Test(name, partial(properties, "backends_test"))
+    yield Test("by default each hit is stored once", partial(properties, "each_hit_once_test"))
     for part in range(CASE_PARTS):
         name = f"cases of tests/data, part {part + 1} of {CASE_PARTS}"
         yield Test(name, partial(stored_cases, part))

@@ -28,7 +28,8 @@ EX_UNAVAILABLE = 69
 SECONDS_PER_COMMAND = 300
 COUNTERS = (
     "timeslices digis microslices bytes other_words elink_range bad_start bad_size unconnected "
-    "time_negative time_overflow skipped_components triggers event_digis"
+    "time_negative time_overflow skipped_components triggers event_digis "
+    "pulser_digis skipped_bytes damaged_bytes"
 ).split()
 
 
@@ -147,6 +148,8 @@ class Workplace:
         found = {name: summary[name] for name in COUNTERS}
         if self.output.exists():
             found["sha256"] = dump_digest(self.output)
+            if summary["pulser_digis"]:
+                found["pulser"] = dump_digest(self.output, "--pulser")
             if summary["triggers"]:
                 found["events"] = dump_digest(self.output, "--events")
             self.output.unlink()

@@ -1,6 +1,7 @@
 include tests/gpu/run.mk
 
-GPU_TEST_PROGRAMS := $(BUILD)/tests/unit/unpacker/backends_test
+GPU_TEST_PROGRAMS := $(BUILD)/tests/unit/unpacker/backends_test \
+	$(BUILD)/tests/unit/unpacker/each_hit_once_test
 ifeq ($(NVCC),)
 LEFT_OUT_SOURCES += tests/gpu/fill_memory.c
 else

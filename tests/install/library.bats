@@ -67,7 +67,8 @@ same_as_dump() {
     same_as_dump digis '' readout=mcbm2021 threads=3
     same_as_dump digis '' readout=mcbm2021 trigger=200,3,50,-20,80 events-only
     same_as_dump events --events readout=mcbm2021 trigger=200,3,50,-20,80
-    same_as_dump pulser --pulser readout=mcbm2021 rules=production
+    same_as_dump digis '' readout=mcbm2021 verbatim
+    same_as_dump pulser --pulser readout=mcbm2021
     origins=$(/usr/bin/python3 -c 'import h5py; print(*h5py.File("out.h5")["timeslices/origin"], sep="\n")')
     prints "$origins" dump_batches origins unpack "$ARCHIVE" readout=mcbm2021
     cbmunpack merge out.h5 -o out.rra --no-sync
@@ -85,6 +86,7 @@ same_as_dump() {
     fails 64 '--limit needs a value' dump_batches digis unpack cut.tsa limit
     fails 66 'missing_input: none.h5' dump_batches digis read none.h5
     ln -s "$ARCHIVE" 2391_node8_0_0000.tsa
-    fails 75 'needs --readout mcbm2022' dump_batches stop unpack 2391_node8_0_%n.tsa readout=mcbm2021
-    contains "$output" 'interrupted: stopped by the handler'
+    fails 64 'needs --readout mcbm2022' dump_batches stop unpack 2391_node8_0_%n.tsa readout=mcbm2021
+    fails 75 'interrupted: stopped by the handler' \
+        dump_batches stop unpack 2391_node8_0_%n.tsa readout=mcbm2021 readout=mcbm2022
 }

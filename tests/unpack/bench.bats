@@ -31,7 +31,7 @@ END
 }
 
 @test "with a baseline the benchmark shows its times and the targets" {
-    stand_in_baseline "$(json "$ARCHIVE.json" .digis)"
+    stand_in_baseline "$(json "$ARCHIVE.json" .verbatim.digis)"
     run -0 bench --baseline baseline --sections whole,threads,compress
     contains "$output" 7000.000 "HDF5 / baseline" '>= 10 x' "2 cores, no output" '<= 3.5 B'
 }

@@ -109,7 +109,7 @@ differs() {
 
 @test "pulser streams are compared too, and different settings are named" {
     synth a.tsa --timeslices 1
-    unpack a.tsa --rules production -o a.h5
+    unpack a.tsa --rules production --time-offset 0 -o a.h5
     unpack a.tsa --rules production --time-offset -1 -o b.h5
     differs a.h5 b.h5
     contains "$output" 'time_offset is "0" in A, "-1" in B' "The digis differ" \

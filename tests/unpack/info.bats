@@ -19,7 +19,7 @@ describe() {
         synth a.tsa $option
         prints "4 8 8 0 3" describe a.tsa \
             '"\(.timeslices) \(.fewest_components) \(.most_components) \(.first_index) \(.last_index)"'
-        prints "$(json a.tsa.json '"5 \(.microslices) \(.bytes)"')" describe a.tsa \
+        prints "$(json a.tsa.json '.verbatim | "5 \(.microslices) \(.bytes)"')" describe a.tsa \
             '.links | map(select(.system == "STS"))
             | "\(length) \(map(.microslices) | add) \(map(.bytes) | add)"'
     done

@@ -129,10 +129,3 @@ rows() {
     prints cut.tsa names_in .
     rows - --allow-truncated < <(cat cut.tsa) | cmp - <(grep ^0, "$RUN/0.rows")
 }
-
-@test "a run number that contradicts the cabling gives a warning" {
-    cp "$RUN/run_0000.tsa" 2391_node8_0_0000.tsa
-    fails 0 mcbm2022 cbmunpack unpack 2391_node8_0_0000.tsa --readout mcbm2021
-    run -0 cbmunpack unpack 2391_node8_0_0000.tsa --readout mcbm2022
-    [[ $output != *"run 2391"* ]]
-}

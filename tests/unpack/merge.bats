@@ -93,7 +93,7 @@ assert datasets("all.h5") == whole' "$WHOLE"
         fails 65 "other.$format: made with other settings than $PART.0.h5: $name is" \
             merge "$PART.0.h5" "other.$format" -o all.h5
     done <<END
-h5 mask_checksum --mask other.par
+h5 mask2_checksum --mask other.par
 rra walk_checksum --walk $DATA/params/walk.par
 h5 readout --readout mcbm2021
 rra time_offset --time-offset 1
@@ -101,6 +101,8 @@ rra adc_cut_setting --adc-cut 1:1
 h5 duplicates_setting --duplicates adc
 h5 trigger --trigger 10,4,0,-30,30
 rra events_only --events-only
+h5 verbatim --verbatim
+rra verbatim --verbatim
 END
     unpack "$ARCHIVE" -o plain.h5
     fails 65 'rules is "plain" here, "production" there' merge "$WHOLE" plain.h5 -o all.h5

@@ -31,7 +31,7 @@ has_all_hits() {
 @test "ten seconds lose no hit, under any rules" {
     for rules in plain production cbmreco; do
         for backend in reference cpu; do
-            unpack "$LONG" --rules $rules --backend $backend -o a.h5 --summary s.json
+            unpack "$LONG" --rules $rules --verbatim --backend $backend -o a.h5 --summary s.json
             has_all_hits a.h5
             prints "77 1000" json s.json '"\(.timeslices) \(.microslices)"'
         done
@@ -40,7 +40,7 @@ has_all_hits() {
 
 @test "nor do they from standard input through a stream" {
     listen bash -c "cat '$LONG' | cbmunpack serve - --publish '$LOOPBACK'"
-    unpack "$ADDRESS" --rules production --limit 77 -o a.h5
+    unpack "$ADDRESS" --rules production --time-offset 0 --limit 77 -o a.h5
     ends_with 0 "$SERVER"
     has_all_hits a.h5
 }

@@ -4,8 +4,8 @@
 load parameters_helpers
 
 backends reference
-PRODUCTION=(--rules production --readout sts.par)
-CBMRECO=(--rules cbmreco --readout readout.yaml)
+PRODUCTION=(--verbatim --rules production --readout sts.par)
+CBMRECO=(--verbatim --rules cbmreco --readout readout.yaml)
 
 write_files() {
     sts_par >sts.par
@@ -48,7 +48,7 @@ modules: [{address: 268435474, type: 0}, {address: 0X10000022, type: 0}]
 numAsicsPerFeb: 8
 END
     archive in.tsa 'timeslice; link 0xffff; microslice; hit 0 1 1 0; hit 1 1 1 0; hit 2 1 1 0; hit 3 1 1 0'
-    unpack_all in.tsa --readout readout
+    unpack_all in.tsa --readout readout --verbatim
     digis_are 0,0,0x10000022,129,1 0,0,0x10000012,1662,1
     counted unconnected=1 elink_range=1
 }
@@ -90,11 +90,13 @@ END
     seq 0.5 80 >offsets.par
     seq 100 150 | sed 's/^/1 /' >mask.par
     while read -r rules option own; do
+        local words=(--verbatim --rules "$rules")
+        [[ $option == --readout ]] || words+=(--readout sts.par)
         for name in *.par *.yaml in.tsa; do
             if [[ " $own " == *" $name "* ]]; then
-                quiet check --rules "$rules" --readout sts.par "$option" "$name"
+                quiet check "${words[@]}" "$option" "$name"
             else
-                fails 65 "$name:" check --rules "$rules" --readout sts.par "$option" "$name"
+                fails 65 "$name:" check "${words[@]}" "$option" "$name"
                 [[ $output =~ $name:[0-9]+:\  ]]
             fi
         done
@@ -130,7 +132,7 @@ END
     refused walk.yaml "4s/\$/ [$(repeated 16 '[],')]\\n  0x10000022:/; 5q" 'bad:6: cut off' "${CBMRECO[@]}" --walk
     sed 3q mask.yaml >open.yaml
     fails 0 'open.yaml:3: the file starts with' check "${CBMRECO[@]}" --mask open.yaml
-    local table=(check --rules production --readout mcbm2022 --walk)
+    local table=(check --verbatim --rules production --readout mcbm2022 --walk)
     quiet "${table[@]}" "$DATA/params/walk.par"
     head -n 20 "$DATA/params/walk.par" >short.par
     fails 0 'short.par:20: only the last module lacks rows' "${table[@]}" short.par
@@ -262,12 +264,12 @@ END
     fails 64 'takes off, time or adc' "${production[@]}" --duplicates yes
 }
 
-@test "parameters: a readout file draws the warning about the run only if it contradicts mcbm2022" {
+@test "parameters: a readout file is refused for a run of 2022 only if it contradicts mcbm2022" {
     write_files
     sed 's/0x2001/0x1003/' sts.par >other.par
     sed 's/0x10000022/0x10008002/; s/^  0 0 1 1 -1/  -1 -1 -1 1 1/; s/^  1 0 1 0 -1/  0 0 0 1 0/' \
         other.par >part.par
-    fails 0 'run 2391, which needs --readout mcbm2022, not other.par' check 2391_a.tsa --readout other.par
+    fails 64 'run 2391 needs --readout mcbm2022, not other.par' check 2391_a.tsa --readout other.par
     quiet check 2391_a.tsa --readout part.par
     quiet check 1588_a.tsa 3000_a.tsa --readout other.par
 }

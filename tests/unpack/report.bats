@@ -66,9 +66,9 @@ load report_helpers
     cmp dumped mapped
     prints true json hist.json '.digis == (.rate.profile | add) and .digis == ([.rate.points[].digis] | add)
         and .digis == ([.links[].digis] | add) and .digis == ([.modules[].adc[]] | add)'
-    # 11 microslices of 32 epochs
+    # 10 microslices of 32 epochs
     prints true json hist.json '.rate.points[1] | .seconds == 0.001024
-        and (.hertz * 0.0011264 / .digis - 1 | fabs) < 0.001'
+        and (.hertz * 0.001024 / .digis - 1 | fabs) < 0.001'
 }
 
 @test "a long run is sampled, alike on every backend, and shows the same faults" {
@@ -84,7 +84,7 @@ load report_helpers
     prints "$(faults a.tsa.json)" faults hist.json
     prints "$(json a.tsa.json .digis) true true" json hist.json '"\(.digis) \(.channels_are_sampled) \(.maps_are_sampled)"'
     prints false json h5.json '.channels_are_sampled or .maps_are_sampled'
-    prints true jq --slurp 'map([.modules[].digis] + ([.modules[].adc[1:5]] | transpose | map(add)))
+    prints true jq --slurp 'map([.modules[].digis | select(. > 0)] + ([.modules[].adc[1:5]] | transpose | map(add)))
         | transpose | all(.[0] / .[1] - 1 | fabs < 0.08)' hist.json h5.json
 }
 
@@ -102,9 +102,9 @@ load report_helpers
 @test "the written mask takes out the noisy channels, under either rules, and keeps the old ones" {
     synth a.tsa "${FAULTS[@]}"
     synth b.tsa "${FAULTS[@]}" --noisy-channel 0x10018812:1919
-    unpack a.tsa -o plain.h5
+    unpack a.tsa --verbatim -o plain.h5
     for pair in production:par cbmreco:yaml; do
-        local rules=(--rules "${pair%:*}") ending=${pair#*:}
+        local rules=(--verbatim --rules "${pair%:*}") ending=${pair#*:}
         cbmunpack report plain.h5 --write-mask "first.$ending"
         unpack a.tsa "${rules[@]}" --histograms a.hist
         report found.json a.hist --write-mask own.txt
@@ -186,7 +186,7 @@ load report_helpers
     cmp <(json all.json "$facts") <(json sum.json "$facts")
     run -0 cbmunpack report all.hist first.h5 -o a.html
     contains "$output" 'repeat 1 timeslice'
-    unpack a.tsa --rules cbmreco --histograms other.hist
+    unpack a.tsa --rules cbmreco --verbatim --histograms other.hist
     fails 64 'other.hist: its rules are cbmreco' cbmunpack report all.hist other.hist -o a.html
 }
 

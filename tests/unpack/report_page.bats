@@ -15,7 +15,7 @@ load report_helpers
         'Digi rate [MHz]' 'Time since 2022-06-17 21:06:40 UTC [ms]' 'Event size [digis]' '20 events' \
         'other_words' 'ADC [units]' 'Channel (ASIC 12)' '&lt;/script&gt;&lt;img src=x onerror=alert(1)&gt;'
     page_shows a.html 'Tips: ' '0x10008002, ASIC 0' ', ADC 16: '
-    prints 13 count_in a.html '<image '
+    prints 11 count_in a.html '<image '
     prints 0 count_in a.html '<img'
 }
 
@@ -23,7 +23,7 @@ load report_helpers
     many_modules 900 >large.yaml
     synth a.tsa --readout large.yaml --size 20M \
         --dead-asic 0x10000002:0,0x10049432:15 --noisy-channel 0x10010862:1030
-    unpack a.tsa --readout large.yaml --histograms a.hist
+    unpack a.tsa --readout large.yaml --verbatim --histograms a.hist
     (($(size_of a.hist) < 4000000))
     run -0 cbmunpack report a.hist -o a.html
     contains "$output" 'dead ASIC 15 of module 0x10049432' 'noisy channel 1030 of module 0x10010862' \

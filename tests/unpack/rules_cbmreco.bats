@@ -9,7 +9,7 @@ FIRST='timeslice; link 0x2001; microslice'
 
 cbmreco() {
     [[ -e readout.yaml ]] || readout_yaml >readout.yaml
-    unpack_all in.tsa --rules cbmreco --readout readout.yaml "$@"
+    unpack_all in.tsa --verbatim --rules cbmreco --readout readout.yaml "$@"
 }
 
 @test "cbmreco: a hit without a FEB or without a module is dropped" {
@@ -66,13 +66,13 @@ cbmreco() {
 
 @test "cbmreco: a component has 5 FEBs or 1, and only a table that is used must have entries" {
     readout_yaml | sed '/0x2002/s/\[\[\([^]]*\)\]\]/[[\1, \1]]/g' >two.yaml
-    fails 65 'two.yaml:9: a component has 5 FEBs or 1, not 2' check --rules cbmreco --readout two.yaml
+    fails 65 'two.yaml:9: a component has 5 FEBs or 1, not 2' check --verbatim --rules cbmreco --readout two.yaml
     readout_yaml | sed '/^elinksFeb8_5/,$c elinksFeb8_5:\n  []\n...' >empty.yaml
-    fails 65 'empty.yaml:9: this component needs the table elinksFeb8_5' check --rules cbmreco --readout empty.yaml
+    fails 65 'empty.yaml:9: this component needs the table elinksFeb8_5' check --verbatim --rules cbmreco --readout empty.yaml
     sed /0x2002/d empty.yaml >five.yaml
-    quiet check --rules cbmreco --readout five.yaml
+    quiet check --verbatim --rules cbmreco --readout five.yaml
     readout_yaml 0 | sed '/0x200[13]/d; s/^elinksFeb8_1:/& []/' >one.yaml
-    quiet check --rules cbmreco --readout one.yaml
+    quiet check --verbatim --rules cbmreco --readout one.yaml
 }
 
 @test "cbmreco: a mask may have empty lists, and FEBs and channels that do not exist" {

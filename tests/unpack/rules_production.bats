@@ -14,10 +14,10 @@ load parameters_helpers
 
 M=0x10008002
 FIRST='timeslice; link 0x1003; microslice'
-CHECK=(check --rules production --readout mcbm2022)
+CHECK=(check --verbatim --rules production --readout mcbm2022)
 
 production() {
-    unpack_all --rules production --readout mcbm2022 "$@"
+    unpack_all --verbatim --rules production --readout mcbm2022 "$@"
 }
 
 @test "production: the digis of CbmRoot's unpacker, with the invented tables of tests/data" {
@@ -75,7 +75,7 @@ production() {
     walk_row 10000012 0 0 0 100 200 0 900 >walk.par
     archive in.tsa 'timeslice; link 0x2001; microslice' \
         'hit 38 1 2 0; hit 38 1 3 8; hit 38 1 4 8; hit 38 2 31 16; hit 19 0 1 0; hit 13 0 9 8'
-    unpack_all in.tsa --rules production --readout sts.par --walk walk.par --adc-cut 0:2 --duplicates adc
+    unpack_all in.tsa --verbatim --rules production --readout sts.par --walk walk.par --adc-cut 0:2 --duplicates adc
     digis_are 0,0,0x10000012,2047,0 0,25,0x10000022,1279,9 0,50,0x10000012,2,20 \
         0,125,0x10000012,1,6 0,225,0x10000012,1,6
     counted adc_cut=1 duplicates=0
@@ -85,10 +85,10 @@ production() {
     sts_par | sed 's/Base: Double_t 1 1/Base: Double_t 1 2/' >high.par
     sts_par | sed 's/Base: Double_t 1 1/Base: Double_t 1 -1/' >low.par
     sts_par | sed 's/Base: Double_t 1 1 1 1 1/Base: Double_t 1.99 1 1 1 500/' >harmless.par
-    fails 65 'high.par:23: ' check --rules production --readout high.par
+    fails 65 'high.par:23: ' check --verbatim --rules production --readout high.par
     contains "$output" 'FEB 1 turn ADC 31 into 32'
-    fails 65 'FEB 1 turn ADC 1 into -1' check --rules production --readout low.par
-    quiet check --rules production --readout harmless.par
+    fails 65 'FEB 1 turn ADC 1 into -1' check --verbatim --rules production --readout low.par
+    quiet check --verbatim --rules production --readout harmless.par
     fails 0 'ADC calibration of FEB 1 is ignored' check --readout high.par
 }
 
@@ -203,20 +203,20 @@ production() {
     sts_par | sed 's/0x10000022/0x10000012/' >sts.par
     walk_row 0x10000012 0 40 >walk.par
     archive in.tsa 'timeslice; link 0x2001; microslice; hit 38 1 1 0; hit 25 2 1 0'
-    unpack_all in.tsa --rules production --readout sts.par --walk walk.par
+    unpack_all in.tsa --verbatim --rules production --readout sts.par --walk walk.par
     digis_are 0,40,0x10000012,1,1 0,40,0x10000012,2,1
 }
 
 @test "production: every link takes five FEB numbers, in the order of the readout" {
     readout_yaml >readout.yaml
     archive in.tsa 'timeslice; link 0x2003; microslice; hit 7 1 1 0; hit 7 2 2 0'
-    unpack_all in.tsa --rules production --readout readout.yaml --adc-cut 6:9,10:1
+    unpack_all in.tsa --verbatim --rules production --readout readout.yaml --adc-cut 6:9,10:1
     pulser_digis_are 0,0,0x10000032,2,2
 }
 
 @test "production: e-links that lead to one ASIC share its duplicate state" {
     readout_yaml >readout.yaml
     archive in.tsa 'timeslice; link 0x2002; microslice; hit 1 0 1 8; hit 9 0 2 8; hit 2 0 3 8'
-    unpack_all in.tsa --rules production --readout readout.yaml --duplicates time
+    unpack_all in.tsa --verbatim --rules production --readout readout.yaml --duplicates time
     digis_are 0,25,0x10000032,1919,1 0,25,0x10000032,1791,3
 }

@@ -53,18 +53,19 @@ bad_setup() {
     digis_are 0,100,0x10000012,2,1
     warned 'beam.cfg:7: --run chooses this section, but by its name run20.tsa is run 20'
     ln -s 'my beam/beam.cfg' link.cfg
-    quiet check --setup link.cfg --run 10
+    quiet check --setup link.cfg --run 10 --verbatim
 }
 
 @test "setup: a section wins over the top of the file, and the command line over both" {
     write_setup
     local common='--readout=readout.par --rules=production'
-    prints "$common --mask=mask.par --time-offset=-100 --compress" frozen "${SETUP[@]}" --run 10
-    prints "$common --time-offset=-200" frozen "${SETUP[@]}" --run 29
-    prints "$common --mask=mask.par --adc-cut=0:1 --time-offset=-100 --compress" frozen "${SETUP[@]}" --run 99999
-    prints '--readout=mcbm2021 --rules=production --time-offset=5 --limit=1' \
+    prints "--run=10 $common --mask=mask.par --time-offset=-100 --compress" frozen "${SETUP[@]}" --run 10
+    prints "--run=29 $common --time-offset=-200" frozen "${SETUP[@]}" --run 29
+    prints "--run=99999 $common --mask=mask.par --adc-cut=0:1 --time-offset=-100 --compress" \
+        frozen "${SETUP[@]}" --run 99999
+    prints '--run=20 --readout=mcbm2021 --rules=production --time-offset=5 --limit=1' \
         frozen --time-offset 5 "${SETUP[@]}" --readout mcbm2021 --limit 1 --run 20
-    prints '--readout=readout.par --rules=plain --compress' frozen "${SETUP[@]}" --run 10 --rules plain
+    prints '--run=10 --readout=readout.par --rules=plain --compress' frozen "${SETUP[@]}" --run 10 --rules plain
     fails 0 'beam.cfg:3: mask is ignored, as --rules plain' check "${SETUP[@]}" --run 10 --rules plain
     fails 64 '--time-offset needs' check "${SETUP[@]}" --run 10 --time-offset x
 }
@@ -76,8 +77,7 @@ bad_setup() {
     fails 64 '19_a.tsa and 20_a.tsa lie in different sections' check "${SETUP[@]}" 19_a.tsa 20_a.tsa
     fails 64 'beam.tsa: the name tells no run' check "${SETUP[@]}" 10_a.tsa beam.tsa
     fails 64 'choose one with --run' check "${SETUP[@]}"
-    fails 64 'needs --setup' check --readout mcbm2022 --run 2391
-    quiet check "${SETUP[@]}" 10_a.tsa 19_a.tsa
+    quiet check "${SETUP[@]}" 10_a.tsa 19_a.tsa --verbatim
     echo 'readout = "MCBM2022";' >simple.cfg
     prints '--readout=mcbm2022 --rules=plain' frozen --setup simple.cfg beam.tsa
 }
@@ -96,7 +96,8 @@ bad_setup() {
     bad_setup 'bad.cfg:2: unknown setting offset' "${start}runs = ( { first = 7; offset = 1; } );"
     bad_setup 'bad.cfg:2: threads belongs on the command line' "${start}threads = 4;"
     bad_setup 'bad.cfg:2: compress must be true or false' "${start}compress = 1;"
-    bad_setup 'bad.cfg:2: time_offset must be a text in double quotes or a whole' "${start}time_offset = 1.5;"
+    bad_setup 'bad.cfg:2: time_offset must be a text in double quotes or a number' "${start}time_offset = true;"
+    bad_setup 'bad.cfg:2: --time-offset needs a whole number' "${start}time_offset = 1.5;"
     bad_setup 'bad.cfg:2: the number is too large' "${start}time_offset = 4294967297;"
     bad_setup 'bad.cfg:2: the number is too large' "${start}mask = \"a/#b\"; skip = 0x100000005;"
     bad_setup 'bad.cfg:2: the number is too large' "${start}time_offset = 0xFFFFFC36;"
@@ -152,15 +153,18 @@ bad_setup() {
         echo '{}' >"from$first/$mask"
         echo '{timeOffset: 0, WalkMap: {}}' >"from$first/$walk"
         for run in "$first" "$last"; do
-            prints '--readout=readout.yaml --rules=cbmreco --mask=mask.yaml --walk=walk.yaml' \
+            prints "--run=$run --readout=readout.yaml --rules=cbmreco --mask=mask.yaml --walk=walk.yaml" \
                 frozen --setup "$ROOT/setups/cbmreco.cfg" --run "$run"
         done
     done <<'END'
-0 2723 StsReadout_mcbm2022.yaml StsChannelMaskSet_mcbm2022.yaml StsWalkMap_mcbm2022.yaml
+2060 2610 StsReadout_mcbm2022.yaml StsChannelMaskSet_mcbm2022.yaml StsWalkMap_mcbm2022.yaml
 2724 2917 StsReadout_mcbm2024.yaml StsChannelMaskSet_mcbm2024.yaml StsWalkMap_mcbm2024.yaml
 2918 3399 StsReadout_mcbm2024.yaml StsChannelMaskSet_mcbm2024.yaml mcbm2024_05/StsWalkMap.yaml
 3400 9999 mcbm2025_02/StsReadout_mcbm2025.yaml mcbm2025_02/StsChannelMaskSet_mcbm2025.yaml mcbm2025_02/StsWalkMap_mcbm2025.yaml
 END
+    for run in 2059 2611 2723; do
+        fails 64 "no section for run $run" check --setup "$ROOT/setups/cbmreco.cfg" --run $run
+    done
 }
 
 @test "freeze: the printed options give the same digis after the originals are gone" {
@@ -179,7 +183,7 @@ END
     echo 'readout = "mcbm2022"; runs = ( { first = 10; last = 19; } );' >runs.cfg
     touch 9_a.tsa 10_a.tsa 19_a.tsa 20_a.tsa other.tsa
     prints '--valid-runs=10-19 --readout=mcbm2022 --rules=plain' frozen --setup runs.cfg 10_a.tsa
-    prints '--readout=mcbm2022 --rules=plain' frozen --setup runs.cfg --run 10
+    prints '--run=10 --readout=mcbm2022 --rules=plain' frozen --setup runs.cfg --run 10
     local valid=(check --readout mcbm2022 --valid-runs) range
     "${valid[@]}" 10-19 10_a.tsa 19_a.tsa other.tsa
     fails 64 '9_a.tsa is run 9, but the settings are for runs 10-19' "${valid[@]}" 10-19 9_a.tsa
@@ -191,7 +195,7 @@ END
 
 @test "freeze: the same settings give the same words, and other settings other words" {
     local words production=(check --freeze frozen --rules production --readout mcbm2022)
-    prints '["--readout=mcbm2022", "--rules=production"]' "${production[@]}" \
+    prints '["--readout=mcbm2022", "--rules=production", "--time-offset=0"]' "${production[@]}" \
         --duplicates off --time-offset -0 --adc-cut 1:0 --skip 0
     [[ ! -e frozen ]]
     echo '1 1' >a.par && cp a.par b.par && echo '1 2' >c.par

@@ -46,7 +46,7 @@ first_index() {
         [[ $options == --* && $options != *allow-truncated* ]] || continue
         read -r -a options <<<"$options"
         listen cbmunpack serve "$DATA/$input" --share "$LOOPBACK" --workers 1
-        cbmunpack unpack --pull "$ADDRESS" "${options[@]}" --no-sync -o a.h5
+        cbmunpack unpack --pull "$ADDRESS" "${options[@]}" --verbatim --no-sync -o a.h5
         ends_with 0 "$SERVER"
         [[ $(cbmunpack dump a.h5 | sha256sum) == "$sha256"* ]] || { echo "$input" && false; }
         ((++checked))
@@ -55,7 +55,7 @@ first_index() {
 }
 
 @test "only the STS travels" {
-    share 1 "$RUN" --readout mcbm2022 --summary s.json
+    share 1 "$RUN" --readout mcbm2022 --verbatim --summary s.json
     sent=$(json s.json .archive_bytes) sts=$(json s.json .bytes)
     ((sent > sts && sent - sts < ($(size_of "$RUN") - sts) / 4))
 }
@@ -170,7 +170,8 @@ first_index() {
 
 @test "a worker says why it has no work" {
     fails 69 "no sampler has answered" unpack --pull "ipc://$PWD/nobody" --idle 0.1 -o a.h5
-    fails 64 "crosses timeslices" unpack --pull "ipc://$PWD/nobody" --rules production --duplicates time
+    fails 64 "crosses timeslices" unpack --pull "ipc://$PWD/nobody" --rules production \
+        --time-offset 0 --duplicates time
     fails 64 "to the sampler" unpack --pull "ipc://$PWD/nobody" --skip 1
     fails 64 "sampler alone" unpack --pull "ipc://$PWD/nobody" "$RUN"
     listen cbmunpack serve "$RUN" --publish "$LOOPBACK"

@@ -15,7 +15,7 @@ record_messages() {
 @test "flesnet's message gives CbmRoot's digis" {
     need_zmq
     listen peer publish "$DATA/message.zmq"
-    cbmunpack unpack "$ADDRESS" --readout mcbm2021 --limit 1 -o a.h5 --summary s.json
+    cbmunpack unpack "$ADDRESS" --readout mcbm2021 --verbatim --limit 1 -o a.h5 --summary s.json
     prints "1 1206 15 8720" counters s.json
     [[ $(cbmunpack dump a.h5 | sha256sum) == "$MESSAGE_SHA256"* ]]
 }
@@ -38,7 +38,8 @@ record_messages() {
         [[ $options != *allow-truncated* && $counters =~ timeslices=([1-9][0-9]*) ]] || continue
         read -r -a options <<<"$options"
         listen cbmunpack serve "$DATA/$input" --publish "$LOOPBACK"
-        cbmunpack unpack "$ADDRESS" "${options[@]}" --limit "${BASH_REMATCH[1]}" --no-sync -o a.h5
+        cbmunpack unpack "$ADDRESS" "${options[@]}" --verbatim --limit "${BASH_REMATCH[1]}" \
+            --no-sync -o a.h5
         ends_with 0 "$SERVER"
         [[ $(cbmunpack dump a.h5 | sha256sum) == "$sha256"* ]] || { echo "$input" && false; }
         ((++checked))
@@ -107,7 +108,7 @@ record_messages() {
 }
 
 @test "rotated files hold their own counters, and duplicates are found across them" {
-    options=(--rules production --duplicates time --trigger "100,3,0,-30,30")
+    options=(--rules production --time-offset 0 --duplicates time --trigger "100,3,0,-30,30")
     synth one.tsa --timeslices 1
     unpack one.tsa one.tsa "$RUN" "${options[@]}" -o all.h5 --summary all.json
     for threads in 1 3; do

@@ -10,9 +10,10 @@ setup() {
     cd "$BATS_TEST_TMPDIR/work" || return
 }
 
-# unpack ARGUMENT...: with the cabling of synthetic archives, and without waiting for the disk.
+# unpack ARGUMENT...: without waiting for the disk. The default cabling is that of synth.
 unpack() {
-    cbmunpack unpack --readout mcbm2022 --no-sync "$@"
+    [[ " $* " == *" --readout "* ]] || set -- --readout mcbm2022 "$@"
+    cbmunpack unpack --no-sync "$@"
 }
 
 # synth NAME.tsa [OPTION...]: also leaves the true counters in NAME.tsa.json.

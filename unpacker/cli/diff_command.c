@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     EXIT_DIFFERENT = 1, /* as from diff and cmp */
@@ -96,6 +97,30 @@ static void print_lone_timeslices(const struct diff_report *report, bool only_co
     }
 }
 
+static bool has_clean_mode(const struct diff_report *report, int side)
+{
+    json_t *settings = report->sides[side].settings;
+    return settings && !description_is_verbatim(settings);
+}
+
+/* Under the production rules both modes give the same STS digis. Otherwise the default only takes
+ * digis away, unless a trigger chooses among them. */
+static bool mode_can_explain(const struct diff_report *report, int clean)
+{
+    json_t *settings = report->sides[clean].settings, *other = report->sides[!clean].settings;
+    const char *rules = json_string_value(json_object_get(settings, "rules"));
+    if (!has_clean_mode(report, clean) || has_clean_mode(report, !clean) ||
+        strcmp(rules, rules_names[RULES_PRODUCTION]) == 0)
+        return false;
+    json_t *as_verbatim = json_copy(settings);
+    json_object_set_new(as_verbatim, "verbatim", json_true());
+    bool differs_otherwise = other && settings_difference(as_verbatim, other);
+    json_decref(as_verbatim);
+    return !differs_otherwise && stream_differs(report, STREAM_MAIN) &&
+           (tally_of(report, clean, STREAM_MAIN)->total.lone == 0 ||
+            json_is_true(json_object_get(settings, "events_only")));
+}
+
 static void print_causes(const struct diff_report *report)
 {
     json_t *a = report->sides[0].settings, *b = report->sides[1].settings;
@@ -103,6 +128,12 @@ static void print_causes(const struct diff_report *report)
     if (setting)
         printf("The settings differ: %s is %s in A, %s in B.\n", setting,
                settings_value(a, setting).text, settings_value(b, setting).text);
+    for (int side = 0; side < SIDES; side++)
+        if (mode_can_explain(report, side))
+            printf(
+                "The mode %s this: %c lacks the overlap and the pulser hits, which CbmRoot keeps.\n"
+                "To compare the two, make %c with --verbatim.\n",
+                setting ? "explains" : "may explain", side_names[side], side_names[side]);
     if (report->shifted_timeslices)
         printf("The start differs in %s timeslice%s, first in timeslice %" PRIu64 ": %" PRIu64
                " ns in A, %" PRIu64 " ns in B.\n",

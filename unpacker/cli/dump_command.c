@@ -8,7 +8,7 @@
 #define EVENTS_HEADER "timeslice,time,digis"
 
 static const struct option_spec options[] = {
-    {"pulser", NULL, "print the pulser stream of the production rules instead", 0},
+    {"pulser", NULL, "print the pulser stream instead", 0},
     {"events", NULL, "print the events instead, as " EVENTS_HEADER, 0},
     {0},
 };
@@ -18,8 +18,8 @@ static int print_digis(struct digi_reader *reader, bool pulser, struct batch *ba
 {
     puts(CSV_HEADER);
     if (pulser && !reader->has_pulser) {
-        program_say("warning: %s has no pulser stream; only an .h5 file made with --rules "
-                    "production has one",
+        program_say("warning: %s has no pulser stream; only .h5 files have one, and with "
+                    "--verbatim only under --rules production",
                     reader->path);
         return 0;
     }

@@ -50,6 +50,14 @@ static int copy_file(const struct parameter_file *file, const char *option, cons
                                   : atomic_file_save(path, file->bytes, file->size, true, error);
 }
 
+static bool zero_is_default(const struct request *request, const char *name)
+{
+    /* As the only correction, an offset of 0 is what lets the rules run. */
+    if (strcmp(name, "time-offset") == 0)
+        return request->settings.verbatim || parameters_have_table(&request->parameters);
+    return strcmp(name, "skip") == 0;
+}
+
 /* The one spelling of an option's value, or NULL if leaving the option out means the same. */
 static const char *canonical_value(const struct request *request, const char *name,
                                    char text[PATH_MAX])
@@ -62,7 +70,7 @@ static const char *canonical_value(const struct request *request, const char *na
     /* The set-up file stays behind, but its section must not serve other runs. */
     if (!given && strcmp(name, "valid-runs") == 0 && *request->setup.section_runs)
         return request->setup.section_runs;
-    if (!given || strcmp(name, "setup") == 0 || strcmp(name, "run") == 0)
+    if (!given || strcmp(name, "setup") == 0)
         return NULL;
     if (strcmp(name, "readout") == 0)
         return settings->cabling->name;
@@ -74,6 +82,8 @@ static const char *canonical_value(const struct request *request, const char *na
         snprintf(text, PATH_MAX, "%s", trigger_format(&settings->trigger).text);
     else if (strcmp(name, "time-offset") == 0)
         snprintf(text, PATH_MAX, "%" PRId32, calibration->time_offset);
+    else if (strcmp(name, "run") == 0)
+        snprintf(text, PATH_MAX, "%u", request->setup.run);
     else if (strcmp(name, "max-loss") == 0)
         snprintf(text, PATH_MAX, "%.15g", settings->max_loss);
     else if (strcmp(name, "skip") == 0)
@@ -82,22 +92,31 @@ static const char *canonical_value(const struct request *request, const char *na
         snprintf(text, PATH_MAX, "%" PRIu64, settings->limit);
     else
         return given;
-    bool zero_counts = strcmp(name, "limit") == 0 || strcmp(name, "max-loss") == 0;
-    return zero_counts || strcmp(text, "0") != 0 ? text : NULL;
+    return strcmp(text, "0") == 0 && zero_is_default(request, name) ? NULL : text;
 }
 
-static int add_word(json_t *words, const struct request *request, const struct option_spec *spec,
-                    const char *folder, struct error *error)
+static int add_word(json_t *words, const struct option_spec *spec, const char *value,
+                    struct error *error)
 {
-    char text[PATH_MAX];
-    const struct parameter_file *file = parameters_file_of(&request->parameters, spec->name);
-    if (file && copy_file(file, spec->name, folder, text, error) < 0)
-        return -1;
-    const char *value = file ? text : canonical_value(request, spec->name, text);
     if (value && json_array_append_new(words, json_sprintf("--%s%s%s", spec->name,
                                                            spec->value ? "=" : "", value)) < 0)
         return error_set(error, ERROR_USAGE, "%s: JSON cannot hold a name that is not UTF-8",
                          value);
+    return 0;
+}
+
+static int add_option(json_t *words, const struct request *request, const struct option_spec *spec,
+                      const char *folder, struct error *error)
+{
+    char text[PATH_MAX];
+    const struct parameter_file *files = NULL;
+    size_t count = parameters_files_of(&request->parameters, spec->name, &files);
+    if (count == 0)
+        return add_word(words, spec, canonical_value(request, spec->name, text), error);
+    for (size_t i = 0; i < count; i++)
+        if (copy_file(&files[i], spec->name, folder, text, error) < 0 ||
+            add_word(words, spec, text, error) < 0)
+            return -1;
     return 0;
 }
 
@@ -107,7 +126,7 @@ int freeze_settings(const struct request *request, const struct arguments *argum
     json_t *words = json_array();
     int status = words ? 0 : error_no_memory(error);
     for (const struct option_spec *spec = unpack_setting_options; status == 0 && spec->name; spec++)
-        status = add_word(words, request, spec, arguments_value(arguments, "freeze"), error);
+        status = add_option(words, request, spec, arguments_value(arguments, "freeze"), error);
     if (status == 0) {
         json_dumpf(words, stdout, 0);
         putchar('\n');

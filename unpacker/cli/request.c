@@ -20,17 +20,12 @@ int add_input_paths(struct path_list *paths, const struct arguments *arguments, 
     return 0;
 }
 
-static void warn_of_lost_streams(const struct request *request)
+static void warn_of_lost_events(const struct request *request)
 {
     const char *path = request->output.path;
     bool has_events = request->settings.trigger.threshold && !request->settings.events_only;
-    bool has_pulser = request->settings.rules == RULES_PRODUCTION;
-    if ((has_events || has_pulser) && path &&
-        (text_ends_with(path, ".csv") || text_ends_with(path, ".rra")))
-        program_say("warning: %s holds the digis only; an .h5 file holds the %s too", path,
-                    !has_pulser  ? "events"
-                    : has_events ? "events and the pulser stream"
-                                 : "pulser stream");
+    if (has_events && path && (text_ends_with(path, ".csv") || text_ends_with(path, ".rra")))
+        program_say("warning: %s holds the digis only; an .h5 file holds the events too", path);
 }
 
 static int describe_parameters(struct request *request, struct error *error)
@@ -69,7 +64,7 @@ int request_parse(struct request *request, const struct arguments *arguments, st
         describe_parameters(request, error) < 0 ||
         (request->output.path && digi_writer_check(&request->output, error) < 0))
         return -1;
-    warn_of_lost_streams(request);
+    warn_of_lost_events(request);
     return 0;
 }
 

@@ -114,6 +114,13 @@ void summary_tell(const struct outcome *outcome)
                 text_bytes((double)total[COUNT_BYTES] / outcome->seconds).text,
                 backend_names[report->backend], *hardware ? ", " : "", hardware, report->threads,
                 text_plural((uint64_t)report->threads));
+    uint64_t pulser = total[COUNT_PULSER_DIGIS];
+    if (pulser > 0 && outcome->output)
+        program_say("%s pulser digi%s %s", text_count(pulser).text, text_plural(pulser),
+                    text_ends_with(outcome->output, ".csv") ||
+                            text_ends_with(outcome->output, ".rra")
+                        ? "left out: only an .h5 file holds the pulser stream"
+                        : "stored apart, in /pulser");
     if (outcome->request->settings.trigger.threshold)
         program_say("%s event%s with %s of the digis", text_count(total[COUNT_TRIGGERS]).text,
                     text_plural(total[COUNT_TRIGGERS]), text_count(total[COUNT_EVENT_DIGIS]).text);

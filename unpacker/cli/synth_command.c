@@ -118,8 +118,7 @@ static int parse_plants(const struct arguments *arguments, const struct synth_re
     return 0;
 }
 
-static void add_plants(json_t *summary, const struct plants *plants,
-                       const struct synth_truth *truth)
+static void add_plants(json_t *summary, const struct plants *plants)
 {
     json_t *lists[FAULT_KINDS] = {json_array(), json_array()};
     for (const struct planted_fault *fault = plants->faults;
@@ -131,24 +130,33 @@ static void add_plants(json_t *summary, const struct plants *plants,
     json_object_set_new(summary, "dead_asics", lists[FAULT_DEAD_ASIC]);
     json_object_set_new(summary, "noisy_channels", lists[FAULT_NOISY_CHANNEL]);
     if (plants->has_collisions)
-        json_object_update_new(summary,
-                               json_pack("{sI si}", "collisions", (json_int_t)truth->collisions,
-                                         "collision_digis", (int)plants->collision_digis));
+        json_object_set_new(summary, "collision_digis", json_integer(plants->collision_digis));
+}
+
+static json_t *describe_counts(const struct synth_counts *counts, const struct plants *plants)
+{
+    // clang-format off
+    return json_pack("{sI sI sI sI so*}",
+        "digis", (json_int_t)counts->digis,
+        "pulser_digis", (json_int_t)counts->pulser_digis,
+        "microslices", (json_int_t)counts->microslices,
+        "bytes", (json_int_t)counts->bytes,
+        "collisions", plants->has_collisions ? json_from_unsigned(counts->collisions) : NULL);
+    // clang-format on
 }
 
 static int write_summary(const char *path, const struct synth_request *request,
                          const struct synth_truth *truth, struct error *error)
 {
     // clang-format off
-    json_t *summary = json_pack("{si sI sI sI sI so}",
+    json_t *summary = json_pack("{si sI so so}",
         "format_version", TRUTH_FORMAT_VERSION,
         "timeslices", (json_int_t)truth->timeslices,
-        "digis", (json_int_t)truth->digis,
-        "microslices", (json_int_t)truth->microslices,
-        "bytes", (json_int_t)truth->bytes,
+        "verbatim", describe_counts(&truth->verbatim, request->plants),
         "readout", json_from_text(request->cabling->name));
     // clang-format on
-    add_plants(summary, request->plants, truth);
+    json_object_update_new(summary, describe_counts(&truth->clean, request->plants));
+    add_plants(summary, request->plants);
     return summary_write(path, summary, 0, request->sync, error);
 }
 
@@ -186,8 +194,8 @@ static int generate(struct synth_request request, const char *summary, struct er
     if (result < 0 || (summary && write_summary(summary, &request, &truth, error) < 0))
         return -1;
     printf("%" PRIu64 " digis in %" PRIu64 " timeslice%s (%s of STS data) with --readout %s\n",
-           truth.digis, truth.timeslices, text_plural(truth.timeslices),
-           text_bytes((double)truth.bytes).text, request.cabling->name);
+           truth.clean.digis, truth.timeslices, text_plural(truth.timeslices),
+           text_bytes((double)truth.clean.bytes).text, request.cabling->name);
     return 0;
 }
 
@@ -216,8 +224,8 @@ const struct command synth_command = {
     .name = "synth",
     .usage = "-o OUT.tsa [OPTIONS]",
     .summary = "Write a seeded synthetic archive, and print its true digi count",
-    .details = "The same options give the same archive. The count holds for the plain rules and\n"
-               "includes the overlap microslice. Bytes per timeslice, of the STS and in all:\n"
+    .details = "The same options give the same archive. The count is that of the plain rules,\n"
+               "without overlap and pulser. Bytes per timeslice, of the STS and in all:\n"
                "\n"
                "  small        216 kB  246 kB  for trying things out\n"
                "  run2456      138 MB  287 MB  the density of mCBM run 2456\n"

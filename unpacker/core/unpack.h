@@ -88,6 +88,13 @@ struct unpack_settings {
     void *context;
 };
 
+/* Whether the overlap microslices are left out and the pulser's hits form a stream of their own.
+ * CbmRoot does that only under the production rules. */
+static inline bool separates_overlap_and_pulser(const struct unpack_settings *settings)
+{
+    return !settings->verbatim || settings->rules == RULES_PRODUCTION;
+}
+
 struct device_report {
     struct gpu gpu;
     uint64_t timeslices;

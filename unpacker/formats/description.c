@@ -51,9 +51,10 @@ json_t *description_of_run(const struct unpack_settings *settings)
     for (size_t i = 0; i < settings->input_count; i++)
         json_array_append_new(inputs, json_from_text(settings->inputs[i]));
     // clang-format off
-    json_t *values = json_pack("{so ss so sb sI}",
+    json_t *values = json_pack("{so ss sb so sb sI}",
         "input", inputs,
         "rules", rules_names[settings->rules],
+        "verbatim", settings->verbatim,
         "readout", json_from_text(settings->cabling->name),
         "allow_truncated", settings->allow_truncated,
         "skip", (json_int_t)settings->skip);
@@ -71,10 +72,16 @@ json_t *description_of_run(const struct unpack_settings *settings)
     return NULL;
 }
 
+bool description_is_verbatim(const json_t *description)
+{
+    return !json_is_false(json_object_get(description, "verbatim"));
+}
+
 bool description_has_pulser(const json_t *description)
 {
     const char *rules = json_string_value(json_object_get(description, "rules"));
-    return rules && strcmp(rules, rules_names[RULES_PRODUCTION]) == 0 &&
+    bool is_production = rules && strcmp(rules, rules_names[RULES_PRODUCTION]) == 0;
+    return (is_production || !description_is_verbatim(description)) &&
            !json_object_get(description, DIGIS_ONLY);
 }
 
@@ -112,6 +119,7 @@ json_t *description_settings(json_t *description)
     json_object_foreach (description, key, value)
         if (is_setting(description, key) && (json_is_string(value) || json_is_boolean(value)))
             json_object_set_new(settings, key, shortened(value));
+    json_object_set_new(settings, "verbatim", json_boolean(description_is_verbatim(description)));
     return settings;
 }
 

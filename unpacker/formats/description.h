@@ -17,6 +17,8 @@
 /* All but the counters. NULL if memory is short. */
 json_t *description_of_run(const struct unpack_settings *settings);
 
+/* Also takes settings. Release 0.1.0 recorded no mode, and had only this one. */
+bool description_is_verbatim(const json_t *description);
 bool description_has_pulser(const json_t *description);
 bool description_has_events(const json_t *description);
 

@@ -23,7 +23,7 @@ struct digi_reader {
     const char *caveat;      /* what alone is known to be whole, if damage can stay unseen */
     struct buffer addresses; /* uint32_t, by module; it covers the batches read so far */
     size_t module_count;
-    bool has_pulser; /* it was made with the production rules */
+    bool has_pulser;
     bool has_events; /* it was made with a trigger */
 
     /* The caller may set these before the first batch. */

@@ -61,7 +61,20 @@ const char *cbmunpack_cause(const struct cbmunpack *unpacker)
     return unpacker->has_failed ? error_kind_name(unpacker->error.kind) : "";
 }
 
-static int add_option(struct path_list *words, const char *name, const char *value,
+static void remove_option(struct path_list *words, const char *name)
+{
+    size_t kept = 0, length = strlen(name);
+    for (size_t i = 0; i < words->count; i++) {
+        char *word = words->paths[i];
+        if (strncmp(word + 2, name, length) == 0 && strchr("=", word[2 + length]))
+            free(word);
+        else
+            words->paths[kept++] = word;
+    }
+    words->count = kept;
+}
+
+static int add_option(struct path_list *words, const char *name, const char *value, bool replaces,
                       struct error *error)
 {
     if (!*name || strchr(name, '='))
@@ -73,6 +86,8 @@ static int add_option(struct path_list *words, const char *name, const char *val
         return error_no_memory(error);
     struct arguments parsed;
     int status = arguments_parse(&parsed, option_tables, 1, &word, error);
+    if (status == 0 && replaces)
+        remove_option(words, name);
     if (status == 0)
         status = path_list_add(words, word, error);
     arguments_free(&parsed);
@@ -82,7 +97,12 @@ static int add_option(struct path_list *words, const char *name, const char *val
 
 int cbmunpack_set(struct cbmunpack *unpacker, const char *name, const char *value)
 {
-    return conclude(unpacker, add_option(&unpacker->words, name, value, &unpacker->error));
+    return conclude(unpacker, add_option(&unpacker->words, name, value, true, &unpacker->error));
+}
+
+int cbmunpack_add(struct cbmunpack *unpacker, const char *name, const char *value)
+{
+    return conclude(unpacker, add_option(&unpacker->words, name, value, false, &unpacker->error));
 }
 
 void cbmunpack_on_warning(struct cbmunpack *unpacker,
@@ -165,6 +185,11 @@ int cbmunpack_read(struct cbmunpack *unpacker, const char *path, cbmunpack_handl
     batch_free(&batch);
     digi_reader_close(reader);
     return conclude(unpacker, status);
+}
+
+double cbmunpack_lost_percent(const struct cbmunpack *unpacker)
+{
+    return lost_percent(&unpacker->counters);
 }
 
 int64_t cbmunpack_counter(const struct cbmunpack *unpacker, const char *name)

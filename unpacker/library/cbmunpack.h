@@ -36,10 +36,13 @@ const char *cbmunpack_cause(const struct cbmunpack *unpacker);
 
 /* Sets an option of `cbmunpack unpack`, named without its dashes: ("readout", "mcbm2022"). A switch
  * takes NULL. The texts are copied, and the last value wins. Options about outputs and streams are
- * refused. cbmunpack_unpack checks the values, and needs "readout" or "setup". */
+ * refused. cbmunpack_unpack checks the values, and needs "readout" or "setup". Without
+ * ("verbatim", NULL) the digis lack the overlap and the pulser's hits, which CbmRoot keeps. */
 int cbmunpack_set(struct cbmunpack *unpacker, const char *name, const char *value);
+/* The same, but it keeps the option's earlier values, as a command line does: masks add up. */
+int cbmunpack_add(struct cbmunpack *unpacker, const char *name, const char *value);
 
-/* Warnings, such as of a cabling that does not fit the run, are dropped without this. They may come
+/* Warnings, such as of corrections that are off, are dropped without this. They may come
  * from any thread, also while a batch is being handled, but one at a time. */
 void cbmunpack_on_warning(struct cbmunpack *unpacker,
                           void (*handler)(void *context, const char *message), void *context);
@@ -66,6 +69,9 @@ int cbmunpack_read(struct cbmunpack *unpacker, const char *path, cbmunpack_handl
 /* A counter of the last cbmunpack_unpack, by its name in --summary, such as "digis". After a
  * failure it covers the timeslices that were whole. Returns -1 for an unknown name. */
 int64_t cbmunpack_counter(const struct cbmunpack *unpacker, const char *name);
+/* Its share of raw data in skipped components and damaged microslices. Above the option "max-loss"
+ * it fails with the cause "data_lost". */
+double cbmunpack_lost_percent(const struct cbmunpack *unpacker);
 
 uint64_t cbmunpack_timeslice_index(const struct cbmunpack_batch *batch);
 /* The time in ns from which the digis' times count; 0 from a .csv file, which does not hold it. */
@@ -82,8 +88,8 @@ const uint16_t *cbmunpack_modules(const struct cbmunpack_batch *batch);
 /* CbmRoot's address of each module: digi i has addresses[modules[i]]. */
 const uint32_t *cbmunpack_addresses(const struct cbmunpack_batch *batch);
 
-/* The pulser digis that the production rules set apart, as a batch with the same life. It is empty
- * under other rules. Returns NULL for a batch that came from this function. */
+/* The pulser's digis, as a batch with the same life. With "verbatim" it is empty, except under the
+ * production rules. Returns NULL for a batch that came from this function. */
 const struct cbmunpack_batch *cbmunpack_pulser(const struct cbmunpack_batch *batch);
 
 /* Gives the batch's event of that number and returns 1, or returns 0 past its last. `time` is in ns

@@ -1,9 +1,9 @@
 #include "unpacker/library/recipe.h"
 
-#include "unpacker/detectors/sts/parameters/readout.h"
+#include "common/run_number.h"
+#include "unpacker/detectors/sts/parameters/cabling_period.h"
 
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -83,33 +83,19 @@ static int parse_settings(struct unpack_settings *settings, const struct argumen
                                  : 0;
 }
 
-static bool agrees_with_built_in(const struct cabling *cabling, const char *name)
+static int check_runs(const struct cabling *cabling, const struct setup *setup,
+                      const struct path_list *inputs, struct error *error)
 {
-    struct cabling built_in;
-    struct error error;
-    bool agrees = cabling_load(&built_in, name, &error) < 0 || cablings_agree(cabling, &built_in);
-    cabling_free(&built_in);
-    return agrees;
-}
-
-/* CbmRoot itself has two cablings for 2021, so for those runs only that of 2022 is surely wrong. */
-static void warn_of_wrong_cabling(const struct cabling *cabling, const struct path_list *inputs,
-                                  struct warning_sink warnings)
-{
-    bool fits_2022 = agrees_with_built_in(cabling, "mcbm2022");
-    bool fits_2021 = !fits_2022 || agrees_with_built_in(cabling, "mcbm2021");
+    const struct cabling_period period = cabling_period_of(cabling);
+    if (arguments_has(&setup->options, "run"))
+        return cabling_check_run(&period, setup->run, error);
     for (size_t i = 0; i < inputs->count; i++) {
         unsigned run = 0;
-        const char *needed = cabling_for_file(inputs->paths[i], &run);
-        if (needed && !(strcmp(needed, "mcbm2022") == 0 ? fits_2022 : fits_2021)) {
-            char message[sizeof((struct error *)0)->message];
-            snprintf(message, sizeof message,
-                     "%s: by its name this is run %u, which needs --readout %s, not %s",
-                     inputs->paths[i], run, needed, cabling->name);
-            warnings.tell(warnings.context, message);
-            return;
-        }
+        if (run_number_in_name(inputs->paths[i], &run) &&
+            cabling_check_run(&period, run, error) < 0)
+            return error_prefix(error, "%s", inputs->paths[i]);
     }
+    return 0;
 }
 
 int recipe_load(struct unpack_settings *settings, struct setup *setup,
@@ -119,14 +105,14 @@ int recipe_load(struct unpack_settings *settings, struct setup *setup,
     if (setup_load(setup, options, inputs, warnings, error) < 0)
         return -1;
     if (parse_settings(settings, &setup->options, error) < 0 ||
-        parameters_load(parameters, &setup->options, warnings, error) < 0)
+        parameters_load(parameters, &setup->options, warnings, error) < 0 ||
+        (!settings->verbatim &&
+         parameters_check_corrections(parameters, &setup->options, warnings, error) < 0))
         return setup_blame(setup, error);
     settings->rules = parameters->rules;
     settings->cabling = &parameters->cabling;
     settings->calibration = &parameters->calibration;
     settings->inputs = (const char *const *)inputs->paths;
     settings->input_count = inputs->count;
-    if (warnings.tell)
-        warn_of_wrong_cabling(settings->cabling, inputs, warnings);
-    return 0;
+    return check_runs(settings->cabling, setup, inputs, error);
 }

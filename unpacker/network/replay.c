@@ -3,7 +3,9 @@
 static int choose(const struct microslice_descriptor *first, const void *context)
 {
     const struct replay *replay = context;
-    return !replay->only_sts || first->system == SYSTEM_STS ? 0 : NOT_CHOSEN;
+    /* The worker counts a component without a descriptor as lost. */
+    bool is_wanted = first->system == SYSTEM_STS || descriptor_is_blank(first);
+    return !replay->only_sts || is_wanted ? 0 : NOT_CHOSEN;
 }
 
 int replay_start(struct replay *replay, struct error *error)

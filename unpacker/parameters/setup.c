@@ -137,11 +137,14 @@ static int take_setting(struct joining *joining, const struct option_spec *spec,
 {
     struct setup *setup = joining->setup;
     const config_setting_t *setting = setting_of(joining, spec);
-    if (!setting || arguments_has(joining->command_line, spec->name))
+    if (!setting || (arguments_has(joining->command_line, spec->name) && !option_adds_up(spec)))
         return 0;
     unsigned line = config_setting_source_line(setting);
-    char number[24], path[PATH_MAX];
-    snprintf(number, sizeof number, "%lld", config_setting_get_int64(setting));
+    char number[32], path[PATH_MAX];
+    if (config_setting_type(setting) == CONFIG_TYPE_FLOAT)
+        snprintf(number, sizeof number, "%.15g", config_setting_get_float(setting));
+    else
+        snprintf(number, sizeof number, "%lld", config_setting_get_int64(setting));
     const char *text = config_setting_get_string(setting);
     const char *value = !spec->value ? "" : text ? text : number;
     if (spec->value ? !*value : !config_setting_get_bool(setting))
@@ -232,13 +235,10 @@ int setup_load(struct setup *setup, const struct arguments *command_line,
     if (arguments_number(command_line, "run", 0, MAX_RUN, &run, error) < 0)
         return -1;
     setup->run = (unsigned)run;
-    bool has_file = arguments_has(command_line, "setup");
-    if (setup->has_run && !has_file)
-        return error_set(error, ERROR_USAGE, "--run chooses a section, and so needs --setup");
-    if (has_file && read_file(setup, command_line, inputs, warnings, error) < 0)
+    if (arguments_has(command_line, "setup") &&
+        read_file(setup, command_line, inputs, warnings, error) < 0)
         return -1;
-    if (!setup->has_run)
-        setup->has_run = names_tell_one_run(inputs, &setup->run);
+    setup->has_run = setup->has_run ? run > 0 : names_tell_one_run(inputs, &setup->run);
     for (size_t i = 0; i < command_line->option_count; i++)
         setup->options.options[setup->options.option_count++] = command_line->options[i];
     const char *valid = arguments_value(&setup->options, "valid-runs");

@@ -10,7 +10,7 @@
 struct setup {
     struct arguments options;   /* those of the file, then those of the command line; no words */
     struct parameter_file file; /* without a path if there is no --setup */
-    bool has_run;               /* from --run, or the one that the names of all inputs tell */
+    bool has_run; /* from --run, where 0 means unknown, or from the names of all inputs */
     unsigned run;
     char section_runs[48]; /* as --valid-runs, if the inputs' names chose a section */
 

@@ -103,9 +103,9 @@ static int check_option(const struct parameter_file *file, const config_setting_
         return setup_error(file, setting, error, "%s is given twice", name);
     if (!spec->value && type != CONFIG_TYPE_BOOL)
         return setup_error(file, setting, error, "%s must be true or false", name);
-    if (spec->value && type != CONFIG_TYPE_STRING && !is_integer(setting))
-        return setup_error(file, setting, error,
-                           "%s must be a text in double quotes or a whole number", name);
+    if (spec->value && type != CONFIG_TYPE_STRING && !config_setting_is_number(setting))
+        return setup_error(file, setting, error, "%s must be a text in double quotes or a number",
+                           name);
     return 0;
 }
 

@@ -172,7 +172,7 @@ static int next_timeslice(struct inputs *inputs, const struct chooser *chooser,
                           struct timeslice *slice, struct error *error)
 {
     struct feed *feed = inputs->settings->feed;
-    bool core_only = inputs->settings->rules == RULES_PRODUCTION;
+    bool core_only = separates_overlap_and_pulser(inputs->settings);
     if (feed) {
         int found = feed->next(feed, chooser, core_only, slice, error);
         memcpy(inputs->warning, feed->warning, sizeof feed->warning);

@@ -75,7 +75,9 @@ static bool is_core(const struct timeslice *slice, size_t number, uint64_t start
 {
     if (slice->core_microslices > 0)
         return number < slice->core_microslices;
-    return start >= slice->core_start && start - slice->core_start < slice->core_duration;
+    /* A timeslice that defines no core has no overlap either. */
+    return slice->core_duration == 0 ||
+           (start >= slice->core_start && start - slice->core_start < slice->core_duration);
 }
 
 /* Adds a microslice, whose content is at `position` in the file, to the last part or a new one. */

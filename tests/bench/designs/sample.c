@@ -117,13 +117,14 @@ static int load(struct sample *sample, const char *archive, const char *cabling,
     const struct unpack_settings settings = {.inputs = &archive,
                                              .input_count = 1,
                                              .cabling = &sample->cabling,
+                                             .verbatim = true,
                                              .has_limit = true,
                                              .limit = MOST_TIMESLICES,
                                              .backend = BACKEND_CPU};
     if (cabling_load(&sample->cabling, cabling, error) < 0 ||
         load_timeslices(sample, &settings, error) < 0)
         return -1;
-    sample->tables = tables_make(&sample->cabling);
+    sample->tables = tables_make(&sample->cabling, false);
     return sample->tables ? find_expected(sample, &settings, error) : error_no_memory(error);
 }
 

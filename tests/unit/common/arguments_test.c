@@ -5,6 +5,8 @@
 static const struct option_spec file_options[] = {
     {"output", "FILE", "", 'o'},
     {"compress", NULL, "", 0},
+    {"name", "TEXT", "", 'n'},
+    {"mask", "FILE...", "", 0},
     {0},
 };
 static const struct option_spec speed_options[] = {
@@ -53,12 +55,21 @@ static void options_and_words_mix(void **state)
 static void a_value_has_four_forms_and_the_last_wins(void **state)
 {
     (void)state;
-    assert_int_equal(parse("--output", "a", "--output=b=1", "-o", "c", "-od"), 0);
+    assert_int_equal(parse("--name", "a", "--name=b=1", "-n", "c", "-nd"), 0);
     const char *const values[] = {"a", "b=1", "c", "d"};
     assert_int_equal(arguments.option_count, 4);
     for (size_t i = 0; i < 4; i++)
         assert_string_equal(arguments.options[i].value, values[i]);
-    assert_string_equal(arguments_value(&arguments, "output"), "d");
+    assert_string_equal(arguments_value(&arguments, "name"), "d");
+}
+
+static void a_second_file_is_refused_unless_files_add_up(void **state)
+{
+    (void)state;
+    assert_refused(parse("-o", "a", "--output=b"),
+                   "--output is given twice, as a and as b; it takes one");
+    assert_int_equal(parse("--mask", "a", "--mask", "b"), 0);
+    assert_int_equal(arguments.option_count, 2);
 }
 
 static void two_dashes_end_the_options(void **state)
@@ -154,6 +165,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(options_and_words_mix),
         cmocka_unit_test(a_value_has_four_forms_and_the_last_wins),
+        cmocka_unit_test(a_second_file_is_refused_unless_files_add_up),
         cmocka_unit_test(two_dashes_end_the_options),
         cmocka_unit_test(names_must_be_exact),
         cmocka_unit_test(a_missing_or_needless_value_is_refused),

@@ -45,6 +45,7 @@ static void compare_with_reference(struct unpack_settings path)
         make_random_calibration(&calibration, &cabling, seed);
         path.calibration = &calibration;
         path.rules = (enum rules)(seed / 3 % 3);
+        path.verbatim = seed / 9 % 3 == 2;
         struct unpack_settings reference = path;
         reference.backend = BACKEND_REFERENCE;
         struct collection expected = {0}, found = {0};

@@ -93,10 +93,10 @@ static bool is_accepted(size_t sample, const char *text)
     struct parameters parameters;
     struct error error = {0};
     write_file("file", text);
-    int status = load(&parameters,
-                      WORDS("--readout=mcbm2022", "--rules", samples[sample].rules,
-                            samples[sample].option, "file"),
-                      &error);
+    const char **words = WORDS("--readout=mcbm2022", "--rules", samples[sample].rules,
+                               samples[sample].option, "file");
+    bool is_readout = strcmp(samples[sample].option, "--readout") == 0;
+    int status = load(&parameters, words + is_readout, &error);
     if (status == 0) {
         assert_is_usable(&parameters.cabling);
     } else {

@@ -37,7 +37,7 @@ static int tear_down(void **state)
 struct sample {
     uint32_t *words;
     size_t count;
-    uint64_t digis;
+    struct hit_counts hits;
 };
 
 static struct sample sample_of(enum synth_shape_id shape, size_t link, uint64_t number)
@@ -47,7 +47,7 @@ static struct sample sample_of(enum synth_shape_id shape, size_t link, uint64_t 
     size_t capacity = link_model_capacity(&model, number);
     struct sample sample = {.words = malloc(capacity * sizeof *sample.words)};
     assert_non_null(sample.words);
-    sample.count = link_model_fill(&model, number, sample.words, &sample.digis);
+    sample.count = link_model_fill(&model, number, sample.words, &sample.hits);
     assert_in_range(sample.count, 3, capacity);
     return sample;
 }
@@ -70,7 +70,7 @@ static void check_microslice(enum synth_shape_id shape, size_t link, uint64_t nu
                        cabling.links[link].elinks[word_elink(word)].module == UNCONNECTED;
     }
     assert_int_equal(epochs, synth_shapes[shape].microslice_epochs);
-    assert_int_equal(hits, sample.digis);
+    assert_int_equal(hits, sample.hits.all);
     assert_int_equal(unconnected, 0);
     free(sample.words);
 }
@@ -117,7 +117,7 @@ static void hits_are_not_sorted_within_an_epoch(void **state)
     for (size_t i = 1; i < sample.count; i++)
         falling += word_is_hit(sample.words[i - 1]) && word_is_hit(sample.words[i]) &&
                    word_clock(sample.words[i]) < word_clock(sample.words[i - 1]);
-    assert_in_range(100 * falling / sample.digis, 35, 50);
+    assert_in_range(100 * falling / sample.hits.all, 35, 50);
     free(sample.words);
 }
 

@@ -178,6 +178,23 @@ static void add_note(json_t *notes, bool applies, const char *text)
         json_array_append_new(notes, json_string(text));
 }
 
+/* Files of release 0.1.0 have no sizes of what they lost. */
+static void add_loss_note(json_t *notes, const struct counters *total)
+{
+    char share[32] = "Some";
+    if (lost_percent(total) > 0)
+        snprintf(share, sizeof share, "%.3g %%", lost_percent(total));
+    uint64_t skipped = total->of[COUNT_SKIPPED_COMPONENTS];
+    uint64_t damaged = total->of[COUNT_BAD_START] + total->of[COUNT_BAD_SIZE];
+    if (lost_percent(total) > 0 || skipped > 0 || damaged > 0)
+        json_array_append_new(
+            notes,
+            json_sprintf("%s of the raw data were lost: %s component%s of an unknown link or "
+                         "format, and %s damaged microslice%s.",
+                         share, text_count(skipped).text, text_plural(skipped),
+                         text_count(damaged).text, text_plural(damaged)));
+}
+
 /* What the reader must know to believe the rest. */
 static json_t *describe_notes(const struct histograms *histograms,
                               const struct module_findings *findings, size_t repeats)
@@ -191,6 +208,7 @@ static json_t *describe_notes(const struct histograms *histograms,
             unjudged += findings[i].asics[asic].state == ASIC_TOO_FEW_DIGIS;
     }
     json_t *notes = json_array();
+    add_loss_note(notes, &histograms->total);
     if (repeats > 0)
         json_array_append_new(
             notes, json_sprintf("The inputs repeat %s timeslice%s, whose digis count each time.",
@@ -208,13 +226,18 @@ static json_t *describe_notes(const struct histograms *histograms,
     add_note(notes, provenance->has_unknown_mask,
              "The data were masked, and that mask is not at hand. A masked ASIC looks dead, and a "
              "new mask lacks the old channels.");
+    add_note(
+        notes, provenance_has_overlap(provenance),
+        "The digis are verbatim: hits and events in the overlap of two timeslices count twice, "
+        "and the pulser's hits are among them.");
     add_note(notes, provenance->truncated,
              "An archive was cut off, and only its whole timeslices are here.");
     add_note(notes, provenance->events_only,
              "Only the digis that lie in events were kept, and are shown.");
-    add_note(notes, provenance->has_mixed_settings,
-             "The inputs differ in rules, cabling or trigger. The settings shown are those of the "
-             "first.");
+    add_note(
+        notes, provenance->has_mixed_settings,
+        "The inputs differ in rules, mode, cabling or trigger. The settings shown are those of the "
+        "first.");
     return notes;
 }
 
@@ -237,11 +260,13 @@ json_t *report_numbers(struct histograms *histograms, const struct module_findin
     size_t repeats = 0;
     json_t *rate = describe_rate(histograms, &repeats);
     // clang-format off
-    return json_pack("{si ss ss ss so so so so so so so so so so so so si sb sb}",
+    return json_pack("{si ss ss ss so sf so so so so so so so so so so so so si sb sb}",
         "format_version", REPORT_FORMAT_VERSION,
         "program", "cbmunpack",
         "version", CBM_VERSION,
         "rules", rules_names[provenance->rules],
+        "verbatim", provenance->has_unknown_mode ? json_null() : json_boolean(provenance->verbatim),
+        "lost_percent", lost_percent(&histograms->total),
         "readout", text_or_null(provenance->readout),
         "trigger", text_or_null(provenance->trigger),
         "digis", json_from_unsigned(digis),

@@ -1,5 +1,7 @@
 #include "unpacker/tools/report/provenance.h"
 
+#include "unpacker/formats/description.h"
+
 #include <string.h>
 
 static const char *text_in(const json_t *object, const char *key)
@@ -19,9 +21,11 @@ struct provenance provenance_from_json(const json_t *object)
 {
     struct provenance provenance = {
         .has_portable_febs = is_set(object, "portable_febs"),
+        .verbatim = description_is_verbatim(object),
         .events_only = is_set(object, "events_only"),
         .truncated = is_set(object, "truncated"),
         .has_unknown_rules = is_set(object, "unknown_rules"),
+        .has_unknown_mode = is_set(object, "unknown_mode") || is_set(object, "unknown_rules"),
         .has_unknown_mask = is_set(object, "unknown_mask"),
         .inferred_digis = (uint64_t)json_integer_value(json_object_get(object, "inferred_digis")),
         .has_sampled_maps = is_set(object, "sampled_maps"),
@@ -37,18 +41,26 @@ struct provenance provenance_from_json(const json_t *object)
 json_t *provenance_to_json(const struct provenance *provenance)
 {
     // clang-format off
-    return json_pack("{ss so so sb sb sb sb sb so sb}",
+    return json_pack("{ss sb so so sb sb sb sb sb sb so sb}",
         "rules", rules_names[provenance->rules],
+        "verbatim", provenance->verbatim,
         "readout", json_from_text(provenance->readout),
         "trigger", json_from_text(provenance->trigger),
         "portable_febs", provenance->has_portable_febs,
         "events_only", provenance->events_only,
         "truncated", provenance->truncated,
         "unknown_rules", provenance->has_unknown_rules,
+        "unknown_mode", provenance->has_unknown_mode,
         "unknown_mask", provenance->has_unknown_mask,
         "inferred_digis", json_from_unsigned(provenance->inferred_digis),
         "sampled_maps", provenance->has_sampled_maps);
     // clang-format on
+}
+
+bool provenance_has_overlap(const struct provenance *provenance)
+{
+    return provenance->verbatim && provenance->rules != RULES_PRODUCTION &&
+           !provenance->has_unknown_mode;
 }
 
 int provenance_add(struct provenance *sum, const struct provenance *more, struct error *error)
@@ -61,6 +73,7 @@ int provenance_add(struct provenance *sum, const struct provenance *more, struct
         return error_remedy(error, "make a report of each kind");
     }
     sum->has_mixed_settings |= more->rules != sum->rules || more->events_only != sum->events_only ||
+                               provenance_has_overlap(more) != provenance_has_overlap(sum) ||
                                strcmp(more->readout, sum->readout) != 0 ||
                                strcmp(more->trigger, sum->trigger) != 0;
     sum->has_portable_febs &= more->has_portable_febs || !*more->readout;

@@ -9,8 +9,8 @@ struct provenance {
     enum rules rules;
     char readout[256], trigger[128];
     bool has_portable_febs; /* all rule sets give its FEBs the same numbers */
-    bool events_only, truncated;
-    bool has_unknown_rules, has_unknown_mask;
+    bool verbatim, events_only, truncated;
+    bool has_unknown_rules, has_unknown_mode, has_unknown_mask;
     bool has_mixed_settings; /* of a sum; the others are then those of its first input */
     bool has_sampled_maps;
     uint64_t inferred_digis; /* what the weights of a sample have added to the channels */
@@ -20,6 +20,9 @@ struct provenance {
 struct provenance provenance_from_json(const json_t *object);
 /* NULL if memory is short. */
 json_t *provenance_to_json(const struct provenance *provenance);
+
+/* Whether the digis are known to include the overlap and the pulser's hits. */
+bool provenance_has_overlap(const struct provenance *provenance);
 
 /* Fails unless both number their channels alike. */
 int provenance_add(struct provenance *sum, const struct provenance *more, struct error *error);

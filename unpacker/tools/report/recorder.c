@@ -42,6 +42,7 @@ static int describe_settings(struct histograms *histograms, const struct unpack_
 {
     struct provenance *provenance = &histograms->provenance;
     provenance->rules = settings->rules;
+    provenance->verbatim = settings->verbatim;
     provenance->events_only = settings->events_only;
     if (settings->trigger.threshold)
         snprintf(provenance->trigger, sizeof provenance->trigger, "%s",

@@ -51,6 +51,7 @@ static void take_settings(struct histograms *histograms, const struct digi_reade
     provenance->has_unknown_mask = json_object_get(settings, "mask_checksum") != NULL;
     if (!json_object_get(settings, "rules")) {
         provenance->rules = hints->rules;
+        provenance->has_unknown_mode = true;
         provenance->has_unknown_rules = !hints->has_rules;
     }
     for (int i = 0; i < COUNTER_KINDS; i++) {

@@ -50,9 +50,11 @@ void link_model_init(struct link_model *model, const struct synth_shape *shape,
     uint16_t weights[ELINK_VALUES] = {0};
     for (uint32_t elink = 0; elink < link->elink_count; elink++) {
         uint32_t spread = random_below(&model->own, 12);
+        model->pulser_elinks |= (uint64_t)link->elinks[elink].pulser << elink;
         if (live >> elink & 1)
             weights[elink] = (uint16_t)(link->elinks[elink].pulser ? 6 : 12 + spread * spread);
     }
+    model->has_sensor = (live & ~model->pulser_elinks) != 0;
     for (size_t i = 0; i < plants->fault_count; i++)
         model->noisy_channels +=
             plants->faults[i].kind == FAULT_NOISY_CHANNEL && plants->faults[i].link == position;
@@ -64,16 +66,22 @@ struct word_stream {
     const struct link_model *model;
     struct random random;
     uint32_t *next;
-    uint64_t digis;
+    struct hit_counts hits;
 };
+
+static inline uint32_t elink_of(const struct link_model *model, uint64_t bits)
+{
+    return model->elinks[(bits >> 10) % LINK_MODEL_CHOICES];
+}
 
 /* Takes the low 27 of `bits`. */
 static inline void put_hit(struct word_stream *stream, uint64_t bits, uint32_t clock)
 {
     uint32_t adc = stream->model->adcs[bits % LINK_MODEL_CHOICES];
-    uint32_t elink = stream->model->elinks[(bits >> 10) % LINK_MODEL_CHOICES];
+    uint32_t elink = elink_of(stream->model, bits);
     *stream->next++ = word_make_hit(elink, (uint32_t)(bits >> 20) % ASIC_CHANNELS, adc, clock);
-    stream->digis += adc > 0;
+    stream->hits.all += adc > 0;
+    stream->hits.pulser += (adc > 0) & stream->model->pulser_elinks >> elink;
 }
 
 /* Spreads `count` hits evenly over the clocks from `first` up to `end`, roughly in order. */
@@ -93,13 +101,19 @@ static void put_noise(struct word_stream *stream, uint32_t count, uint32_t first
     }
 }
 
-/* With `digis_only` no hit is a dummy. */
+static bool makes_digi(const struct link_model *model, uint64_t bits)
+{
+    bool is_pulser = model->pulser_elinks >> elink_of(model, bits) & 1;
+    return model->adcs[bits % LINK_MODEL_CHOICES] > 0 && !(is_pulser && model->has_sensor);
+}
+
+/* With `digis_only` no hit is a dummy or the pulser's. */
 static void put_collision(struct word_stream *stream, uint32_t count, uint32_t clock,
                           bool digis_only)
 {
     for (uint32_t i = 0; i < count; i++) {
         uint64_t bits = random_bits(&stream->random);
-        while (digis_only && stream->model->adcs[bits % LINK_MODEL_CHOICES] == 0)
+        while (digis_only && !makes_digi(stream->model, bits))
             bits = random_bits(&stream->random);
         put_hit(stream, bits, clock + (uint32_t)(bits >> 32) % COLLISION_CLOCKS);
     }
@@ -145,7 +159,7 @@ static void put_noisy_channels(struct word_stream *stream)
             continue;
         uint32_t count =
             noisy_hits(model, random_below(&stream->random, model->live_asics * ASIC_CHANNELS));
-        for (stream->digis += count; count > 0; count--) {
+        for (stream->hits.all += count; count > 0; count--) {
             uint32_t adc = 1 + random_below(&stream->random, 3);
             *stream->next++ = word_make_hit(fault->elink, fault->asic_channel, adc,
                                             random_below(&stream->random, EPOCH_CLOCKS));
@@ -215,15 +229,16 @@ size_t link_model_capacity(const struct link_model *model, uint64_t number)
 }
 
 size_t link_model_fill(const struct link_model *model, uint64_t number, uint32_t *words,
-                       uint64_t *digis)
+                       struct hit_counts *hits)
 {
-    struct word_stream stream = {model, random_branch(model->own, number), words, 0};
+    struct word_stream stream = {model, random_branch(model->own, number), words, {0, 0}};
     uint32_t epochs = model->shape->microslice_epochs;
     uint64_t first_epoch = SYNTH_START / EPOCH_NS + number * epochs;
     *stream.next++ = word_make(WORD_EPOCH, (uint32_t)number);
     for (uint32_t i = 0; i < epochs; i++)
         put_epoch(&stream, first_epoch + i, i == epochs / 2 ? dense_hits(model->shape, number) : 0);
     *stream.next++ = word_make(WORD_END, END_OF_MICROSLICE);
-    *digis += stream.digis;
+    hits->all += stream.hits.all;
+    hits->pulser += stream.hits.pulser;
     return (size_t)(stream.next - words);
 }

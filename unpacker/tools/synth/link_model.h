@@ -22,7 +22,9 @@ struct link_model {
     uint32_t collision_digis; /* its share of a planted collision, which the caller sets */
     struct random beam;       /* the same for all links */
     struct random own;
-    uint32_t load_percent; /* this link's share of the shape's rates */
+    uint64_t pulser_elinks; /* one bit each */
+    bool has_sensor;        /* a live ASIC that is no pulser */
+    uint32_t load_percent;  /* this link's share of the shape's rates */
     /* A hit takes a random entry of each; values are repeated according to their weight. */
     uint8_t elinks[LINK_MODEL_CHOICES], adcs[LINK_MODEL_CHOICES];
 };
@@ -35,10 +37,15 @@ void link_model_init(struct link_model *model, const struct synth_shape *shape,
 /* The most words that microslice `number` can have. */
 size_t link_model_capacity(const struct link_model *model, uint64_t number);
 
+/* What words give under the plain rules. */
+struct hit_counts {
+    uint64_t all, pulser;
+};
+
 /* Writes microslice `number`, counted through the archive, and returns its number of words.
- * Adds the digis that they give under the plain rules to `digis`. The words do not depend on
+ * Adds their hits to `hits`. The words do not depend on
  * earlier calls, so an overlap microslice comes out the same in both of its timeslices. */
 size_t link_model_fill(const struct link_model *model, uint64_t number, uint32_t *words,
-                       uint64_t *digis);
+                       struct hit_counts *hits);
 
 #endif

@@ -110,9 +110,20 @@ static void release(struct generator *generator)
     archive_writer_discard(generator->writer);
 }
 
-/* Makes microslice `position` of the current timeslice in every component. Returns their bytes. */
-static uint64_t add_microslices(struct generator *generator, uint32_t position)
+static void add_counts(struct synth_counts *sum, const struct synth_counts *more)
 {
+    sum->digis += more->digis;
+    sum->pulser_digis += more->pulser_digis;
+    sum->microslices += more->microslices;
+    sum->bytes += more->bytes;
+}
+
+/* Makes microslice `position` of the current timeslice in every component. Returns their bytes,
+ * and sets `counts` to what they give if they belong to the core. */
+static uint64_t add_microslices(struct generator *generator, uint32_t position,
+                                struct synth_counts *counts)
+{
+    *counts = (struct synth_counts){0};
     const struct synth_shape *shape = generator->request->shape;
     uint64_t number = generator->truth.timeslices * shape->core_microslices + position, bytes = 0;
     for (size_t i = 0; i < generator->component_count; i++) {
@@ -122,12 +133,18 @@ static uint64_t add_microslices(struct generator *generator, uint32_t position)
         if (source->words) {
             source->used_words = position == 0 ? 0 : source->used_words;
             uint32_t *words = source->words + source->used_words;
-            size_t count = link_model_fill(&source->model, number, words, &generator->truth.digis);
+            struct hit_counts hits = {0};
+            size_t count = link_model_fill(&source->model, number, words, &hits);
             source->used_words += count;
             microslice->content = words;
             microslice->size = (uint32_t)(count * sizeof *words);
-            generator->truth.microslices++;
-            generator->truth.bytes += microslice->size;
+            add_counts(counts, &(struct synth_counts){.digis = hits.all - hits.pulser,
+                                                      .pulser_digis = hits.pulser,
+                                                      .microslices = 1,
+                                                      .bytes = microslice->size});
+            add_counts(&generator->truth.verbatim,
+                       &(struct synth_counts){
+                           .digis = hits.all, .microslices = 1, .bytes = microslice->size});
         } else {
             microslice->content =
                 generator->filler + (number + i) % FILLER_MICROSLICES * shape->other_bytes;
@@ -142,18 +159,24 @@ static uint64_t add_microslices(struct generator *generator, uint32_t position)
 static int add_timeslice(struct generator *generator, struct error *error)
 {
     const struct synth_request *request = generator->request;
-    uint64_t size = archive_writer_size(generator->writer) + add_microslices(generator, 0);
-    uint32_t core = 0;
-    do
-        size += add_microslices(generator, ++core);
-    while (core < request->shape->core_microslices && (!request->size || size < request->size));
+    struct synth_truth *truth = &generator->truth;
+    struct synth_counts last;
+    uint64_t size = archive_writer_size(generator->writer) + add_microslices(generator, 0, &last);
+    uint32_t core = 0, epochs = request->shape->microslice_epochs;
+    do {
+        add_counts(&truth->clean, &last);
+        size += add_microslices(generator, ++core, &last);
+    } while (core < request->shape->core_microslices && (!request->size || size < request->size));
     /* In a short last timeslice, the overlap is the microslice after the last of the core. */
     uint32_t microslices = core < request->shape->core_microslices ? core + 1 : core;
-    if (generator->live_links > 0)
-        generator->truth.collisions += plants_collisions_before(
-            request->plants, request->shape, microslices * request->shape->microslice_epochs);
+    if (generator->live_links > 0) {
+        truth->clean.collisions +=
+            plants_collisions_before(request->plants, request->shape, core * epochs);
+        truth->verbatim.collisions +=
+            plants_collisions_before(request->plants, request->shape, microslices * epochs);
+    }
     const struct timeslice_draft timeslice = {
-        .index = generator->truth.timeslices++,
+        .index = truth->timeslices++,
         .core_microslices = core,
         .components = generator->components,
         .component_count = generator->component_count,

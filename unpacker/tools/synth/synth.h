@@ -29,9 +29,14 @@ struct synth_request {
 };
 
 /* What unpacking with the plain rules must count. No hit is dropped. */
-struct synth_truth {
-    uint64_t timeslices, digis, microslices, bytes;
+struct synth_counts {
+    uint64_t digis, pulser_digis, microslices, bytes;
     uint64_t collisions; /* the planted ones */
+};
+
+struct synth_truth {
+    uint64_t timeslices;
+    struct synth_counts clean, verbatim; /* by default, and with --verbatim */
 };
 
 int synth_write(const struct synth_request *request, struct synth_truth *truth,

@@ -138,7 +138,7 @@ static int unpack(struct backend *backend, struct workpiece *piece, size_t numbe
     const struct planned_batch *batch = (const struct planned_batch *)plan->batches.data + number;
     const struct planned_window *windows = plan->windows.data;
     struct scratch *scratch = worker->scratch;
-    size_t streams = cpu->tables.corrections ? 2 : 1;
+    size_t streams = cpu->tables.has_pulser ? 2 : 1;
     double start = clock_seconds(), decoding = 0, sorting = 0;
     if (digis_reserve(&out->digis, batch->words, &worker->error) < 0 ||
         digis_reserve(&out->pulser, (streams - 1) * batch->words, &worker->error) < 0)

@@ -110,11 +110,11 @@ struct decoder {
     const struct link_table *table;
     struct hit_streams out;
     uint32_t first_key; /* of the run's epoch */
+    bool has_pulser;
 
     /* These are for corrections. */
     uint32_t epoch, key_limit, moved_side;
     uint32_t first_clock; /* earlier ones cannot reach the window */
-    bool has_pulser;
     const struct link_corrections *corrections;
     const struct timing *timing;
 };
@@ -168,9 +168,9 @@ INLINED void decode_words(struct decoder *decoder, const uint8_t *words, unsigne
         payload = CORRECTED_PAYLOAD(word, route, step, route & decoder->moved_side);
         kept = lanes & ~signs(word | step) & below(key, decoder->key_limit);
     }
-    if (corrects && decoder->has_pulser) {
+    if (decoder->has_pulser) {
         unsigned pulser = kept & signs(route << 1);
-        store_hits(decoder->out.pulser, pulser, key, payload);
+        store_hits(decoder->out.pulser, pulser, key, payload & ~ROUTE_PULSER);
         decoder->out.pulser += lanes_in(pulser);
         kept ^= pulser;
     }
@@ -191,33 +191,42 @@ INLINED void decode_run(struct decoder *decoder, const uint8_t *words, size_t co
 }
 
 /* Only the last valid epoch has clocks that come too late. */
-static struct hit *drop_late_hits(struct hit *start, const struct hit *end, uint64_t *counts)
+static struct hit *drop_late_hits(struct hit *start, const struct hit *end, int stream,
+                                  uint64_t *counts)
 {
     struct hit *kept = start;
     for (const struct hit *hit = start; hit < end; hit++)
         if (hit->key % EPOCH_CLOCKS < LAST_EPOCH_CLOCKS)
             *kept++ = *hit;
-    counts[COUNT_DIGIS] -= (uint64_t)(end - kept);
+    counts[stream] -= (uint64_t)(end - kept);
     counts[COUNT_TIME_OVERFLOW] += (uint64_t)(end - kept);
     return kept;
 }
 
-INLINED struct hit *decode_plain(const struct window *window, const struct run *run,
-                                 const struct link_table *table, struct hit *start,
-                                 uint64_t *counts)
+/* `has_pulser` is the table's, as a constant: most links have none, and keep the shorter loop. */
+INLINED struct hit_streams decode_plain(const struct window *window, const struct run *run,
+                                        const struct link_table *table, bool has_pulser,
+                                        struct hit_streams start, uint64_t *counts)
 {
     const uint8_t *words = window->raw + run->offset;
     struct decoder decoder = {.table = table,
                               .first_key = (run->epoch - window->first_epoch) * EPOCH_CLOCKS,
-                              .out = {start, NULL}};
+                              .has_pulser = has_pulser,
+                              .out = start};
     decode_run(&decoder, words, run->count, CORRECT_NOTHING);
-    size_t kept = (size_t)(decoder.out.main - start);
+    size_t kept = (size_t)(decoder.out.main - start.main);
+    size_t pulser = (size_t)(decoder.out.pulser - start.pulser);
     size_t unrouted =
         signs(decoder.unrouted) ? count_unrouted(words, run->count, table, counts) : 0;
     counts[COUNT_DIGIS] += kept;
-    counts[COUNT_OTHER_WORDS] += run->count - kept - unrouted;
-    return run->epoch == LAST_EPOCH ? drop_late_hits(start, decoder.out.main, counts)
-                                    : decoder.out.main;
+    if (has_pulser)
+        counts[COUNT_PULSER_DIGIS] += pulser;
+    counts[COUNT_OTHER_WORDS] += run->count - kept - pulser - unrouted;
+    if (run->epoch != LAST_EPOCH)
+        return decoder.out;
+    return (struct hit_streams){
+        drop_late_hits(start.main, decoder.out.main, COUNT_DIGIS, counts),
+        drop_late_hits(start.pulser, decoder.out.pulser, COUNT_PULSER_DIGIS, counts)};
 }
 
 INLINED struct hit_streams decode_corrected(const struct window *window, const struct run *run,
@@ -239,7 +248,7 @@ INLINED struct hit_streams decode_corrected(const struct window *window, const s
         .key_limit = window->key_limit,
         .moved_side = timing->moved_side,
         .first_clock = first_clock > 0 ? (uint32_t)first_clock : 0,
-        .has_pulser = corrections->has_pulser,
+        .has_pulser = tables->links[run->link].has_pulser,
     };
     const uint8_t *words = window->raw + run->offset;
     if (corrections->needs_doubles || run->epoch < timing->first_safe ||
@@ -277,8 +286,10 @@ TARGET static struct hit_streams decode(const struct window *window,
     else
         for (; run < end; run++) {
             fetch_later_run(window, run, links);
-            streams.main = decode_plain(window, run, &tables->links[run->link], streams.main,
-                                        links[run->link].of);
+            const struct link_table *table = &tables->links[run->link];
+            uint64_t *counts = links[run->link].of;
+            streams = table->has_pulser ? decode_plain(window, run, table, true, streams, counts)
+                                        : decode_plain(window, run, table, false, streams, counts);
         }
     return streams;
 }

@@ -64,21 +64,21 @@ __device__ inline void store_quad(uint32_t *address, const slot (&slots)[QUAD],
 
 /* Fills the slots from `first` on, and returns the fates of the words. */
 template <bool Corrects>
-__device__ inline fate_sum<Corrects> decode_quad(const uint32_t (&words)[QUAD], epoch_state state,
-                                                 const decode_job &job, const segment &segment,
-                                                 const uint32_t *routes, uint32_t first)
+__device__ inline fate_sum decode_quad(const uint32_t (&words)[QUAD], epoch_state state,
+                                       const decode_job &job, const segment &segment,
+                                       const uint32_t *routes, uint32_t first)
 {
-    fate_sum<Corrects> fates = 0;
+    fate_sum fates = 0;
     slot slots[QUAD];
     auto epoch = epoch_of<Corrects>(state, segment.epoch_zero);
 #pragma unroll
     for (unsigned i = 0; i < QUAD; i++) {
         uint32_t word = words[i], route = routes[word_elink(word)];
-        fate_sum<Corrects> fate = 0;
+        fate_sum fate = 0;
         if constexpr (Corrects)
-            fate = one<true>(decode_corrected(word, route, epoch, job, segment.link, slots[i]));
+            fate = one(decode_corrected(word, route, epoch, job, segment.link, slots[i]));
         else
-            fate = decode_plain(word, route, epoch, slots[i]);
+            fate = one(decode_plain(word, route, epoch, slots[i]));
         if (Corrects && job.tags) {
             uint32_t low = word_clock(word) * ADC_VALUES + word_adc(word);
             job.tags[first + i] = tag_of(epoch, low & job.timing.compared);
@@ -164,7 +164,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS, (Corrects ? 512 : 1024) / BLOCK
         tile tile;
         load_tile(tile, job.raw, segment, start);
         scan_tile(tile, carried);
-        fate_sum<Corrects> fates = 0;
+        fate_sum fates = 0;
 #pragma unroll
         for (unsigned round = 0; round < ROUNDS; round++)
             if (uint32_t slot = start + slot_in_tile(round); slot < slots)

@@ -29,8 +29,8 @@ struct device_hits {
 /* The time of a slot whose word made no digi. The sort moves such slots to the end. */
 #define NO_DIGI UINT32_MAX
 
-/* With corrections: this bit of a time sorts the pulser stream after the main one, and this bit of
- * a payload marks a slot without a digi. If only its time was bad, the rest is its counter. */
+/* This bit of a time sorts the pulser stream after the main one, and this bit of a payload marks a
+ * slot without a digi. With corrections, if only its time was bad, the rest is its counter. */
 #define PULSER_TIME UINT32_C(0x80000000)
 #define DROPPED UINT32_C(0x80000000)
 

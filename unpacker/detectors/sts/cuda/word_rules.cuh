@@ -4,8 +4,6 @@
 
 #include "unpacker/detectors/sts/cuda/kernels.h"
 
-#include <type_traits>
-
 enum fate : unsigned {
     DIGI,
     OTHER_WORD,
@@ -13,27 +11,27 @@ enum fate : unsigned {
     NOT_CONNECTED,
     TOO_EARLY,
     TOO_LATE,
+    PULSER_DIGI,
     PLAIN_FATES,
     BELOW_CUT = PLAIN_FATES,
     MASKED,
-    PULSER_DIGI,
     FATES,
 };
 
 __device__ constexpr int counter_of[FATES] = {
-    COUNT_DIGIS,       COUNT_OTHER_WORDS,   COUNT_ELINK_RANGE,
-    COUNT_UNCONNECTED, COUNT_TIME_NEGATIVE, COUNT_TIME_OVERFLOW,
-    COUNT_ADC_CUT,     COUNT_MASKED,        COUNT_PULSER_DIGIS,
+    COUNT_DIGIS,        COUNT_OTHER_WORDS,   COUNT_ELINK_RANGE,
+    COUNT_UNCONNECTED,  COUNT_TIME_NEGATIVE, COUNT_TIME_OVERFLOW,
+    COUNT_PULSER_DIGIS, COUNT_ADC_CUT,       COUNT_MASKED,
 };
 
 /* Each fate has a field in one number, which is enough for a thread's words of a tile. */
 constexpr unsigned FATE_BITS = 5;
-template <bool Corrects> using fate_sum = std::conditional_t<Corrects, uint64_t, uint32_t>;
-static_assert(PLAIN_FATES * FATE_BITS <= 32 && FATES * FATE_BITS <= 64);
+using fate_sum = uint64_t;
+static_assert(FATES * FATE_BITS <= 64);
 
-template <bool Corrects> __device__ constexpr fate_sum<Corrects> one(fate fate)
+__device__ constexpr fate_sum one(fate fate)
 {
-    return fate_sum<Corrects>{1} << FATE_BITS * fate;
+    return fate_sum{1} << FATE_BITS * fate;
 }
 
 struct slot {
@@ -42,20 +40,21 @@ struct slot {
 };
 
 /* `epoch` is -1 or LAST_EPOCH + 1 for all that are out of range. */
-__device__ inline fate_sum<false> decode_plain(uint32_t word, uint32_t route, int32_t epoch,
-                                               slot &slot)
+__device__ inline fate decode_plain(uint32_t word, uint32_t route, int32_t epoch, slot &slot)
 {
     uint32_t time = static_cast<uint32_t>(epoch) * EPOCH_NS + clock_to_ns(word_clock(word));
     /* An epoch of -1 gives a time with the top bit set, like one that is too late. */
-    uint32_t bad_time = epoch < 0 ? one<false>(TOO_EARLY) : one<false>(TOO_LATE);
-    slot.payload = route ^ (word >> WORD_ADC_SHIFT & PAYLOAD_FROM_WORD);
+    fate bad_time = epoch < 0 ? TOO_EARLY : TOO_LATE;
+    fate stream = route & ROUTE_PULSER ? PULSER_DIGI : DIGI;
+    uint32_t payload = (route & ~ROUTE_PULSER) ^ (word >> WORD_ADC_SHIFT & PAYLOAD_FROM_WORD);
     /* From the last rule to the first, as selections: branches would split the warp. */
-    uint32_t fate = static_cast<int32_t>(time) >= 0 ? one<false>(DIGI) : bad_time;
-    fate = route == ROUTE_UNCONNECTED ? one<false>(NOT_CONNECTED) : fate;
-    fate = route == ROUTE_OUT_OF_RANGE ? one<false>(OUT_OF_RANGE) : fate;
-    fate = word_is_hit(word) ? fate : one<false>(OTHER_WORD);
-    slot.time = fate == one<false>(DIGI) ? time : NO_DIGI;
-    return fate;
+    fate result = static_cast<int32_t>(time) >= 0 ? stream : bad_time;
+    result = route == ROUTE_UNCONNECTED ? NOT_CONNECTED : result;
+    result = route == ROUTE_OUT_OF_RANGE ? OUT_OF_RANGE : result;
+    result = word_is_hit(word) ? result : OTHER_WORD;
+    slot.time = result == stream ? time | (route & ROUTE_PULSER ? PULSER_TIME : 0) : NO_DIGI;
+    slot.payload = result == stream ? payload : DROPPED;
+    return result;
 }
 
 __device__ inline fate decode_corrected(uint32_t word, uint32_t route, int64_t epoch,

@@ -10,13 +10,13 @@
 const char *const duplicate_rule_names[] = {"off", "time", "adc", NULL};
 
 static const struct file_option {
-    const char *option, *file_key, *checksum_key;
+    const char *option, *key;
     calibration_reader *readers[RULES_KINDS]; /* by rules */
 } file_options[PARAMETER_KINDS] = {
-    {"readout", "readout_file", "readout_checksum", {NULL}},
-    {"mask", "mask_file", "mask_checksum", {NULL, read_par_mask, read_yaml_mask}},
-    {"walk", "walk_file", "walk_checksum", {NULL, read_par_walk, read_yaml_walk}},
-    {"asic-offsets", "asic_offsets_file", "asic_offsets_checksum", {NULL, read_par_asic_offsets}},
+    {"readout", "readout", {NULL}},
+    {"walk", "walk", {NULL, read_par_walk, read_yaml_walk}},
+    {"asic-offsets", "asic_offsets", {NULL, read_par_asic_offsets}},
+    {"mask", "mask", {NULL, read_par_mask, read_yaml_mask}},
 };
 
 static const char *const production_options[] = {"adc-cut", "duplicates", "time-offset", NULL};
@@ -50,11 +50,12 @@ bool option_names_file(const char *option, const char *value)
     return kind == PARAMETER_READOUT ? !cabling_is_built_in(value) : kind != PARAMETER_KINDS;
 }
 
-const struct parameter_file *parameters_file_of(const struct parameters *parameters,
-                                                const char *option)
+size_t parameters_files_of(const struct parameters *parameters, const char *option,
+                           const struct parameter_file **files)
 {
     int kind = kind_of(option);
-    return kind < PARAMETER_KINDS && parameters->files[kind].path ? &parameters->files[kind] : NULL;
+    *files = &parameters->files[kind];
+    return kind < PARAMETER_KINDS ? parameters->file_counts[kind] : 0;
 }
 
 static int choose_rules(enum rules *rules, const struct arguments *options, struct error *error)
@@ -79,7 +80,6 @@ static int choose_rules(enum rules *rules, const struct arguments *options, stru
 static int load_cabling(struct parameters *parameters, const char *name,
                         struct warning_sink warnings, struct error *error)
 {
-    struct parameter_file *file = &parameters->files[PARAMETER_READOUT];
     if (!name) {
         error_set(error, ERROR_USAGE,
                   "--readout is needed, as a wrong cabling would give plausible but wrong digis");
@@ -88,6 +88,8 @@ static int load_cabling(struct parameters *parameters, const char *name,
     bool is_misspelt_name = !strpbrk(name, "./") && access(name, F_OK) != 0;
     if (cabling_is_built_in(name) || is_misspelt_name)
         return cabling_load(&parameters->cabling, name, error);
+    struct parameter_file *file = &parameters->files[PARAMETER_READOUT];
+    parameters->file_counts[PARAMETER_READOUT] = 1;
     if (parameter_file_read(file, name, MAX_PARAMETER_BYTES, warnings, error) < 0 ||
         readout_parse(&parameters->cabling, file, parameters->rules, error) < 0)
         return -1;
@@ -161,6 +163,50 @@ static int parse_production_options(struct parameters *parameters, const struct 
     return format_adc_cut(parameters, error);
 }
 
+static int compare_checksums(const void *one, const void *other)
+{
+    return strcmp(((const struct parameter_file *)one)->checksum,
+                  ((const struct parameter_file *)other)->checksum);
+}
+
+/* Neither the order of the masks nor a repeat makes other settings. Returns how many are left. */
+static size_t sort_files(struct parameter_file *files, size_t count)
+{
+    qsort(files, count, sizeof *files, compare_checksums);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (kept > 0 && compare_checksums(&files[kept - 1], &files[i]) == 0)
+            parameter_file_free(&files[i]);
+        else
+            files[kept++] = files[i];
+    }
+    return kept;
+}
+
+static int load_tables(struct parameters *parameters, enum parameter_kind kind,
+                       const struct arguments *options, struct warning_sink warnings,
+                       struct error *error)
+{
+    const struct file_option *option = &file_options[kind];
+    size_t *count = &parameters->file_counts[kind];
+    for (size_t i = 0; i < options->option_count; i++) {
+        const struct given_option *given = &options->options[i];
+        if (strcmp(given->spec->name, option->option) != 0)
+            continue;
+        if (*count == MAX_MASKS)
+            return error_set(error, ERROR_USAGE, "--%s is given more than %d times", option->option,
+                             MAX_MASKS);
+        struct parameter_file *file = &parameters->files[kind + (*count)++];
+        if (parameter_file_read(file, given->value, MAX_PARAMETER_BYTES, warnings, error) < 0 ||
+            option->readers[parameters->rules](&parameters->calibration, &parameters->cabling, file,
+                                               error) < 0)
+            return -1;
+        file_end_warnings(file);
+    }
+    *count = sort_files(&parameters->files[kind], *count);
+    return 0;
+}
+
 int parameters_load(struct parameters *parameters, const struct arguments *options,
                     struct warning_sink warnings, struct error *error)
 {
@@ -170,18 +216,64 @@ int parameters_load(struct parameters *parameters, const struct arguments *optio
         calibration_create(&parameters->calibration, &parameters->cabling, error) < 0 ||
         parse_production_options(parameters, options, error) < 0)
         return -1;
-    for (int kind = PARAMETER_MASK; kind < PARAMETER_KINDS; kind++) {
-        const char *path = arguments_value(options, file_options[kind].option);
-        calibration_reader *reader = file_options[kind].readers[parameters->rules];
-        struct parameter_file *file = &parameters->files[kind];
-        if (!path || !reader)
-            continue;
-        if (parameter_file_read(file, path, MAX_PARAMETER_BYTES, warnings, error) < 0 ||
-            reader(&parameters->calibration, &parameters->cabling, file, error) < 0)
+    for (enum parameter_kind kind = PARAMETER_WALK; kind < PARAMETER_KINDS; kind++)
+        if (load_tables(parameters, kind, options, warnings, error) < 0)
             return -1;
-        file_end_warnings(file);
-    }
     return 0;
+}
+
+bool parameters_have_table(const struct parameters *parameters)
+{
+    for (int kind = PARAMETER_WALK; kind < PARAMETER_KINDS; kind++)
+        if (parameters->file_counts[kind] > 0)
+            return true;
+    return false;
+}
+
+int parameters_check_corrections(const struct parameters *parameters,
+                                 const struct arguments *options, struct warning_sink warnings,
+                                 struct error *error)
+{
+    /* Those that CbmRoot applies to the runs of 2022. */
+    static const char *const usual[] = {"mask", "walk", "time-offset", "adc-cut", "duplicates"};
+    const char *rules = rules_names[parameters->rules];
+    if (parameters->rules == RULES_PLAIN)
+        return 0;
+    if (!parameters_have_table(parameters) && !arguments_has(options, "time-offset")) {
+        error_set(error, ERROR_USAGE,
+                  "--rules %s has no table or offset, so it would correct nothing; --setup names "
+                  "them for each run",
+                  rules);
+        return error_remedy(error,
+                            "give --setup with the suite's setups/%s.cfg, or --mask and --walk; "
+                            "--verbatim runs uncorrected",
+                            rules);
+    }
+    char off[128] = "", message[256];
+    for (size_t i = 0; i < sizeof usual / sizeof *usual; i++)
+        if (rules_use_option(parameters->rules, usual[i]) && !arguments_has(options, usual[i]))
+            snprintf(off + strlen(off), sizeof off - strlen(off), "%s--%s", *off ? ", " : "",
+                     usual[i]);
+    snprintf(message, sizeof message, "these corrections of --rules %s are off: %s", rules, off);
+    if (*off && warnings.tell)
+        warnings.tell(warnings.context, message);
+    return 0;
+}
+
+/* The keys under which an output records an option's file: mask_file, mask2_file and so on. */
+struct file_keys {
+    char path[40], checksum[40];
+};
+
+static struct file_keys parameter_file_keys(enum parameter_kind kind, size_t number)
+{
+    struct file_keys keys;
+    /* With a precision of 0, the number 0 prints nothing. */
+    int suffix = number > 0 ? (int)number + 1 : 0;
+    snprintf(keys.path, sizeof keys.path, "%s%.0d_file", file_options[kind].key, suffix);
+    snprintf(keys.checksum, sizeof keys.checksum, "%s%.0d_checksum", file_options[kind].key,
+             suffix);
+    return keys;
 }
 
 void parameters_free(struct parameters *parameters)
@@ -189,7 +281,8 @@ void parameters_free(struct parameters *parameters)
     cabling_free(&parameters->cabling);
     calibration_free(&parameters->calibration);
     for (int kind = 0; kind < PARAMETER_KINDS; kind++)
-        parameter_file_free(&parameters->files[kind]);
+        for (size_t i = 0; i < parameters->file_counts[kind]; i++)
+            parameter_file_free(&parameters->files[(size_t)kind + i]);
     free(parameters->adc_cut);
     *parameters = (struct parameters){0};
 }
@@ -199,13 +292,13 @@ json_t *parameters_describe(const struct parameters *parameters)
     const struct calibration *calibration = &parameters->calibration;
     json_t *record = json_object();
     int failed = 0;
-    for (int kind = 0; kind < PARAMETER_KINDS; kind++) {
-        const struct parameter_file *file = &parameters->files[kind];
-        const struct file_option *keys = &file_options[kind];
-        if (!file->path)
-            continue;
-        failed |= json_object_set_new(record, keys->file_key, json_from_text(file->path));
-        failed |= json_object_set_new(record, keys->checksum_key, json_string(file->checksum));
+    for (enum parameter_kind kind = 0; kind < PARAMETER_KINDS; kind++) {
+        for (size_t i = 0; i < parameters->file_counts[kind]; i++) {
+            const struct parameter_file *file = &parameters->files[kind + i];
+            const struct file_keys keys = parameter_file_keys(kind, i);
+            failed |= json_object_set_new(record, keys.path, json_from_text(file->path));
+            failed |= json_object_set_new(record, keys.checksum, json_string(file->checksum));
+        }
     }
     if (parameters->rules == RULES_PRODUCTION) {
         failed |= json_object_set_new(record, "adc_cut", json_string(parameters->adc_cut));

@@ -1,4 +1,4 @@
-/* The rules as docs/rules.md states them, one word at a time. Every other backend is tested
+/* The rules as docs/detectors/sts.md states them, one word at a time. Every other backend is tested
  * against this one, so it shares none of their tables or tricks. */
 #include "unpacker/detectors/sts/reference/reference.h"
 
@@ -67,7 +67,7 @@ static int begin(struct backend *backend, struct workpiece *piece, struct worker
     streams->main.count = streams->pulser.count = 0;
     if (buffer_reserve(&streams->main.storage, size, &worker->error) < 0)
         return -1;
-    bool has_pulser = ((struct reference *)backend)->settings->rules == RULES_PRODUCTION;
+    bool has_pulser = separates_overlap_and_pulser(((struct reference *)backend)->settings);
     return buffer_reserve(&streams->pulser.storage, has_pulser ? size : 0, &worker->error);
 }
 

@@ -1,4 +1,4 @@
-/* The steps for one hit under each rule set, as docs/rules.md lists them. */
+/* The steps for one hit under each rule set, as docs/detectors/sts.md lists them. */
 #include "unpacker/detectors/sts/reference/reference.h"
 
 /* Far beyond any valid time, and small enough that nothing below overflows. */
@@ -62,8 +62,7 @@ static int apply_production(const struct reference *reference, const struct cabl
         time -= feb->asic_offsets[elink->position];
     if (settings->cabling->adc_maps)
         digi->adc = settings->cabling->adc_maps[elink->feb][adc];
-    int fate = set_time(digi, (int64_t)time);
-    return fate == COUNT_DIGIS && elink->pulser ? COUNT_PULSER_DIGIS : fate;
+    return set_time(digi, (int64_t)time);
 }
 
 static int apply_cbmreco(const struct calibration *calibration, const struct cabling_elink *elink,
@@ -88,6 +87,16 @@ static int apply_cbmreco(const struct calibration *calibration, const struct cab
     return set_time(digi, time);
 }
 
+static int apply_rules(const struct reference *reference, const struct cabling_elink *elink,
+                       uint32_t word, int64_t epoch, struct digi *digi)
+{
+    if (reference->settings->rules == RULES_PRODUCTION)
+        return apply_production(reference, elink, word, epoch, digi);
+    if (reference->settings->rules == RULES_CBMRECO)
+        return apply_cbmreco(reference->settings->calibration, elink, word, epoch, digi);
+    return apply_plain(word, epoch, digi);
+}
+
 int reference_decode_hit(const struct reference *reference, const struct cabling_link *link,
                          uint32_t word, int64_t epoch, struct digi *digi)
 {
@@ -100,9 +109,7 @@ int reference_decode_hit(const struct reference *reference, const struct cabling
     digi->module = (uint16_t)elink->module;
     digi->channel = (uint16_t)(elink->p_side ? MODULE_CHANNELS - 1 - channel : channel);
     digi->adc = (uint8_t)word_adc(word);
-    if (reference->settings->rules == RULES_PRODUCTION)
-        return apply_production(reference, elink, word, epoch, digi);
-    if (reference->settings->rules == RULES_CBMRECO)
-        return apply_cbmreco(reference->settings->calibration, elink, word, epoch, digi);
-    return apply_plain(word, epoch, digi);
+    int fate = apply_rules(reference, elink, word, epoch, digi);
+    bool is_pulser = elink->pulser && separates_overlap_and_pulser(reference->settings);
+    return fate == COUNT_DIGIS && is_pulser ? COUNT_PULSER_DIGIS : fate;
 }

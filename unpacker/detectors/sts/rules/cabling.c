@@ -1,16 +1,12 @@
 #include "unpacker/detectors/sts/rules/cabling.h"
 
-#include "common/run_number.h"
 #include "unpacker/detectors/sts/rules/wiring.h"
 
 #include <stdlib.h>
 #include <strings.h>
 
 enum {
-    LINKS = 5,
-    FIRST_RUN_2021 = 1575,
-    FIRST_RUN_2022 = 2060,
-    LAST_RUN_2022 = 2610,
+    LINKS = 5
 };
 
 enum feb_traits {
@@ -38,10 +34,9 @@ static const struct feb {
 static const struct built_in {
     const char *name;
     uint16_t equipment[LINKS]; /* of each row of `febs` */
-    unsigned first_run, last_run;
 } built_ins[] = {
-    {"mcbm2021", {0x1003, 0x1002, 0x1006, 0x1005, 0x1004}, FIRST_RUN_2021, FIRST_RUN_2022 - 1},
-    {"mcbm2022", {0x1003, 0x1002, 0x1006, 0x1004, 0x1005}, FIRST_RUN_2022, LAST_RUN_2022},
+    {"mcbm2021", {0x1003, 0x1002, 0x1006, 0x1005, 0x1004}},
+    {"mcbm2022", {0x1003, 0x1002, 0x1006, 0x1004, 0x1005}},
     {0},
 };
 
@@ -119,14 +114,4 @@ const struct cabling_link *cabling_find(const struct cabling *cabling, uint16_t 
         if (cabling->links[i].equipment == equipment)
             return &cabling->links[i];
     return NULL;
-}
-
-const char *cabling_for_file(const char *path, unsigned *run)
-{
-    if (!run_number_in_name(path, run))
-        return NULL;
-    const struct built_in *built_in = built_ins;
-    while (built_in->name && (*run < built_in->first_run || *run > built_in->last_run))
-        built_in++;
-    return built_in->name;
 }

@@ -50,7 +50,4 @@ bool cabling_is_built_in(const char *name);
 /* NULL if the cabling has no such link. */
 const struct cabling_link *cabling_find(const struct cabling *cabling, uint16_t equipment);
 
-/* The built-in cabling that the run number in a file's name calls for, or NULL if it tells none. */
-const char *cabling_for_file(const char *path, unsigned *run);
-
 #endif

@@ -31,8 +31,9 @@ static uint32_t cut_of(const struct unpack_settings *settings, const struct cabl
 }
 
 /* Numbers the link's connected FEBs from 0. Returns how many channels they have. */
-static uint32_t number_channels(struct link_corrections *corrections, struct link_table *routes,
-                                bool *masks, const struct unpack_settings *settings,
+static uint32_t number_channels(struct link_corrections *corrections,
+                                const struct link_table *routes, bool *masks,
+                                const struct unpack_settings *settings,
                                 const struct cabling_link *link)
 {
     int32_t febs[ELINK_VALUES];
@@ -56,13 +57,8 @@ static uint32_t number_channels(struct link_corrections *corrections, struct lin
             masks[first + i] = masked;
             corrections->has_masks |= masked;
         }
-        if (settings->rules == RULES_PRODUCTION && elink->pulser) {
-            routes->route[number] |= ROUTE_PULSER;
-            corrections->has_pulser = true;
-        }
     }
     link_table_finish(&corrections->channels);
-    link_table_finish(routes);
     return FEB_CHANNELS * feb_count;
 }
 
@@ -153,11 +149,15 @@ int rule_tables_make(struct rule_tables *tables, const struct unpack_settings *s
                      struct error *error)
 {
     size_t count = settings->cabling->link_count;
-    *tables = (struct rule_tables){.links = tables_make(settings->cabling),
-                                   .link_count = count,
-                                   .timing = {.last_valid = LAST_EPOCH}};
+    *tables = (struct rule_tables){
+        .links = tables_make(settings->cabling, separates_overlap_and_pulser(settings)),
+        .link_count = count,
+        .timing = {.last_valid = LAST_EPOCH},
+    };
     if (!tables->links)
         return error_no_memory(error);
+    for (size_t i = 0; i < count; i++)
+        tables->has_pulser |= tables->links[i].has_pulser;
     if (settings->rules == RULES_PLAIN)
         return 0;
     tables->corrections =

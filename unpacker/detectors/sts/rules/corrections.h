@@ -6,9 +6,6 @@
 
 #include <assert.h>
 
-/* The route of a pulser FEB has this bit. It is not part of the payload. */
-#define ROUTE_PULSER UINT32_C(0x40000000)
-
 enum {
     PAYLOAD_P_SIDE = MODULE_CHANNELS / 2 << PAYLOAD_CHANNEL_SHIFT,
     STEP_SHIFT = 5,
@@ -30,7 +27,7 @@ struct link_corrections {
     int32_t steps[ELINK_VALUES * ADC_VALUES];
     uint32_t highest_step;
 
-    bool has_masks, has_pulser;
+    bool has_masks;
     bool needs_doubles; /* a shift lies so close below a step that rounding errors matter */
 };
 
@@ -51,6 +48,7 @@ struct rule_tables {
     struct link_corrections *corrections; /* by link; NULL under the plain rules */
     bool *masked;                         /* by channel, counted through all links */
     size_t link_count, channel_count;
+    bool has_pulser; /* some link has */
     struct timing timing;
 };
 

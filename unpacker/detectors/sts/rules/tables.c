@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static uint32_t route_of(const struct cabling_link *link, uint32_t number)
+static uint32_t route_of(const struct cabling_link *link, uint32_t number, bool separates_pulser)
 {
     if (number >= link->elink_count)
         return ROUTE_OUT_OF_RANGE;
@@ -12,7 +12,8 @@ static uint32_t route_of(const struct cabling_link *link, uint32_t number)
     uint32_t channel = ASIC_CHANNELS * (uint32_t)elink->position;
     if (elink->p_side)
         channel ^= MODULE_CHANNELS - 1;
-    return (uint32_t)elink->module << PAYLOAD_MODULE_SHIFT | channel << PAYLOAD_CHANNEL_SHIFT;
+    return (uint32_t)elink->module << PAYLOAD_MODULE_SHIFT | channel << PAYLOAD_CHANNEL_SHIFT |
+           (separates_pulser && elink->pulser ? ROUTE_PULSER : 0);
 }
 
 static bool make_codes(struct link_table *table)
@@ -37,14 +38,17 @@ void link_table_finish(struct link_table *table)
     table->has_codes = make_codes(table);
 }
 
-struct link_table *tables_make(const struct cabling *cabling)
+struct link_table *tables_make(const struct cabling *cabling, bool separates_pulser)
 {
     struct link_table *tables =
         aligned_alloc(_Alignof(struct link_table), cabling->link_count * sizeof *tables);
     for (size_t link = 0; tables && link < cabling->link_count; link++) {
         tables[link] = (struct link_table){0};
-        for (uint32_t elink = 0; elink < ELINK_VALUES; elink++)
-            tables[link].route[elink] = route_of(&cabling->links[link], elink);
+        for (uint32_t elink = 0; elink < ELINK_VALUES; elink++) {
+            uint32_t route = route_of(&cabling->links[link], elink, separates_pulser);
+            tables[link].route[elink] = route;
+            tables[link].has_pulser |= (route & ROUTE_OUT_OF_RANGE) == ROUTE_PULSER;
+        }
         link_table_finish(&tables[link]);
     }
     return tables;

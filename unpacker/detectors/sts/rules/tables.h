@@ -34,6 +34,9 @@ static inline uint8_t payload_adc(uint32_t payload)
 /* The top bit of a route drops the hit, and the next one tells why. */
 #define ROUTE_UNCONNECTED UINT32_C(0x80000000)
 #define ROUTE_OUT_OF_RANGE UINT32_C(0xC0000000)
+/* Without the top bit, this one sends the hit to the pulser stream. It is no part of the payload.
+ */
+#define ROUTE_PULSER UINT32_C(0x40000000)
 
 /* The last epoch with valid times, and how many of its clocks are valid. */
 enum {
@@ -53,7 +56,8 @@ struct link_table {
      * position, so a code is ROUTE_BASES times that position plus the number of a base. */
     uint8_t codes[ELINK_VALUES];
     uint32_t bases[ROUTE_BASES];
-    bool has_codes; /* not with more than six FEBs on the link */
+    bool has_codes;  /* not with more than six FEBs on the link */
+    bool has_pulser; /* some route has ROUTE_PULSER */
 };
 
 /* Counts a microslice of `size` bytes, and tells whether that size lets it be decoded. */
@@ -71,6 +75,6 @@ static inline bool count_microslice(uint32_t size, uint64_t *counts)
 void link_table_finish(struct link_table *table);
 
 /* One table per link of the cabling, for the caller to free. NULL if memory is short. */
-struct link_table *tables_make(const struct cabling *cabling);
+struct link_table *tables_make(const struct cabling *cabling, bool separates_pulser);
 
 #endif
