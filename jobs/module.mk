@@ -6,7 +6,8 @@ JOBS_LIBS := $(call package_libraries,jansson libxxhash) $(DB_LIBS) -fopenmp -lm
 SOURCE_FLAGS += $(call package_flags,jansson libxxhash)
 PROGRAMS += $(BUILD)/bin/cbmbatch
 
-$(JOBS_ARCHIVE): $(call objects_of,$(JOBS_SOURCES))
+# Only this file of common/compute/, so that cbmbatch builds without C++ and CUDA.
+$(JOBS_ARCHIVE): $(call objects_of,$(JOBS_SOURCES) common/compute/json.c)
 $(call objects_of,jobs/cbmbatch/commands/report.c): jobs/cbmbatch/commands/page/dataset.js
 
 $(BUILD)/bin/cbmbatch: $(call objects_of,jobs/cbmbatch/main.c) $(JOBS_ARCHIVE) $(DB_ARCHIVE) \

@@ -1,6 +1,7 @@
 #include "jobs/cbmbatch/utf8.h"
 
-#include <jansson.h>
+#include "common/compute/json.h"
+
 #include <string.h>
 
 bool text_is_utf8(const char *text)
@@ -21,10 +22,8 @@ bool text_has_controls(const char *text)
 
 char *text_as_utf8(const char *text)
 {
-    char *copy = strdup(text);
-    if (copy && !text_is_utf8(copy))
-        for (char *next = copy; *next; next++)
-            if ((unsigned char)*next >= 0x80)
-                *next = '?';
+    json_t *valid = json_from_text(text);
+    char *copy = valid ? strdup(json_string_value(valid)) : NULL;
+    json_decref(valid);
     return copy;
 }

@@ -5,7 +5,6 @@
 #include "jobs/cbmbatch/record/attempt_file.h"
 
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <sysexits.h>
 #include <unistd.h>
@@ -36,26 +35,28 @@ void supervisor_end(const struct supervisor *supervisor)
 }
 
 /* Not every cluster hides the GPUs that a job was not given, and --backend auto would take one. */
-static void hide_foreign_gpus(void)
+static bool hide_foreign_gpus(const void *unused)
 {
+    (void)unused;
     if (getenv("SLURM_JOB_ID") && !getenv("SLURM_JOB_GPUS") && !getenv("SLURM_STEP_GPUS") &&
         !getenv("SLURM_GPUS_ON_NODE") && !getenv("SLURM_SHARDS_ON_NODE"))
-        setenv("CUDA_VISIBLE_DEVICES", "", 1);
+        return setenv("CUDA_VISIBLE_DEVICES", "", 1) == 0;
+    return true;
 }
 
 int supervisor_start(struct supervisor *supervisor, const struct words *command, int log,
                      struct error *error)
 {
-    pid_t parent = getpid();
-    if ((supervisor->child = fork()) < 0)
-        return error_errno(error, ERROR_MEMORY, "cannot start %s", command->items[0]);
-    if (supervisor->child > 0)
+    const struct process_spec spec = {
+        .words = (const char *const *)command->items,
+        .dies_with_parent = true, /* an orphan's work could never be published */
+        .prepare = hide_foreign_gpus,
+    };
+    supervisor->child = process_start(&spec, log, log, error);
+    if (supervisor->child >= 0)
         return 0;
-    /* An orphan's work could never be published. */
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)
-        _exit(EXIT_NOT_STARTED);
-    hide_foreign_gpus();
-    process_become(command, log, log);
+    error->kind = ERROR_MEMORY; /* or the limit of processes: the node is short of something */
+    return -1;
 }
 
 static void await_signal(struct supervisor *supervisor, double seconds)
