@@ -180,6 +180,13 @@ static size_t take_typeset(struct span text, char *plain)
 
 char *text_copy_plain(char *copy, struct span text)
 {
+    /* Nearly all text is ASCII, which passes eight bytes at a time. */
+    for (uint64_t word; span_size(text) >= sizeof word; text.start += sizeof word) {
+        memcpy(&word, text.start, sizeof word);
+        if (word & 0x8080808080808080)
+            break;
+        copy = mempcpy(copy, &word, sizeof word);
+    }
     for (; text.start < text.end; copy++) {
         *copy = *text.start;
         text.start += (unsigned char)*copy < 0x80 ? 1 : take_typeset(text, copy);

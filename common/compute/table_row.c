@@ -127,19 +127,39 @@ static struct span unquoted(struct span cell)
     return is_quoted ? trimmed((struct span){cell.start + 1, cell.end - 1}) : cell;
 }
 
+/* Blanks, quotes and the text's end all come before '#'. Most cells have none of them. */
+static bool is_ordinary(char letter, char separator)
+{
+    return letter >= '#' && letter != separator;
+}
+
+static bool ends_cell(char letter, char separator)
+{
+    return letter == separator || letter == '\0' || (separator == ' ' && letter == '\t');
+}
+
+/* Leaves `*next` at the separator, or at the text's end. */
+static struct span take_cell(const char **next, char separator)
+{
+    struct span cell = {*next, *next};
+    while (is_ordinary(*cell.end, separator))
+        cell.end++;
+    bool is_bare = ends_cell(*cell.end, separator);
+    for (bool is_quoted = false;
+         !is_bare && *cell.end && (is_quoted || !ends_cell(*cell.end, separator)); cell.end++)
+        is_quoted ^= *cell.end == '"';
+    *next = cell.end;
+    return is_bare ? cell : unquoted(cell);
+}
+
 void table_row_split(struct table_row *row, char separator)
 {
-    const char other = separator == ' ' ? '\t' : separator;
     size_t count = 0, filled = 0;
     const char *next = row->text;
     do {
-        const char *start = next;
-        for (bool is_quoted = false; *next && (is_quoted || (*next != separator && *next != other));
-             next++)
-            is_quoted ^= *next == '"';
-        if (separator == ' ' && next == start)
+        if (separator == ' ' && ends_cell(*next, separator))
             continue;
-        struct span cell = unquoted((struct span){start, next});
+        struct span cell = take_cell(&next, separator);
         if (count < MOST_CELLS)
             row->cells[count] = cell;
         count++;

@@ -1,6 +1,7 @@
 #include "jobs/cbmbatch/workload/inputs.h"
 
 #include "common/text.h"
+#include "common/text_reader.h"
 #include "jobs/cbmbatch/utf8.h"
 #include "jobs/cbmbatch/workload/description.h"
 
@@ -11,8 +12,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 enum {
     LARGEST_LIST = 64 << 20
@@ -161,11 +160,7 @@ static char *trim(char *line)
 /* Cuts it off the text. */
 static char *take_line(char **text)
 {
-    char *line = *text, *end = line + strcspn(line, "\r\n");
-    *text = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
-    *end = '\0';
-    /* Lists that were joined have such marks in the middle too. */
-    return trim(strncmp(line, BYTE_ORDER_MARK, 3) == 0 ? line + 3 : line);
+    return trim(strsep(text, "\n"));
 }
 
 /* Each entry gives at least one file, so too long a list shows before any file is looked at. */
@@ -208,20 +203,14 @@ static int add_lines(struct inputs *inputs, const char *list, char *text, struct
 
 static int add_list(struct inputs *inputs, const char *list, struct error *error)
 {
-    size_t size, before = inputs->files.count;
-    char *text = file_read(list, LARGEST_LIST, &size, error);
-    if (!text)
-        return -1;
-    int status;
-    if (strlen(text) < size) {
-        error_set(error, ERROR_DAMAGED, "%s: holds zero bytes, as UTF-16 and binary files do",
-                  list);
-        status = error_remedy(error, "save the list as UTF-8 text, with one path per line");
-    } else if ((status = add_lines(inputs, list, text, error)) == 0 &&
-               inputs->files.count == before) {
+    size_t before = inputs->files.count;
+    struct text_file file;
+    int status = text_file_read(&file, list, LARGEST_LIST, error);
+    if (status == 0)
+        status = add_lines(inputs, list, file.text, error);
+    if (status == 0 && inputs->files.count == before)
         status = error_set(error, ERROR_MISSING_INPUT, "%s: lists no file", list);
-    }
-    free(text);
+    text_file_free(&file);
     return status;
 }
 

@@ -71,14 +71,14 @@ static void bad_lists_name_the_cause(void **state)
 {
     (void)state;
     make_run();
-    assert_refused("@list", ERROR_MISSING_INPUT, "list: No such file");
+    assert_refused("@list", ERROR_MISSING_INPUT, "list: cannot open: No such file");
     write_text("list", "run/n2_0001.tsa\r\n\r\nrun/absent.tsa\r\n");
     assert_refused("@list", ERROR_MISSING_INPUT, "list:3: run/absent.tsa: No such file");
     write_bytes("list", "\xFF\xFEr\0u\0n\0", 8);
-    assert_refused("@list", ERROR_DAMAGED, "UTF-16");
+    assert_refused("@list", ERROR_FOREIGN, "UTF-16");
     write_text("list", "# nothing\n");
     assert_refused("@list", ERROR_MISSING_INPUT, "lists no file");
-    assert_refused("@/dev/zero", ERROR_TOO_LARGE, "larger than");
+    assert_refused("@/dev/zero", ERROR_FOREIGN, "a zero byte");
 }
 
 static void a_long_name_is_cut_between_characters(void **state)

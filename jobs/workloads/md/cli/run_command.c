@@ -204,6 +204,10 @@ static int prepare(struct simulation *simulation, const char *job,
     if (status < 0 || *files_clash ||
         execution_parse(&simulation->placement.execution, arguments, error) < 0)
         return -1;
+    /* A sweep over that key would give jobs that are all alike. */
+    if (settings->overruled)
+        program_say("warning: %s: its %s has no effect, as an option gives the box", job,
+                    settings->overruled);
     return simulation_prepare(simulation, error) < 0 ? blame_job(job, error) : 0;
 }
 
@@ -219,10 +223,6 @@ static int check_jobs(const struct arguments *arguments, struct error *error)
         struct simulation simulation = {0};
         bool files_clash;
         status = prepare(&simulation, job_at(arguments, i), arguments, &files_clash, error);
-        /* A sweep over that key would give jobs that are all alike. */
-        if (status == 0 && simulation.settings.overruled)
-            program_say("warning: %s: its %s has no effect, as an option gives the box",
-                        job_at(arguments, i), simulation.settings.overruled);
         simulation_free(&simulation);
     }
     return status;
