@@ -22,7 +22,7 @@ struct state {
 
 struct scratch {
     struct sort_bins bins;
-    struct buffer hits;
+    struct buffer hits, pulser;
     struct screen screen;
 };
 
@@ -92,6 +92,11 @@ static int plan(struct backend *backend, struct workpiece *piece, struct worker 
     return status;
 }
 
+static uint32_t keys_per_epoch(const struct rule_tables *tables)
+{
+    return tables->corrections ? EPOCH_NS : EPOCH_CLOCKS;
+}
+
 /* Narrows a planned window to the epochs that its runs can fill. */
 static struct window open_window(const struct workpiece *piece, size_t number,
                                  const struct rule_tables *tables)
@@ -112,7 +117,7 @@ static struct window open_window(const struct workpiece *piece, size_t number,
     uint32_t end = highest + tables->timing.epoch_reach + 1;
     end = end < planned[1].first_epoch ? end : planned[1].first_epoch;
     window.first_epoch = lowest > planned->first_epoch ? lowest : planned->first_epoch;
-    window.key_limit = (end - window.first_epoch) * (tables->corrections ? EPOCH_NS : EPOCH_CLOCKS);
+    window.key_limit = (end - window.first_epoch) * keys_per_epoch(tables);
     return window;
 }
 
@@ -130,6 +135,30 @@ static void sort_into(struct digis *digis, const struct cpu *cpu, const struct w
                          (uint32_t)first_time, !cpu->tables.corrections, digis);
 }
 
+/* The pulser has few hits, so those of a batch's windows are sorted at once, as one wide window. */
+static void widen(struct window *wide, const struct window *window, const struct cpu *cpu,
+                  struct hit *hit, const struct hit *end)
+{
+    if (wide->key_limit == 0)
+        wide->first_epoch = window->first_epoch;
+    uint32_t lead = (window->first_epoch - wide->first_epoch) * keys_per_epoch(&cpu->tables);
+    wide->key_limit = lead + window->key_limit;
+    for (; hit < end; hit++)
+        hit->key += lead;
+}
+
+/* One very dense epoch must not leave every thread with a huge buffer. */
+static void free_if_huge(struct buffer *hits)
+{
+    if (hits->capacity > 64 * BATCH_DIGIS * sizeof(struct hit))
+        buffer_free(hits);
+}
+
+static int reserve_hits(struct buffer *hits, size_t count, struct worker *worker)
+{
+    return buffer_reserve(hits, 2 * count * sizeof(struct hit) + BUFFER_SLACK, &worker->error);
+}
+
 static int unpack(struct backend *backend, struct workpiece *piece, size_t number,
                   struct batch *out, struct worker *worker)
 {
@@ -138,38 +167,42 @@ static int unpack(struct backend *backend, struct workpiece *piece, size_t numbe
     const struct planned_batch *batch = (const struct planned_batch *)plan->batches.data + number;
     const struct planned_window *windows = plan->windows.data;
     struct scratch *scratch = worker->scratch;
-    size_t streams = cpu->tables.has_pulser ? 2 : 1;
     double start = clock_seconds(), decoding = 0, sorting = 0;
     if (digis_reserve(&out->digis, batch->words, &worker->error) < 0 ||
-        digis_reserve(&out->pulser, (streams - 1) * batch->words, &worker->error) < 0)
+        reserve_hits(&scratch->pulser, cpu->tables.has_pulser ? batch->words : 0, worker) < 0)
         return -1;
+    struct hit *pulser = scratch->pulser.data, *pulser_end = pulser;
+    struct window wide = {0};
     for (size_t i = batch->first_window; i < batch->window_end; i++) {
         bool is_timed = (batch->window_end - 1 - i) % WINDOWS_PER_TIMED == 0;
         double last = is_timed ? clock_seconds() : 0;
         const struct window window = open_window(piece, i, &cpu->tables);
-        size_t room = 2 * (size_t)windows[i].words + BUFFER_SLACK / sizeof(struct hit);
-        if (buffer_reserve(&scratch->hits, streams * room * sizeof(struct hit), &worker->error) < 0)
+        if (reserve_hits(&scratch->hits, windows[i].words, worker) < 0)
             return -1;
-        struct hit *hits = scratch->hits.data, *pulser = hits + room;
+        struct hit *hits = scratch->hits.data;
         struct hit_streams ends = cpu->kernels->decode(
-            &window, &cpu->tables, (struct hit_streams){hits, pulser}, worker->links);
+            &window, &cpu->tables, (struct hit_streams){hits, pulser_end}, worker->links);
         decoding += is_timed ? clock_lap(&last) : 0;
         sort_into(&out->digis, cpu, &window, hits, ends.main, &scratch->bins);
-        sort_into(&out->pulser, cpu, &window, pulser, ends.pulser, &scratch->bins);
+        widen(&wide, &window, cpu, pulser_end, ends.pulser);
+        pulser_end = ends.pulser;
         sorting += is_timed ? clock_lap(&last) : 0;
     }
+    if (digis_reserve(&out->pulser, (size_t)(pulser_end - pulser), &worker->error) < 0)
+        return -1;
+    sort_into(&out->pulser, cpu, &wide, pulser, pulser_end, &scratch->bins);
     double seconds = clock_lap(&start), share = decoding > 0 ? decoding / (decoding + sorting) : 0;
     worker->seconds[STAGE_DECODE] += share * seconds;
     worker->seconds[STAGE_SORT] += (1 - share) * seconds;
-    /* One very dense epoch must not leave every thread with a huge buffer. */
-    if (scratch->hits.capacity > 64 * BATCH_DIGIS * sizeof(struct hit))
-        buffer_free(&scratch->hits);
+    free_if_huge(&scratch->hits);
+    free_if_huge(&scratch->pulser);
     return 0;
 }
 
 static void free_scratch(void *scratch)
 {
     buffer_free(&((struct scratch *)scratch)->hits);
+    buffer_free(&((struct scratch *)scratch)->pulser);
     buffer_free(&((struct scratch *)scratch)->screen.last_tags);
 }
 
