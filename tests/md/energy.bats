@@ -128,6 +128,6 @@ END
     prints usage jq -r .cause summary.json
     fails 64 'would replace the input' lj-md energy pair.txt --forces ./pair.txt
     cp pair.txt second.txt
-    fails 64 'pair.txt: --summary would replace a file that is not JSON' lj-md energy --summary ./*.txt
+    fails 64 'pair.txt: the summary would replace a file of another kind' lj-md energy --summary ./*.txt
     prints "$(pair)" cat pair.txt
 }

@@ -184,3 +184,15 @@ assert (np.array([file[name][:] for name in 'xyz']).T == np.loadtxt('$LONG.rotat
     done
     (($(json 1000000.json .peak_memory_bytes) < $(json 50000.json .peak_memory_bytes) + 2000000))
 }
+
+@test "an HDF5 table in degrees is refused, and its further datasets draw a warning" {
+    with_h5py "
+for name, unit in ('degrees', 'deg'), ('fixed', np.bytes_('mrad')), ('radians', 'rad'):
+    with h5py.File(name + '.h5', 'w') as file:
+        file['phi'], file['theta'], file['energy'] = [1.0], [2.0], [3.0]
+        file['theta'].attrs['units'] = unit"
+    refuses 65 '/theta is in degrees' degrees.h5
+    refuses 65 '/theta is in mrad' fixed.h5
+    run -0 rotate radians.h5
+    contains "$output" 'radians.h5: the output leaves out 1 further dataset'
+}
