@@ -87,7 +87,7 @@ static int load_document(struct loader *loader, yaml_document_t *document)
     const char *verdict = parser->problem_mark.line >= file->line_count ? "cut off" : "not YAML";
     if (is_indented_with_tab(file, line)) {
         file_error(file, line, error, "not YAML: the line starts with a tab");
-        return error_remedy(error, "indent with spaces; CbmRoot needs that too");
+        return error_remedy(error, "indent with spaces, as YAML demands");
     }
     if (!parser->context)
         return file_error(file, line, error, "%s: %s", verdict, parser->problem);

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* CbmRoot's YAML library writes an empty list or map of unknown kind as ~. */
+/* YAML's null counts as an empty list or map. */
 static bool is_nothing(struct node node)
 {
     if (node.kind == NODE_SCALAR)

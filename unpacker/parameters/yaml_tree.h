@@ -115,9 +115,9 @@ enum value_type {
 /* A table of these ends with {0}, and has at most 64. */
 struct field {
     const char *key;
-    enum value_type type;
     size_t offset;
     const struct quantity *quantity; /* may be NULL */
+    enum value_type type;
     bool is_optional; /* if absent, the member keeps its value; a node becomes NODE_ABSENT */
 };
 
