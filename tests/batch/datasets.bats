@@ -110,10 +110,11 @@ END
     [[ $output == *'by its name'*'is run 2392'* ]]
 }
 
-@test "a run number that contradicts the cabling is warned of" {
+@test "a run number that contradicts the cabling is refused, unless --run says otherwise" {
     mv in/a0.tsa in/2391_node8_0_0000.tsa
-    run -0 cbmbatch add "$NAME" in --output out --readout mcbm2021
+    run -64 cbmbatch add "$NAME" in --output out --readout mcbm2021
     [[ $output == *2391*mcbm2022* ]]
+    cbmbatch add "$NAME" in --output out --readout mcbm2021 --run 1588
 }
 
 @test "archives of the same name get different outputs, and no other file is replaced" {
