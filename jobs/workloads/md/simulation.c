@@ -169,7 +169,7 @@ static int set_checkpoint_aside(const struct simulation *simulation, struct erro
     if (rename(path, aside) != 0)
         status = error_errno(error, ERROR_CANNOT_CREATE,
                              "%s: cannot set the damaged checkpoint aside", path);
-    else
+    else if (simulation->on_bad_checkpoint)
         simulation->on_bad_checkpoint(error->message, aside);
     free(aside);
     return status;

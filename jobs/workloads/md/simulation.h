@@ -17,7 +17,7 @@ struct simulation {
     const atomic_bool *stop;
     /* Called once before the first step, then about ten times a second or more often. */
     void (*on_progress)(void *context, const struct simulation *simulation);
-    void (*on_bad_checkpoint)(const char *cause, const char *new_path);
+    void (*on_bad_checkpoint)(const char *cause, const char *new_path); /* may be NULL */
     void *context;
 
     struct model model;
