@@ -5,6 +5,7 @@
 #include "unpacker/detectors/sts/rules/tables.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 const struct option_spec *const unpack_tables[] = {unpack_setting_options, unpack_execution_options,
                                                    NULL};
@@ -32,10 +33,11 @@ static void check_cabling(const struct cabling *cabling)
 void read_parameter_file(struct sample sample, struct parameter_use use)
 {
     sample_save(sample, "input");
-    const char *words[] = {"--readout=mcbm2022", use.rules, use.option};
+    const char *words[] = {use.rules, use.option, "--readout=mcbm2022"};
+    int count = strstr(use.option, "--readout") ? 2 : 3; /* it may be given only once */
     struct error error;
     struct arguments options;
-    demand(arguments_parse(&options, unpack_tables, 3, (char *const *)words, &error) == 0,
+    demand(arguments_parse(&options, unpack_tables, count, (char *const *)words, &error) == 0,
            "the options are known");
     struct parameters parameters;
     struct warning_sink warnings = {.tell = take_warning};
