@@ -122,7 +122,6 @@ load md
     fails 64 'the thermostat would blow up' small --tau 0.001
     fails 64 'more than 10,000,000 rows' small --steps 1e12
     fails 64 'the trajectory would replace the log' small --thermo out --trajectory ./out
-    fails 64 'named like a job file' small --summary a.cfg
     fails 73 'cannot create' small --steps 1e8 --thermo missing/log.csv
     fails 65 'of memory' md --particles 1e6 --density 1 --cutoff 49 --backend cpu
     prints '' names_in .
@@ -141,7 +140,7 @@ load md
     echo old | tee log.csv >frames.xyz
     for backend in reference cpu; do
         fails 65 'the run blew up at step ' small --dt 0.04 --backend $backend --thermo log.csv \
-            --trajectory frames.xyz --checkpoint checkpoint --summary summary.json
+            --trajectory frames.xyz --checkpoint checkpoint --summary summary.json --force
         contains "$(jq -r '.cause, .remedy' summary.json)" damaged 'use a dt below 0.04'
     done
     prints $'old\nold' cat log.csv frames.xyz

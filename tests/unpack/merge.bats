@@ -142,7 +142,7 @@ END
     cp "$WHOLE" bad.h5
     h5py_python -c 'import h5py; h5py.File("bad.h5", "r+")["digis/adc"][0] += 1'
     echo old >all.csv
-    fails 65 "bad.h5: damaged" merge "$PART.0.h5" bad.h5 "$PART.2.h5" -o all.csv
+    fails 65 "bad.h5: damaged" merge "$PART.0.h5" bad.h5 "$PART.2.h5" -o all.csv --force
     prints old cat all.csv
     prints "all.csv bad.h5" names_in .
 }
@@ -150,8 +150,8 @@ END
 @test "the output replaces neither an input nor an archive" {
     cp "$PART.0.h5" a.h5
     cp "$DATA/link.msa" raw.h5
-    fails 64 "also an input" merge a.h5 "$PART.1.h5" -o ./a.h5
-    fails 64 "would replace an archive" merge a.h5 -o raw.h5
+    fails 64 "would replace an input" merge a.h5 "$PART.1.h5" -o ./a.h5
+    fails 64 "another kind" merge a.h5 -o raw.h5
     fails 64 "with -o" merge a.h5
     fails 64 ".h5, .rra or .csv" merge a.h5 -o a.root
     fails 66 absent.h5 merge a.h5 absent.h5 -o b.h5

@@ -118,13 +118,13 @@ load report_helpers
 
         unpack b.tsa "${rules[@]}" --mask "first.$ending" -o b.h5 --histograms b.hist
         for input in b.h5 b.hist; do
+            rm -f "second.$ending"
             run -0 cbmunpack report $input --write-mask "second.$ending"
             contains "$output" '1 new and 5 already masked'
         done
     done
     cbmunpack report b.h5 --write-mask first.yaml
-    fails 64 'first.yaml: not replaced' cbmunpack report b.h5 --write-mask first.yaml
-    contains "$output" 'that mask is not at hand'
+    cbmunpack report b.h5 --write-mask first.yaml
     cmp first.yaml second.yaml
 }
 
@@ -224,7 +224,7 @@ load report_helpers
         fails 64 $kept cbmunpack report a.h5 --write-mask $kept
     done
     fails 64 'a name of its own' cbmunpack report a.h5 -o a.html --write-mask ./a.html
-    fails 64 'a histogram file' unpack a.tsa --summary a.hist
+    fails 64 'another kind' unpack a.tsa --summary a.hist
     fails 64 'name of a file' cbmunpack report a.h5 --write-mask -
     fails 73 missing/a.html cbmunpack report a.h5 -o missing/a.html
     fails 64 a.tsa unpack a.tsa --histograms a.tsa

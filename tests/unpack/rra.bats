@@ -113,5 +113,5 @@ rra() {
     unpack "$DATA/era2026_flags.tsa" -o out.rra
     unpack "$DATA/era2026_flags.tsa" -o out.rra
     fails 65 "reconstruction results" unpack out.rra
-    fails 64 "would replace an .rra file" unpack "$DATA/era2026_flags.tsa" --summary out.rra
+    fails 64 "another kind" unpack "$DATA/era2026_flags.tsa" --summary out.rra
 }

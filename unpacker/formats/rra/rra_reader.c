@@ -56,7 +56,9 @@ static int take_settings(struct digi_reader *base, char *user, struct error *err
     *mark = '\0';
     if (version > RRA_SETTINGS_VERSION)
         return digi_reader_refuse_version((uint64_t)version, RRA_SETTINGS_VERSION, error);
-    return version > 0 ? 0 : error_set(error, ERROR_DAMAGED, "the settings are unreadable");
+    return base->settings || version > 0
+               ? 0
+               : error_set(error, ERROR_DAMAGED, "the settings are unreadable");
 }
 
 static int read_start(struct rra_reader *reader, struct error *error)

@@ -53,7 +53,9 @@ int mask_read(const char *path, struct parameter_file *file, struct calibration 
     if (mask_create(mask, error) < 0 ||
         parameter_file_read(file, path, MAX_PARAMETER_BYTES, (struct warning_sink){0}, error) < 0)
         return -1;
-    return mask_reader_of(rules_of(file))(mask, &any_cabling, file, error);
+    if (mask_reader_of(RULES_PRODUCTION)(mask, &any_cabling, file, error) == 0)
+        return 0;
+    return mask_reader_of(RULES_CBMRECO)(mask, &any_cabling, file, error);
 }
 
 static int add_channels(const struct histograms *histograms, const struct module_findings *findings,
