@@ -16,7 +16,7 @@ has_problem() {
 @test "a sound set-up passes, also from a node" {
     add
     run -0 cbmbatch doctor "$NAME" --nodes -- --nodelist=node2
-    for subject in configuration database programs output inputs slurm sbatch; do
+    for subject in configuration database programs output inputs slurm follow-up; do
         prints 2 grep -c "^ok  *$subject " <<<"$output"
     done
     [[ $output == *'plugins       not installed'*'From node2'* ]]

@@ -102,11 +102,11 @@ teardown() { batch_teardown; }
     run -0 cbmbatch submit "$NAME" big.tsa --dry-run
     [[ $output == *' --time=30 --mem=4096 '* ]]
     run -0 cbmbatch submit "$NAME" --dry-run --cpus 9
-    [[ $output == *'warning: the tasks will wait'*'8 CPUs'* ]]
+    [[ $output == *'could never start'*'9 CPUs'*'--cpus 8'* ]]
     run -0 cbmbatch submit packed big.tsa -o packed --readout mcbm2022 --format rra --compress --dry-run
     [[ $output == *' --mem=5632 '* ]]
     run -0 cbmbatch submit "$NAME" big.tsa --dry-run -- -t 5 --mem-per-cpu=100
-    [[ $output == *' -t 5 --mem-per-cpu=100 '* && $output != *--time=* && $output != *--mem=* ]]
+    [[ $output == *' --time=5 --mem-per-cpu=100 '* && $output != *--mem=* ]]
 }
 
 @test "the configuration's options reach Slurm too, before the user's" {

@@ -66,26 +66,6 @@ teardown() {
     prints node1 job_field 0 2 %x
 }
 
-# The sandbox has no accounting, so a wrapper refuses as Slurm does with MaxSubmitJobs.
-@test "beyond a site's submit limit, what fits is submitted, and the rest later" {
-    wrap_sbatch <<END
-[[ \$* =~ --array=0-([0-9]+) ]]
-((\$(squeue --noheader --array --name=$NAME | wc -l) + BASH_REMATCH[1] >= 2)) || exec "\$real" "\$@"
-echo 'sbatch: error: QOSMaxSubmitJobPerUserLimit' >&2
-echo "sbatch: error: Batch job submission failed: Job violates accounting/QOS policy" \\
-    "(job submit limit, user's size and/or time limits)" >&2
-exit 1
-END
-    touch in/a{0,1}.tsa.gate
-    add
-    PATH=$PWD/bin:$PATH run -0 cbmbatch submit "$NAME"
-    [[ $output == *'submitted 2 archives'*'1 did not fit'*QOSMaxSubmitJobPerUserLimit* ]]
-    rm in/*.gate
-    cbmbatch submit "$NAME" --wait
-    prints '1 1 1' view attempts
-    grep -q 'submitted 1 archive' out/cbmbatch/logs/follow-up.log
-}
-
 @test "cancel also ends the retries and --after-ok" {
     submit_and_hold --retries 3 --after-ok 'touch after'
     cbmbatch cancel "$NAME"

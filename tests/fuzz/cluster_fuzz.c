@@ -4,7 +4,7 @@
 #include "common/program.h"
 #include "jobs/cbmbatch/commands/licenses.h"
 #include "jobs/cbmbatch/process.h"
-#include "jobs/cbmbatch/slurm/cluster.h"
+#include "jobs/cbmbatch/slurm/job.h"
 #include "jobs/cbmbatch/slurm/queue.h"
 #include "jobs/cbmbatch/slurm/slurm.h"
 #include "jobs/cbmbatch/workload/inputs.h"
@@ -50,18 +50,19 @@ static void read_queue(void)
 static void read_cluster(void)
 {
     struct error error;
-    struct slurm_cluster cluster;
-    if (succeeded(slurm_cluster_read(&cluster, &error), &error))
-        demand(slurm_room(&cluster, 1000) <= 1000, "the room is at most what was wanted");
-    struct slurm_partition usual = slurm_partition_read(NULL, false);
-    struct slurm_partition named = slurm_partition_read("main,gpu", true);
-    words_free(&usual.nodes);
-    words_free(&named.nodes);
+    struct slurm_site site = {0};
+    if (succeeded(slurm_cluster_read(&site.cluster, &error), &error))
+        demand(slurm_room(&site.cluster, 1000) <= 1000, "the room is at most what was wanted");
+    site.cluster.enforces_limits = true;
+    struct job job = {0};
+    job_read_limits(&job, &site, false);
+    job_add_resources(&job, (struct needs){4, 1, 10, 1024, 1, 1});
+    succeeded(job_check_waiting(&site, 7, &error), &error);
     int64_t job_id;
-    char *remarks;
-    struct words sbatch = {0};
-    if (!succeeded(slurm_submit(&sbatch, 1, &job_id, &remarks, &error), &error))
-        slurm_refusal_of(&error);
+    char *remarks = NULL;
+    succeeded(job_submit(&job, &site, &job_id, &remarks, &error), &error);
+    job_free(&job);
+    slurm_site_free(&site);
     free(remarks);
 }
 

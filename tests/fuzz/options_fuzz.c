@@ -70,11 +70,14 @@ static void read_sbatch_options(struct sample sample)
 {
     struct words options = lines_of(sample), command = {0};
     struct error error;
-    if (succeeded(sbatch_check_options(&options, &error), &error)) {
-        sbatch_add_options(&command, &options, REACH_WORK);
+    if (succeeded(sbatch_read_words(&command, &options, &error), &error)) {
+        struct words again = {0};
+        demand(sbatch_read_words(&again, &command, &error) == 0 && again.count == command.count,
+               "a list reads as itself");
+        words_free(&again);
         free(words_for_shell(&command));
-        const char *time = sbatch_option_value(&options, "time");
-        const char *memory = sbatch_option_value(&options, "mem");
+        const char *time = sbatch_value(&command, "time");
+        const char *memory = sbatch_value(&command, "mem");
         sbatch_parse_minutes(time ? time : "");
         sbatch_parse_megabytes(memory ? memory : "");
     }

@@ -2,7 +2,7 @@
 #ifndef CBM_JOBS_CBMBATCH_COMMANDS_ADD_H
 #define CBM_JOBS_CBMBATCH_COMMANDS_ADD_H
 
-#include "common/arguments.h"
+#include "jobs/cbmbatch/commands/commands.h"
 #include "jobs/cbmbatch/dataset/reconcile.h"
 
 extern const struct option_spec add_options[];

@@ -3,6 +3,7 @@
 
 #include "common/text.h"
 #include "db/index.h"
+#include "jobs/cbmbatch/commands/start.h"
 #include "jobs/cbmbatch/workload/inputs.h"
 #include "jobs/cbmbatch/workload/workload.h"
 
@@ -254,12 +255,10 @@ static void check_all(struct doctor *doctor, const struct arguments *arguments,
     if (doctor->manifest)
         check_inputs(doctor);
 
-    words_add_paths(&doctor->sbatch_options, &configuration.sbatch_options);
-    for (size_t i = arguments->words_before_dashes; i < arguments->word_count; i++)
-        words_add(&doctor->sbatch_options, arguments->words[i]);
-    if (doctor_check_slurm(doctor) && arguments_has(arguments, "nodes"))
+    if (doctor_check_slurm(doctor, &configuration, arguments) && arguments_has(arguments, "nodes"))
         doctor_check_node(doctor, seconds);
-    words_free(&doctor->sbatch_options);
+    request_free(&doctor->request);
+    slurm_site_free(&doctor->site);
     manifest_free(&manifest);
     configuration_free(&configuration);
 }
@@ -280,12 +279,12 @@ static int run_doctor(const struct arguments *arguments, struct error *error)
 
 const struct command doctor_command = {
     .name = "doctor",
-    .usage = "[NAME | --output DIR] [--nodes] [-- SBATCH OPTIONS]",
+    .usage = "[NAME | --output DIR] [--nodes] [--cpus N] [--gpus N] [-- SBATCH OPTIONS]",
     .summary = "Check configuration, database, programs, output folder, Slurm and plugins",
     .details = "Each finding comes with its remedy. The exit code is that of the first problem.\n",
     .examples = "  cbmbatch doctor\n"
                 "  cbmbatch doctor run2391 --nodes -- --partition=main\n",
-    .options = {doctor_options},
+    .options = {doctor_options, job_options},
     .passes_options_to = "sbatch",
     .run = run_doctor,
 };

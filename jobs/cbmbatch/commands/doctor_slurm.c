@@ -4,11 +4,12 @@
 #include "common/clock.h"
 #include "common/interruption.h"
 #include "common/text.h"
-#include "jobs/cbmbatch/slurm/cluster.h"
 #include "jobs/cbmbatch/slurm/log.h"
 #include "jobs/cbmbatch/slurm/queue.h"
 #include "jobs/cbmbatch/slurm/sbatch_options.h"
 #include "jobs/cbmbatch/slurm/slurm.h"
+#include "jobs/cbmbatch/submit/follow_up_job.h"
+#include "jobs/cbmbatch/workload/estimate.h"
 #include "jobs/cbmbatch/workload/workload.h"
 
 #include <stdlib.h>
@@ -18,7 +19,8 @@
 #define NODE_LOG "report"
 
 enum {
-    SUBMIT_SECONDS = 30,
+    PROBE_MINUTES = 5,
+    PROBE_MEGABYTES = 1024,
     LARGEST_REPORT = 1 << 20
 };
 
@@ -45,31 +47,86 @@ static void check_plugins(struct doctor *doctor, const struct slurm_cluster *clu
     }
 }
 
-static void start_sbatch(struct words *command, const struct doctor *doctor)
+/* What the largest input's task would ask for. */
+static struct needs needs_of_a_task(struct doctor *doctor)
 {
-    WORDS_ADD(command, "sbatch", "--parsable", "--job-name=cbm-doctor", "--time=5");
-    sbatch_add_options(command, &doctor->sbatch_options, REACH_FIRST_ARRAYS);
+    const struct manifest none = {0}, *manifest = doctor->manifest ? doctor->manifest : &none;
+    const struct manifest_archive *largest = NULL;
+    for (size_t i = 0; i < manifest->count; i++)
+        if (!largest || manifest->archives[i].size > largest->size)
+            largest = &manifest->archives[i];
+    if (largest) {
+        struct estimate estimate = estimate_ask(manifest, doctor->request.options, largest->path);
+        doctor->request.minutes = estimate.minutes;
+        doctor->request.megabytes = estimate.megabytes;
+    }
+    return request_needs(&doctor->request, manifest, largest ? (uint64_t)largest->size : 0);
 }
 
-static int try_submission(const struct doctor *doctor, struct error *error)
+/* Takes the outcome of submitting a held job, and cancels that. Returns whether it was fine. */
+static bool report_trial(struct doctor *doctor, const char *subject, int status, int64_t job_id,
+                         struct error *error, const char *remedy)
 {
-    struct words command = {0};
-    start_sbatch(&command, doctor);
-    WORDS_ADD(&command, "--test-only", "--array=0", "--wrap=true");
-    int status = sbatch_check_options(&doctor->sbatch_options, error);
-    if (status == 0)
-        status = slurm_try(&command, error);
-    words_free(&command);
-    return status;
+    if (status == 0) {
+        slurm_cancel_job(job_id, error);
+        return true;
+    }
+    bool is_full = slurm_refusal_of(error) == REFUSAL_FULL;
+    doctor_find(doctor, is_full ? FINDING_NOTE : FINDING_PROBLEM, subject, error,
+                is_full ? "your jobs fill the queue, so this could not be tried; try again later"
+                        : remedy);
+    return false;
 }
 
-bool doctor_check_slurm(struct doctor *doctor)
+static bool check_tasks(struct doctor *doctor)
+{
+    struct job job = {0};
+    WORDS_ADD(&job.options, "--array=0", "--job-name=cbm-doctor");
+    request_make_job(&job, &doctor->request, needs_of_a_task(doctor), &doctor->site);
+    sbatch_set(&job.options, "--hold");
+    sbatch_set(&job.options, "--mail-type=NONE");
+    words_add(&job.script, "--wrap=true");
+    doctor_ok("limits", "%s", limits_describe(&job.limits).text);
+
+    struct error error;
+    int64_t job_id = 0;
+    int status = job_submit(&job, &doctor->site, &job_id, NULL, &error);
+    if (status < 0 && strstr(error.message, "sbatch failed"))
+        error_remedy(&error, "give what the site demands after --, or as slurm.sbatch_options in "
+                             "the configuration");
+    bool is_fine = report_trial(doctor, "sbatch", status, job_id, &error, "try again");
+    char *line = job_command_line(&job);
+    if (is_fine)
+        doctor_ok("sbatch", "tasks are accepted and within the limits: %s", line ? line : "");
+    free(line);
+    job_free(&job);
+    return is_fine;
+}
+
+static void check_follow_up(struct doctor *doctor, const struct configuration *configuration)
 {
     struct error error;
-    struct slurm_cluster cluster;
+    int64_t job_id = 0;
+    json_t *own_options = request_follow_up_options(configuration, &error);
+    const struct follow_up job = {FOLLOW_UP_ROUND, "cbm-doctor", NULL, doctor->request.sbatch_options,
+                                  own_options, doctor->request.gpus, "--hold"};
+    int status = own_options ? follow_up_submit(&job, &doctor->site, &job_id, &error) : -1;
+    if (status < 0)
+        error.remedy[0] = '\0';
+    if (report_trial(doctor, "follow-up", status, job_id, &error,
+                     "set slurm.follow_up_options in the configuration, or submit with --wait"))
+        doctor_ok("follow-up", "its job is accepted and within the limits");
+    json_decref(own_options);
+}
+
+bool doctor_check_slurm(struct doctor *doctor, const struct configuration *configuration,
+                        const struct arguments *arguments)
+{
+    struct error error;
+    struct slurm_cluster *cluster = &doctor->site.cluster;
     struct slurm_queue queue = {0};
     int status =
-        slurm_cluster_read(&cluster, &error) < 0 ? -1 : slurm_queue_read(&queue, geteuid(), &error);
+        slurm_cluster_read(cluster, &error) < 0 ? -1 : slurm_queue_read(&queue, geteuid(), &error);
     slurm_queue_free(&queue);
     if (status < 0) {
         doctor_find(doctor, FINDING_PROBLEM, "slurm", &error,
@@ -81,45 +138,53 @@ bool doctor_check_slurm(struct doctor *doctor)
     }
     doctor_ok(
         "slurm", "%s answers; it takes arrays of %s and %s jobs in all, and forgets a job after %s",
-        cluster.name, text_count(cluster.largest_array).text, text_count(cluster.most_jobs).text,
-        text_duration((double)cluster.memory_seconds).text);
+        cluster->name, text_count(cluster->largest_array).text, text_count(cluster->most_jobs).text,
+        text_duration((double)cluster->memory_seconds).text);
     if (!doctor->on_node)
-        check_plugins(doctor, &cluster);
-    if (try_submission(doctor, &error) < 0) {
-        doctor_find(
-            doctor, FINDING_PROBLEM, "sbatch", &error,
-            "give what the site demands after --, or as slurm.sbatch_options in the configuration");
+        check_plugins(doctor, cluster);
+    if (request_read(&doctor->request, configuration, arguments, &error) < 0 ||
+        request_settle_gpus(&doctor->request, doctor->manifest ? doctor->manifest : &(struct manifest){0},
+                            arguments, &error) < 0) {
+        doctor_find(doctor, FINDING_PROBLEM, "sbatch", &error, "correct the options");
         return false;
     }
-    doctor_ok("sbatch", "a job array with these options would be accepted");
+    /* On a node the question is only whether a job can submit its successor. */
+    if (!doctor->on_node && !check_tasks(doctor))
+        return false;
+    check_follow_up(doctor, configuration);
     return true;
 }
 
-static int submit_probe(const struct doctor *doctor, const char *folder, int64_t *job_id,
+static int submit_probe(struct doctor *doctor, const char *folder, int64_t *job_id,
                         struct error *error)
 {
     struct path own, workload, script = path_join(folder, "probe.sh");
-    struct words probe = {0}, command = {0};
+    struct words probe = {0}, options = {0};
     if (workload_find_programs(&own, &workload, error) < 0)
         return -1;
     WORDS_ADD(&probe, doctor->manifest ? doctor->manifest->cbmbatch : own.text, "doctor",
               "--on-node");
     if (doctor->directory)
         WORDS_ADD(&probe, "--output", doctor->directory);
+    words_addf(&probe, "--gpus=%llu", (unsigned long long)doctor->request.gpus);
     words_add(&probe, "--");
-    sbatch_add_options(&probe, &doctor->sbatch_options, REACH_EVERY_JOB);
+    sbatch_add_stored(&options, doctor->request.sbatch_options, SCOPE_PLACE | SCOPE_TASK);
+    words_add_all(&probe, (const char *const *)options.items);
+    words_free(&options);
     int status = probe.failed
                      ? error_no_memory(error)
                      : record_save_script(script.text, (const char *const *)probe.items, error);
-    start_sbatch(&command, doctor);
-    slurm_add_output_option(&command, folder, NODE_LOG);
-    words_add(&command, script.text);
-    char *remarks = NULL;
+    struct job job = {0};
+    words_add(&job.options, "--job-name=cbm-doctor");
+    request_make_job(&job, &doctor->request,
+                     (struct needs){1, doctor->request.gpus, PROBE_MINUTES, .megabytes = PROBE_MEGABYTES},
+                     &doctor->site);
+    slurm_add_output_option(&job.options, folder, NODE_LOG);
+    words_add(&job.script, script.text);
     if (status == 0)
-        status = slurm_submit(&command, SUBMIT_SECONDS, job_id, &remarks, error);
-    free(remarks);
+        status = job_submit(&job, &doctor->site, job_id, NULL, error);
     words_free(&probe);
-    words_free(&command);
+    job_free(&job);
     return status;
 }
 
@@ -150,7 +215,7 @@ static int await_probe(int64_t job_id, unsigned seconds, char node[LABEL_SIZE], 
     return error_remedy(error, "give a longer --timeout, or a less busy partition after --");
 }
 
-static int run_probe(const struct doctor *doctor, const char *folder, unsigned seconds,
+static int run_probe(struct doctor *doctor, const char *folder, unsigned seconds,
                      struct error *error)
 {
     int64_t job_id = UNKNOWN;

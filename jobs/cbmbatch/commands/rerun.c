@@ -1,5 +1,5 @@
 /* cbmbatch rerun. */
-#include "jobs/cbmbatch/submit/start.h"
+#include "jobs/cbmbatch/commands/start.h"
 
 #include "jobs/cbmbatch/commands/add.h"
 #include "jobs/cbmbatch/commands/frozen.h"
@@ -80,7 +80,7 @@ static int narrow_to_causes(const struct dataset *dataset, const struct argument
     return status;
 }
 
-static int pick_again(struct dataset *dataset, struct launch *launch,
+static int pick_again(struct dataset *dataset, struct request *request,
                       const struct arguments *arguments, const bool *selected, struct error *error)
 {
     bool force = arguments_has(arguments, "force"), named = arguments_has(arguments, "only");
@@ -91,27 +91,28 @@ static int pick_again(struct dataset *dataset, struct launch *launch,
             continue;
         if (state_is_settled(archive_state(archive)) && !(force && named)) {
             settled++;
-        } else if (!force && would_fail_again(dataset, i, launch->request.options)) {
+        } else if (!force && would_fail_again(dataset, i, request->options)) {
             hopeless++;
         } else {
-            if (archive->excluded && !launch->dry_run &&
+            if (archive->excluded && !arguments_has(arguments, "dry-run") &&
                 exclusion_set(dataset->directory, (int64_t)i, false, error) < 0)
                 return -1;
             archive->excluded = false;
-            launch_pick(launch, dataset, i);
+            if (start_pick(request, dataset, i, error) < 0)
+                return -1;
         }
     }
     if (hopeless > 0)
         program_say("%s: skipping %s that would fail again, as the file has not changed; 'cbmbatch "
                     "status %s' says what helps, and --force tries anyway",
                     dataset->name, count_inputs(dataset, hopeless).text, typed_name(dataset).text);
-    if (settled > 0 && launch->request.count == 0 && (named || force))
+    if (settled > 0 && request->count == 0 && (named || force))
         program_say(
             "what is done or excluded runs again only with both --only PATTERN and --force");
     return 0;
 }
 
-static int choose_again(struct dataset *dataset, struct launch *launch,
+static int choose_again(struct dataset *dataset, struct request *request,
                         const struct arguments *arguments, struct error *error)
 {
     if (arguments->words_before_dashes > 1) {
@@ -120,23 +121,23 @@ static int choose_again(struct dataset *dataset, struct launch *launch,
     }
     if (arguments_has(arguments, "sweep"))
         return error_set(error, ERROR_USAGE, "rerun adds no jobs; 'cbmbatch submit' takes --sweep");
+    bool save = !arguments_has(arguments, "dry-run");
     char *warnings = NULL;
     bool *selected = NULL;
     int status = -1;
-    if (dataset_lock_and_reconcile(dataset, launch->local ? RECONCILE_ATTEMPTS : RECONCILE_QUEUE,
+    if (dataset_lock_and_reconcile(dataset, start_depth(arguments),
                                    error) == 0 &&
-        renew_paths(dataset, !launch->dry_run, error) == 0 &&
-        workload_take_acceptance(launch->request.options, description_of(&dataset->manifest),
+        renew_paths(dataset, save, error) == 0 &&
+        workload_take_acceptance(request->options, description_of(&dataset->manifest),
                                  arguments, error) == 0 &&
-        refuse_other_settings(dataset, arguments, &(struct path_list){0}, launch->request.options,
+        refuse_other_settings(dataset, arguments, &(struct path_list){0}, request->options,
                               error) == 0 &&
-        take_container(dataset, arguments, !launch->dry_run, error) == 0 &&
-        workload_check(&dataset->manifest, launch->request.options, dataset->count, &warnings,
+        take_container(dataset, arguments, save, error) == 0 &&
+        workload_check(&dataset->manifest, request->options, dataset->count, &warnings,
                        error) == 0 &&
-        launch_make_room(launch, dataset, error) == 0 &&
         (selected = select_archives(dataset, arguments, false, error)) &&
         narrow_to_causes(dataset, arguments, selected, error) == 0)
-        status = pick_again(dataset, launch, arguments, selected, error);
+        status = pick_again(dataset, request, arguments, selected, error);
     free(selected);
     free(warnings);
     return status;
@@ -144,7 +145,13 @@ static int choose_again(struct dataset *dataset, struct launch *launch,
 
 static int rerun(struct dataset *dataset, const struct arguments *arguments, struct error *error)
 {
-    return choose_and_start(dataset, arguments, choose_again, error);
+    struct request request;
+    int status = -1;
+    if (start_read(&request, dataset, arguments, error) == 0 &&
+        choose_again(dataset, &request, arguments, error) == 0)
+        status = start_request(dataset, &request, arguments, error);
+    request_free(&request);
+    return status;
 }
 
 static int run_rerun(const struct arguments *arguments, struct error *error)
@@ -160,7 +167,7 @@ const struct command rerun_command = {
     .examples = "  cbmbatch rerun run2391\n"
                 "  cbmbatch rerun run2391 --only '*_0007.tsa' --allow-truncated\n"
                 "  cbmbatch rerun run2391 --cause time_limit -- --time=120\n",
-    .options = {rerun_options, start_options, add_options, setting_options, execution_options},
+    .options = {rerun_options, job_options, start_options, add_options, setting_options, execution_options},
     .passes_options_to = "sbatch",
     .run = run_rerun,
 };

@@ -1,6 +1,7 @@
 #include "jobs/cbmbatch/commands/status_view.h"
 
 #include "common/text.h"
+#include "jobs/cbmbatch/commands/outlook_view.h"
 #include "jobs/cbmbatch/dataset/overview.h"
 #include "jobs/cbmbatch/dataset/wording.h"
 #include "jobs/cbmbatch/record/causes.h"
@@ -178,12 +179,8 @@ void print_status(FILE *out, const struct dataset *dataset)
         fprintf(out, "  throughput  %s/s\n", text_bytes(overview.bytes_per_second).text);
     if (overview.seconds_left >= 0)
         fprintf(out, "  time left   about %s\n", text_duration(overview.seconds_left).text);
-    if (dataset->waiting_reason[0])
-        fprintf(out, "  waiting     %s, says Slurm\n", dataset->waiting_reason);
-    if (dataset->planned > 0 && dataset->follow_up_job > 0)
-        fprintf(out, "  planned     %s, which job %lld will submit\n",
-                text_count(dataset->planned).text, (long long)dataset->follow_up_job);
-    else if (overview.counts[STATE_PENDING] > 0 && dataset->is_mine)
+    print_outlook(out, dataset);
+    if (overview.counts[STATE_PENDING] > 0 && dataset->planned == 0 && dataset->is_mine)
         print_advice(out, "start the pending ones: cbmbatch submit NAME", typed_name(dataset).text);
     print_done_but(out, dataset, archive_is_truncated,
                    "truncated: only the timeslices before the cut were kept");
@@ -212,7 +209,7 @@ void print_status_line(FILE *out, const struct dataset *dataset, int name_width)
         print_timeslices(out, (uint64_t)dataset->runs.missing, "missing", NULL);
         print_timeslices(out, (uint64_t)dataset->runs.repeated, "repeated", NULL);
     }
-    fputc('\n', out);
+    fprintf(out, "%s\n", outlook_remark(dataset));
 }
 
 static json_t *real_or_null(double number, bool known)
@@ -261,7 +258,7 @@ json_t *status_totals(const struct dataset *dataset)
 {
     struct overview overview = overview_of(dataset);
     // clang-format off
-    return json_pack("{ss ss ss sb ss? so sI ss? ss? sI sI sI so so so so so}",
+    return json_pack("{ss ss ss sb ss? so sI so ss? ss? sI sI sI so so so so so}",
         "dataset", dataset->name,
         "owner", dataset->owner,
         "directory", dataset->directory,
@@ -269,6 +266,7 @@ json_t *status_totals(const struct dataset *dataset)
         "database", dataset->is_behind ? "behind" : dataset->is_mirrored ? "current" : NULL,
         "states", counts_to_json(overview.counts),
         "planned", (json_int_t)dataset->planned,
+        "outlook", outlook_to_json(dataset),
         "workload", dataset->manifest.workload,
         "unit", workload_unit(&dataset->manifest),
         "digis", (json_int_t)overview.digis,

@@ -1,5 +1,5 @@
 /* cbmbatch submit. */
-#include "jobs/cbmbatch/submit/start.h"
+#include "jobs/cbmbatch/commands/start.h"
 
 #include "common/text.h"
 #include "jobs/cbmbatch/commands/add.h"
@@ -7,18 +7,13 @@
 #include "jobs/cbmbatch/dataset/wording.h"
 #include "jobs/cbmbatch/workload/options.h"
 
-static int choose_new(struct dataset *dataset, struct launch *launch,
-                      const struct arguments *arguments, struct error *error)
+static int pick_new(const struct dataset *dataset, struct request *request, struct error *error)
 {
-    enum reconcile_depth depth = launch->local ? RECONCILE_ATTEMPTS : RECONCILE_QUEUE;
-    if (add_to_dataset(dataset, arguments, depth, error) < 0 ||
-        launch_make_room(launch, dataset, error) < 0)
-        return -1;
     for (size_t i = 0; i < dataset->count; i++) {
         enum state state = archive_state(&dataset->archives[i]);
         if ((state == STATE_PENDING || state == STATE_CANCELLED) &&
-            archive_is_closed(&dataset->archives[i]))
-            launch_pick(launch, dataset, i);
+            archive_is_closed(&dataset->archives[i]) && start_pick(request, dataset, i, error) < 0)
+            return -1;
     }
     size_t failed = overview_of(dataset).counts[STATE_FAILED];
     if (failed > 0)
@@ -30,7 +25,14 @@ static int choose_new(struct dataset *dataset, struct launch *launch,
 
 static int submit(struct dataset *dataset, const struct arguments *arguments, struct error *error)
 {
-    return choose_and_start(dataset, arguments, choose_new, error);
+    struct request request;
+    int status = -1;
+    if (start_read(&request, dataset, arguments, error) == 0 &&
+        add_to_dataset(dataset, arguments, start_depth(arguments), error) == 0 &&
+        pick_new(dataset, &request, error) == 0)
+        status = start_request(dataset, &request, arguments, error);
+    request_free(&request);
+    return status;
 }
 
 static int run_submit(const struct arguments *arguments, struct error *error)
@@ -45,7 +47,7 @@ const struct command submit_command = {
     .details = "With INPUT it first does what 'add' does. Cancelled inputs start again too.\n",
     .examples = "  cbmbatch submit run2391 /data/2391 --output digis/2391 --readout mcbm2022\n"
                 "  cbmbatch submit run2391 --cpus 8 --wait -- --partition=long --time=30\n",
-    .options = {start_options, add_options, setting_options, execution_options},
+    .options = {job_options, start_options, add_options, setting_options, execution_options},
     .passes_options_to = "sbatch",
     .run = run_submit,
 };

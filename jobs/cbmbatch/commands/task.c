@@ -1,11 +1,11 @@
 /* cbmbatch task and task-ended: what a batch script and the epilog run. */
 #include "jobs/cbmbatch/commands/commands.h"
 
-#include "jobs/cbmbatch/dataset/follow_up.h"
 #include "jobs/cbmbatch/dataset/liveness.h"
 #include "jobs/cbmbatch/dataset/mirror.h"
 #include "jobs/cbmbatch/record/causes.h"
 #include "jobs/cbmbatch/record/submission.h"
+#include "jobs/cbmbatch/submit/follow_up_job.h"
 #include "jobs/cbmbatch/task/scratch.h"
 #include "jobs/cbmbatch/task/task.h"
 

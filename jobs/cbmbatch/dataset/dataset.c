@@ -184,6 +184,7 @@ void dataset_clear(struct dataset *dataset)
     dataset->archives = NULL;
     dataset->count = dataset->planned = 0;
     dataset->follow_up_job = 0;
+    dataset->outlook = (struct outlook){0};
     dataset->has_jobs = dataset->in_doubt = false;
     dataset->waiting_reason[0] = '\0';
     runs_free(&dataset->runs);

@@ -4,6 +4,7 @@
 #define CBM_JOBS_CBMBATCH_DATASET_DATASET_H
 
 #include "common/config.h"
+#include "jobs/cbmbatch/dataset/outlook.h"
 #include "jobs/cbmbatch/dataset/runs.h"
 #include "jobs/cbmbatch/record/submission.h"
 
@@ -38,7 +39,8 @@ struct dataset {
     char waiting_reason[LABEL_SIZE];
     int64_t follow_up_job; /* 0 if there is none */
     size_t planned;        /* archives that the follow-up job is going to submit */
-    bool in_doubt;         /* states may be out of date, for the reason in `doubt` */
+    struct outlook outlook;
+    bool in_doubt; /* states may be out of date, for the reason in `doubt` */
     struct error doubt;
     bool is_mirrored, is_behind; /* what became of the last update of the database, if any */
 };

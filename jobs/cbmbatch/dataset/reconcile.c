@@ -2,12 +2,10 @@
 
 #include "common/program.h"
 #include "jobs/cbmbatch/dataset/adopt.h"
-#include "jobs/cbmbatch/dataset/follow_up.h"
 #include "jobs/cbmbatch/dataset/leftovers.h"
 #include "jobs/cbmbatch/dataset/mirror.h"
 #include "jobs/cbmbatch/dataset/names.h"
 #include "jobs/cbmbatch/dataset/output_check.h"
-#include "jobs/cbmbatch/dataset/retry.h"
 #include "jobs/cbmbatch/parallel.h"
 #include "jobs/cbmbatch/record/attempt_file.h"
 #include "jobs/cbmbatch/record/causes.h"
@@ -173,21 +171,6 @@ static bool may_have_jobs(const struct dataset *dataset)
     return false;
 }
 
-/* A plan counts only while there is a job to follow it, or may be. */
-static void count_planned(struct dataset *dataset, struct judge *judge)
-{
-    const struct slurm_queue *queue = judge_queue(judge);
-    const struct slurm_task *job =
-        queue ? follow_up_find(queue, dataset->directory, FOLLOW_UP_RECONCILE) : NULL;
-    struct plan plan = {0};
-    struct error ignored;
-    if ((job || !queue) && plan_load(&plan, dataset->directory, &ignored) == 0)
-        dataset->planned = retry_count_due(dataset, plan.requests, plan.count);
-    plan_free(&plan);
-    dataset->follow_up_job = job ? job->job_id : 0;
-    judge->in_doubt |= !queue && dataset->planned > 0;
-}
-
 static bool has_open_attempts(const struct dataset *dataset)
 {
     for (size_t i = 0; i < dataset->count; i++)
@@ -221,11 +204,12 @@ static int reconcile(struct dataset *dataset, enum reconcile_depth depth, struct
             judge_one(dataset, &archive->attempts[k], judge);
     }
     inspect_dataset(dataset);
-    if (depth == RECONCILE_QUEUE && may_have_jobs(dataset)) {
-        if (judge_queue(judge) &&
+    if (depth == RECONCILE_QUEUE) {
+        bool is_unfinished = may_have_jobs(dataset);
+        if (is_unfinished && judge_queue(judge) &&
             adopt_waiting_tasks(dataset, judge, submissions->items, submissions->count, error) < 0)
             return -1;
-        count_planned(dataset, judge);
+        outlook_find(dataset, judge, is_unfinished);
     }
     if (judge->in_doubt)
         dataset_note_doubt(dataset, &judge->doubt);

@@ -53,6 +53,15 @@ size_t retry_count_due(const struct dataset *dataset, const struct request *requ
     return due;
 }
 
+bool retry_wants_more(const struct dataset *dataset, const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        for (size_t k = 0; k < plan->requests[i].count; k++)
+            if (prospect_of(dataset, &plan->requests[i], &plan->requests[i].archives[k]) != NEVER)
+                return true;
+    return false;
+}
+
 int retry_leave_to_plan(struct request *request, const struct plan *plan, struct error *error)
 {
     int64_t *first_try = calloc(MOST_ARCHIVES, sizeof *first_try);
@@ -74,16 +83,28 @@ int retry_leave_to_plan(struct request *request, const struct plan *plan, struct
     return 0;
 }
 
-void retry_prune(struct plan *plan, const struct dataset *dataset)
+static void keep_up_to(struct plan *plan, const struct dataset *dataset, enum prospect highest)
 {
     for (size_t i = 0; i < plan->count; i++) {
         struct request *request = &plan->requests[i];
         size_t kept = 0;
-        for (size_t k = 0; k < request->count; k++)
-            if (prospect_of(dataset, request, &request->archives[k]) != NEVER)
+        for (size_t k = 0; k < request->count; k++) {
+            enum prospect prospect = prospect_of(dataset, request, &request->archives[k]);
+            if (prospect != NEVER && prospect <= highest)
                 request->archives[kept++] = request->archives[k];
+        }
         request->count = kept;
     }
+}
+
+void retry_prune(struct plan *plan, const struct dataset *dataset)
+{
+    keep_up_to(plan, dataset, NOW);
+}
+
+void retry_drop_due(struct plan *plan, const struct dataset *dataset)
+{
+    keep_up_to(plan, dataset, PERHAPS);
 }
 
 unsigned retry_count_cause(const struct archive *archive, int64_t first, const char *cause)

@@ -6,16 +6,21 @@
 #include "jobs/cbmbatch/record/plan.h"
 #include "jobs/cbmbatch/words.h"
 
-/* Whether the archive is to be started now: for the first time, or after a passing fault. */
+/* Whether the archive is to be started now: for the first time, or after a temporary failure. */
 bool retry_is_due(const struct dataset *dataset, const struct request *request,
                   const struct reservation *entry);
 size_t retry_count_due(const struct dataset *dataset, const struct request *requests, size_t count);
+
+/* Whether the plan may still start any archive, now or after a failure. */
+bool retry_wants_more(const struct dataset *dataset, const struct plan *plan);
 
 /* Takes those archives out of a new request whose next attempt is the plan's first try at them. */
 int retry_leave_to_plan(struct request *request, const struct plan *plan, struct error *error);
 
 /* Takes the archives out of the plan that it will never start again. */
 void retry_prune(struct plan *plan, const struct dataset *dataset);
+/* Also those that are due now, so that only the retries of open attempts are left. */
+void retry_drop_due(struct plan *plan, const struct dataset *dataset);
 
 /* How many of the archive's attempts, from number `first` on, ended with that cause. */
 unsigned retry_count_cause(const struct archive *archive, int64_t first, const char *cause);

@@ -22,7 +22,8 @@ int watch_dataset(struct dataset *dataset, double shortest_pause,
             dataset_say_doubt(dataset);
         in_doubt = dataset->in_doubt;
         struct overview overview = overview_of(dataset);
-        if (overview.active == 0 && !dataset->has_jobs && dataset->planned == 0)
+        if (dataset->outlook.is_stuck ||
+            (overview.active == 0 && !dataset->has_jobs && dataset->planned == 0))
             return 0;
 
         /* A long run, or a slow look, asks less often: the controller serves everyone. */

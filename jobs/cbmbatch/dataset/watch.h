@@ -4,7 +4,7 @@
 
 #include "jobs/cbmbatch/dataset/dataset.h"
 
-/* Looks at the dataset until it has no more tasks and none are planned.
+/* Looks at the dataset until it has no more tasks and none are planned, or none will ever start.
  * `show` is called after each look. */
 int watch_dataset(struct dataset *dataset, double shortest_pause,
                   void (*show)(const struct dataset *, void *context), void *context,

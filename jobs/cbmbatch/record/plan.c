@@ -18,6 +18,23 @@ static const struct {
     {"megabytes", offsetof(struct request, megabytes)},
 };
 
+static const struct {
+    const char *key;
+    size_t offset;
+} values[] = {
+    {"after_ok", offsetof(struct plan, after_ok)},
+    {"given_up", offsetof(struct plan, given_up)},
+    {"sbatch_options", offsetof(struct plan, sbatch_options)},
+    {"follow_up_options", offsetof(struct plan, follow_up_options)},
+    {"environment", offsetof(struct plan, environment)},
+    {"accounting", offsetof(struct plan, accounting)},
+};
+
+static json_t **value_at(const struct plan *plan, size_t index)
+{
+    return (json_t **)((const char *)plan + values[index].offset);
+}
+
 static bool request_from_json(struct request *request, const json_t *object)
 {
     request->options = json_incref(json_object_get(object, "options"));
@@ -55,10 +72,14 @@ static int take_fields(struct plan *plan, const json_t *object, const char *path
     const json_t *requests = json_object_get(object, "requests");
     if (!(plan->requests = calloc(json_array_size(requests) + 1, sizeof *plan->requests)))
         return error_no_memory(error);
-    plan->after_ok = json_incref(json_object_get(object, "after_ok"));
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++)
+        *value_at(plan, i) = json_incref(json_object_get(object, values[i].key));
+    /* Version 1 kept only the PATH. */
+    if (!plan->environment)
+        plan->environment = json_pack("{sO*}", "PATH", json_object_get(object, "search_path"));
+    plan->follow_up_job = json_integer_value(json_object_get(object, "follow_up_job"));
+    plan->gpus = (uint64_t)json_integer_value(json_object_get(object, "gpus"));
     plan->requested_at = time_from_text(json_string_value(json_object_get(object, "requested_at")));
-    plan->sbatch_options = json_incref(json_object_get(object, "sbatch_options"));
-    plan->search_path = json_incref(json_object_get(object, "search_path"));
     bool whole = !plan->after_ok || (json_is_string(json_object_get(plan->after_ok, "command")) &&
                                      json_is_string(json_object_get(plan->after_ok, "directory")));
     for (; whole && plan->count < json_array_size(requests); plan->count++)
@@ -92,13 +113,17 @@ int plan_save(const struct plan *plan, const char *directory, struct error *erro
             return error_no_memory(error);
         }
     }
-    return record_replace(path.text,
-                          json_pack("{si so sO* sO* sO* so}", "format_version",
-                                    RECORD_FORMAT_VERSION, "requested_at",
-                                    time_to_json(plan->requested_at), "sbatch_options",
-                                    plan->sbatch_options, "search_path", plan->search_path,
-                                    "after_ok", plan->after_ok, "requests", requests),
-                          error);
+    json_t *object = json_pack("{si so sI sI so}", "format_version", RECORD_FORMAT_VERSION,
+                               "requested_at", time_to_json(plan->requested_at), "follow_up_job",
+                               (json_int_t)plan->follow_up_job, "gpus", (json_int_t)plan->gpus,
+                               "requests", requests);
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++) {
+        if (*value_at(plan, i) && json_object_set(object, values[i].key, *value_at(plan, i)) < 0) {
+            json_decref(object);
+            return error_no_memory(error);
+        }
+    }
+    return record_replace(path.text, object, error);
 }
 
 void plan_drop(struct plan *plan, const bool *dropped, size_t count)
@@ -115,6 +140,18 @@ void plan_drop(struct plan *plan, const bool *dropped, size_t count)
     }
 }
 
+void plan_set_context(struct plan *plan, const struct request *request, json_t *follow_up_options,
+                      json_t *environment)
+{
+    json_decref(plan->sbatch_options);
+    json_decref(plan->follow_up_options);
+    json_decref(plan->environment);
+    plan->gpus = request->gpus;
+    plan->sbatch_options = json_incref(request->sbatch_options);
+    plan->follow_up_options = follow_up_options;
+    plan->environment = environment;
+}
+
 int plan_add(struct plan *plan, struct request *request, struct error *error)
 {
     struct request *larger = reallocarray(plan->requests, plan->count + 1, sizeof *larger);
@@ -128,10 +165,8 @@ int plan_add(struct plan *plan, struct request *request, struct error *error)
     plan_drop(plan, taken, MOST_ARCHIVES);
     free(taken);
     plan->requested_at = time_now();
-    json_decref(plan->sbatch_options);
-    plan->sbatch_options = json_incref(request->sbatch_options);
-    json_decref(plan->search_path);
-    plan->search_path = json_string(getenv("PATH"));
+    json_decref(plan->given_up);
+    plan->given_up = NULL;
     plan->requests[plan->count++] = *request;
     *request = (struct request){0};
     return 0;
@@ -150,8 +185,7 @@ void plan_free(struct plan *plan)
     for (size_t i = 0; i < plan->count; i++)
         request_free(&plan->requests[i]);
     free(plan->requests);
-    json_decref(plan->after_ok);
-    json_decref(plan->sbatch_options);
-    json_decref(plan->search_path);
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++)
+        json_decref(*value_at(plan, i));
     *plan = (struct plan){0};
 }

@@ -21,10 +21,15 @@ struct plan {
     size_t count;
     json_t *after_ok; /* owned; NULL, or "command", "directory" and "sbatch_options" */
 
-    /* Of the latest request, for the follow-up job. */
     int64_t requested_at;
-    json_t *sbatch_options; /* owned */
-    json_t *search_path;    /* owned; the user's PATH, which a job may lack */
+    int64_t follow_up_job; /* the one that was last left to carry on, or 0 */
+    json_t *given_up;      /* owned; NULL, or a text that says what a later round gave up */
+
+    /* What later rounds need to know of the latest request. The JSON is owned, and may be NULL. */
+    uint64_t gpus;
+    json_t *sbatch_options, *follow_up_options;
+    json_t *environment; /* see slurm/environment.h */
+    json_t *accounting;  /* see slurm/limits.h */
 };
 
 /* No file is an empty plan. Call plan_free after a failure too. */
@@ -33,6 +38,9 @@ int plan_load(struct plan *plan, const char *directory, struct error *error);
 int plan_save(const struct plan *plan, const char *directory, struct error *error);
 void plan_free(struct plan *plan);
 
+/* Takes over the two JSON values. */
+void plan_set_context(struct plan *plan, const struct request *request, json_t *follow_up_options,
+                      json_t *environment);
 /* Takes over the request, and takes its archives away from the others. */
 int plan_add(struct plan *plan, struct request *request, struct error *error);
 /* `dropped` has a flag for each of `count` positions. Those beyond are dropped too. */

@@ -10,6 +10,8 @@ struct slurm_cluster {
     size_t largest_array;  /* 0 if arrays are switched off */
     size_t most_jobs;      /* of all users together */
     size_t memory_seconds; /* a job that has ended stays in the queue at least that long */
+    uint64_t megabytes_per_node, megabytes_per_cpu; /* for a job; UINT64_MAX without a limit */
+    bool enforces_limits;                           /* those of QOS and associations */
     bool has_submit_plugin, has_prolog, has_epilog; /* the suite's plugin; any prolog and epilog */
 };
 int slurm_cluster_read(struct slurm_cluster *cluster, struct error *error);
@@ -19,13 +21,5 @@ size_t slurm_room(const struct slurm_cluster *cluster, size_t wanted);
 
 /* Whether sbatch has the suite's plugin. */
 bool slurm_has_job_options(void);
-
-/* The most that a job can get. What is unknown or unlimited is 0. */
-struct slurm_partition {
-    uint64_t cpus, megabytes, minutes;
-    struct words nodes; /* those that take jobs; for the caller to free */
-};
-/* `names` has commas between them; NULL is the default partition. */
-struct slurm_partition slurm_partition_read(const char *names, bool only_with_gpus);
 
 #endif

@@ -5,57 +5,103 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
-    DEFAULT_CPUS = 4,
-    SMALLEST_REAL_MEGABYTES = 256, /* a node whose memory is not configured has 1 */
     MOST_DOUBLINGS = 10,
     MOST_NODES = 100000
 };
-
-static uint64_t at_most(uint64_t number, uint64_t limit)
-{
-    return limit > 0 && limit < number ? limit : number;
-}
-
-uint64_t resources_default_cpus(const struct slurm_partition *partition)
-{
-    return at_most(DEFAULT_CPUS, partition->cpus);
-}
 
 const char *resources_memory_option(const struct words *options)
 {
     static const char *const names[] = {"mem", "mem-per-cpu", "mem-per-gpu", NULL};
     const char *const *name = names;
-    while (*name && !sbatch_option_value(options, *name))
+    while (*name && !sbatch_value(options, *name))
         name++;
     return *name;
 }
 
-static void add_amount(struct words *command, const char *name, uint64_t amount, unsigned doublings,
-                       uint64_t limit)
+/* A limit of 0 allows no job, and it is for Slurm to say so. */
+static uint64_t between(uint64_t amount, uint64_t least, uint64_t most)
 {
-    if (amount > 0)
-        words_addf(
-            command, "--%s=%llu", name,
-            (unsigned long long)at_most(amount << at_most(doublings, MOST_DOUBLINGS), limit));
+    return MAX(MIN(amount, most), MAX(least, 1));
 }
 
-void resources_add_options(struct words *command, const struct words *options,
-                           const struct slurm_partition *partition, struct needs needs)
+static void add_gpus(struct words *options, uint64_t gpus)
 {
-    const char *time = sbatch_option_value(options, "time");
-    if (!time || needs.time_doublings > 0)
-        add_amount(command, "time", time ? sbatch_parse_minutes(time) : needs.minutes,
-                   needs.time_doublings, partition->minutes);
+    const char *others = sbatch_value(options, "gres");
+    bool has_others = others && *others && strcasecmp(others, "none") != 0;
+    if (gpus > 0 && !sbatch_gpu_option(options))
+        sbatch_set(options, "--gres=%s%sgpu:%llu", has_others ? others : "", has_others ? "," : "",
+                   (unsigned long long)gpus);
+    /* sbatch takes this one only with a number of tasks. */
+    if (sbatch_value(options, "gpus-per-task") && !sbatch_value(options, "gpus") &&
+        !sbatch_value(options, "ntasks-per-node"))
+        sbatch_set_default(options, "--ntasks=1");
+}
 
-    const char *memory = resources_memory_option(options);
-    if (memory && needs.memory_doublings > 0)
-        add_amount(command, memory, sbatch_parse_megabytes(sbatch_option_value(options, memory)),
-                   needs.memory_doublings, partition->megabytes);
-    if (!memory && partition->megabytes >= SMALLEST_REAL_MEGABYTES)
-        add_amount(command, "mem", at_most(needs.megabytes, partition->megabytes / 2),
-                   needs.memory_doublings, partition->megabytes);
+static uint64_t count_in(const struct words *options, const char *name)
+{
+    const char *value = sbatch_value(options, name);
+    return value ? MAX(strtoull(value, NULL, 10), 1) : 1;
+}
+
+static void add_cpus(struct words *options, const struct limits *limits, uint64_t cpus)
+{
+    const char *tres = sbatch_value(options, "tres-per-task");
+    uint64_t tasks = MAX(count_in(options, "ntasks"), count_in(options, "ntasks-per-node"));
+    if (cpus > 0 && !(tres && strstr(tres, "cpu")))
+        sbatch_set_default(options, "--cpus-per-task=%llu",
+                           (unsigned long long)between(cpus, limits->least[RESOURCE_CPUS].amount,
+                                                       limits->most[RESOURCE_CPUS].amount / tasks));
+}
+
+/* What the user has given only ever grows. */
+static void double_given(struct words *options, const char *name, uint64_t amount,
+                         unsigned doublings, uint64_t most)
+{
+    uint64_t doubled = MIN(amount << MIN(doublings, MOST_DOUBLINGS), most);
+    if (doubled > amount)
+        sbatch_set(options, "--%s=%llu", name, (unsigned long long)doubled);
+}
+
+static void add_time(struct words *options, const struct limits *limits, struct needs needs)
+{
+    const char *given = sbatch_value(options, "time"), *least = sbatch_value(options, "time-min");
+    uint64_t most =
+        MIN(limits->most[RESOURCE_MINUTES].amount,
+            limits->most[RESOURCE_CPU_MINUTES].amount / count_in(options, "cpus-per-task"));
+    if (given)
+        double_given(options, "time", sbatch_parse_minutes(given), needs.time_doublings, most);
+    else if (needs.minutes > 0)
+        sbatch_set(
+            options, "--time=%llu",
+            (unsigned long long)between(needs.minutes << MIN(needs.time_doublings, MOST_DOUBLINGS),
+                                        least ? sbatch_parse_minutes(least) : 0, most));
+}
+
+static void add_memory(struct words *options, const struct limits *limits, struct needs needs)
+{
+    const char *name = resources_memory_option(options);
+    uint64_t most = limits->most[RESOURCE_MEGABYTES].amount;
+    if (name && strcmp(name, "mem-per-cpu") == 0)
+        most /= count_in(options, "cpus-per-task");
+    if (name)
+        double_given(options, name, sbatch_parse_megabytes(sbatch_value(options, name)),
+                     needs.memory_doublings, most);
+    else if (needs.megabytes > 0 && limits->nodes_declare_memory)
+        sbatch_set(options, "--mem=%llu",
+                   (unsigned long long)between(needs.megabytes
+                                                   << MIN(needs.memory_doublings, MOST_DOUBLINGS),
+                                               limits->least[RESOURCE_MEGABYTES].amount, most));
+}
+
+void resources_add(struct words *options, const struct limits *limits, struct needs needs)
+{
+    add_gpus(options, needs.gpus);
+    add_cpus(options, limits, needs.cpus);
+    add_time(options, limits, needs);
+    add_memory(options, limits, needs);
 }
 
 static bool is_among(const struct path_list *names, const char *name)
@@ -66,21 +112,21 @@ static bool is_among(const struct path_list *names, const char *name)
     return false;
 }
 
-void resources_avoid_nodes(struct words *command, const struct words *options,
-                           const struct slurm_partition *partition, const struct words *nodes)
+void resources_avoid_nodes(struct words *options, const struct limits *limits,
+                           const struct words *nodes)
 {
-    if (nodes->count == 0 || sbatch_option_value(options, "nodelist"))
+    if (nodes->count == 0 || sbatch_value(options, "nodelist") || sbatch_value(options, "nodefile"))
         return;
-    const char *given = sbatch_option_value(options, "exclude");
+    const char *given = sbatch_value(options, "exclude");
     bool has_given = given && *given, one_is_left = false;
     struct path_list excluded = {0};
-    struct words avoided = {0};
+    struct words avoided = {0}, option = {0};
     struct error ignored;
     /* With a slash it names a file, to which nothing can be added. */
     bool readable = !has_given || (!strchr(given, '/') &&
                                    name_range_expand(given, MOST_NODES, &excluded, &ignored) == 0);
-    for (size_t i = 0; readable && i < partition->nodes.count; i++) {
-        const char *node = partition->nodes.items[i];
+    for (size_t i = 0; readable && i < limits->nodes.count; i++) {
+        const char *node = limits->nodes.items[i];
         if (words_has(nodes, node))
             words_add(&avoided, node);
         else
@@ -89,8 +135,11 @@ void resources_avoid_nodes(struct words *command, const struct words *options,
     if (one_is_left && avoided.count > 0) {
         if (has_given)
             words_add(&avoided, given);
-        words_add_joined(command, "--exclude=", &avoided, ',');
+        words_add_joined(&option, "--exclude=", &avoided, ',');
     }
+    if (option.count > 0)
+        sbatch_set(options, "%s", option.items[0]);
+    words_free(&option);
     words_free(&avoided);
     path_list_free(&excluded);
 }

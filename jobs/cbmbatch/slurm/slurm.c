@@ -1,47 +1,30 @@
 #include "jobs/cbmbatch/slurm/slurm.h"
 
 #include "jobs/cbmbatch/process.h"
+#include "jobs/cbmbatch/slurm/environment.h"
 
 #include <ctype.h>
+#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     QUERY_SECONDS = 60,
+    SUBMIT_SECONDS = 150, /* sbatch retries for about two minutes while the queue is full */
     JOBS_PER_SCANCEL = 2000
 };
-
-/* A user's default filters, such as SQUEUE_PARTITION, would hide jobs that are alive. And a job
- * that is submitted from inside another must inherit neither its plugin options nor what describes
- * it and its resources. */
-static const char *const unwanted_variables[] = {"SQUEUE_",
-                                                 "SCANCEL_",
-                                                 "SCONTROL_",
-                                                 "SINFO_",
-                                                 "_SLURM_SPANK_OPTION_cbm_",
-                                                 "SLURM_SPANK_",
-                                                 "SLURM_RESTART_COUNT=",
-                                                 "SLURM_ARRAY_",
-                                                 "SLURM_MEM_PER_",
-                                                 "SLURM_CPUS_PER_TASK=",
-                                                 "SLURM_TRES_PER_TASK=",
-                                                 "SLURM_JOB_GPUS=",
-                                                 "SLURM_STEP_GPUS=",
-                                                 "SLURM_GPUS_ON_NODE=",
-                                                 "SLURM_SHARDS_ON_NODE=",
-                                                 "CBM_DATASET",
-                                                 "CBM_BACKEND=",
-                                                 "CBM_GPUS=",
-                                                 "CBM_SHM_DIR=",
-                                                 "CBM_INIT=",
-                                                 "CBM_LICENSES=",
-                                                 "CBM_NEIGHBOUR_LICENSES=",
-                                                 NULL};
 
 static int run(const struct words *command, unsigned seconds, struct process_output *output,
                struct error *error)
 {
-    if (process_run_without(unwanted_variables, command, seconds, output, error) < 0)
+    struct words unwanted = {0};
+    environment_list_unwanted(&unwanted);
+    int status = process_run_without(unwanted.items ? (const char *const *)unwanted.items
+                                                    : (const char *const[]){NULL},
+                                     command, seconds, output, error);
+    words_free(&unwanted);
+    if (status < 0)
         return -1;
     if (output->exit_code == 0)
         return 0;
@@ -85,21 +68,46 @@ size_t slurm_count_parts(const char *text, char separator)
     return parts;
 }
 
+struct slurm_value slurm_value_of(const char *text, const char *key)
+{
+    const char *found = strstr(text, key), *start = found ? found + strlen(key) : "";
+    struct slurm_value value;
+    snprintf(value.text, sizeof value.text, "%.*s", (int)strcspn(start, " \n"), start);
+    return value;
+}
+
+/* Slurm says the same for every limit of a QOS or an association, after a line with its name. */
+static struct slurm_value name_of_limit(const char *text)
+{
+    static const char start[] = "sbatch: error: ";
+    for (; (text = strstr(text, start)); text++) {
+        struct slurm_value name = slurm_value_of(text, start);
+        if (text[strlen(start) + strlen(name.text)] != ' ')
+            return name;
+    }
+    return (struct slurm_value){""};
+}
+
+static void classify_refusal(struct error *error)
+{
+    static const char *const temporary[] = {"Unable to contact", "timed out",    "temporarily",
+                                            "Zero Bytes",        "standby mode", "Connection re",
+                                            "database"};
+    struct slurm_value limit = name_of_limit(error->message);
+    if (strstr(limit.text, "SubmitJob"))
+        error_set(error, ERROR_TOO_LARGE, "the limit %s is reached", limit.text);
+    else if (!*limit.text && strstr(error->message, "job submit limit"))
+        error->kind = ERROR_TOO_LARGE;
+    for (size_t i = 0; i < sizeof temporary / sizeof *temporary; i++)
+        if (strstr(error->message, temporary[i]))
+            error->kind = ERROR_TRY_AGAIN;
+}
+
 enum slurm_refusal slurm_refusal_of(const struct error *error)
 {
-    /* Slurm names the limit on a line of its own, and then says the same for every limit. */
-    const char *text = error->message;
-    bool names_another = strstr(text, "error: QOS") || strstr(text, "error: Assoc");
-    if (error->kind == ERROR_TOO_LARGE || strstr(text, "SubmitJob") ||
-        (strstr(text, "job submit limit") && !names_another))
-        return REFUSAL_LIMIT;
-    static const char *const passing[] = {"Unable to contact", "timed out",    "temporarily",
-                                          "Zero Bytes",        "standby mode", "Connection re",
-                                          "database"};
-    for (size_t i = 0; i < sizeof passing / sizeof *passing; i++)
-        if (strstr(text, passing[i]))
-            return REFUSAL_PASSING;
-    return error->kind == ERROR_UNAVAILABLE ? REFUSAL_FINAL : REFUSAL_PASSING;
+    return error->kind == ERROR_TOO_LARGE     ? REFUSAL_FULL
+           : error->kind == ERROR_UNAVAILABLE ? REFUSAL_FINAL
+                                              : REFUSAL_TEMPORARY;
 }
 
 int slurm_reschedule(int64_t job_id, const struct words *after_jobs, int seconds,
@@ -116,19 +124,33 @@ int slurm_reschedule(int64_t job_id, const struct words *after_jobs, int seconds
     return status;
 }
 
-int slurm_submit(const struct words *command, unsigned seconds, int64_t *job_id, char **remarks,
-                 struct error *error)
+int slurm_requeue_own_job(int64_t job_id, struct error *error)
+{
+    /* Slurm signals all processes of the job at once, and the commands inherit this. */
+    signal(SIGTERM, SIG_IGN);
+    struct words command = {0};
+    WORDS_ADD(&command, "scontrol", "requeue");
+    words_addf(&command, "%lld", (long long)job_id);
+    int status = slurm_try(&command, error);
+    words_free(&command);
+    return status;
+}
+
+int slurm_submit(const struct words *command, int64_t *job_id, char **remarks, struct error *error)
 {
     struct process_output output;
-    *remarks = NULL;
-    int status = run(command, seconds, &output, error);
-    if (status == 0) {
+    int status = run(command, SUBMIT_SECONDS, &output, error);
+    if (status < 0 && error->kind == ERROR_UNAVAILABLE)
+        classify_refusal(error);
+    if (status == 0 && job_id) {
         /* A site's wrapper may print lines of its own first. */
         char *line = strrchr(output.out, '\n');
         line = line ? line + 1 : output.out;
         line[strcspn(line, ";")] = '\0';
         if (!slurm_parse_number(line, job_id))
             status = error_set(error, ERROR_UNAVAILABLE, "sbatch gave no job id: %s", output.out);
+    }
+    if (status == 0 && remarks) {
         *remarks = output.err;
         output.err = NULL;
     }

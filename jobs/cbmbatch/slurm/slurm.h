@@ -6,9 +6,17 @@
 
 #include <stdint.h>
 
-/* Runs an sbatch command. `*remarks` is what else it printed, for the caller to free. */
-int slurm_submit(const struct words *command, unsigned seconds, int64_t *job_id, char **remarks,
-                 struct error *error);
+/* Runs an sbatch command; without `job_id`, one that only tests. `*remarks` is what else it printed
+ * on success, for the caller to free; `remarks` may be NULL. */
+int slurm_submit(const struct words *command, int64_t *job_id, char **remarks, struct error *error);
+
+/* What the kind of an error of slurm_submit means. */
+enum slurm_refusal {
+    REFUSAL_FULL,      /* ERROR_TOO_LARGE: the queue has no room for so many jobs */
+    REFUSAL_TEMPORARY, /* the same may be taken later */
+    REFUSAL_FINAL      /* ERROR_UNAVAILABLE */
+};
+enum slurm_refusal slurm_refusal_of(const struct error *error);
 
 /* Runs a command without the user's default filters, and frees it. Returns its output for the
  * caller to free, or NULL. */
@@ -21,16 +29,18 @@ int slurm_try(const struct words *command, struct error *error);
 bool slurm_parse_number(const char *text, int64_t *number);
 size_t slurm_count_parts(const char *text, char separator);
 
-enum slurm_refusal {
-    REFUSAL_LIMIT,   /* fewer jobs may be taken; also ERROR_TOO_LARGE */
-    REFUSAL_PASSING, /* the same may be taken later */
-    REFUSAL_FINAL
+/* What follows a key such as " MaxTime=" in a text of scontrol, up to a space; or "". */
+struct slurm_value {
+    char text[256];
 };
-enum slurm_refusal slurm_refusal_of(const struct error *error);
+struct slurm_value slurm_value_of(const char *text, const char *key);
 
 /* Lets a waiting job start when those jobs have ended, and not before `seconds` from now. */
 int slurm_reschedule(int64_t job_id, const struct words *after_jobs, int seconds,
                      struct error *error);
+/* Puts the job that this process is part of back into the queue, where it keeps its place under a
+ * submit limit. The process then has the cluster's KillWait to end. */
+int slurm_requeue_own_job(int64_t job_id, struct error *error);
 
 /* Takes words such as "12" and "12_3". Jobs that have ended are no error. */
 int slurm_cancel(const struct words *jobs, struct error *error);

@@ -1,24 +1,20 @@
-/* Turns the archives that are due into job arrays. */
-#include "jobs/cbmbatch/submit/launch.h"
+#include "jobs/cbmbatch/submit/arrays.h"
 
+#include "common/program.h"
 #include "common/text.h"
 #include "jobs/cbmbatch/dataset/retry.h"
 #include "jobs/cbmbatch/dataset/wording.h"
 #include "jobs/cbmbatch/record/causes.h"
 #include "jobs/cbmbatch/slurm/log.h"
-#include "jobs/cbmbatch/slurm/resources.h"
 #include "jobs/cbmbatch/slurm/sbatch_options.h"
-#include "jobs/cbmbatch/workload/estimate.h"
-#include "jobs/cbmbatch/workload/workload.h"
+#include "jobs/cbmbatch/slurm/slurm.h"
+#include "jobs/cbmbatch/submit/request.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    GPU_MEGABYTES = 2048,
-    SUBMIT_SECONDS = 150 /* sbatch retries for about two minutes while the queue is full */
-};
+#include <sys/param.h>
 
 /* Archives with the same past share arrays. */
 struct past {
@@ -28,13 +24,6 @@ struct past {
 struct candidate {
     struct past past;
     size_t position;
-};
-
-/* What all arrays of a request have in common. */
-struct terms {
-    const struct request *request;
-    struct words options, failing_nodes;
-    struct slurm_partition partition;
 };
 
 static int compare_pasts(const struct candidate *a, const struct candidate *b)
@@ -50,15 +39,14 @@ static int compare_candidates(const void *first, const void *second)
 }
 
 /* A limit that the user gives holds for the first try; our own grows with all that have hit it. */
-static size_t find_candidates(const struct dataset *dataset, const struct terms *terms,
-                              struct candidate *candidates)
+static size_t find_candidates(const struct dataset *dataset, const struct request *request,
+                              const struct words *given, struct candidate *candidates)
 {
-    bool has_time = sbatch_option_value(&terms->options, "time");
-    bool has_memory = resources_memory_option(&terms->options);
+    bool has_time = sbatch_value(given, "time"), has_memory = resources_memory_option(given);
     size_t count = 0;
-    for (size_t i = 0; i < terms->request->count; i++) {
-        const struct reservation *entry = &terms->request->archives[i];
-        if (!retry_is_due(dataset, terms->request, entry))
+    for (size_t i = 0; i < request->count; i++) {
+        const struct reservation *entry = &request->archives[i];
+        if (!retry_is_due(dataset, request, entry))
             continue;
         const struct archive *archive = &dataset->archives[entry->position];
         const struct past past = {
@@ -71,7 +59,7 @@ static size_t find_candidates(const struct dataset *dataset, const struct terms 
     return count;
 }
 
-static struct needs needs_of(const struct dataset *dataset, const struct request *request,
+static struct needs needs_of(const struct dataset *dataset, struct request request,
                              const struct candidate *candidates, size_t count)
 {
     int64_t largest = 0;
@@ -80,95 +68,137 @@ static struct needs needs_of(const struct dataset *dataset, const struct request
             &dataset->manifest.archives[candidates[i].position];
         struct stat file;
         int64_t size = stat(archive->path, &file) == 0 ? file.st_size : archive->size;
-        largest = size > largest ? size : largest;
+        largest = MAX(largest, size);
     }
     /* An input that was still being written has outgrown the request's estimate. */
-    struct estimate known = {0};
-    if (candidates->past.changes == 0)
-        known = (struct estimate){.minutes = request->minutes, .megabytes = request->megabytes};
-    known = estimate_complete(known, &dataset->manifest, (uint64_t)largest);
-    struct needs needs = {.minutes = known.minutes,
-                          .megabytes = known.megabytes + (request->gpus > 0 ? GPU_MEGABYTES : 0)};
+    if (candidates->past.changes > 0)
+        request.minutes = request.megabytes = 0;
+    struct needs needs = request_needs(&request, &dataset->manifest, (uint64_t)largest);
     needs.time_doublings = candidates->past.time_limits;
     needs.memory_doublings = candidates->past.memory_limits;
     return needs;
 }
 
-static void add_job_options(struct words *command, const struct round *round,
-                            const struct request *request)
+static void add_plugin_options(struct words *options, const struct dataset *dataset,
+                               const struct request *request)
 {
-    const char *backend = workload_backend(&round->dataset->manifest, request->options);
-    if (round->uses_plugins)
-        words_addf(command, "--cbm-dataset=%s", round->dataset->name);
-    if (round->uses_plugins && backend) {
-        char name[LABEL_SIZE];
-        label_set(name, backend);
-        for (char *letter = name; *letter; letter++)
-            *letter = (char)tolower((unsigned char)*letter);
-        words_addf(command, "--cbm-backend=%s", name);
-    }
-    if (request->gpus > 0)
-        words_addf(command, "%s%llu", round->uses_plugins ? "--cbm-gpus=" : "--gres=gpu:",
-                   (unsigned long long)request->gpus);
+    sbatch_set(options, "--cbm-dataset=%s", dataset->name);
+    char backend[LABEL_SIZE];
+    label_set(backend, workload_backend(&dataset->manifest, request->options));
+    for (char *letter = backend; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    if (*backend)
+        sbatch_set(options, "--cbm-backend=%s", backend);
+
+    struct words given = {0};
+    sbatch_add_stored(&given, request->sbatch_options, SCOPE_TASK);
+    if (request->gpus > 0 && !sbatch_gpu_option(&given))
+        sbatch_set(options, "--cbm-gpus=%llu", (unsigned long long)request->gpus);
+    words_free(&given);
 }
 
 /* Slurm limits the running tasks of one array only, so each array waits for those before it. */
-static void add_turn(struct words *command, const struct round *round, const struct terms *terms)
+static void add_turn(struct words *options, const struct round *round)
 {
-    if (terms->request->max_running == 0 || round->jobs.count == 0)
-        return;
-    const char *given =
-        round->mode == LAUNCH_FOLLOW_UP ? NULL : sbatch_option_value(&terms->options, "dependency");
+    const char *given = sbatch_value(options, "dependency");
     /* An "or" cannot be joined with an "and", but the first array has waited for it. */
     bool keep = given && !(strchr(given, '?') && round->submitted > 0);
-    struct words start = {0};
-    words_addf(&start, "--dependency=%s%safterany:", keep ? given : "", keep ? "," : "");
-    words_add_joined(command, start.failed ? NULL : start.items[0], &round->jobs, ':');
-    words_free(&start);
+    struct words jobs = {0};
+    words_add_joined(&jobs, "afterany:", &round->jobs, ':');
+    options->failed |= jobs.failed;
+    if (!jobs.failed)
+        sbatch_set(options, "--dependency=%s%s%s", keep ? given : "", keep ? "," : "",
+                   jobs.items[0]);
+    words_free(&jobs);
 }
 
-/* Of two options sbatch takes the later, so the user's override those before them. */
-static void make_command(struct words *command, const struct round *round,
-                         const struct terms *terms, const struct candidate *candidates,
-                         const struct submission *submission)
+static void set_size(struct job *job, const struct request *request, size_t count)
 {
-    const struct dataset *dataset = round->dataset;
-    const struct request *request = terms->request;
-    WORDS_ADD(command, "sbatch", "--parsable");
     if (request->max_running > 0)
-        words_addf(command, "--array=0-%zu%%%llu", submission->count - 1,
+        sbatch_set(&job->options, "--array=0-%zu%%%llu", count - 1,
                    (unsigned long long)request->max_running);
     else
-        words_addf(command, "--array=0-%zu", submission->count - 1);
-    words_addf(command, "--job-name=%s", dataset->name);
-    uint64_t cpus = request->cpus ? request->cpus : resources_default_cpus(&terms->partition);
-    words_addf(command, "--cpus-per-task=%llu", (unsigned long long)cpus);
-    add_job_options(command, round, request);
-    slurm_add_output_option(command, record_path(dataset->directory, "logs").text, NULL);
-
-    sbatch_add_options(command, &terms->options,
-                       round->mode == LAUNCH_FOLLOW_UP ? REACH_WORK : REACH_FIRST_ARRAYS);
-    resources_add_options(command, &terms->options, &terms->partition,
-                          needs_of(dataset, request, candidates, submission->count));
-    resources_avoid_nodes(command, &terms->options, &terms->partition, &terms->failing_nodes);
-    add_turn(command, round, terms);
-    if (candidates->past.changes > 0)
-        words_addf(command, "--begin=now+%u", retry_seconds_for_copy(candidates->past.changes));
-    words_add(command, submission_script(dataset->directory, submission->id).text);
+        sbatch_set(&job->options, "--array=0-%zu", count - 1);
 }
 
-static int print_command(const struct words *command, struct error *error)
+/* The user's options take the place of those before them. */
+static void make_job(struct job *job, struct round *round, const struct request *request,
+                     const struct candidate *candidates, size_t count)
 {
-    char *line = words_for_shell(command);
+    const struct dataset *dataset = round->dataset;
+    set_size(job, request, count);
+    sbatch_set(&job->options, "--job-name=%s", dataset->name);
+    if (round->uses_plugins)
+        add_plugin_options(&job->options, dataset, request);
+    slurm_add_output_option(&job->options, record_path(dataset->directory, "logs").text, NULL);
+    request_make_job(job, request, needs_of(dataset, *request, candidates, count), &round->site);
+
+    struct words failing = {0};
+    retry_failing_nodes(dataset, request, &failing);
+    resources_avoid_nodes(&job->options, &job->limits, &failing);
+    words_free(&failing);
+    if (request->max_running > 0 && round->jobs.count > 0)
+        add_turn(&job->options, round);
+    if (candidates->past.changes > 0)
+        sbatch_set(&job->options, "--begin=now+%u",
+                   retry_seconds_for_copy(candidates->past.changes));
+}
+
+/* For the jobs of another dataset: its follow-up job, and if possible some tasks. */
+static size_t places_to_leave(size_t places)
+{
+    return places < 4 ? 1 : 2 + places / 8;
+}
+
+/* Only a limit on the number of jobs counts here; sbatch will tell of anything else again. */
+static bool has_room(struct job *job, const struct request *request, size_t count,
+                     struct error *full)
+{
+    struct error refusal;
+    set_size(job, request, count);
+    if (job_test(job, &refusal) == 0 || slurm_refusal_of(&refusal) != REFUSAL_FULL)
+        return true;
+    *full = refusal;
+    return false;
+}
+
+/* How many of those tasks to submit. Which jobs count towards which submit limit, Slurm knows best,
+ * so the free places are found by asking it. If it is fewer than all, `full` says why. */
+static size_t count_fitting(struct job *job, const struct round *round,
+                            const struct request *request, size_t wanted, struct error *full)
+{
+    size_t places = 0;
+    size_t too_many = MIN(wanted + places_to_leave(wanted), round->site.cluster.largest_array);
+    if (has_room(job, request, too_many, full))
+        return wanted;
+    while (too_many - places > 1) {
+        size_t middle = places + (too_many - places) / 2;
+        if (has_room(job, request, middle, full))
+            places = middle;
+        else
+            too_many = middle;
+    }
+    size_t left_free = places_to_leave(places) - round->frees_its_place;
+    /* A dataset with nothing in the queue takes even the last place. */
+    return MIN(places > left_free ? places - left_free : places > 0 && round->jobs.count == 0, wanted);
+}
+
+static int print_job(const struct round *round, const struct job *job, struct error *error)
+{
+    char *line = job_command_line(job);
     if (!line)
         return error_no_memory(error);
     puts(line);
     free(line);
+    struct error beyond;
+    if (job_check_options(job, &beyond) < 0)
+        program_say("%s: warning: this job could never start: %s; %s", round->dataset->name,
+                    beyond.message, beyond.remedy);
     return 0;
 }
 
-static int hand_over(struct round *round, struct submission *submission,
-                     const struct words *command, struct error *error)
+static int hand_over(struct round *round, struct job *job, struct submission *submission,
+                     struct error *error)
 {
     const struct dataset *dataset = round->dataset;
     const char *directory = dataset->directory;
@@ -179,7 +209,7 @@ static int hand_over(struct round *round, struct submission *submission,
         manifest_save_task_script(&dataset->manifest,
                                   submission_script(directory, submission->id).text, task,
                                   error) == 0)
-        status = slurm_submit(command, SUBMIT_SECONDS, &submission->job_id, &remarks, error);
+        status = job_submit(job, &round->site, &submission->job_id, &remarks, error);
     if (remarks && *remarks)
         fprintf(stderr, "%s\n", remarks);
     free(remarks);
@@ -195,75 +225,93 @@ static int hand_over(struct round *round, struct submission *submission,
     return 0;
 }
 
-static int submit_array(struct round *round, const struct terms *terms,
+static int submit_array(struct round *round, struct job *job, const struct request *request,
                         const struct candidate *candidates, size_t count, struct error *error)
 {
     struct submission submission;
-    struct words command = {0};
     int status = submission_start(&submission, count, error);
     if (status == 0) {
-        label_set(submission.cluster, round->cluster.name);
-        submission.options = json_incref(terms->request->options);
-        submission.sbatch_options = json_incref(terms->request->sbatch_options);
+        label_set(submission.cluster, round->site.cluster.name);
+        submission.options = json_incref(request->options);
+        submission.sbatch_options = json_incref(request->sbatch_options);
         for (size_t i = 0; i < count; i++)
             submission.tasks[i] = dataset_next_attempt(round->dataset, candidates[i].position);
-        make_command(&command, round, terms, candidates, &submission);
-        status = round->mode == LAUNCH_DRY_RUN ? print_command(&command, error)
-                                               : hand_over(round, &submission, &command, error);
+        set_size(job, request, count);
+        words_free(&job->script);
+        words_add(&job->script, submission_script(round->dataset->directory, submission.id).text);
+        status = round->mode == ROUND_DRY_RUN ? print_job(round, job, error)
+                                              : hand_over(round, job, &submission, error);
     }
-    words_free(&command);
     submission_free(&submission);
+    if (status == 0) {
+        round->room -= count;
+        round->submitted += count;
+    }
     return status;
 }
 
-static int submit_candidates(struct round *round, const struct terms *terms,
+/* Fails unless all of them were submitted. */
+static int submit_fitting(struct round *round, const struct request *request,
+                          const struct candidate *candidates, size_t count, struct error *error)
+{
+    struct job job = {0};
+    make_job(&job, round, request, candidates, count);
+    bool is_limited = job.limits.most[RESOURCE_JOBS].amount != NO_LIMIT;
+    int status = is_limited ? -1 : submit_array(round, &job, request, candidates, count, error);
+    /* There may also be a limit that could not be read, such as that of a parent account. */
+    if (is_limited || (status < 0 && slurm_refusal_of(error) == REFUSAL_FULL)) {
+        size_t fitting = count_fitting(&job, round, request, count, error);
+        bool went = fitting > 0 && submit_array(round, &job, request, candidates, fitting, error) == 0;
+        status = went && fitting == count ? 0 : -1;
+    }
+    job_free(&job);
+    return status;
+}
+
+static int submit_candidates(struct round *round, const struct request *request,
                              const struct candidate *candidates, size_t left, struct error *error)
 {
-    for (size_t largest = round->cluster.largest_array; left > 0;) {
+    const struct slurm_cluster *cluster = &round->site.cluster;
+    while (left > 0) {
         if (round->room == 0)
             return error_set(error, ERROR_TOO_LARGE, "Slurm holds at most %s jobs (MaxJobCount)",
-                             text_count(round->cluster.most_jobs).text);
+                             text_count(cluster->most_jobs).text);
         size_t count = 1;
-        while (count < left && count < largest && count < round->room &&
+        while (count < MIN(left, MIN(cluster->largest_array, round->room)) &&
                compare_pasts(candidates, candidates + count) == 0)
             count++;
-        if (submit_array(round, terms, candidates, count, error) == 0) {
-            candidates += count;
-            left -= count;
-            round->room -= count;
-            round->submitted += count;
-        } else if (slurm_refusal_of(error) == REFUSAL_LIMIT && count > 1) {
-            /* Only a refusal tells of a site's limit. */
-            largest = count / 2;
-        } else {
+        if (submit_fitting(round, request, candidates, count, error) < 0)
             return -1;
-        }
+        candidates += count;
+        left -= count;
     }
     return 0;
 }
 
-int submit_arrays(struct round *round, const struct request *request, struct error *error)
+/* Options such as --hold and --begin have done their work once tasks wait under them. */
+static void drop_start_options(struct request *request)
 {
-    if (retry_count_due(round->dataset, request, 1) == 0)
-        return 0;
-    struct candidate *candidates = calloc(request->count, sizeof *candidates);
+    struct words kept = {0};
+    sbatch_add_stored(&kept, request->sbatch_options, SCOPE_PLACE | SCOPE_TASK);
+    json_decref(request->sbatch_options);
+    request->sbatch_options = json_array();
+    words_append_to_json(&kept, request->sbatch_options);
+    words_free(&kept);
+}
+
+int arrays_submit(struct round *round, struct request *request, struct error *error)
+{
+    struct candidate *candidates = calloc(request->count + 1, sizeof *candidates);
     if (!candidates)
         return error_no_memory(error);
-    struct terms terms = {.request = request};
-    words_add_json(&terms.options, request->sbatch_options);
-    terms.partition =
-        slurm_partition_read(sbatch_option_value(&terms.options, "partition"), request->gpus > 0);
-    /* Slurm takes such a job, and lets it wait for ever. */
-    if (terms.partition.cpus > 0 && request->cpus > terms.partition.cpus)
-        program_say("%s: warning: the tasks will wait, as no node of the partition has more than "
-                    "%llu CPUs; cancel them, and give a lower --cpus",
-                    round->dataset->name, (unsigned long long)terms.partition.cpus);
-    retry_failing_nodes(round->dataset, request, &terms.failing_nodes);
-    int status = submit_candidates(round, &terms, candidates,
-                                   find_candidates(round->dataset, &terms, candidates), error);
-    words_free(&terms.options);
-    words_free(&terms.failing_nodes);
-    words_free(&terms.partition.nodes);
+    struct words given = {0};
+    sbatch_add_stored(&given, request->sbatch_options, SCOPE_TASK);
+    size_t before = round->submitted;
+    int status = submit_candidates(round, request, candidates,
+                                   find_candidates(round->dataset, request, &given, candidates), error);
+    if (round->submitted > before)
+        drop_start_options(request);
+    words_free(&given);
     free(candidates);
     return status;
 }

@@ -2,7 +2,8 @@
 #ifndef CBM_JOBS_CBMBATCH_SUBMIT_CONTAINER_H
 #define CBM_JOBS_CBMBATCH_SUBMIT_CONTAINER_H
 
-#include "jobs/cbmbatch/commands/commands.h"
+#include "common/arguments.h"
+#include "jobs/cbmbatch/dataset/dataset.h"
 
 /* Puts the option into the manifest, if it was given. It is not frozen, as it changes no output. */
 int take_container(struct dataset *dataset, const struct arguments *arguments, bool save,

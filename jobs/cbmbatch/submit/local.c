@@ -1,13 +1,16 @@
-/* --local: the same tasks, one after the other on this machine. */
-#include "jobs/cbmbatch/submit/launch.h"
+#include "jobs/cbmbatch/submit/local.h"
 
+#include "common/program.h"
 #include "common/progress.h"
 #include "common/text.h"
 #include "jobs/cbmbatch/dataset/retry.h"
 #include "jobs/cbmbatch/dataset/wording.h"
+#include "jobs/cbmbatch/dataset/reconcile.h"
 #include "jobs/cbmbatch/record/causes.h"
+#include "jobs/cbmbatch/submit/after_ok.h"
 #include "jobs/cbmbatch/task/task.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -69,13 +72,6 @@ static unsigned seconds_for_copies(const struct dataset *dataset, const struct r
     return retry_seconds_for_copy(most);
 }
 
-static int look_again(struct dataset *dataset, struct error *error)
-{
-    if (dataset_lock(dataset, error) < 0)
-        return -1;
-    return dataset_reconcile(dataset, RECONCILE_ATTEMPTS, error);
-}
-
 static int wait_for_copies(struct dataset *dataset, const struct request *request,
                            struct error *error)
 {
@@ -86,7 +82,7 @@ static int wait_for_copies(struct dataset *dataset, const struct request *reques
                 text_duration(seconds).text);
     dataset_release(dataset);
     sleep(seconds);
-    return look_again(dataset, error);
+    return dataset_lock_and_reconcile(dataset, RECONCILE_ATTEMPTS, error);
 }
 
 static int run_request(struct dataset *dataset, const struct request *request, struct error *error)
@@ -102,13 +98,13 @@ static int run_request(struct dataset *dataset, const struct request *request, s
         int status = run_those_due(dataset, request, count, error);
         if (status != 0)
             return status;
-        if (look_again(dataset, error) < 0 || wait_for_copies(dataset, request, error) < 0)
+        if (dataset_lock_and_reconcile(dataset, RECONCILE_ATTEMPTS, error) < 0 || wait_for_copies(dataset, request, error) < 0)
             return -1;
     }
     return 0;
 }
 
-int launch_locally(struct dataset *dataset, struct plan *plan, bool dry_run, struct error *error)
+int local_run(struct dataset *dataset, struct plan *plan, bool dry_run, struct error *error)
 {
     /* The request ends with this process, so the follow-up job must not find it in the plan. */
     struct request request = plan->requests[--plan->count];
@@ -121,5 +117,5 @@ int launch_locally(struct dataset *dataset, struct plan *plan, bool dry_run, str
     request_free(&request);
     if (status != 0 || dry_run)
         return status < 0 ? -1 : 0;
-    return run_after_ok(dataset, error);
+    return after_ok_run(dataset, error);
 }

@@ -89,9 +89,12 @@ const char *workload_backend(const struct manifest *manifest, const json_t *opti
 json_t *workload_settings(const struct manifest *manifest)
 {
     json_t *settings = json_copy(manifest->settings);
-    /* Release 0.1.0 unpacked as --verbatim does now, and a dataset keeps its rules. */
-    if (!manifest->description)
+    /* A dataset keeps its rules. Release 0.1.0 unpacked as --verbatim does now, and did not hold
+     * the cabling against the run in an archive's name. */
+    if (!manifest->description) {
         json_array_append_new(settings, json_string("--verbatim"));
+        json_array_append_new(settings, json_string("--run=0"));
+    }
     return settings;
 }
 

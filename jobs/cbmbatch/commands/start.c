@@ -1,0 +1,231 @@
+/* A request goes into the dataset's plan, and the plan's first round is submitted at once; a
+ * follow-up job submits the later ones (submit/round.h). Where there is none, --wait does. */
+#include "jobs/cbmbatch/commands/start.h"
+
+#include "common/clock.h"
+#include "common/progress.h"
+#include "common/text.h"
+#include "jobs/cbmbatch/commands/status_view.h"
+#include "jobs/cbmbatch/dataset/overview.h"
+#include "jobs/cbmbatch/dataset/retry.h"
+#include "jobs/cbmbatch/dataset/watch.h"
+#include "jobs/cbmbatch/record/causes.h"
+#include "jobs/cbmbatch/slurm/environment.h"
+#include "jobs/cbmbatch/slurm/slurm.h"
+#include "jobs/cbmbatch/submit/disk_space.h"
+#include "jobs/cbmbatch/submit/local.h"
+#include "jobs/cbmbatch/submit/request.h"
+#include "jobs/cbmbatch/submit/round.h"
+#include "jobs/cbmbatch/utf8.h"
+
+#include <stdlib.h>
+#include <sysexits.h>
+#include <unistd.h>
+
+enum {
+    SECONDS_FOR_ROOM = 10
+};
+
+const struct option_spec job_options[] = {
+    {"cpus", "N", "CPUs for each task; the default is 4", 0},
+    {"gpus", "N", "GPUs for each task; means --backend cuda unless one is given", 0},
+    {0},
+};
+
+const struct option_spec start_options[] = {
+    {"retries", "N", "try an input up to N more times after a temporary failure", 0},
+    {"max-running", "N", "run at most N tasks at a time", 0},
+    {"after-ok", "COMMAND", "run this shell command as a job once all is done or excluded", 0},
+    {"wait", NULL, "return when all tasks have ended; exit 0 only if all is done or excluded", 0},
+    {"local", NULL, "run the tasks here, one after the other, without Slurm", 0},
+    {"dry-run", NULL, "show what would be submitted", 0},
+    {0},
+};
+
+int start_read(struct request *request, const struct dataset *dataset,
+               const struct arguments *arguments, struct error *error)
+{
+    if (request_read(request, dataset->configuration, arguments, error) < 0)
+        return -1;
+    const char *command = arguments_value(arguments, "after-ok");
+    struct path folder;
+    if (command &&
+        (!text_is_utf8(command) || !getcwd(folder.text, PATH_MAX) || !text_is_utf8(folder.text)))
+        return error_set(
+            error, ERROR_USAGE,
+            "--after-ok: the command and the current folder's path must be valid UTF-8");
+    if (arguments->words_before_dashes == 0)
+        return error_set(error, ERROR_USAGE, "the dataset's name must come before --");
+    return 0;
+}
+
+enum reconcile_depth start_depth(const struct arguments *arguments)
+{
+    return arguments_has(arguments, "local") ? RECONCILE_ATTEMPTS : RECONCILE_QUEUE;
+}
+
+int start_pick(struct request *request, const struct dataset *dataset, size_t position,
+               struct error *error)
+{
+    if (!request->archives &&
+        !(request->archives = calloc(dataset->count, sizeof *request->archives)))
+        return error_no_memory(error);
+    request->archives[request->count++] = dataset_next_attempt(dataset, position);
+    return 0;
+}
+
+/* What a follow-up job has yet to submit keeps the options that it was given. What a lost one has
+ * left must not start just because there will be a new one. */
+static int respect_plan(const struct dataset *dataset, struct plan *plan, struct request *request,
+                        const struct arguments *arguments, struct error *error)
+{
+    if (arguments_has(arguments, "local") || dataset->in_doubt)
+        return 0;
+    if (dataset->follow_up_job == 0 || dataset->outlook.follow_up == FOLLOW_UP_BLOCKED) {
+        retry_drop_due(plan, dataset);
+        return 0;
+    }
+    size_t picked = request->count;
+    if (!arguments_has(arguments, "only") && retry_leave_to_plan(request, plan, error) < 0)
+        return -1;
+    if (request->count < picked)
+        program_say("%s: leaving %s to job %lld, which submits them when there is room",
+                    dataset->name, text_count(picked - request->count).text,
+                    (long long)dataset->follow_up_job);
+    return 0;
+}
+
+static void say_if_empty(const struct dataset *dataset, const struct request *request)
+{
+    size_t active = overview_of(dataset).active;
+    if (request->count == 0 && active > 0)
+        program_say("%s: nothing to submit; %s queued or running", dataset->name,
+                    text_count(active).text);
+    else if (request->count == 0)
+        program_say("%s: nothing to submit", dataset->name);
+}
+
+/* Later rounds run on a node, which may have neither this environment nor the configuration. A
+ * request without archives leaves the follow-up job as the earlier one has shaped it. */
+static int add_to_plan(struct plan *plan, struct request *request, const struct dataset *dataset,
+                       const struct arguments *arguments, struct error *error)
+{
+    const char *command = arguments_value(arguments, "after-ok");
+    struct path folder;
+    if (command) {
+        json_decref(plan->after_ok);
+        plan->after_ok =
+            json_pack("{ss ss sO}", "command", command, "directory", getcwd(folder.text, PATH_MAX),
+                      "sbatch_options", request->sbatch_options);
+        if (!plan->after_ok)
+            return error_no_memory(error);
+    }
+    if (!arguments_has(arguments, "local") && (request->count > 0 || !plan->sbatch_options)) {
+        json_t *follow_up_options = request_follow_up_options(dataset->configuration, error);
+        if (!follow_up_options)
+            return -1;
+        plan_set_context(plan, request, follow_up_options, environment_save());
+    }
+    return plan_add(plan, request, error);
+}
+
+/* Returns -1, 0, or the exit code of a command that --after-ok has run here. */
+static int run_first_round(struct dataset *dataset, struct plan *plan,
+                           const struct arguments *arguments, struct error *error)
+{
+    bool dry_run = arguments_has(arguments, "dry-run");
+    if (arguments_has(arguments, "local"))
+        return local_run(dataset, plan, dry_run, error);
+    if (plan->requests[plan->count - 1].count == 0 && !arguments_has(arguments, "after-ok") &&
+        dataset->outlook.follow_up < FOLLOW_UP_BLOCKED)
+        return 0;
+    int status = round_run(dataset, plan, dry_run ? ROUND_DRY_RUN : ROUND_FIRST, 0, error);
+    /* The jobs are on their way whether or not the mirror hears of them now. */
+    struct error later;
+    if (!dry_run && dataset_reconcile(dataset, RECONCILE_FILES, &later) < 0)
+        program_say("the next status will catch up: %s", later.message);
+    return status;
+}
+
+static bool must_stand_in(const struct dataset *dataset)
+{
+    const struct outlook *outlook = &dataset->outlook;
+    return (outlook->follow_up == FOLLOW_UP_MISSING || outlook->follow_up == FOLLOW_UP_BLOCKED) &&
+           !outlook->is_stuck &&
+           (outlook->due > 0 || (outlook->has_after_ok && outlook->after_ok_job == 0 &&
+                                 overview_of(dataset).unsettled == 0));
+}
+
+/* Does the work of a follow-up job that a site has refused, or that has died. */
+static int stand_in(struct dataset *dataset, struct error *error)
+{
+    struct plan plan = {0};
+    int status = -1;
+    if (dataset_lock_and_reconcile(dataset, RECONCILE_QUEUE, error) == 0 &&
+        plan_load(&plan, dataset->directory, error) == 0)
+        status = must_stand_in(dataset) ? round_run(dataset, &plan, ROUND_LATER, 0, error) : 0;
+    plan_free(&plan);
+    dataset_release(dataset);
+    if (status == 0 || slurm_refusal_of(error) != REFUSAL_FULL)
+        return status;
+    clock_sleep(SECONDS_FOR_ROOM);
+    return 0;
+}
+
+static void show_progress(const struct dataset *dataset, void *progress)
+{
+    struct overview overview = overview_of(dataset);
+    progress_update(progress, 1 - (double)overview.active / (double)dataset->count, overview.bytes);
+}
+
+static int wait_for_end(struct dataset *dataset, bool on_slurm, struct error *error)
+{
+    struct progress progress;
+    progress_start(&progress);
+    int status;
+    do {
+        status = watch_dataset(dataset, 0.2, show_progress, &progress, error);
+        progress_clear(&progress);
+    } while (status == 0 && on_slurm && must_stand_in(dataset) &&
+             (status = stand_in(dataset, error)) == 0);
+    if (status < 0)
+        return -1;
+    print_status(stdout, dataset);
+    for (size_t i = 0; i < dataset->count; i++) {
+        const char *cause = archive_cause(&dataset->archives[i]);
+        if (state_is_settled(archive_state(&dataset->archives[i])))
+            continue;
+        if (!cause || cause_find(cause)->kind != CAUSE_IN_THE_INPUT)
+            return EX_TEMPFAIL;
+        status = EX_DATAERR;
+    }
+    return status;
+}
+
+int start_request(struct dataset *dataset, struct request *request,
+                  const struct arguments *arguments, struct error *error)
+{
+    bool local = arguments_has(arguments, "local");
+    bool waits = (local || arguments_has(arguments, "wait")) && !arguments_has(arguments, "dry-run");
+    struct plan plan = {0};
+    int status = -1;
+    if (request_settle_gpus(request, &dataset->manifest, arguments, error) == 0 &&
+        plan_load(&plan, dataset->directory, error) == 0 &&
+        respect_plan(dataset, &plan, request, arguments, error) == 0) {
+        dataset_say_doubt(dataset);
+        say_if_empty(dataset, request);
+        estimate_request(dataset, request);
+        if (add_to_plan(&plan, request, dataset, arguments, error) == 0)
+            status = run_first_round(dataset, &plan, arguments, error);
+    }
+    plan_free(&plan);
+    dataset_release(dataset);
+
+    if (status < 0 && !local && slurm_refusal_of(error) == REFUSAL_FULL) {
+        error->kind = ERROR_TRY_AGAIN;
+        status = waits ? 0 : -1;
+        if (waits)
+            program_say("%s: waiting for room: %s", dataset->name, error->message);
+    }
+    return status == 0 && waits ? wait_for_end(dataset, !local, error) : status;
+}

@@ -1,0 +1,39 @@
+/* What is still going to happen to a dataset, and whether anything will see to it. */
+#ifndef CBM_JOBS_CBMBATCH_DATASET_OUTLOOK_H
+#define CBM_JOBS_CBMBATCH_DATASET_OUTLOOK_H
+
+#include "common/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum follow_up_state {
+    FOLLOW_UP_NONE,    /* there is none, and the plan needs none */
+    FOLLOW_UP_UNKNOWN, /* the plan needs one, and Slurm does not tell */
+    FOLLOW_UP_QUEUED,
+    FOLLOW_UP_RUNNING,
+    /* With these, nothing will carry the plan on. */
+    FOLLOW_UP_BLOCKED, /* it will never start */
+    FOLLOW_UP_MISSING,
+    FOLLOW_UP_CANCELLED
+};
+
+struct outlook {
+    enum follow_up_state follow_up;
+    size_t due;           /* archives that the plan wants submitted now */
+    bool has_after_ok;    /* its command has not run yet */
+    int64_t after_ok_job; /* 0 if there is none */
+    bool is_stuck;        /* there are tasks, and none of them will ever start */
+    /* A job that will never start, or what a follow-up job had to give up; or an empty message. */
+    struct error problem;
+};
+
+struct dataset;
+struct judge;
+
+/* For a dataset that is reconciled otherwise. Also sets its `planned` and `follow_up_job`. A plan
+ * that wants nothing more costs no call to Slurm unless `may_have_jobs`. */
+void outlook_find(struct dataset *dataset, struct judge *judge, bool may_have_jobs);
+
+#endif
