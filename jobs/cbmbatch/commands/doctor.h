@@ -16,7 +16,7 @@ struct doctor {
     const struct configuration *configuration; /* NULL if it could not be loaded */
     const struct manifest *manifest;           /* NULL without a dataset */
     const char *directory;                     /* the output folder, or NULL */
-    struct request request; /* what `submit` would make of the same options */
+    struct request request;                    /* what `submit` would make of the same options */
     struct slurm_site site;
     int exit_code; /* that of the first problem */
 };

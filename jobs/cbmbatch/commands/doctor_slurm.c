@@ -108,8 +108,9 @@ static void check_follow_up(struct doctor *doctor, const struct configuration *c
     struct error error;
     int64_t job_id = 0;
     json_t *own_options = request_follow_up_options(configuration, &error);
-    const struct follow_up job = {FOLLOW_UP_ROUND, "cbm-doctor", NULL, doctor->request.sbatch_options,
-                                  own_options, doctor->request.gpus, "--hold"};
+    const struct follow_up job = {
+        FOLLOW_UP_ROUND, "cbm-doctor",         NULL,    doctor->request.sbatch_options,
+        own_options,     doctor->request.gpus, "--hold"};
     int status = own_options ? follow_up_submit(&job, &doctor->site, &job_id, &error) : -1;
     if (status < 0)
         error.remedy[0] = '\0';
@@ -143,8 +144,9 @@ bool doctor_check_slurm(struct doctor *doctor, const struct configuration *confi
     if (!doctor->on_node)
         check_plugins(doctor, cluster);
     if (request_read(&doctor->request, configuration, arguments, &error) < 0 ||
-        request_settle_gpus(&doctor->request, doctor->manifest ? doctor->manifest : &(struct manifest){0},
-                            arguments, &error) < 0) {
+        request_settle_gpus(&doctor->request,
+                            doctor->manifest ? doctor->manifest : &(struct manifest){0}, arguments,
+                            &error) < 0) {
         doctor_find(doctor, FINDING_PROBLEM, "sbatch", &error, "correct the options");
         return false;
     }
@@ -176,9 +178,10 @@ static int submit_probe(struct doctor *doctor, const char *folder, int64_t *job_
                      : record_save_script(script.text, (const char *const *)probe.items, error);
     struct job job = {0};
     words_add(&job.options, "--job-name=cbm-doctor");
-    request_make_job(&job, &doctor->request,
-                     (struct needs){1, doctor->request.gpus, PROBE_MINUTES, .megabytes = PROBE_MEGABYTES},
-                     &doctor->site);
+    request_make_job(
+        &job, &doctor->request,
+        (struct needs){1, doctor->request.gpus, PROBE_MINUTES, .megabytes = PROBE_MEGABYTES},
+        &doctor->site);
     slurm_add_output_option(&job.options, folder, NODE_LOG);
     words_add(&job.script, script.text);
     if (status == 0)

@@ -54,8 +54,9 @@ static int follow_plan_patiently(struct dataset *dataset, bool after_ok, struct 
     int64_t own_job = variable ? strtoll(variable, NULL, 10) : 0;
     for (unsigned try = 1;; try++) {
         int status = follow_plan(dataset, after_ok, own_job, error);
-        if (status >= 0 || own_job == 0 || try == MOST_TRIES || error->kind == ERROR_MISSING_INPUT ||
-            error->kind == ERROR_DAMAGED || error->kind == ERROR_CONFIGURATION)
+        if (status >= 0 || own_job == 0 || try == MOST_TRIES ||
+            error->kind == ERROR_MISSING_INPUT || error->kind == ERROR_DAMAGED ||
+            error->kind == ERROR_CONFIGURATION)
             return status;
         program_say("%s; trying again", error->message);
         sleep(1U << try);

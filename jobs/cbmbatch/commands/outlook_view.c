@@ -54,7 +54,8 @@ void print_outlook(FILE *out, const struct dataset *dataset)
         fprintf(out, "  after-ok    job %lld runs the command\n", (long long)outlook->after_ok_job);
     else if (outlook->has_after_ok)
         fprintf(out, "  after-ok    has not run%s\n",
-                overview_of(dataset).unsettled > 0 ? "; it waits until all is done or excluded" : "");
+                overview_of(dataset).unsettled > 0 ? "; it waits until all is done or excluded"
+                                                   : "");
     if (outlook->follow_up != FOLLOW_UP_NONE)
         print_follow_up(out, dataset);
     if (outlook->problem.message[0])
@@ -68,9 +69,9 @@ void print_outlook(FILE *out, const struct dataset *dataset)
 
 const char *outlook_remark(const struct dataset *dataset)
 {
-    return dataset->outlook.is_stuck                          ? "; its tasks will never start"
+    return dataset->outlook.is_stuck                         ? "; its tasks will never start"
            : dataset->outlook.follow_up >= FOLLOW_UP_BLOCKED ? "; no job will carry its plan on"
-                                                              : "";
+                                                             : "";
 }
 
 static json_t *job_or_null(int64_t job_id)

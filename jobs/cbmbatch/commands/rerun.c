@@ -125,16 +125,15 @@ static int choose_again(struct dataset *dataset, struct request *request,
     char *warnings = NULL;
     bool *selected = NULL;
     int status = -1;
-    if (dataset_lock_and_reconcile(dataset, start_depth(arguments),
-                                   error) == 0 &&
+    if (dataset_lock_and_reconcile(dataset, start_depth(arguments), error) == 0 &&
         renew_paths(dataset, save, error) == 0 &&
-        workload_take_acceptance(request->options, description_of(&dataset->manifest),
-                                 arguments, error) == 0 &&
+        workload_take_acceptance(request->options, description_of(&dataset->manifest), arguments,
+                                 error) == 0 &&
         refuse_other_settings(dataset, arguments, &(struct path_list){0}, request->options,
                               error) == 0 &&
         take_container(dataset, arguments, save, error) == 0 &&
-        workload_check(&dataset->manifest, request->options, dataset->count, &warnings,
-                       error) == 0 &&
+        workload_check(&dataset->manifest, request->options, dataset->count, &warnings, error) ==
+            0 &&
         (selected = select_archives(dataset, arguments, false, error)) &&
         narrow_to_causes(dataset, arguments, selected, error) == 0)
         status = pick_again(dataset, request, arguments, selected, error);
@@ -167,7 +166,8 @@ const struct command rerun_command = {
     .examples = "  cbmbatch rerun run2391\n"
                 "  cbmbatch rerun run2391 --only '*_0007.tsa' --allow-truncated\n"
                 "  cbmbatch rerun run2391 --cause time_limit -- --time=120\n",
-    .options = {rerun_options, job_options, start_options, add_options, setting_options, execution_options},
+    .options = {rerun_options, job_options, start_options, add_options, setting_options,
+                execution_options},
     .passes_options_to = "sbatch",
     .run = run_rerun,
 };

@@ -206,7 +206,8 @@ int start_request(struct dataset *dataset, struct request *request,
                   const struct arguments *arguments, struct error *error)
 {
     bool local = arguments_has(arguments, "local");
-    bool waits = (local || arguments_has(arguments, "wait")) && !arguments_has(arguments, "dry-run");
+    bool waits =
+        (local || arguments_has(arguments, "wait")) && !arguments_has(arguments, "dry-run");
     struct plan plan = {0};
     int status = -1;
     if (request_settle_gpus(request, &dataset->manifest, arguments, error) == 0 &&

@@ -32,9 +32,10 @@ static bool tasks_are_stuck(const struct dataset *dataset, const struct slurm_qu
     bool any_is_blocked = false, any_moves = false;
     for (size_t i = 0; i < dataset->count; i++) {
         const struct attempt *latest = archive_latest(&dataset->archives[i]);
-        const struct slurm_task *task = latest && state_is_active(latest->state)
-                                            ? slurm_queue_find(queue, latest->job_id, latest->task_id)
-                                            : NULL;
+        const struct slurm_task *task =
+            latest && state_is_active(latest->state)
+                ? slurm_queue_find(queue, latest->job_id, latest->task_id)
+                : NULL;
         any_moves |= task && task->phase == JOB_ACTIVE;
         if (!task || task->phase != JOB_WAITING || strcmp(task->reason, "Dependency") == 0)
             continue;
@@ -71,7 +72,7 @@ static void look_at_queue(struct dataset *dataset, struct judge *judge,
     outlook->after_ok_job = last && !never_starts(&inquiry, last) ? last->job_id : 0;
     if (job) {
         dataset->follow_up_job = job->job_id;
-        outlook->follow_up = never_starts(&inquiry, job)  ? FOLLOW_UP_BLOCKED
+        outlook->follow_up = never_starts(&inquiry, job) ? FOLLOW_UP_BLOCKED
                              : job->phase == JOB_WAITING ? FOLLOW_UP_QUEUED
                                                          : FOLLOW_UP_RUNNING;
     }

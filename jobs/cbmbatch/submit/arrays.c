@@ -180,7 +180,8 @@ static size_t count_fitting(struct job *job, const struct round *round,
     }
     size_t left_free = places_to_leave(places) - round->frees_its_place;
     /* A dataset with nothing in the queue takes even the last place. */
-    return MIN(places > left_free ? places - left_free : places > 0 && round->jobs.count == 0, wanted);
+    return MIN(places > left_free ? places - left_free : places > 0 && round->jobs.count == 0,
+               wanted);
 }
 
 static int print_job(const struct round *round, const struct job *job, struct error *error)
@@ -261,7 +262,8 @@ static int submit_fitting(struct round *round, const struct request *request,
     /* There may also be a limit that could not be read, such as that of a parent account. */
     if (is_limited || (status < 0 && slurm_refusal_of(error) == REFUSAL_FULL)) {
         size_t fitting = count_fitting(&job, round, request, count, error);
-        bool went = fitting > 0 && submit_array(round, &job, request, candidates, fitting, error) == 0;
+        bool went =
+            fitting > 0 && submit_array(round, &job, request, candidates, fitting, error) == 0;
         status = went && fitting == count ? 0 : -1;
     }
     job_free(&job);
@@ -307,8 +309,9 @@ int arrays_submit(struct round *round, struct request *request, struct error *er
     struct words given = {0};
     sbatch_add_stored(&given, request->sbatch_options, SCOPE_TASK);
     size_t before = round->submitted;
-    int status = submit_candidates(round, request, candidates,
-                                   find_candidates(round->dataset, request, &given, candidates), error);
+    int status =
+        submit_candidates(round, request, candidates,
+                          find_candidates(round->dataset, request, &given, candidates), error);
     if (round->submitted > before)
         drop_start_options(request);
     words_free(&given);

@@ -66,8 +66,9 @@ static int submit_as(const struct follow_up *follow_up, bool like_a_task, struct
     add_script(&job, follow_up);
     int status;
     if (follow_up->kind == FOLLOW_UP_ROUND && job.limits.most[RESOURCE_JOBS].amount == 1)
-        status = error_set(error, ERROR_UNAVAILABLE, "it would take the only place in the queue (%s)",
-                           job.limits.most[RESOURCE_JOBS].source);
+        status =
+            error_set(error, ERROR_UNAVAILABLE, "it would take the only place in the queue (%s)",
+                      job.limits.most[RESOURCE_JOBS].source);
     else
         status = job_submit(&job, site, job_id, NULL, error);
     job_free(&job);
@@ -79,7 +80,8 @@ int follow_up_submit(const struct follow_up *job, struct slurm_site *site, int64
 {
     if (submit_as(job, false, site, job_id, error) == 0)
         return 0;
-    return slurm_refusal_of(error) == REFUSAL_FINAL ? submit_as(job, true, site, job_id, error) : -1;
+    return slurm_refusal_of(error) == REFUSAL_FINAL ? submit_as(job, true, site, job_id, error)
+                                                    : -1;
 }
 
 static void add_from_job(struct words *options, const char *name, const char *variable)
@@ -108,8 +110,8 @@ static int submit_behind(const struct manifest *manifest, const char *directory,
         add_from_job(&options, "partition", "SLURM_JOB_PARTITION");
         add_from_job(&options, "qos", "SLURM_JOB_QOS");
         words_append_to_json(&options, task_options);
-        const struct follow_up job = {FOLLOW_UP_ROUND, manifest->name, directory, task_options,
-                                      own_options, .when = when};
+        const struct follow_up job = {FOLLOW_UP_ROUND, manifest->name, directory,
+                                      task_options,    own_options,    .when = when};
         int64_t job_id;
         status = follow_up_submit(&job, &site, &job_id, error);
     }

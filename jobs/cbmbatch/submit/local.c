@@ -3,9 +3,9 @@
 #include "common/program.h"
 #include "common/progress.h"
 #include "common/text.h"
+#include "jobs/cbmbatch/dataset/reconcile.h"
 #include "jobs/cbmbatch/dataset/retry.h"
 #include "jobs/cbmbatch/dataset/wording.h"
-#include "jobs/cbmbatch/dataset/reconcile.h"
 #include "jobs/cbmbatch/record/causes.h"
 #include "jobs/cbmbatch/submit/after_ok.h"
 #include "jobs/cbmbatch/task/task.h"
@@ -98,7 +98,8 @@ static int run_request(struct dataset *dataset, const struct request *request, s
         int status = run_those_due(dataset, request, count, error);
         if (status != 0)
             return status;
-        if (dataset_lock_and_reconcile(dataset, RECONCILE_ATTEMPTS, error) < 0 || wait_for_copies(dataset, request, error) < 0)
+        if (dataset_lock_and_reconcile(dataset, RECONCILE_ATTEMPTS, error) < 0 ||
+            wait_for_copies(dataset, request, error) < 0)
             return -1;
     }
     return 0;

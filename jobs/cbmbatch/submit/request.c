@@ -103,7 +103,8 @@ int request_settle_gpus(struct request *request, const struct manifest *manifest
         request->gpus = 1;
     else if (!backend && (request->gpus > 0 || sbatch_value(&options, "cbm-gpus")))
         status = json_object_set_new(request->options, "backend", json_string("cuda"));
-    else if (!backend && asked && description_lists(description_of(manifest), "execution", "backend"))
+    else if (!backend && asked &&
+             description_lists(description_of(manifest), "execution", "backend"))
         program_say("warning: %s holds GPUs; give --backend cuda to make sure that they are used",
                     asked);
     words_free(&options);

@@ -28,8 +28,8 @@ struct round {
     bool uses_plugins;
     size_t room; /* under MaxJobCount */
     size_t submitted;
-    struct words jobs;   /* the ids of the dataset's arrays that have not ended */
-    int64_t own_job;     /* if this is the follow-up job; else 0 */
+    struct words jobs;    /* the ids of the dataset's arrays that have not ended */
+    int64_t own_job;      /* if this is the follow-up job; else 0 */
     bool frees_its_place; /* it has a successor, and so is about to leave the queue */
 };
 
