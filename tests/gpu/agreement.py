@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from harness import BUILD, CUDA, DATA, TRIGGER, Skip, Test, Words, Workplace
 from harness import execute, expect, expect_equal, expect_exit
@@ -29,11 +30,20 @@ COMPARISONS: tuple[tuple[str, int, Words], ...] = (
 )
 
 
+def read_cases(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="") as table:
+        return list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
 def golden_group(group: str, options: Words, _: Workplace) -> None:
     checker = os.environ.get("GOLDEN_CHECKER", "")
     if not os.path.isfile(checker):
         raise Skip("GOLDEN_CHECKER names no program")
+    lists = Path(checker).resolve().parent.parent.glob("golden/**/cases.tsv")
+    cases = [path for path in lists if any(case["group"] == group for case in read_cases(path))]
+    expect(cases, f"no list of cases has the group {group}")
     command = [os.path.abspath(checker), BUILD / "bin/cbmunpack", f"--group={group}"]
+    command.append(f"--cases={cases[0]}")
     expect_exit(execute([*command, "--", "--verbatim", *CUDA, *options]), 0)
 
 
@@ -52,8 +62,7 @@ def properties(program: str, place: Workplace) -> None:
 
 
 def stored_cases(part: int, place: Workplace) -> None:
-    with (DATA / "cases.tsv").open(newline="") as table:
-        cases = list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
+    cases = read_cases(DATA / "cases.tsv")
     expect(len(cases) >= CASE_PARTS, "cases.tsv is too short")
     for case in cases[part::CASE_PARTS]:
         pairs = (word.split("=") for word in case["counters"].split())

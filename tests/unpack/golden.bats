@@ -3,24 +3,36 @@
 
 load unpack_helpers
 
-# check_cases OPTION...: runs every case, and names all that differ.
-check_cases() {
-    local input options expected sha256 found checked=0 failed=0
+# check_list FOLDER OPTION...: runs every case of its cases.tsv, and names all that differ.
+check_list() {
+    local input options expected sha256 found dump checked=0 failed=0
     while IFS=$'\t' read -r input options expected sha256 _; do
         # shellcheck disable=SC2086 # the options are several words
-        cbmunpack unpack "$DATA/$input" $options --verbatim -o out.h5 --summary out.json \
-            --no-sync "$@"
+        env -C "$1" cbmunpack unpack "$input" $options --verbatim -o "$PWD/out.h5" \
+            --summary "$PWD/out.json" --no-sync "${@:2}"
         found=$(jq --raw-output --arg expected "$expected" \
             '. as $summary | $expected | gsub("(?<name>\\w+)=\\d+"; "\(.name)=\($summary[.name])")' \
             out.json)
-        if [[ $found != "$expected" || $(cbmunpack dump out.h5 | sha256sum) != "$sha256  -" ]]; then
+        dump=(cbmunpack dump out.h5)
+        [[ ! $options =~ --detectors\ ([a-z0-9]+) ]] || dump+=(--detector "${BASH_REMATCH[1]}")
+        if [[ $found != "$expected" || $("${dump[@]}" | sha256sum) != "$sha256  -" ]]; then
             printf '%s: digis or counters differ\nexpected: %s\n   found: %s\n' \
                 "$input" "$expected" "$found"
             failed=$((failed + 1))
         fi
         checked=$((checked + 1))
-    done < <(tail -n +2 "$DATA/cases.tsv")
-    ((checked == $(find "$DATA" -name '*.[tm]sa' | wc -l) && failed == 0))
+    done < <(tail -n +2 "$1/cases.tsv")
+    ((checked == $(find "$1" -maxdepth 1 -name '*.[tm]sa' | wc -l) && failed == 0))
+}
+
+# check_cases OPTION...: those of tests/data and of its subfolders.
+check_cases() {
+    local lists list
+    mapfile -t lists < <(find "$DATA" -name cases.tsv)
+    ((${#lists[@]} > 0))
+    for list in "${lists[@]}"; do
+        check_list "${list%/*}" "$@"
+    done
 }
 
 need_simd() {

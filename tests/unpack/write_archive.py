@@ -3,22 +3,28 @@
 Statements end with a line or a semicolon. Times count in epochs from a fixed start.
 
     timeslice [CORE [DURATION]]   with a duration it is in the style of the new builder
-    link ID [FORMAT]
+    link ID [FORMAT [SYSTEM]]     of the STS, unless a system is given
     microslice [EPOCH]            begins with its EPOCH and TS_MSB words
-    headless                      a microslice without them
+    headless [EPOCH]              a microslice without them
     epoch EPOCH
     hit ELINK CHANNEL ADC CLOCK
     byte VALUE
+    bytes COUNT VALUE             a little-endian number
+    get4_epoch EPOCH [CHIP]       counts in epochs of 25.6 us
+    get4_hit ELINK CHANNEL STAMP TOT
+    get4_end
 """
 
 import re
 import struct
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 START_NS = 1655500000000000000
 EPOCH_NS = 3200
+GET4_EPOCH_NS = 25600
 STS = 0x10
 
 
@@ -32,6 +38,7 @@ class Microslice:
 class Link:
     equipment: int
     version: int = 0x20
+    system: int = STS
     microslices: list[Microslice] = field(default_factory=list)
 
 
@@ -51,9 +58,27 @@ def hit_word(elink: int, channel: int, adc: int, clock: int) -> bytes:
     return struct.pack("<I", time_bits | elink << 22 | channel << 15 | adc << 10)
 
 
+def get4_epoch_word(epoch: int, chip: int = 255) -> bytes:
+    return struct.pack("<Q", chip << 40 | (START_NS // GET4_EPOCH_NS + epoch) % (1 << 24) << 8 | 1)
+
+
+def get4_hit_word(elink: int, channel: int, stamp: int, tot: int) -> bytes:
+    return struct.pack("<Q", elink << 40 | channel << 32 | stamp << 13 | tot << 4)
+
+
+CONTENTS: dict[str, Callable[..., bytes]] = {
+    "epoch": epoch_word,
+    "hit": hit_word,
+    "byte": lambda value: bytes([value]),
+    "bytes": lambda count, value: value.to_bytes(count, "little"),
+    "get4_epoch": get4_epoch_word,
+    "get4_hit": get4_hit_word,
+    "get4_end": lambda: struct.pack("<Q", 0xDEADBEEEEEEF),
+}
+
+
 def parse(text: str) -> list[Timeslice]:
     timeslices: list[Timeslice] = []
-    contents = {"epoch": epoch_word, "hit": hit_word, "byte": lambda value: bytes([value])}
     for name, *words in filter(None, map(str.split, re.split("[;\n]", text))):
         numbers = [int(word, 0) for word in words]
         if name == "timeslice":
@@ -65,7 +90,7 @@ def parse(text: str) -> list[Timeslice]:
             head = struct.pack("<I", 5 << 29) + epoch_word(epoch) if name == "microslice" else b""
             timeslices[-1].links[-1].microslices.append(Microslice(epoch, head))
         else:
-            timeslices[-1].links[-1].microslices[-1].content += contents[name](*numbers)
+            timeslices[-1].links[-1].microslices[-1].content += CONTENTS[name](*numbers)
     return timeslices
 
 
@@ -80,7 +105,7 @@ def header(archive_type: int) -> bytes:
 
 def descriptor(link: Link, microslice: Microslice, offset: int) -> bytes:
     start = START_NS + EPOCH_NS * microslice.epoch
-    identity = struct.pack("<BBHHBB", 0xDD, 1, link.equipment, 0, STS, link.version)
+    identity = struct.pack("<BBHHBB", 0xDD, 1, link.equipment, 0, link.system, link.version)
     return identity + struct.pack("<QIIQ", start, 0, len(microslice.content), offset)
 
 
