@@ -45,7 +45,7 @@ struct attempt {
     int64_t job_id, task_id, restart_count; /* unknown without Slurm */
     /* Ids are used again. These tell a job without a submission from others of the same id. */
     int64_t job_submitted_at;
-    char job_script[LABEL_SIZE]; /* a checksum of its command and working folder */
+    char job_script[LABEL_SIZE]; /* a checksum of its script's path */
     char node[LABEL_SIZE], backend[LABEL_SIZE], device[LABEL_SIZE];
     int64_t queued_at, started_at, finished_at;
     int64_t input_size, input_changed_ns, input_modified_ns; /* when the task started */
@@ -145,5 +145,10 @@ int attempt_set_text(struct attempt *attempt, const struct attempt_field *field,
 
 /* Keeps what fits, in ASCII. Takes NULL too. */
 void label_set(char label[LABEL_SIZE], const char *text);
+
+static inline const char *label_or_null(const char *label)
+{
+    return *label ? label : NULL;
+}
 
 #endif

@@ -9,13 +9,12 @@
 #define COLUMN(name, type) ", " #name
 #define NEW_VALUE(name, type) ", " #name " = VALUES(" #name ")"
 
-#define ARCHIVE_COLUMNS(FIELD)                                                                     \
-    FIELD(position, )                                                                              \
-    FIELD(path, )                                                                                  \
-    FIELD(output, )                                                                                \
-    FIELD(size, )                                                                                  \
-    FIELD(run, ) FIELD(excluded, ) FIELD(flaw, ) FIELD(state, ) FIELD(cause, )                     \
-        FIELD(result_attempt, ) FIELD(attempts, ) FIELD(stage, ) FIELD(digest, )
+// clang-format off
+#define ARCHIVE_COLUMNS(FIELD) \
+    FIELD(position, ) FIELD(path, ) FIELD(output, ) FIELD(size, ) FIELD(run, ) FIELD(excluded, ) \
+    FIELD(flaw, ) FIELD(state, ) FIELD(cause, ) FIELD(result_attempt, ) FIELD(attempts, ) \
+    FIELD(stage, ) FIELD(digest, )
+// clang-format on
 
 static int read_dataset(const struct value *row, void *context, struct error *error)
 {

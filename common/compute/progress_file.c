@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double SECONDS_BETWEEN_SAVES = 0.5;
+static const double USUAL_SECONDS = 0.5;
 
 bool is_progress_file(const struct old_file *file)
 {
@@ -16,7 +16,14 @@ bool is_progress_file(const struct old_file *file)
 
 bool progress_file_is_due(const struct progress_file *file)
 {
-    return file->path && clock_seconds() - file->last_saved >= SECONDS_BETWEEN_SAVES;
+    return file->path && clock_seconds() >= file->next_save;
+}
+
+static double seconds_between_saves(void)
+{
+    const char *given = getenv("CBM_PROGRESS_SECONDS");
+    double seconds = given ? strtod(given, NULL) : 0;
+    return seconds > 0 ? seconds : USUAL_SECONDS;
 }
 
 void progress_file_save(struct progress_file *file, double fraction, json_t *counts,
@@ -32,5 +39,5 @@ void progress_file_save(struct progress_file *file, double fraction, json_t *cou
     }
     free(text);
     json_decref(counts);
-    file->last_saved = clock_seconds();
+    file->next_save = clock_seconds() + seconds_between_saves();
 }

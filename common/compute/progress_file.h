@@ -1,4 +1,5 @@
-/* The file of --progress: a JSON object with the counts so far, which cbmbatch reads. */
+/* The file of --progress: a JSON object with the counts so far, which cbmbatch reads.
+ * It is replaced twice a second, or every CBM_PROGRESS_SECONDS. */
 #ifndef CBM_COMMON_COMPUTE_PROGRESS_FILE_H
 #define CBM_COMMON_COMPUTE_PROGRESS_FILE_H
 
@@ -8,7 +9,7 @@
 
 struct progress_file {
     const char *path; /* NULL without one */
-    double last_saved;
+    double next_save;
 };
 
 bool is_progress_file(const struct old_file *file);

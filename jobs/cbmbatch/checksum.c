@@ -1,7 +1,9 @@
 #include "jobs/cbmbatch/checksum.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,7 +12,9 @@
 
 enum {
     END_BYTES = 8 << 20,
-    BLOCK_BYTES = 256 << 10
+    BLOCK_BYTES = 64 << 10,
+    SMALLEST_SAMPLE_BYTES = 16 << 10,
+    MOST_SAMPLES = 256
 };
 
 int64_t checksum_covered_bytes(const char *format, int64_t size)
@@ -20,7 +24,7 @@ int64_t checksum_covered_bytes(const char *format, int64_t size)
 
 static int add_range(XXH3_state_t *state, int descriptor, off_t start, off_t end)
 {
-    static char block[BLOCK_BYTES];
+    char block[BLOCK_BYTES];
     while (start < end) {
         size_t wanted = end - start < BLOCK_BYTES ? (size_t)(end - start) : BLOCK_BYTES;
         ssize_t got = TEMP_FAILURE_RETRY(pread(descriptor, block, wanted, start));
@@ -32,34 +36,77 @@ static int add_range(XXH3_state_t *state, int descriptor, off_t start, off_t end
     return 0;
 }
 
-static int add_file(XXH3_state_t *state, int descriptor, const char *format)
+/* All of the file if it fits into `most_bytes`, else that many bytes in `pieces`, at least two. */
+static int add_file(XXH3_state_t *state, int descriptor, int64_t size, int64_t most_bytes,
+                    int64_t pieces)
 {
-    struct stat file;
-    if (fstat(descriptor, &file) != 0)
-        return -1;
-    if (checksum_covered_bytes(format, file.st_size) == file.st_size)
-        return add_range(state, descriptor, 0, file.st_size);
-    if (add_range(state, descriptor, 0, END_BYTES) < 0)
-        return -1;
-    return add_range(state, descriptor, file.st_size - END_BYTES, file.st_size);
+    if (size <= most_bytes)
+        return add_range(state, descriptor, 0, size);
+    int64_t length = most_bytes / pieces, stride = (size - length) / (pieces - 1);
+    for (int64_t i = 0; i < pieces; i++) {
+        int64_t start = i == pieces - 1 ? size - length : i * stride;
+        if (add_range(state, descriptor, start, start + length) < 0)
+            return -1;
+    }
+    return 0;
 }
 
-int checksum_file(const char *path, const char *format, char checksum[LABEL_SIZE],
-                  struct error *error)
+static int sum_up(const char *path, int64_t most_bytes, int64_t pieces, bool with_size,
+                  char checksum[LABEL_SIZE], struct error *error)
 {
     XXH3_state_t *state = XXH3_createState();
     if (!state)
         return error_no_memory(error);
     XXH3_64bits_reset(state);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC), status = 0;
-    if (descriptor < 0 || add_file(state, descriptor, format) < 0)
+    struct stat file;
+    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), status = 0;
+    if (descriptor < 0 || fstat(descriptor, &file) != 0 ||
+        add_file(state, descriptor, file.st_size, most_bytes, pieces) < 0) {
         status = error_errno(error, ERROR_READ, "%s: cannot read", path);
-    else
-        snprintf(checksum, LABEL_SIZE, "%016llx", (unsigned long long)XXH3_64bits_digest(state));
+    } else {
+        uint64_t sum = XXH3_64bits_digest(state);
+        checksum_to_text(with_size ? checksum_add_number(sum, file.st_size) : sum, checksum);
+    }
     if (descriptor >= 0)
         close(descriptor);
     XXH3_freeState(state);
     return status;
+}
+
+int checksum_file(const char *path, const char *format, char checksum[LABEL_SIZE],
+                  struct error *error)
+{
+    return sum_up(path, checksum_covered_bytes(format, INT64_MAX), 2, false, checksum, error);
+}
+
+void checksum_sample(const char *path, int64_t most_bytes, char checksum[LABEL_SIZE])
+{
+    struct error ignored;
+    int64_t pieces = most_bytes / SMALLEST_SAMPLE_BYTES;
+    if (sum_up(path, most_bytes, pieces < MOST_SAMPLES ? pieces : MOST_SAMPLES, true, checksum,
+               &ignored) < 0)
+        checksum[0] = '\0';
+}
+
+void checksum_fingerprint(const char *path, char checksum[LABEL_SIZE])
+{
+    checksum_sample(path, (int64_t)3 * SMALLEST_SAMPLE_BYTES, checksum);
+}
+
+uint64_t checksum_add_number(uint64_t checksum, int64_t number)
+{
+    uint64_t bytes = htole64((uint64_t)(number < 0 ? UNKNOWN : number));
+    return XXH3_64bits_withSeed(&bytes, sizeof bytes, checksum);
+}
+
+uint64_t checksum_add_text(uint64_t checksum, const char *text)
+{
+    return XXH3_64bits_withSeed(text, text ? strlen(text) + 1 : 0, checksum);
+}
+
+void checksum_to_text(uint64_t checksum, char text[LABEL_SIZE])
+{
+    snprintf(text, LABEL_SIZE, "%016llx", (unsigned long long)checksum);
 }
 
 int checksum_compare(const char *path, const char *format, const char *expected,

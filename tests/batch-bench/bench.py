@@ -23,6 +23,7 @@ from typing import NamedTuple
 SLURM_COMMANDS = ("squeue", "scontrol", "sinfo", "sacct", "sbatch", "scancel")
 TIMED_TASKS = 40
 REPEATS = 5
+HEADER_BYTES = 128
 LARGEST_REPORT = 2000
 YESTERDAY = time.time() - 86400
 
@@ -67,14 +68,15 @@ class Bench:
         listed = self.run("sh", "-c", ". sandbox/env && env -0")
         self.environment = dict(line.split("=", 1) for line in listed.split("\0") if line)
         self.run("cbmunpack", "synth", "-o", "one.tsa", "--timeslices=1")
+        whole = (self.folder / "one.tsa").read_bytes()
         for name in ("in", "counting"):
             (self.folder / name).mkdir()
         for position in range(self.size):
-            path = self.archive(position)
-            if position < TIMED_TASKS:
-                shutil.copy(self.folder / "one.tsa", path)
-            else:
-                make_sparse(path, self.archive(0).stat().st_size)
+            # With another user in its header, it is no copy.
+            path, own = self.archive(position), b"%09d" % position
+            start = whole if position < TIMED_TASKS else whole[:HEADER_BYTES]
+            path.write_bytes(start.replace(b"cbmunpack", own, 1))
+            os.truncate(path, len(whole))
             os.utime(path, (YESTERDAY, YESTERDAY))
         for command in SLURM_COMMANDS:
             real = shutil.which(command, path=self.environment["PATH"]) or command
@@ -117,14 +119,15 @@ class Bench:
         self.figures |= {label: medians(costs) for label, costs in differences.items()}
 
     def copy_results(self) -> None:
-        result = json.loads((self.record / "attempts/0.1.result").read_text())
+        text = (self.record / "attempts/0.1.result").read_text()
+        result = json.loads(text)
         for position in range(TIMED_TASKS, self.size):
             output = self.folder / "out" / f"{self.archive(position).stem}.h5"
             make_sparse(output, result["output_bytes"])
             os.utime(output, ns=(result["output_modified_ns"],) * 2)
             (self.record / f"attempts/{position}.1.start").touch()
             (self.record / f"attempts/{position}.1.result").write_text(
-                json.dumps(result | {"position": position}))
+                text.replace('"position": 0,', f'"position": {position},', 1))
 
     def time_report(self) -> None:
         histograms = self.record / "histograms"
@@ -148,6 +151,9 @@ class Bench:
         self.copy_results()
         self.time_once("`status` that takes in all results at once", "status", "run")
         self.time_status("done")
+        (self.folder / "none.cfg").touch()
+        self.figures["`status`, all done, without a database"] = medians(
+            [self.cost("cbmbatch", "status", "run", CBM_CONFIG="none.cfg") for _ in range(REPEATS)])
         if self.size <= LARGEST_REPORT:
             self.time_report()
 

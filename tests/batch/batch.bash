@@ -14,6 +14,36 @@ age() {
     touch -d yesterday "$@"
 }
 
+# overwrite FILE OFFSET: puts the standard input there, and keeps the file's size and time.
+overwrite() {
+    local time
+    time=$(stat -c %y "$1")
+    dd of="$1" bs=1 seek="$2" conv=notrunc status=none
+    touch -d "$time" "$1"
+}
+
+# twin_archive FROM TO: a synthetic archive with the same digis that is no copy, since its header
+# names another user.
+twin_archive() {
+    cp -p "$1" "$2"
+    md5sum <<<"$2" | head -c 9 | overwrite "$2" 82
+}
+
+# edit_json FILE FILTER: jq alone would round the times in ns.
+edit_json() {
+    local edited
+    edited=$(sed -E 's/(_ns": )([0-9]+)/\1"ns\2"/g' "$1" | jq --compact-output "$2")
+    sed -E 's/"ns([0-9]+)"/\1/g' <<<"$edited" >"$1"
+}
+
+# Turns a result into one of release 0.1.0: without a checksum, and without what its summary lacked.
+make_result_old() {
+    edit_json "$1" '.format_version = 1 | .digis = .summary.digis |
+        del(.checksum, .lost_ppb, .input_fingerprint, .input_checksum) |
+        del(.timeslice_indices, .first_timeslice, .last_timeslice) |
+        del(.summary | .stored_digis, .lost_percent, .timeslice_indices)'
+}
+
 # For setup_file. The options are those of `cbm-sandbox up`.
 batch_setup_file() {
     sandbox_up "$@"

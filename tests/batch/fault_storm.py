@@ -101,7 +101,9 @@ class Storm:
             truth = json.loads(summary)["digis"], self.dump_digest("reference.h5")
             for position in range(kind, self.archives, DISTINCT_ARCHIVES):
                 path = self.folder / "in" / f"{position}.tsa"
-                shutil.copy(self.folder / f"{kind}.tsa", path)
+                # With another user in its header, it is no copy.
+                original = (self.folder / f"{kind}.tsa").read_bytes()
+                path.write_bytes(original.replace(b"cbmunpack", b"%09d" % position, 1))
                 os.utime(path, (0, time.time() - 86400))  # a task waits for a new file to rest
                 self.expected[str(path)] = truth
 

@@ -146,6 +146,22 @@ END
     cbmbatch cancel "$NAME"
 }
 
+@test "a warning signal leaves the unpacker at work, and makes a simulation save its state" {
+    submit_and_hold
+    scancel --full --signal=USR1 "$(last_job)"
+    kill -USR2 "$TASK" "$WORKLOAD"
+    rm in/a0.tsa.gate
+    wait_until 20 prints 'done' view state
+
+    NAME=md$NAME
+    cbmbatch submit "$NAME" --workload md --output md --particles 256 --steps 1000000000 \
+        --thermo-every 1000000 --sweep density=0.5 --cpus 1 -- --signal=B:USR1@60
+    wait_until 20 test -s md/cbmbatch/work/0.1/progress.json
+    scancel --batch --signal=USR1 "$(last_job)_0"
+    wait_until 20 prints interrupted view cause
+    [[ $(column message) == *'warning signal'* && -s md/cbmbatch/checkpoints/0/checkpoint ]]
+}
+
 # Last, because the node stays away.
 @test "the failure of a node is told apart, also if Slurm requeues the job" {
     submit_and_hold -- --nodelist=node2 --cpus-per-task=1

@@ -33,7 +33,7 @@ teardown() { batch_teardown; }
 }
 
 @test "what exceeds MaxArraySize and MaxJobCount runs unattended, and no more at once than allowed" {
-    for copy in {3..11}; do cp -p in/a2.tsa "in/a$copy.tsa"; done
+    for copy in {3..11}; do twin_archive in/a2.tsa "in/a$copy.tsa"; done
     touch in/a{0..11}.tsa.gate
     add
     run -0 cbmbatch submit "$NAME" --cpus 1 --max-running 2
@@ -58,7 +58,7 @@ teardown() { batch_teardown; }
 
 # The seeded fault test has the other faults under these limits.
 @test "a time limit, a memory limit and preemption are still told apart, and retried" {
-    for copy in {3..11}; do cp -p in/a2.tsa "in/a$copy.tsa"; done
+    for copy in {3..11}; do twin_archive in/a2.tsa "in/a$copy.tsa"; done
     for archive in in/a{0,1}.tsa; do hook "$archive" <<<'((try > 1)) || exec sleep 600'; done
     hook in/a2.tsa <<'END'
 ((try > 1)) || exec python3 -c 'import signal; hog = b"x" * (160 << 20); signal.pause()'

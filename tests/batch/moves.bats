@@ -42,17 +42,6 @@ teardown() { batch_teardown; }
     prints "${DIGIS[*]}" view digis
 }
 
-@test "another file does not take the place of one that is on tape, and a copy is warned of" {
-    cbmbatch submit "$NAME" in/a0.tsa --output out --readout mcbm2022 --local
-    mkdir other
-    cp in/a0.tsa other
-    rm in/a0.tsa
-    run -0 add other
-    [[ $output == *"warning: 1 archive with the name and size of another, such as $PWD/other/a0.tsa"* ]]
-    prints "$PWD/in/a0.tsa $PWD/other/a0.tsa" view path
-    prints 'done pending' view state
-}
-
 @test "a sweep's job files move with their output folder" {
     cbmbatch add "$NAME" --workload md --output out --particles 500 --steps 10 --sweep density=0.5
     age out/jobs/*/*.cfg

@@ -171,3 +171,39 @@ stop() {
     [[ $output == *@(cancelled|lost)* && $output != *queued* ]]
     prints 'squeue scontrol' paste -sd ' ' calls
 }
+
+@test "an answer of squeue that only seems empty ends no attempt" {
+    submit_and_hold
+    mkdir bin
+    # Slurm's own words for a user that it cannot look up.
+    printf '#!/bin/bash\nexec %q "${@/#--user=*/--user=no-such-user}"\n' "$(command -v squeue)" >bin/squeue
+    chmod +x bin/squeue
+    PATH=$PWD/bin:$PATH run -0 cbmbatch status "$NAME"
+    [[ $output == *'1 running'*'may be out of date'*'Invalid user'* ]]
+    prints running view state
+}
+
+# Job ids then start again.
+lose_controller_state() {
+    local service
+    for service in node1 node2 controller; do cbm-sandbox stop "$SANDBOX" $service; done
+    rm -r "$SANDBOX"/spool/{controller,node?}/*
+    for service in controller node1 node2; do cbm-sandbox start "$SANDBOX" $service; done
+}
+
+@test "a job with the id of a lost one is not taken for it" {
+    lose_controller_state
+    add in/a0.tsa in/a1.tsa
+    hook in/a1.tsa <<<'((try > 1)) || kill -SEGV $$'
+    held=$(sbatch --parsable --hold --array=0 "$SCRIPT" out)
+    crashed=$(sbatch --parsable --array=1 "$SCRIPT" out)
+    wait_until 20 prints 'queued failed' column state
+
+    lose_controller_state
+    prints "$held" sbatch --parsable --hold --array=0 --job-name=thesis --wrap=true
+    prints "$crashed" sbatch --parsable --array=1 "$SCRIPT" out
+    wait_until 20 prints 'lost null' column cause
+    wait_until 20 prints 'failed done' column state
+    cbmbatch cancel "$NAME"
+    prints PENDING job_state "$held"
+}

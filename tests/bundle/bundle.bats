@@ -91,7 +91,7 @@ foreign_libraries() {
     prints "$(json a.tsa.json .digis)" json <(cbmbatch status run --json) .digis
 
     # It holds for later archives and for plain sbatch, until it is taken back.
-    cp a.tsa b.tsa
+    cbmunpack synth -o b.tsa --timeslices 1 --seed 2
     cbmbatch add run b.tsa
     sbatch --array=1 --cpus-per-task=1 --output=/dev/null "$MOVED/bin/unpack.sbatch" "$output_folder"
     cbmbatch submit run --wait

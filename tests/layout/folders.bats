@@ -30,3 +30,8 @@ includes_only() {
     run -1 grep -rE '^# *include <(mysql|mariadb)' common unpacker jobs spank-plugin node prolog epilog
     run -1 grep -rE '^# *include <slurm/' unpacker db jobs
 }
+
+@test "only the mirror changes a dataset's rows" {
+    run -0 grep -rlE 'index_(transaction|add|remove|write|trim)' jobs spank-plugin node prolog epilog
+    [[ $output == jobs/cbmbatch/dataset/mirror.c ]]
+}

@@ -144,7 +144,6 @@ static int extend(struct dataset *dataset, struct addition *addition, enum recon
         refuse_other_settings(dataset, addition->arguments, &addition->inputs.files, NULL, error) <
             0 ||
         take_container(dataset, addition->arguments, save, error) < 0 ||
-        (addition->inputs.files.count > 0 && moves_prepare(&addition->moves, dataset, error) < 0) ||
         addition_append(dataset, addition, error) < 0)
         return -1;
     return save && (addition->sets_defaults || addition_has_changed_list(addition))

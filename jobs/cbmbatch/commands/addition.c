@@ -43,7 +43,7 @@ static int append_sweep(struct dataset *dataset, struct addition *addition, json
         sweep_list_drafts(&sweep, &drafts, error) == 0 &&
         workload_check_files(manifest, execution, &drafts, warnings, error) == 0 &&
         sweep_keep(&sweep, directory, !addition->dry_run, &jobs, error) == 0)
-        status = entries_append(manifest, directory, &jobs, &addition->moves, error);
+        status = entries_append(dataset, &jobs, &addition->known, error);
     if (status == 0)
         program_say("%s: the sweep has %s job%s in %s/jobs, of which %s %s new", dataset->name,
                     text_count(drafts.count).text, text_plural(drafts.count), directory,
@@ -65,15 +65,12 @@ int addition_append(struct dataset *dataset, struct addition *addition, struct e
     int status = workload_take_execution(execution, arguments, error);
     if (status == 0 && arguments_has(arguments, "sweep"))
         status = append_sweep(dataset, addition, execution, &warnings, error);
-    else if (status == 0 &&
-             (status = entries_append(manifest, dataset->directory, &addition->inputs.files,
-                                      &addition->moves, error)) == 0)
+    else if (status == 0 && (status = entries_append(dataset, &addition->inputs.files,
+                                                     &addition->known, error)) == 0)
         status = workload_check(manifest, execution, before, &warnings, error);
     if (status == 0 && addition->sets_defaults &&
         json_object_update(manifest->execution, execution) < 0)
         status = error_no_memory(error);
-    if (status == 0)
-        status = dataset_grow(dataset, error);
     addition->added = manifest->count - before;
     /* Freezing gives the same warnings, and some of its own. */
     say_warnings(addition->freeze_warnings ? addition->freeze_warnings : warnings);
@@ -84,30 +81,17 @@ int addition_append(struct dataset *dataset, struct addition *addition, struct e
 
 bool addition_has_changed_list(const struct addition *addition)
 {
-    return addition->added > 0 || addition->moves.followed > 0;
-}
-
-static void warn_of_copies(const struct dataset *dataset, size_t first)
-{
-    const char *example = NULL;
-    size_t count =
-        json_is_true(json_object_get(description_of(&dataset->manifest), "unique_inputs"))
-            ? entries_count_lookalikes(&dataset->manifest, first, &example)
-            : 0;
-    if (count > 0)
-        program_say("warning: %s with the name and size of another, such as %s; the digis of a "
-                    "copy count twice",
-                    count_inputs(dataset, count).text, example);
+    return addition->added > 0 || addition->known.moved > 0;
 }
 
 void addition_say(const struct dataset *dataset, const struct addition *addition)
 {
     bool sweeps = arguments_has(addition->arguments, "sweep");
-    size_t given = addition->inputs.files.count, moved = addition->moves.followed;
+    size_t given = addition->inputs.files.count, moved = addition->known.moved;
     if (given == 0 && !sweeps)
         return;
     if (moved > 0)
-        program_say("%s: found %s again in a new place", dataset->name,
+        program_say("%s: found %s again under a new name or in a new place", dataset->name,
                     count_inputs(dataset, moved).text);
     size_t known = sweeps ? 0 : given - addition->added - moved;
     char note[96] = "";
@@ -116,12 +100,14 @@ void addition_say(const struct dataset *dataset, const struct addition *addition
     program_say("%s: %s %s%s; the array indices are 0-%zu", dataset->name,
                 addition->dry_run ? "would have added" : "added",
                 count_inputs(dataset, addition->added).text, note, dataset->count - 1);
-    warn_of_copies(dataset, dataset->count - addition->added);
+    if (addition->known.copies > 0)
+        program_say("%s: of those left out, %s had the contents of another, as %s has of %s",
+                    dataset->name, text_count(addition->known.copies).text,
+                    addition->known.copy.text, addition->known.original.text);
 }
 
 void addition_free(struct addition *addition)
 {
     inputs_free(&addition->inputs);
-    moves_free(&addition->moves);
     free(addition->freeze_warnings);
 }

@@ -3,7 +3,7 @@
 #define CBM_JOBS_CBMBATCH_COMMANDS_ADDITION_H
 
 #include "common/arguments.h"
-#include "jobs/cbmbatch/dataset/moves.h"
+#include "jobs/cbmbatch/dataset/known_inputs.h"
 #include "jobs/cbmbatch/workload/inputs.h"
 
 struct addition {
@@ -11,7 +11,7 @@ struct addition {
     bool dry_run;
     bool sets_defaults; /* of the execution; what `submit` is told holds only for that once */
     struct inputs inputs;
-    struct moves moves;
+    struct known_inputs known;
     size_t added;
     char *freeze_warnings; /* owned; may be NULL */
 };

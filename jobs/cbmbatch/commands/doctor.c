@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "db/index.h"
 #include "jobs/cbmbatch/commands/start.h"
+#include "jobs/cbmbatch/file_system.h"
 #include "jobs/cbmbatch/workload/inputs.h"
 #include "jobs/cbmbatch/workload/workload.h"
 
@@ -180,6 +181,14 @@ static void check_folder(struct doctor *doctor)
     double space = statvfs(folder, &disk) == 0 ? (double)disk.f_bavail * (double)disk.f_frsize : 0;
     doctor_ok("output", "%s takes files, locks and hard links; %s are free", folder,
               text_bytes(space).text);
+    if (path_lock_reach(folder) == LOCKS_STAY_ON_A_NODE) {
+        error_set(&error, ERROR_CONFIGURATION,
+                  "its locks may not reach other nodes, so commands on two nodes do not wait for "
+                  "each other, and a --local run is known to have ended only on its own node");
+        doctor_find(doctor, FINDING_NOTE, "output", &error,
+                    "give a dataset's commands on one node, or have it mounted without localflock, "
+                    "nolock or local_lock");
+    }
     if (space < LITTLE_SPACE_BYTES) {
         error_set(&error, ERROR_DISK_FULL, "that is too little for a run");
         doctor_find(doctor, FINDING_NOTE, "output", &error, remedy);

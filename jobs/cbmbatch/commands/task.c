@@ -7,6 +7,7 @@
 #include "jobs/cbmbatch/record/submission.h"
 #include "jobs/cbmbatch/submit/follow_up_job.h"
 #include "jobs/cbmbatch/task/scratch.h"
+#include "jobs/cbmbatch/task/supervisor.h"
 #include "jobs/cbmbatch/task/task.h"
 
 #include <stdlib.h>
@@ -22,6 +23,20 @@ static int64_t number_in(const char *variable, int64_t otherwise)
     char *end;
     int64_t number = text ? strtoll(text, &end, 10) : UNKNOWN;
     return number >= 0 && *text && !*end ? number : otherwise;
+}
+
+/* Without an answer, the job is known by its id and this task's start. */
+static void identify_job(struct attempt *attempt)
+{
+    struct slurm_queue queue = {0};
+    struct error ignored;
+    int64_t own_id = number_in("SLURM_JOB_ID", UNKNOWN);
+    if (own_id != UNKNOWN && slurm_queue_read_job(&queue, own_id, &ignored) == 0) {
+        const struct slurm_task *task = slurm_queue_find(&queue, attempt->job_id, attempt->task_id);
+        if (task)
+            attempt_take_job(attempt, task);
+    }
+    slurm_queue_free(&queue);
 }
 
 static int run_as_job(const char *directory, const struct submission *submission,
@@ -43,6 +58,8 @@ static int run_as_job(const char *directory, const struct submission *submission
     label_set(attempt.cluster, getenv("SLURM_CLUSTER_NAME"));
     label_set(attempt.node, getenv("SLURMD_NODENAME"));
 
+    if (!submission)
+        identify_job(&attempt);
     if (!submission && attempt.restart_count == 0 &&
         index == number_in("SLURM_ARRAY_TASK_MIN", 0) &&
         follow_up_plain_array(directory, job, error) < 0)
@@ -70,6 +87,7 @@ static int run_task(const struct arguments *arguments, struct error *error)
 {
     if (arguments->word_count != 1)
         return error_set(error, ERROR_USAGE, "task needs one output folder");
+    supervisor_ignore_warnings();
     struct path directory;
     if (output_folder_resolve(arguments->words[0], &directory, error) < 0)
         return -1;

@@ -4,8 +4,10 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "jobs/cbmbatch/checksum.h"
+#include "jobs/cbmbatch/commands/paths.h"
 #include "jobs/cbmbatch/commands/selection.h"
 #include "jobs/cbmbatch/commands/status_view.h"
+#include "jobs/cbmbatch/dataset/output_check.h"
 #include "jobs/cbmbatch/record/causes.h"
 #include "jobs/cbmbatch/record/outputs.h"
 #include "jobs/cbmbatch/workload/workload.h"
@@ -32,10 +34,11 @@ static int check_files(const struct dataset *dataset, const struct attempt *atte
     const char *format = workload_checksum_format(manifest);
     const struct manifest_archive *archive = &manifest->archives[attempt->position];
     int status = attempt_compare(dataset->directory, archive, format, attempt, error);
-    if (status != 0 ||
-        checksum_covered_bytes(format, attempt->output_bytes) == attempt->output_bytes)
-        return status;
-    return workload_verify(manifest, path_join(dataset->directory, archive->output).text, error);
+    struct path output = path_join(dataset->directory, archive->output);
+    if (status == 0 &&
+        checksum_covered_bytes(format, attempt->output_bytes) < attempt->output_bytes)
+        status = workload_verify(manifest, output.text, error);
+    return status == 0 ? workload_recount(manifest, output.text, attempt->digis, error) : status;
 }
 
 /* An output that was found corrupt is looked at again, since it may have been restored. */
@@ -45,9 +48,8 @@ static bool needs_reading(const struct archive *archive)
                                        strcmp(archive->found.flaw, CAUSE_OUTPUT_CORRUPT) == 0);
 }
 
-static void check_outputs(const struct dataset *dataset, const bool *selected, struct tally *tally)
+static void check_outputs(struct dataset *dataset, const bool *selected, struct tally *tally)
 {
-    const char *directory = dataset->directory;
     struct progress progress;
     progress_start(&progress);
     for (size_t i = 0; i < dataset->count; i++) {
@@ -60,12 +62,8 @@ static void check_outputs(const struct dataset *dataset, const bool *selected, s
             progress_clear(&progress);
             program_say("%s", error.message);
         }
-        if (found >= 0 &&
-            attempt_note_comparison(directory, attempt, dataset->archives[i].found.touched,
-                                    found > 0, &error) < 0) {
-            program_say("%s", error.message);
-            found = -1;
-        }
+        if (found >= 0 && note_comparison(dataset, i, found > 0, &error) < 0)
+            program_say("the next command will not know this: %s", error.message);
         ++*(found < 0 ? &tally->unchecked : &tally->checked);
         tally->bytes += (uint64_t)attempt->output_bytes;
         progress_update(&progress, (double)(i + 1) / (double)dataset->count, tally->bytes);
@@ -99,6 +97,10 @@ static int verify(struct dataset *dataset, const struct arguments *arguments, st
     if (dataset_look_at(dataset, error) < 0 ||
         !(selected = select_archives(dataset, arguments, false, error)))
         return -1;
+    /* Without any program, the checksums can still be compared. */
+    if (description_has(description_of(&dataset->manifest), "verify") ||
+        description_has(description_of(&dataset->manifest), "recount"))
+        renew_paths(dataset, false, error);
     struct tally tally = {0};
     check_outputs(dataset, selected, &tally);
     free(selected);

@@ -13,11 +13,12 @@ static const char *after(const char *start, const char *text)
     return strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
 }
 
-static bool has_started_a_task(const struct dataset *dataset, int64_t job_id)
+static bool has_started_a_task(const struct dataset *dataset, const struct slurm_task *task)
 {
     for (size_t i = 0; i < dataset->count; i++) {
         const struct attempt *latest = archive_latest(&dataset->archives[i]);
-        if (latest && !latest->submission[0] && latest->job_id == job_id)
+        if (latest && !latest->submission[0] && latest->job_id == task->job_id &&
+            attempt_is_of_job(latest, task))
             return true;
     }
     return false;
@@ -36,7 +37,7 @@ static bool is_plain_job(const struct dataset *dataset, const struct slurm_task 
             return true;
     }
     if (!folder)
-        return has_started_a_task(dataset, task->job_id);
+        return has_started_a_task(dataset, task);
     return folders_are_same(*folder == '/' ? folder : path_join(task->directory, folder).text,
                             dataset->directory);
 }
@@ -101,6 +102,7 @@ int adopt_waiting_tasks(struct dataset *dataset, struct judge *judge,
         job.job_id = task->job_id;
         job.task_id = task->task_id;
         job.restart_count = task->restart_count;
+        attempt_take_job(&job, task);
         if (adopt(dataset, judge, &job, error) < 0)
             return -1;
     }

@@ -195,6 +195,7 @@ void dataset_close(struct dataset *dataset)
 {
     dataset_release(dataset);
     dataset_clear(dataset);
+    path_list_free(&dataset->unwritten_marks);
 }
 
 int dataset_grow(struct dataset *dataset, struct error *error)
@@ -243,8 +244,9 @@ int dataset_load(struct dataset *dataset, struct error *error)
 
 void dataset_note_doubt(struct dataset *dataset, const struct error *reason)
 {
+    if (!dataset->in_doubt)
+        dataset->doubt = *reason;
     dataset->in_doubt = true;
-    dataset->doubt = *reason;
 }
 
 struct reservation dataset_next_attempt(const struct dataset *dataset, size_t position)

@@ -34,6 +34,8 @@ struct dataset {
     struct archive *archives; /* beside those of the manifest */
     size_t count;
     struct runs runs;
+    struct path_list
+        unwritten_marks; /* names that no disk would take; they hold for this process */
 
     bool has_jobs; /* Slurm still has some of its tasks, if only to clean up after them */
     char waiting_reason[LABEL_SIZE];
@@ -71,6 +73,7 @@ int dataset_load(struct dataset *dataset, struct error *error);
 /* Makes room for archives that were appended to the manifest. */
 int dataset_grow(struct dataset *dataset, struct error *error);
 
+/* The first reason stays. */
 void dataset_note_doubt(struct dataset *dataset, const struct error *reason);
 
 struct reservation dataset_next_attempt(const struct dataset *dataset, size_t position);

@@ -1,5 +1,7 @@
 #include "jobs/cbmbatch/dataset/entries.h"
 
+#include "jobs/cbmbatch/checksum.h"
+#include "jobs/cbmbatch/parallel.h"
 #include "jobs/cbmbatch/record/attempt_file.h"
 #include "jobs/cbmbatch/workload/description.h"
 #include "jobs/cbmbatch/workload/inputs.h"
@@ -24,18 +26,15 @@ static int remember(json_t *seen, const char *key, struct error *error)
 
 /* A file is known again through links and mounts, but only under its own name: empty archives of
  * two nodes may be hard links to save room, and not every file system has unique inode numbers. */
-static int remember_archive(json_t *seen, const char *path, int64_t *size, struct error *error)
+static int remember_inode(json_t *seen, const char *path, struct error *error)
 {
     struct stat file;
     struct path target;
-    int status = remember(seen, path, error);
-    *size = 0;
-    if (status <= 0 || lstat(path, &file) != 0)
-        return status;
+    if (lstat(path, &file) != 0)
+        return 1;
     bool is_link = S_ISLNK(file.st_mode);
     if (is_link && (!realpath(path, target.text) || stat(path, &file) != 0))
-        return status;
-    *size = file.st_size;
+        return 1;
     char identity[64 + NAME_MAX];
     snprintf(identity, sizeof identity, "%llu:%llu/%.*s", (unsigned long long)file.st_dev,
              (unsigned long long)file.st_ino, NAME_MAX, basename(is_link ? target.text : path));
@@ -63,60 +62,87 @@ static bool is_free(const struct manifest *manifest, const char *directory, cons
     return lstat(path_join(directory, output).text, &file) != 0;
 }
 
-static int append(struct manifest *manifest, const char *directory, json_t *seen, const char *path,
-                  int64_t size, struct error *error)
+static int append(struct manifest *manifest, const char *directory, json_t *seen,
+                  const struct manifest_archive *file, struct error *error)
 {
     if (manifest->count >= MOST_ARCHIVES)
         return inputs_too_many(error);
-    const char *name = basename(path);
+    const char *name = basename(file->path);
     size_t stem = input_stem_length(description_of(manifest), name);
     while (stem > LONGEST_STEM || (name[stem] & 0xC0) == 0x80)
         stem--;
 
     char output[NAME_MAX + 1];
     snprintf(output, sizeof output, "%.*s.%s", (int)stem, name, manifest->format);
-    for (size_t tag = manifest->count;; tag++) {
-        if (!json_object_get(seen, output) && is_free(manifest, directory, output))
-            return remember(seen, output, error) < 0
-                       ? -1
-                       : manifest_append(manifest, path, output, size, error);
+    for (size_t tag = manifest->count;
+         json_object_get(seen, output) || !is_free(manifest, directory, output); tag++)
         snprintf(output, sizeof output, "%.*s.%zu.%s", (int)stem, name, tag, manifest->format);
-    }
+    if (remember(seen, output, error) < 0 ||
+        manifest_append(manifest, file->path, output, file->size, error) < 0)
+        return -1;
+    struct manifest_archive *entry = &manifest->archives[manifest->count - 1];
+    entry->modified_ns = file->modified_ns;
+    label_set(entry->fingerprint, file->fingerprint);
+    label_set(entry->checksum, file->checksum);
+    return 0;
 }
 
-int entries_append(struct manifest *manifest, const char *directory, const struct path_list *files,
-                   struct moves *moves, struct error *error)
+static int look_at_file(void *files, size_t index, struct error *error)
 {
+    (void)error;
+    struct manifest_archive *file = (struct manifest_archive *)files + index;
+    struct stat status;
+    if (stat(file->path, &status) == 0) {
+        file->size = status.st_size;
+        file->modified_ns = file_modified_ns(&status);
+        checksum_fingerprint(file->path, file->fingerprint);
+    }
+    return 0;
+}
+
+/* `files` have paths that the manifest lacks. */
+static int append_unknown(struct dataset *dataset, json_t *seen, struct manifest_archive *files,
+                          size_t count, struct known_inputs *known, struct error *error)
+{
+    struct manifest *manifest = &dataset->manifest;
+    if (parallel_for_each(count, look_at_file, files, error) < 0 ||
+        known_inputs_prepare(known, dataset, files, count, error) < 0)
+        return -1;
+    for (size_t i = 0; i < manifest->count; i++)
+        if (remember_inode(seen, manifest->archives[i].path, error) < 0)
+            return -1;
+    for (size_t i = 0; i < count; i++) {
+        int is_new = remember_inode(seen, files[i].path, error);
+        int is_known = is_new > 0 ? known_inputs_match(known, manifest, &files[i], error) : 1;
+        if (is_new < 0 || is_known < 0)
+            return -1;
+        if (!is_known && (append(manifest, dataset->directory, seen, &files[i], error) < 0 ||
+                          known_inputs_add(known, manifest, manifest->count - 1, error) < 0))
+            return -1;
+    }
+    return 0;
+}
+
+int entries_append(struct dataset *dataset, const struct path_list *files,
+                   struct known_inputs *known, struct error *error)
+{
+    const struct manifest *manifest = &dataset->manifest;
     json_t *seen = json_object();
-    int status = 0;
-    int64_t size;
+    struct manifest_archive *unknown = calloc(files->count + 1, sizeof *unknown);
+    size_t count = 0;
+    int status = unknown ? 0 : error_no_memory(error);
     for (size_t i = 0; status >= 0 && i < manifest->count; i++)
         if ((status = remember(seen, manifest->archives[i].output, error)) >= 0)
-            status = remember_archive(seen, manifest->archives[i].path, &size, error);
-    for (size_t i = 0; status >= 0 && i < files->count; i++) {
-        const char *path = files->paths[i];
-        if (!is_own_output(seen, directory, path) &&
-            (status = remember_archive(seen, path, &size, error)) > 0 &&
-            (status = moves_follow(moves, manifest, path, error)) == 0)
-            status = append(manifest, directory, seen, path, size, error);
-    }
+            status = remember(seen, manifest->archives[i].path, error);
+    for (size_t i = 0; status >= 0 && i < files->count; i++)
+        if (!is_own_output(seen, dataset->directory, files->paths[i]) &&
+            (status = remember(seen, files->paths[i], error)) > 0)
+            unknown[count++] =
+                (struct manifest_archive){.path = files->paths[i], .modified_ns = UNKNOWN};
+    if (status >= 0 && count > 0)
+        status = append_unknown(dataset, seen, unknown, count, known, error);
+    known_inputs_free(known);
+    free(unknown);
     json_decref(seen);
-    return status < 0 ? -1 : 0;
-}
-
-size_t entries_count_lookalikes(const struct manifest *manifest, size_t first, const char **example)
-{
-    json_t *seen = json_object();
-    size_t count = 0;
-    for (size_t i = 0; i < manifest->count; i++) {
-        const struct manifest_archive *archive = &manifest->archives[i];
-        char key[32 + NAME_MAX];
-        snprintf(key, sizeof key, "%lld/%.*s", (long long)archive->size, NAME_MAX,
-                 basename(archive->path));
-        struct error ignored; /* costs a warning at most */
-        if (remember(seen, key, &ignored) == 0 && i >= first && count++ == 0)
-            *example = archive->path;
-    }
-    json_decref(seen);
-    return count;
+    return status < 0 ? -1 : dataset_grow(dataset, error);
 }

@@ -2,15 +2,12 @@
 #ifndef CBM_JOBS_CBMBATCH_DATASET_ENTRIES_H
 #define CBM_JOBS_CBMBATCH_DATASET_ENTRIES_H
 
-#include "jobs/cbmbatch/dataset/moves.h"
+#include "jobs/cbmbatch/dataset/known_inputs.h"
 
-/* Appends the files that the manifest does not yet have under any name, and that `moves` does not
- * know. Each gets an output name that neither another archive nor a file in `directory` has. */
-int entries_append(struct manifest *manifest, const char *directory, const struct path_list *files,
-                   struct moves *moves, struct error *error);
-
-/* How many entries from `first` on have the file name and size of an earlier one. */
-size_t entries_count_lookalikes(const struct manifest *manifest, size_t first,
-                                const char **example);
+/* Appends the files that the dataset does not yet have, by path, link or contents; `known` then
+ * counts those that were moved or copied. Each gets an output name that neither another archive nor
+ * a file in the output folder has. */
+int entries_append(struct dataset *dataset, const struct path_list *files,
+                   struct known_inputs *known, struct error *error);
 
 #endif

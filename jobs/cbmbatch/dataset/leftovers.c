@@ -1,9 +1,14 @@
 #include "jobs/cbmbatch/dataset/leftovers.h"
 
 #include "common/text.h"
+#include "jobs/cbmbatch/file_system.h"
 #include "jobs/cbmbatch/record/attempt_file.h"
 
 #include <unistd.h>
+
+enum {
+    LONGEST_WRITE_SECONDS = 3600
+};
 
 static bool is_partial(const char *name)
 {
@@ -21,6 +26,14 @@ static const struct attempt *ended_attempt(const struct dataset *dataset, const 
     return attempt->stage >= STAGE_RESULT ? attempt : NULL;
 }
 
+/* Under a lock that does not reach other nodes, a young file may still have its writer. */
+static bool is_abandoned(const char *path)
+{
+    struct stat file;
+    return path_lock_reach(path) != LOCKS_STAY_ON_A_NODE ||
+           (stat(path, &file) == 0 && time_now() / 1000 - file.st_mtime > LONGEST_WRITE_SECONDS);
+}
+
 /* For folders that are written only under the lock. */
 static void remove_partial_files(const char *folder)
 {
@@ -28,7 +41,7 @@ static void remove_partial_files(const char *folder)
     struct error ignored;
     folder_list(folder, &names, &ignored);
     for (size_t i = 0; i < names.count; i++)
-        if (is_partial(names.paths[i]))
+        if (is_partial(names.paths[i]) && is_abandoned(path_join(folder, names.paths[i]).text))
             unlink(path_join(folder, names.paths[i]).text);
     path_list_free(&names);
 }

@@ -1,5 +1,6 @@
 #include "jobs/cbmbatch/dataset/liveness.h"
 
+#include "jobs/cbmbatch/checksum.h"
 #include "jobs/cbmbatch/record/attempt_file.h"
 #include "jobs/cbmbatch/record/causes.h"
 #include "jobs/cbmbatch/record/submission.h"
@@ -8,6 +9,10 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+enum {
+    CLOCK_SKEW_MS = 5 * 60 * 1000 /* beyond it, MUNGE refuses a node */
+};
 
 bool attempt_is_local(const struct attempt *attempt)
 {
@@ -21,11 +26,47 @@ bool attempt_awaits_verdict(const struct attempt *attempt)
             cause_find(attempt->cause)->kind == CAUSE_FROM_OUTSIDE);
 }
 
+/* Only some releases of Slurm show the script's arguments. */
+void attempt_take_job(struct attempt *attempt, const struct slurm_task *task)
+{
+    struct path script;
+    snprintf(script.text, PATH_MAX, "%.*s", (int)strcspn(task->command, " "), task->command);
+    checksum_to_text(checksum_add_text(0, script.text), attempt->job_script);
+    attempt->job_submitted_at = task->submitted_at;
+}
+
+static bool labels_differ(const char *a, const char *b)
+{
+    return *a && *b && strcmp(a, b) != 0;
+}
+
+/* A requeue gives a job a new time of submission. */
+static bool are_other_jobs(const struct attempt *a, const struct attempt *b)
+{
+    return labels_differ(a->cluster, b->cluster) || labels_differ(a->job_script, b->job_script) ||
+           (a->restart_count == 0 && b->restart_count == 0 && a->job_submitted_at != UNKNOWN &&
+            b->job_submitted_at != UNKNOWN && a->job_submitted_at != b->job_submitted_at);
+}
+
+bool attempt_is_of_job(const struct attempt *attempt, const struct slurm_task *task)
+{
+    if (attempt->submission[0])
+        return strstr(task->command, attempt->submission);
+    struct attempt job = {.restart_count = task->restart_count};
+    attempt_take_job(&job, task);
+    if (are_other_jobs(attempt, &job) || task->restart_count < attempt->restart_count)
+        return false;
+    /* A task that could not ask Slurm is at least younger than its job. */
+    int64_t seen_at = attempt->started_at != UNKNOWN ? attempt->started_at : attempt->queued_at;
+    return attempt->job_script[0] || task->restart_count > 0 || seen_at == UNKNOWN ||
+           task->submitted_at < seen_at + CLOCK_SKEW_MS;
+}
+
 bool attempts_share_a_job(const struct attempt *a, const struct attempt *b)
 {
     if (a->submission[0] || b->submission[0])
         return strcmp(a->submission, b->submission) == 0;
-    return a->job_id == b->job_id && a->task_id == b->task_id;
+    return a->job_id == b->job_id && a->task_id == b->task_id && !are_other_jobs(a, b);
 }
 
 const struct slurm_queue *judge_queue(struct judge *judge)
@@ -50,13 +91,35 @@ bool judge_is_on_cluster(struct judge *judge, const char *name)
     return false;
 }
 
+/* A free lock proves nothing where locks stay on a node. */
+static bool local_run_may_be_alive(struct judge *judge, const struct attempt *attempt)
+{
+    if (submission_is_held(judge->directory, attempt->submission))
+        return true;
+    struct submission submission;
+    struct error ignored; /* it then names no maker */
+    submission_load(&submission, judge->directory, attempt->submission, &ignored);
+    enum maker maker = submission_maker(&submission, judge->directory);
+    if (maker == MAKER_IS_OUT_OF_SIGHT) {
+        error_set(&judge->doubt, ERROR_UNAVAILABLE,
+                  "this file system's locks do not tell whether the local run on %s is alive; run "
+                  "status there, or cancel it",
+                  submission.host);
+        judge->in_doubt = true;
+    }
+    submission_free(&submission);
+    return maker != MAKER_IS_GONE;
+}
+
 static struct verdict judge_local(struct judge *judge, const struct attempt *attempt)
 {
+    if (attempt->stage >= STAGE_RESULT)
+        return (struct verdict){0};
     if (strcmp(judge->local_run, attempt->submission) != 0) {
         label_set(judge->local_run, attempt->submission);
-        judge->local_run_alive = submission_is_held(judge->directory, attempt->submission);
+        judge->local_run_alive = local_run_may_be_alive(judge, attempt);
     }
-    if (judge->local_run_alive || attempt->stage >= STAGE_RESULT)
+    if (judge->local_run_alive)
         return (struct verdict){0};
     if (attempt->stage == STAGE_START)
         return (struct verdict){CAUSE_KILLED, .message = "the local run ended without a record"};
@@ -125,7 +188,8 @@ static struct verdict judge_job(const char *directory, const struct attempt *att
  * would be remembered for a while. */
 static bool was_taken_from_its_array(const struct judge *judge, const struct attempt *attempt)
 {
-    return attempt->stage == STAGE_QUEUED && slurm_queue_has_job(&judge->queue, attempt->job_id) &&
+    const struct slurm_task *other = slurm_queue_find_job(&judge->queue, attempt->job_id);
+    return attempt->stage == STAGE_QUEUED && other && attempt_is_of_job(attempt, other) &&
            (time_now() - attempt->queued_at) / 1000 < (int64_t)judge->cluster.memory_seconds;
 }
 
@@ -134,7 +198,7 @@ static bool was_cancelled_with_its_array(const struct judge *judge, const struct
 {
     const struct slurm_task *rest = slurm_queue_find(&judge->queue, attempt->job_id, UNKNOWN);
     return attempt->stage == STAGE_QUEUED && rest && strcmp(rest->state, "CANCELLED") == 0 &&
-           strstr(rest->command, attempt->submission);
+           attempt_is_of_job(attempt, rest);
 }
 
 struct verdict judge_attempt(struct judge *judge, const struct attempt *attempt)
@@ -148,8 +212,7 @@ struct verdict judge_attempt(struct judge *judge, const struct attempt *attempt)
     const struct slurm_queue *queue = judge_queue(judge);
     if (queue) {
         const struct slurm_task *task = slurm_queue_find(queue, attempt->job_id, attempt->task_id);
-        /* Job ids are used again. */
-        if (task && !strstr(task->command, attempt->submission))
+        if (task && !attempt_is_of_job(attempt, task))
             task = NULL;
         struct verdict verdict = judge_job(judge->directory, attempt, task);
         if (!verdict.cause || attempt->job_id == UNKNOWN)

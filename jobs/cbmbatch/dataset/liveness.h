@@ -56,6 +56,12 @@ void judge_free(struct judge *judge);
 bool attempt_is_local(const struct attempt *attempt);
 /* Whether it is open, or says only that it was stopped. */
 bool attempt_awaits_verdict(const struct attempt *attempt);
+
+/* Job ids are used again, as when a controller has lost its state. So a job is known by its
+ * submission's id, or, if it comes from plain sbatch, by its script and the time of submission. */
+void attempt_take_job(struct attempt *attempt, const struct slurm_task *task);
+/* For a task that has the attempt's job id. */
+bool attempt_is_of_job(const struct attempt *attempt, const struct slurm_task *task);
 bool attempts_share_a_job(const struct attempt *a, const struct attempt *b);
 
 #endif

@@ -2,13 +2,13 @@
 
 #include "common/clock.h"
 #include "common/program.h"
+#include "jobs/cbmbatch/checksum.h"
 #include "jobs/cbmbatch/record/attempt_file.h"
 #include "jobs/cbmbatch/record/causes.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
 enum {
     ANSWER_SECONDS = 30, /* connecting has a shorter limit of its own */
@@ -120,30 +120,15 @@ int mirror_load(struct dataset *dataset, struct error *error)
     return status;
 }
 
-static uint64_t mix_number(uint64_t digest, int64_t number)
-{
-    return XXH3_64bits_withSeed(&number, sizeof number, digest);
-}
-
-static uint64_t mix_text(uint64_t digest, const char *text)
-{
-    return XXH3_64bits_withSeed(text, text ? strlen(text) + 1 : 0, digest);
-}
-
 /* A summary is left out: it changes only with its attempt's stage. */
 static int64_t digest_of(const struct archive_row *row, const struct archive *archive)
 {
-    uint64_t digest = mix_text(mix_text(0, row->path), row->output);
-    digest = mix_number(mix_number(digest, row->size), row->run);
-    digest = mix_text(mix_text(mix_text(digest, row->flaw), row->state), row->cause);
-    for (size_t k = 0; k < archive->attempt_count; k++) {
-        const struct attempt *attempt = &archive->attempts[k].attempt;
-        for (size_t i = 0; i < ATTEMPT_COLUMN_COUNT; i++) {
-            const struct attempt_field *field = &attempt_fields[i];
-            digest = field->type <= FIELD_TIME ? mix_number(digest, attempt_number(attempt, field))
-                                               : mix_text(digest, attempt_text(attempt, field));
-        }
-    }
+    const char *const texts[] = {row->path, row->output, row->flaw, row->state, row->cause};
+    uint64_t digest = checksum_add_number(checksum_add_number(0, row->size), row->run);
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+        digest = checksum_add_text(digest, texts[i]);
+    for (size_t k = 0; k < archive->attempt_count; k++)
+        digest = attempt_checksum(digest, &archive->attempts[k].attempt, ATTEMPT_COLUMN_COUNT);
     return (int64_t)(digest >> 1);
 }
 

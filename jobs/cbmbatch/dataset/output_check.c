@@ -1,10 +1,12 @@
 #include "jobs/cbmbatch/dataset/output_check.h"
 
+#include "jobs/cbmbatch/dataset/names.h"
 #include "jobs/cbmbatch/parallel.h"
 #include "jobs/cbmbatch/record/causes.h"
 #include "jobs/cbmbatch/workload/workload.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* A copy of the whole folder must not hold up every status. */
 enum {
@@ -15,6 +17,43 @@ enum {
 static struct marks marks_of(const struct archive *archive, const struct attempt *attempt)
 {
     return archive->attempts[attempt->number - 1].marks;
+}
+
+/* Laid out like an output folder. */
+static struct path spare_folder(const struct dataset *dataset)
+{
+    return names_own_path("marks", dataset->id);
+}
+
+int note_comparison(struct dataset *dataset, size_t position, bool corrupt, struct error *error)
+{
+    const struct archive *archive = &dataset->archives[position];
+    const struct attempt *done = archive_last_done(archive);
+    int status =
+        attempt_note_comparison(dataset->directory, done, archive->found.touched, corrupt, error);
+    struct path spare = spare_folder(dataset);
+    struct error ignored;
+    if (status == 0 || !corrupt) {
+        if (spare.text[0] && marks_of(archive, done).has[MARK_CORRUPT])
+            mark_set(spare.text, done, MARK_CORRUPT, false, &ignored);
+        return status;
+    }
+    if (spare.text[0] && folder_make(record_path(spare.text, "attempts"), &ignored) == 0 &&
+        mark_set(spare.text, done, MARK_CORRUPT, true, &ignored) == 0)
+        return 0;
+    path_list_add(&dataset->unwritten_marks, basename(mark_path("", done, MARK_CORRUPT).text),
+                  &ignored);
+    return -1;
+}
+
+int list_spare_marks(const struct dataset *dataset, struct path_list *names, struct error *error)
+{
+    for (size_t i = 0; i < dataset->unwritten_marks.count; i++)
+        if (path_list_add(names, dataset->unwritten_marks.paths[i], error) < 0)
+            return -1;
+    struct path spare = spare_folder(dataset), marks = record_path(spare.text, "attempts");
+    return spare.text[0] && access(marks.text, R_OK) == 0 ? folder_list(marks.text, names, error)
+                                                          : 0;
 }
 
 static int inspect_step(void *context, size_t position, struct error *error)
@@ -38,7 +77,7 @@ static void remember_input(const char *directory, const struct archive *archive)
 }
 
 /* Other settings often give an output of the same size. Returns how much it has read. */
-static int64_t compare_touched(const struct dataset *dataset, size_t position, int64_t most)
+static int64_t compare_touched(struct dataset *dataset, size_t position, int64_t most)
 {
     struct archive *archive = &dataset->archives[position];
     const struct attempt *result = archive->found.touched ? archive_result(archive) : NULL;
@@ -51,20 +90,32 @@ static int64_t compare_touched(const struct dataset *dataset, size_t position, i
     int differs =
         attempt_compare(directory, &dataset->manifest.archives[position], format, result, &ignored);
     if (differs >= 0) {
-        attempt_note_comparison(directory, result, true, differs, &ignored);
+        note_comparison(dataset, position, differs, &ignored);
         archive->found.touched = differs;
         archive->found.flaw = differs ? CAUSE_OUTPUT_CORRUPT : NULL;
     }
     return bytes;
 }
 
-void inspect_dataset(const struct dataset *dataset)
+void inspect_dataset(struct dataset *dataset)
 {
-    struct error none;
-    parallel_for_each(dataset->count, inspect_step, (void *)dataset, &none);
+    struct error error;
+    parallel_for_each(dataset->count, inspect_step, dataset, &error);
     int64_t left = MOST_BYTES_TO_READ;
-    for (size_t i = 0; dataset->lock >= 0 && i < dataset->count; i++) {
-        remember_input(dataset->directory, &dataset->archives[i]);
+    for (size_t i = 0; i < dataset->count; i++) {
+        const struct archive *archive = &dataset->archives[i];
+        const struct attempt *done = archive_last_done(archive);
+        if (archive->found.unanswered && archive_result(archive)) {
+            error_set(&error, ERROR_READ, "cannot look at the output %s: %s",
+                      dataset->manifest.archives[i].output, strerror(archive->found.unanswered));
+            dataset_note_doubt(dataset, &error);
+        }
+        if (dataset->lock < 0)
+            continue;
+        /* A spare mark moves into the folder as soon as that can be written. */
+        if (done && marks_of(archive, done).has[MARK_CORRUPT])
+            note_comparison(dataset, i, true, &error);
+        remember_input(dataset->directory, archive);
         left -= compare_touched(dataset, i, left);
     }
 }

@@ -14,6 +14,10 @@
 #include <string.h>
 #include <unistd.h>
 
+enum {
+    LONGEST_SUBMISSION_MS = 5 * 60 * 1000
+};
+
 struct submissions {
     struct submission *items;
     size_t count;
@@ -112,6 +116,14 @@ static int settle_submission(struct dataset *dataset, struct submission *submiss
             return submission_save(submission, dataset->directory, error);
         }
     }
+    /* Where locks do not reach, the command may still be at work. */
+    if (submission_maker(submission, dataset->directory) != MAKER_IS_GONE &&
+        time_now() - submission->queued_at < LONGEST_SUBMISSION_MS) {
+        error_set(&judge->doubt, ERROR_TRY_AGAIN, "a command on %s may still be submitting",
+                  submission->host);
+        judge->in_doubt = true;
+        return 0;
+    }
     submission->count = 0;
     return submission_withdraw(submission, dataset->directory, error);
 }
@@ -187,7 +199,7 @@ static int reconcile(struct dataset *dataset, enum reconcile_depth depth, struct
     if (load_submissions(submissions, dataset, error) < 0 ||
         (folder_list(record_path(directory, "attempts").text, names, error) < 0 &&
          error->kind != ERROR_MISSING_INPUT) ||
-        read_attempts(dataset, names, error) < 0)
+        list_spare_marks(dataset, names, error) < 0 || read_attempts(dataset, names, error) < 0)
         return -1;
     for (size_t i = 0; i < submissions->count; i++) {
         struct submission *submission = &submissions->items[i];
@@ -203,6 +215,8 @@ static int reconcile(struct dataset *dataset, enum reconcile_depth depth, struct
         for (size_t k = 0; depth > RECONCILE_FILES && k < archive->attempt_count; k++)
             judge_one(dataset, &archive->attempts[k], judge);
     }
+    if (judge->in_doubt)
+        dataset_note_doubt(dataset, &judge->doubt);
     inspect_dataset(dataset);
     if (depth == RECONCILE_QUEUE) {
         bool is_unfinished = may_have_jobs(dataset);

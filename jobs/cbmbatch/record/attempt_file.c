@@ -1,6 +1,8 @@
 #include "jobs/cbmbatch/record/attempt_file.h"
 
 #include "common/timeslice_set.h"
+#include "jobs/cbmbatch/checksum.h"
+#include "jobs/cbmbatch/file_system.h"
 #include "jobs/cbmbatch/record/causes.h"
 #include "jobs/cbmbatch/record/flat_json.h"
 #include "jobs/cbmbatch/utf8.h"
@@ -82,9 +84,44 @@ static json_t *field_to_json(const struct attempt *attempt, const struct attempt
     return inner ? inner : json_null();
 }
 
+uint64_t attempt_checksum(uint64_t checksum, const struct attempt *attempt, size_t field_count)
+{
+    for (size_t i = ATTEMPT_FIELD_number + 1; i < field_count; i++) {
+        const struct attempt_field *field = &attempt_fields[i];
+        checksum = field->type <= FIELD_TIME
+                       ? checksum_add_number(checksum, attempt_number(attempt, field))
+                       : checksum_add_text(checksum, attempt_text(attempt, field));
+    }
+    return checksum;
+}
+
+/* The checksum is of the values, so that a tool may lay the file out in another way. For that the
+ * summary is taken as this program writes it. */
+static void sum_up(const struct attempt *attempt, char checksum[LABEL_SIZE])
+{
+    struct attempt plain = *attempt;
+    json_t *summary = attempt->summary ? json_loads(attempt->summary, 0, NULL) : NULL;
+    plain.summary = json_dumps(summary, JSON_REAL_PRECISION(15));
+    checksum_to_text(attempt_checksum(0, &plain, ATTEMPT_FIELD_COUNT), checksum);
+    free(plain.summary);
+    json_decref(summary);
+}
+
+static bool has_checksum(const struct attempt *attempt, const char *expected)
+{
+    char checksum[LABEL_SIZE];
+    checksum_to_text(attempt_checksum(0, attempt, ATTEMPT_FIELD_COUNT), checksum);
+    if (strcmp(checksum, expected) != 0)
+        sum_up(attempt, checksum);
+    return strcmp(checksum, expected) == 0;
+}
+
 static json_t *to_json(const struct attempt *attempt)
 {
-    json_t *object = json_pack("{si}", "format_version", RECORD_FORMAT_VERSION);
+    char checksum[LABEL_SIZE];
+    sum_up(attempt, checksum);
+    json_t *object =
+        json_pack("{si ss}", "format_version", RECORD_FORMAT_VERSION, "checksum", checksum);
     for (size_t i = 0; i < ATTEMPT_FIELD_COUNT; i++) {
         const struct attempt_field *field = &attempt_fields[i];
         if (json_object_set_new(object, field->name, field_to_json(attempt, field)) < 0) {
@@ -108,18 +145,22 @@ static int take_field(struct attempt *attempt, const struct attempt_field *field
 
 static int parse(const char *path, char *text, struct attempt *attempt, struct error *error)
 {
-    struct json_member members[1 + ATTEMPT_FIELD_COUNT] = {{.key = "format_version"}};
+    struct json_member members[2 + ATTEMPT_FIELD_COUNT] = {{.key = "format_version"},
+                                                           {.key = "checksum"}};
     for (size_t i = 0; i < ATTEMPT_FIELD_COUNT; i++)
-        members[1 + i].key = attempt_fields[i].name;
-    if (!flat_json_read(text, members, 1 + ATTEMPT_FIELD_COUNT))
+        members[2 + i].key = attempt_fields[i].name;
+    if (!flat_json_read(text, members, 2 + ATTEMPT_FIELD_COUNT))
         return error_set(error, ERROR_DAMAGED, "%s: damaged: not a JSON object", path);
     if (record_check_version(path, members[0].number, error) < 0)
         return -1;
     for (size_t i = 0; i < ATTEMPT_FIELD_COUNT; i++)
-        if (take_field(attempt, &attempt_fields[i], &members[1 + i]) < 0)
+        if (take_field(attempt, &attempt_fields[i], &members[2 + i]) < 0)
             return error_set(error, ERROR_DAMAGED, "%s: damaged: a bad %s", path,
                              attempt_fields[i].name);
-    return 0;
+    /* Version 1 has no checksum. */
+    if (members[1].text ? has_checksum(attempt, members[1].text) : members[0].number == 1)
+        return 0;
+    return error_set(error, ERROR_DAMAGED, "%s: damaged: it has been changed", path);
 }
 
 /* One row that the database refuses would stop every command on the dataset. */
@@ -136,6 +177,10 @@ static int read_file(const char *path, struct attempt *attempt, enum stage stage
 {
     size_t size;
     char *text = file_read(path, LARGEST_RECORD, &size, error);
+    if (!text && error->kind == ERROR_MISSING_INPUT) {
+        path_revalidate(path);
+        text = file_read(path, LARGEST_RECORD, &size, error);
+    }
     struct attempt read = {0};
     int status = text ? parse(path, text, &read, error) : -1;
     free(text);
@@ -158,7 +203,7 @@ int attempt_read(const char *directory, struct attempt *attempt, enum stage stag
 {
     if (read_file(file_of(directory, attempt, stage).text, attempt, stage, error) == 0)
         return 0;
-    if (error->kind != ERROR_DAMAGED)
+    if (error->kind != ERROR_DAMAGED && error->kind != ERROR_TOO_LARGE)
         return -1;
     attempt->stage = stage;
     attempt_set_outcome(attempt, CAUSE_LOST, error->message);

@@ -30,12 +30,16 @@ bool attempt_has_stage(const char *directory, const struct attempt *attempt, enu
 /* Of its files; STAGE_NONE if it has none beyond the stage that `attempt` has. */
 enum stage attempt_latest_stage(const char *directory, const struct attempt *attempt);
 
-/* Replaces `attempt` with its file of that stage. An unreadable text, as a node's crash can leave
- * it, gives an attempt that failed with the cause "lost". */
+/* Replaces `attempt` with its file of that stage. A text that is cut, as after a node's crash, or
+ * that has been changed, gives an attempt that failed with the cause "lost". */
 int attempt_read(const char *directory, struct attempt *attempt, enum stage stage,
                  struct error *error);
 /* The same with its latest file, if that is of a later stage. Returns 1 if so, else 0 or -1. */
 int attempt_update(const char *directory, struct attempt *attempt, struct error *error);
+
+/* Adds the first `field_count` fields to a checksum, except position and number, which the name of
+ * a file or the key of a row has. */
+uint64_t attempt_checksum(uint64_t checksum, const struct attempt *attempt, size_t field_count);
 
 /* Writes the file of its stage. Returns 0, 1 if another was first, or -1. */
 int attempt_write(const char *directory, const struct attempt *attempt, struct error *error);

@@ -64,6 +64,16 @@ int record_lock(const char *directory, bool wait, struct error *error)
     return error_remedy(error, "the output folder needs a file system that supports flock");
 }
 
+struct path record_pin(const char *directory, const char *id)
+{
+    mkdir(record_path(directory, "id-%s", id).text, 0777);
+    struct path pinned = record_path(directory, "id-%s/../..", id);
+    /* The record's folder may be a link. */
+    if (!folders_are_same(pinned.text, directory))
+        snprintf(pinned.text, PATH_MAX, "%s", directory);
+    return pinned;
+}
+
 bool record_is_removed(const char *directory)
 {
     return access(record_path(directory, "removed").text, F_OK) == 0;

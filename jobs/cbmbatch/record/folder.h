@@ -33,6 +33,10 @@ int record_create(const char *directory, struct error *error);
  * that an sbatch which outlives its caller still holds it. */
 int record_lock(const char *directory, bool wait, struct error *error);
 
+/* Gives a path of the output folder that leads through an empty folder named after the dataset's
+ * id. If the dataset is deleted, the path ends with it, whatever takes its place. */
+struct path record_pin(const char *directory, const char *id);
+
 /* After `cbmbatch remove`, a dataset has no name and no rows until it is imported or added. */
 bool record_is_removed(const char *directory);
 void record_set_removed(const char *directory, bool removed);

@@ -1,6 +1,7 @@
 #include "jobs/cbmbatch/record/manifest.h"
 
 #include "common/atomic_file.h"
+#include "jobs/cbmbatch/checksum.h"
 #include "jobs/cbmbatch/record/flat_json.h"
 #include "jobs/cbmbatch/words.h"
 
@@ -55,7 +56,8 @@ int manifest_append(struct manifest *manifest, const char *path, const char *out
         manifest->capacity = capacity;
     }
     struct manifest_archive *archive = &manifest->archives[manifest->count++];
-    *archive = (struct manifest_archive){strdup(path), strdup(output), size};
+    *archive = (struct manifest_archive){
+        .path = strdup(path), .output = strdup(output), .size = size, .modified_ns = UNKNOWN};
     return archive->path && archive->output ? 0 : error_no_memory(error);
 }
 
@@ -94,15 +96,45 @@ struct path manifest_extra_name(const struct manifest *manifest, const char *out
 static int parse_archive(struct manifest *manifest, const char *directory, char *line,
                          struct error *error)
 {
-    struct json_member members[] = {{.key = "path"}, {.key = "output"}, {.key = "size"}};
+    struct json_member members[] = {{.key = "path"},        {.key = "output"},
+                                    {.key = "size"},        {.key = "modified_ns"},
+                                    {.key = "fingerprint"}, {.key = "checksum"}};
     if (!flat_json_read(line, members, sizeof members / sizeof *members))
         return error_set(error, ERROR_DAMAGED, "damaged: not a JSON object");
     const char *path = members[0].text, *output = members[1].text;
     int64_t size = members[2].number;
     if (!path || !*path || !output || !*output || strchr(output, '/') || size < 0)
         return error_set(error, ERROR_DAMAGED, "damaged: a bad path, output or size");
-    return manifest_append(manifest, *path == '/' ? path : path_join(directory, path).text, output,
-                           size, error);
+    if (manifest_append(manifest, *path == '/' ? path : path_join(directory, path).text, output,
+                        size, error) < 0)
+        return -1;
+    struct manifest_archive *archive = &manifest->archives[manifest->count - 1];
+    archive->modified_ns = members[3].number;
+    label_set(archive->fingerprint, members[4].text);
+    label_set(archive->checksum, members[5].text);
+    return 0;
+}
+
+/* A changed setting would mix outputs of two kinds, and nothing else would tell. */
+static void sum_up_settings(const struct manifest *manifest, char checksum[LABEL_SIZE])
+{
+    uint64_t sum = checksum_add_text(0, manifest->format);
+    for (size_t i = 0; i < json_array_size(manifest->settings); i++)
+        sum = checksum_add_text(sum, json_string_value(json_array_get(manifest->settings, i)));
+    checksum_to_text(sum, checksum);
+}
+
+static int check_settings(const struct manifest *manifest, struct error *error)
+{
+    char checksum[LABEL_SIZE];
+    sum_up_settings(manifest, checksum);
+    const char *recorded =
+        json_string_value(json_object_get(manifest->header, "settings_checksum"));
+    if (!recorded || strcmp(recorded, checksum) == 0)
+        return 0;
+    error_set(error, ERROR_DAMAGED, "the frozen settings have been changed");
+    return error_remedy(error, "put them back, as a task's log shows them; other settings need a "
+                               "new dataset");
 }
 
 static int parse(struct manifest *manifest, const char *directory, const char *path, char *text,
@@ -112,7 +144,7 @@ static int parse(struct manifest *manifest, const char *directory, const char *p
     json_t *header = record_parse(path, first, strlen(first), error);
     if (!header)
         return -1;
-    if (manifest_set_header(manifest, header, error) < 0)
+    if (manifest_set_header(manifest, header, error) < 0 || check_settings(manifest, error) < 0)
         return error_prefix(error, "%s:1", path);
     manifest->is_outdated =
         number_from_json(json_object_get(header, "format_version")) < RECORD_FORMAT_VERSION;
@@ -165,17 +197,26 @@ static int save_lines(const struct manifest *manifest, const char *directory, st
     FILE *out = open_memstream(&text, &size);
     if (!out)
         return error_no_memory(error);
-    json_t *current = json_pack("{si sI}", "format_version", RECORD_FORMAT_VERSION, "archives",
-                                (json_int_t)manifest->count);
+    char checksum[LABEL_SIZE];
+    sum_up_settings(manifest, checksum);
+    json_t *current =
+        json_pack("{si ss sI}", "format_version", RECORD_FORMAT_VERSION, "settings_checksum",
+                  checksum, "archives", (json_int_t)manifest->count);
     bool whole = json_object_update_new(manifest->header, current) == 0 &&
                  print_line(json_incref(manifest->header), out);
     for (size_t i = 0; whole && i < manifest->count; i++) {
         const struct manifest_archive *archive = &manifest->archives[i];
         /* An input in the output folder, such as a sweep's job file, moves with it. */
         const char *inside = path_inside(directory, archive->path);
-        whole = print_line(json_pack("{ss ss sI}", "path", inside ? inside : archive->path,
-                                     "output", archive->output, "size", (json_int_t)archive->size),
-                           out);
+        // clang-format off
+        whole = print_line(json_pack("{ss ss sI so ss? ss*}",
+            "path", inside ? inside : archive->path,
+            "output", archive->output,
+            "size", (json_int_t)archive->size,
+            "modified_ns", number_to_json(archive->modified_ns),
+            "fingerprint", label_or_null(archive->fingerprint),
+            "checksum", label_or_null(archive->checksum)), out);
+        // clang-format on
     }
     int status = fclose(out) == 0 && whole ? 0 : error_no_memory(error);
     if (status == 0)

@@ -3,6 +3,7 @@
 #ifndef CBM_JOBS_CBMBATCH_RECORD_MANIFEST_H
 #define CBM_JOBS_CBMBATCH_RECORD_MANIFEST_H
 
+#include "db/attempt.h"
 #include "jobs/cbmbatch/record/folder.h"
 
 #define FOLLOW_UP_SCRIPT "follow-up.sh"
@@ -14,7 +15,10 @@ enum {
 struct manifest_archive {
     char *path;   /* absolute */
     char *output; /* a name in the output folder */
-    int64_t size; /* when it was added */
+    /* The input as `add` has last looked at it, which may be UNKNOWN or "" but for the size. The
+     * checksum is taken only when the fingerprint is that of another input. */
+    int64_t size, modified_ns;
+    char fingerprint[LABEL_SIZE], checksum[LABEL_SIZE];
 };
 
 /* Starts as {0}. */

@@ -30,7 +30,7 @@ enum mark mark_parse_ending(const char *ending)
     return mark;
 }
 
-static struct path mark_of(const char *directory, const struct attempt *attempt, enum mark mark)
+struct path mark_path(const char *directory, const struct attempt *attempt, enum mark mark)
 {
     return record_path(directory, "attempts/%" PRId64 ".%" PRId64 "%s", attempt->position,
                        attempt->number, mark_endings[mark]);
@@ -40,18 +40,18 @@ struct marks marks_read(const char *directory, const struct attempt *attempt)
 {
     struct marks marks;
     for (enum mark mark = 0; mark < MARK_COUNT; mark++)
-        marks.has[mark] = access(mark_of(directory, attempt, mark).text, F_OK) == 0;
+        marks.has[mark] = access(mark_path(directory, attempt, mark).text, F_OK) == 0;
     return marks;
 }
 
 int64_t mark_time_ns(const char *directory, const struct attempt *attempt, enum mark mark)
 {
     struct stat file;
-    return stat(mark_of(directory, attempt, mark).text, &file) == 0 ? file_modified_ns(&file) : 0;
+    return stat(mark_path(directory, attempt, mark).text, &file) == 0 ? file_modified_ns(&file) : 0;
 }
 
 int mark_set(const char *directory, const struct attempt *attempt, enum mark mark, bool wanted,
              struct error *error)
 {
-    return file_set_present(mark_of(directory, attempt, mark).text, wanted, error);
+    return file_set_present(mark_path(directory, attempt, mark).text, wanted, error);
 }

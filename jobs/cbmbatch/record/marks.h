@@ -24,6 +24,7 @@ struct marks {
     bool has[MARK_COUNT];
 };
 
+struct path mark_path(const char *directory, const struct attempt *attempt, enum mark mark);
 struct marks marks_read(const char *directory, const struct attempt *attempt);
 /* When it was set, by the file system's clock; 0 if it is not. */
 int64_t mark_time_ns(const char *directory, const struct attempt *attempt, enum mark mark);

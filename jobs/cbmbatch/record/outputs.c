@@ -1,6 +1,7 @@
 #include "jobs/cbmbatch/record/outputs.h"
 
 #include "jobs/cbmbatch/checksum.h"
+#include "jobs/cbmbatch/file_system.h"
 #include "jobs/cbmbatch/record/attempt_file.h"
 #include "jobs/cbmbatch/record/causes.h"
 
@@ -74,18 +75,43 @@ bool attempt_has_read(const struct attempt *attempt, const struct stat *input)
            has_kept_time(input, attempt->input_modified_ns);
 }
 
-/* Returns the flaw, or NULL. Raises `*touched_ns` to the change time of a file with another time.
- */
-static const char *inspect_file(const char *path, int64_t bytes, int64_t modified_ns,
-                                int64_t *touched_ns)
+/* A copy that has lost its time counts if `add` has found the same contents in it. */
+static bool is_what_was_read(const struct manifest_archive *archive, const struct attempt *attempt,
+                             const struct stat *input)
 {
-    /* A file system that does not answer says nothing about the files. */
+    return attempt_has_read(attempt, input) ||
+           (input->st_size == attempt->input_size && has_kept_time(input, archive->modified_ns) &&
+            archive->checksum[0] && strcmp(archive->checksum, attempt->input_checksum) == 0);
+}
+
+/* An input may go to tape once it is unpacked, and then counts as it was last seen. */
+static bool input_has_changed(const struct manifest_archive *archive, const struct attempt *attempt,
+                              struct marks marks)
+{
+    struct stat input;
+    if (stat(archive->path, &input) != 0)
+        return marks.has[MARK_OUTDATED];
+    return !is_what_was_read(archive, attempt, &input) &&
+           (path_stat_afresh(archive->path, &input) != 0 ||
+            !is_what_was_read(archive, attempt, &input));
+}
+
+/* Sets the flaw. Raises `*touched_ns` to the change time of a file with another time. */
+static void inspect_file(const char *path, int64_t bytes, int64_t modified_ns,
+                         struct findings *findings, int64_t *touched_ns)
+{
     struct stat file;
-    if (stat(path, &file) != 0)
-        return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? CAUSE_OUTPUT_MISSING : NULL;
+    if ((stat(path, &file) != 0 || file.st_size != bytes) && path_stat_afresh(path, &file) != 0) {
+        if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)
+            findings->flaw = CAUSE_OUTPUT_MISSING;
+        else
+            findings->unanswered = errno;
+        return;
+    }
     if (!has_kept_time(&file, modified_ns) && file_changed_ns(&file) > *touched_ns)
         *touched_ns = file_changed_ns(&file);
-    return S_ISREG(file.st_mode) && file.st_size == bytes ? NULL : CAUSE_OUTPUT_CHANGED;
+    if (!S_ISREG(file.st_mode) || file.st_size != bytes)
+        findings->flaw = CAUSE_OUTPUT_CHANGED;
 }
 
 static void inspect_extras(const char *directory, const struct attempt *attempt,
@@ -96,8 +122,8 @@ static void inspect_extras(const char *directory, const struct attempt *attempt,
     for (size_t i = 0; !findings->flaw && i < json_array_size(extras); i++) {
         const json_t *extra = json_array_get(extras, i);
         struct path path = path_of(directory, extra);
-        findings->flaw = inspect_file(path.text, number_in(extra, "bytes"),
-                                      number_in(extra, "modified_ns"), touched_ns);
+        inspect_file(path.text, number_in(extra, "bytes"), number_in(extra, "modified_ns"),
+                     findings, touched_ns);
         if (findings->flaw)
             findings->flawed_extra = strdup(path.text);
     }
@@ -108,9 +134,9 @@ struct findings attempt_inspect(const char *directory, const struct manifest_arc
                                 const struct attempt *attempt, struct marks marks)
 {
     int64_t touched_ns = 0;
-    struct findings findings = {.flaw = inspect_file(path_join(directory, archive->output).text,
-                                                     attempt->output_bytes,
-                                                     attempt->output_modified_ns, &touched_ns)};
+    struct findings findings = {0};
+    inspect_file(path_join(directory, archive->output).text, attempt->output_bytes,
+                 attempt->output_modified_ns, &findings, &touched_ns);
     if (!findings.flaw)
         inspect_extras(directory, attempt, &findings, &touched_ns);
     if (findings.flaw)
@@ -119,12 +145,9 @@ struct findings attempt_inspect(const char *directory, const struct manifest_arc
         touched_ns > 0 && (!marks.has[MARK_COMPARED] ||
                            touched_ns >= mark_time_ns(directory, attempt, MARK_COMPARED));
 
-    /* An input may go to tape once it is unpacked, and then counts as it was last seen. */
-    struct stat input;
     if (marks.has[MARK_CORRUPT])
         findings.flaw = CAUSE_OUTPUT_CORRUPT;
-    else if (stat(archive->path, &input) == 0 ? !attempt_has_read(attempt, &input)
-                                              : marks.has[MARK_OUTDATED])
+    else if (input_has_changed(archive, attempt, marks))
         findings.flaw = CAUSE_INPUT_CHANGED;
     return findings;
 }
@@ -157,8 +180,9 @@ int64_t attempt_bytes_to_compare(const char *format, const struct attempt *attem
 int attempt_note_comparison(const char *directory, const struct attempt *attempt, bool touched,
                             bool corrupt, struct error *error)
 {
-    if (mark_set(directory, attempt, MARK_CORRUPT, corrupt, error) < 0 ||
-        (touched && mark_set(directory, attempt, MARK_COMPARED, false, error) < 0))
-        return -1;
-    return touched && !corrupt ? mark_set(directory, attempt, MARK_COMPARED, true, error) : 0;
+    /* Without these marks the outputs are only compared once more. */
+    struct error ignored;
+    if (touched && mark_set(directory, attempt, MARK_COMPARED, false, &ignored) == 0 && !corrupt)
+        mark_set(directory, attempt, MARK_COMPARED, true, &ignored);
+    return mark_set(directory, attempt, MARK_CORRUPT, corrupt, error);
 }

@@ -20,6 +20,7 @@ bool attempt_has_read(const struct attempt *attempt, const struct stat *input);
 struct findings {
     const char *flaw;   /* why it no longer counts, as the name of a cause; or NULL */
     char *flawed_extra; /* owned; the path of the extra with that flaw, or NULL */
+    int unanswered;     /* the errno with which a look at an output has failed, or 0 */
     bool touched;       /* an output has been written or copied since its contents were known */
 };
 struct findings attempt_inspect(const char *directory, const struct manifest_archive *archive,

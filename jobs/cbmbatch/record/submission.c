@@ -1,9 +1,11 @@
 #include "jobs/cbmbatch/record/submission.h"
 
 #include "common/text.h"
+#include "jobs/cbmbatch/file_system.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -51,6 +53,40 @@ json_t *reservations_to_json(const struct reservation *list, size_t count)
     return pairs;
 }
 
+/* Process ids are used again, but not with the same start time. Gives "" if it has ended. */
+static void describe_process(long long id, char description[LABEL_SIZE])
+{
+    char path[64], state = 'Z', started[24];
+    snprintf(path, sizeof path, "/proc/%lld/stat", id);
+    size_t size;
+    struct error ignored;
+    char *text = file_read(path, PATH_MAX, &size, &ignored);
+    const char *after_name = text ? strrchr(text, ')') : NULL;
+    description[0] = '\0';
+    if (after_name &&
+        sscanf(after_name,
+               ") %c %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %23s",
+               &state, started) == 2 &&
+        state != 'Z')
+        snprintf(description, LABEL_SIZE, "%lld@%s", id, started);
+    free(text);
+}
+
+enum maker submission_maker(const struct submission *submission, const char *directory)
+{
+    char host[LABEL_SIZE], process[LABEL_SIZE];
+    host_name(host);
+    if (submission->host[0] && strcmp(host, submission->host) != 0)
+        return submission->locks_reach && path_lock_reach(directory) == LOCKS_REACH_ALL_NODES
+                   ? MAKER_IS_GONE
+                   : MAKER_IS_OUT_OF_SIGHT;
+    long long id = strtoll(submission->process, NULL, 10);
+    describe_process(id, process);
+    return id != getpid() && process[0] && strcmp(process, submission->process) == 0
+               ? MAKER_IS_ALIVE
+               : MAKER_IS_GONE;
+}
+
 int submission_start(struct submission *submission, size_t count, struct error *error)
 {
     *submission = (struct submission){.job_id = UNKNOWN,
@@ -60,6 +96,7 @@ int submission_start(struct submission *submission, size_t count, struct error *
     if (!submission->tasks)
         return error_no_memory(error);
     host_name(submission->host);
+    describe_process(getpid(), submission->process);
     time_t now = time(NULL);
     struct tm utc;
     size_t used = strftime(submission->id, LABEL_SIZE, "%Y%m%d-%H%M%S-", gmtime_r(&now, &utc));
@@ -72,6 +109,8 @@ static int take_fields(struct submission *submission, const json_t *object, cons
     submission->local = json_is_true(json_object_get(object, "local"));
     label_set(submission->cluster, json_string_value(json_object_get(object, "cluster")));
     label_set(submission->host, json_string_value(json_object_get(object, "host")));
+    label_set(submission->process, json_string_value(json_object_get(object, "process")));
+    submission->locks_reach = json_is_true(json_object_get(object, "locks_reach"));
     submission->job_id = number_from_json(json_object_get(object, "job_id"));
     submission->queued_at = time_from_text(json_string_value(json_object_get(object, "queued_at")));
     submission->options = json_incref(json_object_get(object, "options"));
@@ -97,13 +136,20 @@ int submission_load(struct submission *submission, const char *directory, const 
 int submission_save(const struct submission *submission, const char *directory, struct error *error)
 {
     json_t *tasks = reservations_to_json(submission->tasks, submission->count);
-    json_t *object =
-        json_pack("{si sb ss ss? so so sO sO? so}", "format_version", RECORD_FORMAT_VERSION,
-                  "local", submission->local, "host", submission->host, "cluster",
-                  submission->cluster[0] ? submission->cluster : NULL, "job_id",
-                  number_to_json(submission->job_id), "queued_at",
-                  time_to_json(submission->queued_at), "options", submission->options,
-                  "sbatch_options", submission->sbatch_options, "tasks", tasks);
+    // clang-format off
+    json_t *object = json_pack("{si sb ss ss sb ss? so so sO sO? so}",
+        "format_version", RECORD_FORMAT_VERSION,
+        "local", submission->local,
+        "host", submission->host,
+        "process", submission->process,
+        "locks_reach", path_lock_reach(directory) == LOCKS_REACH_ALL_NODES,
+        "cluster", label_or_null(submission->cluster),
+        "job_id", number_to_json(submission->job_id),
+        "queued_at", time_to_json(submission->queued_at),
+        "options", submission->options,
+        "sbatch_options", submission->sbatch_options,
+        "tasks", tasks);
+    // clang-format on
     return record_replace(file_of(directory, submission->id).text, object, error);
 }
 
@@ -123,6 +169,11 @@ void submission_free(struct submission *submission)
     json_decref(submission->sbatch_options);
     free(submission->tasks);
     *submission = (struct submission){0};
+}
+
+bool submission_exists(const char *directory, const char *id)
+{
+    return access(file_of(directory, id).text, F_OK) == 0;
 }
 
 int submission_list(const char *directory, struct path_list *ids, struct error *error)

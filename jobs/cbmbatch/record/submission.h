@@ -20,6 +20,8 @@ struct submission {
     char id[LABEL_SIZE];
     bool local;
     char cluster[LABEL_SIZE], host[LABEL_SIZE]; /* where it was made */
+    char process[LABEL_SIZE];                   /* the id and start time of its maker */
+    bool locks_reach;                           /* from there, all nodes; as loaded */
     int64_t job_id;                             /* UNKNOWN until sbatch has answered */
     int64_t queued_at;
     json_t *options;           /* owned; for the workload, on top of the manifest's */
@@ -38,6 +40,7 @@ int submission_withdraw(const struct submission *submission, const char *directo
                         struct error *error);
 void submission_free(struct submission *submission);
 
+bool submission_exists(const char *directory, const char *id);
 int submission_list(const char *directory, struct path_list *ids, struct error *error);
 
 /* The batch script. Its path holds the id, by which the job is found in Slurm's queue. */
@@ -45,6 +48,13 @@ struct path submission_script(const char *directory, const char *id);
 
 /* The queued attempt of a task. */
 struct attempt submission_attempt(const struct submission *submission, size_t task);
+
+enum maker {
+    MAKER_IS_GONE, /* or is this process; its lock has the last word */
+    MAKER_IS_ALIVE,
+    MAKER_IS_OUT_OF_SIGHT /* on another host, whose locks may not show here */
+};
+enum maker submission_maker(const struct submission *submission, const char *directory);
 
 /* A local run is alive while the descriptor that this returns stays open. */
 int submission_hold(const char *directory, const char *id, struct error *error);

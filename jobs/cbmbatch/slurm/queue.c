@@ -13,10 +13,13 @@
 #define NEXT ":0" SEPARATOR ","
 #define QUEUE_FORMAT                                                                               \
     "ArrayJobID" NEXT "ArrayTaskID" NEXT "RestartCnt" NEXT "State" NEXT "NodeList" NEXT            \
-    "Reason" NEXT "WorkDir" NEXT "Command" NEXT "Name" NEXT "Comment:0" RECORD_END
+    "Reason" NEXT "SubmitTime" NEXT "WorkDir" NEXT "Command" NEXT "Name" NEXT                      \
+    "Comment:0" RECORD_END
+
+#define TIME_VARIABLE "SLURM_TIME_FORMAT"
 
 enum {
-    QUEUE_FIELDS = 10
+    QUEUE_FIELDS = 11
 };
 
 static const struct {
@@ -60,16 +63,20 @@ static bool parse_task(char *line, struct slurm_task *task)
                                 .state = fields[3],
                                 .node = fields[4],
                                 .reason = fields[5],
-                                .directory = fields[6],
-                                .command = fields[7],
-                                .name = fields[8],
-                                .comment = fields[9]};
+                                .directory = fields[7],
+                                .command = fields[8],
+                                .name = fields[9],
+                                .comment = fields[10]};
     for (size_t i = 0; i < sizeof job_states / sizeof *job_states; i++) {
         if (strcmp(task->state, job_states[i].name) == 0) {
             task->phase = job_states[i].phase;
             task->cause = job_states[i].cause;
         }
     }
+    int64_t seconds;
+    task->submitted_at = slurm_parse_number(fields[6], &seconds) && seconds < INT64_MAX / 1000
+                             ? 1000 * seconds
+                             : UNKNOWN;
     if (!slurm_parse_number(fields[1], &task->task_id))
         task->task_id = UNKNOWN;
     return slurm_parse_number(fields[0], &task->job_id) &&
@@ -108,14 +115,34 @@ int slurm_queue_parse(struct slurm_queue *queue, char *text, struct error *error
     return 0;
 }
 
-int slurm_queue_read(struct slurm_queue *queue, int64_t uid, struct error *error)
+static int read_queue(struct slurm_queue *queue, const char *filter, int64_t id,
+                      struct error *error)
 {
     struct words command = {0};
     WORDS_ADD(&command, "squeue", "--noheader", "--all", "--array", "--states=all");
-    words_addf(&command, "--user=%lld", (long long)uid);
+    words_addf(&command, "--%s=%lld", filter, (long long)id);
     words_add(&command, "--Format=" QUEUE_FORMAT);
+    /* Times as numbers, for this call only: jobs inherit the environment. */
+    const char *given = getenv(TIME_VARIABLE);
+    char *before = given ? strdup(given) : NULL;
+    setenv(TIME_VARIABLE, "%s", 1);
     char *text = slurm_ask(&command, error);
+    if (before)
+        setenv(TIME_VARIABLE, before, 1);
+    else
+        unsetenv(TIME_VARIABLE);
+    free(before);
     return text ? slurm_queue_parse(queue, text, error) : -1;
+}
+
+int slurm_queue_read(struct slurm_queue *queue, int64_t uid, struct error *error)
+{
+    return read_queue(queue, "user", uid, error);
+}
+
+int slurm_queue_read_job(struct slurm_queue *queue, int64_t job_id, struct error *error)
+{
+    return read_queue(queue, "jobs", job_id, error);
 }
 
 const struct slurm_task *slurm_queue_find(const struct slurm_queue *queue, int64_t job_id,
@@ -126,10 +153,11 @@ const struct slurm_task *slurm_queue_find(const struct slurm_queue *queue, int64
                         : NULL;
 }
 
-bool slurm_queue_has_job(const struct slurm_queue *queue, int64_t job_id)
+const struct slurm_task *slurm_queue_find_job(const struct slurm_queue *queue, int64_t job_id)
 {
     const struct slurm_task key = {.job_id = job_id};
-    return queue->count && bsearch(&key, queue->tasks, queue->count, sizeof key, compare_jobs);
+    return queue->count ? bsearch(&key, queue->tasks, queue->count, sizeof key, compare_jobs)
+                        : NULL;
 }
 
 void slurm_queue_free(struct slurm_queue *queue)

@@ -19,6 +19,7 @@ const char *slurm_state_cause(const char *state);
 /* One task of a job array, or with an UNKNOWN task_id a job that is no array. */
 struct slurm_task {
     int64_t job_id, task_id, restart_count;
+    int64_t submitted_at; /* in ms; a requeue renews it. May be UNKNOWN */
     enum job_phase phase;
     const char *cause; /* what its state says about its end, or NULL */
     const char *state, *node, *reason, *directory, *command, *name, *comment;
@@ -33,11 +34,14 @@ struct slurm_queue {
 
 /* Lists a user's tasks, including those that ended a short while ago, in one call. */
 int slurm_queue_read(struct slurm_queue *queue, int64_t uid, struct error *error);
+/* Lists one job, or the rest of the array whose id that is. */
+int slurm_queue_read_job(struct slurm_queue *queue, int64_t job_id, struct error *error);
 /* Takes over squeue's text. */
 int slurm_queue_parse(struct slurm_queue *queue, char *text, struct error *error);
 const struct slurm_task *slurm_queue_find(const struct slurm_queue *queue, int64_t job_id,
                                           int64_t task_id);
-bool slurm_queue_has_job(const struct slurm_queue *queue, int64_t job_id);
+/* Any task of that job, or NULL. */
+const struct slurm_task *slurm_queue_find_job(const struct slurm_queue *queue, int64_t job_id);
 void slurm_queue_free(struct slurm_queue *queue);
 
 #endif

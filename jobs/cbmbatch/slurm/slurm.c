@@ -26,7 +26,8 @@ static int run(const struct words *command, unsigned seconds, struct process_out
     words_free(&unwanted);
     if (status < 0)
         return -1;
-    if (output->exit_code == 0)
+    /* Up to release 24.11, squeue lists nothing and succeeds while it cannot look the user up. */
+    if (output->exit_code == 0 && !strstr(output->err, "Invalid user"))
         return 0;
     return error_set(error, ERROR_UNAVAILABLE, "%s failed: %s", command->items[0],
                      *output->err ? output->err : output->out);

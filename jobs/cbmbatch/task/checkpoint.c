@@ -15,7 +15,7 @@
 
 enum {
     MICROSECONDS_BETWEEN_TRIES = 100000,
-    LOCK_TRIES = 150 /* longer than a task takes to notice its end and stop its workload */
+    LOCK_TRIES = 600 /* longer than a task takes to notice its end and stop its workload */
 };
 
 static int take_lock(int lock, const char *folder, struct error *error)
@@ -30,21 +30,42 @@ static int take_lock(int lock, const char *folder, struct error *error)
     return 0;
 }
 
+/* Removes the workload's files, or moves them to the folder `aside`. */
+static int empty(const struct checkpoint_folder *folder, const char *aside, struct error *error)
+{
+    struct path_list names = {0};
+    int status = folder_list(folder->path.text, &names, error);
+    for (size_t i = 0; status == 0 && i < names.count; i++) {
+        struct path path = path_join(folder->path.text, names.paths[i]);
+        if (strcmp(names.paths[i], STAMP_FILE) != 0 &&
+            (aside ? rename(path.text, path_join(aside, names.paths[i]).text)
+                   : remove(path.text)) != 0)
+            status = error_errno(error, ERROR_WRITE, "%s: cannot remove", path.text);
+    }
+    path_list_free(&names);
+    return status;
+}
+
 static int start_anew(const struct checkpoint_folder *folder, const char *stamp,
                       struct error *error)
 {
-    const char *path = folder->path.text;
-    struct path_list names = {0};
-    int status = folder_list(path, &names, error);
-    for (size_t i = 0; status == 0 && i < names.count; i++)
-        if (strcmp(names.paths[i], STAMP_FILE) != 0 &&
-            remove(path_join(path, names.paths[i]).text) != 0)
-            status = error_errno(error, ERROR_WRITE, "%s: cannot remove %s", path, names.paths[i]);
-    path_list_free(&names);
-    if (status == 0 && (pwrite(folder->lock, stamp, strlen(stamp), 0) != (ssize_t)strlen(stamp) ||
-                        fsync(folder->lock) != 0))
-        return error_errno(error, ERROR_WRITE, "%s/" STAMP_FILE ": cannot write", path);
-    return status;
+    if (empty(folder, NULL, error) < 0)
+        return -1;
+    if (pwrite(folder->lock, stamp, strlen(stamp), 0) != (ssize_t)strlen(stamp) ||
+        fsync(folder->lock) != 0)
+        return error_errno(error, ERROR_WRITE, "%s/" STAMP_FILE ": cannot write",
+                           folder->path.text);
+    return 0;
+}
+
+int checkpoint_set_aside(struct checkpoint_folder *folder, struct error *error)
+{
+    char aside[PATH_MAX + sizeof ".damaged"];
+    snprintf(aside, sizeof aside, "%s.damaged", folder->path.text);
+    folder_remove(aside);
+    mkdir(aside, 0777);
+    folder->resumes = false;
+    return empty(folder, aside, error);
 }
 
 int checkpoint_open(struct checkpoint_folder *folder, const char *directory,
@@ -52,18 +73,22 @@ int checkpoint_open(struct checkpoint_folder *folder, const char *directory,
 {
     struct path path = record_path(directory, "checkpoints/%" PRId64, attempt->position);
     struct path stamp_file = path_join(path.text, STAMP_FILE);
-    if (folder_make(path, error) < 0)
-        return -1;
+    /* Not its parents: they would bring a deleted dataset back. */
+    mkdir(record_path(directory, "checkpoints").text, 0777);
+    mkdir(path.text, 0777);
     int lock = open(stamp_file.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (lock < 0)
         return error_errno(error, ERROR_CANNOT_CREATE, "%s: cannot create", stamp_file.text);
-    *folder = (struct checkpoint_folder){path, lock};
+    *folder = (struct checkpoint_folder){.path = path, .lock = lock};
     if (take_lock(lock, path.text, error) < 0)
         return -1;
     char found[LABEL_SIZE] = "";
     if (pread(lock, found, sizeof found - 1, 0) < 0)
         return error_errno(error, ERROR_READ, "%s: cannot read", stamp_file.text);
-    return strcmp(found, stamp) == 0 ? 0 : start_anew(folder, stamp, error);
+    if (strcmp(found, stamp) != 0)
+        return start_anew(folder, stamp, error);
+    folder->resumes = access(path_join(path.text, CHECKPOINT_FILE).text, F_OK) == 0;
+    return 0;
 }
 
 int checkpoint_hand_over(const struct checkpoint_folder *folder, const char *directory,

@@ -10,12 +10,16 @@
 struct checkpoint_folder {
     struct path path; /* "" unless it is open */
     int lock;
+    bool resumes; /* it had a checkpoint when it was opened */
 };
 
 /* Waits for an earlier attempt that has yet to notice its end. Empties the folder if it was filled
  * for an input with another `stamp`. */
 int checkpoint_open(struct checkpoint_folder *folder, const char *directory,
                     const struct attempt *attempt, const char *stamp, struct error *error);
+
+/* Moves its files to checkpoints/POSITION.damaged, so that the workload starts anew. */
+int checkpoint_set_aside(struct checkpoint_folder *folder, struct error *error);
 
 /* Gives the output a name in the work folder, and the extra files theirs in the output folder and
  * in the attempt. All stay here too, for the case that this attempt dies before it is done. */

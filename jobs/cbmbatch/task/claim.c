@@ -1,8 +1,9 @@
 #include "jobs/cbmbatch/task/claim.h"
 
 #include "jobs/cbmbatch/dataset/liveness.h"
+#include "jobs/cbmbatch/record/archive.h"
 #include "jobs/cbmbatch/record/attempt_file.h"
-#include "jobs/cbmbatch/record/outputs.h"
+#include "jobs/cbmbatch/record/causes.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -24,11 +25,23 @@ static int64_t last_number(const char *directory, int64_t position, int64_t from
     return next.number - 1;
 }
 
+/* Slurm starts a task once for each restart, and none that it has lost. So this is a new job with
+ * an old one's id. Only an attempt that was cancelled in the queue may see its task start after
+ * all. */
+static bool reuses_job_id(const struct attempt *attempt, const struct attempt *last)
+{
+    return !attempt->submission[0] && attempts_share_a_job(attempt, last) &&
+           attempt->restart_count <= last->restart_count &&
+           (last->started_at != UNKNOWN || last->state != STATE_CANCELLED);
+}
+
 static int end_predecessor(const char *directory, const struct manifest *manifest,
                            const struct attempt *attempt, struct attempt *last, struct error *error)
 {
     struct verdict verdict = {0};
-    if (attempts_share_a_job(attempt, last)) {
+    if (reuses_job_id(attempt, last)) {
+        verdict = (struct verdict){CAUSE_LOST, .message = "another job now has the id of its job"};
+    } else if (attempts_share_a_job(attempt, last)) {
         verdict = verdict_for_requeue(directory, last);
     } else {
         struct judge judge = {
@@ -41,24 +54,14 @@ static int end_predecessor(const char *directory, const struct manifest *manifes
     return verdict_record(&verdict, directory, last, error) < 0 ? -1 : 0;
 }
 
-/* Looks at the last attempt up to `last` that made an output. */
-static int decline_if_done(const char *directory, const struct manifest *manifest,
-                           const struct attempt *last, struct error *error)
+static int decline_if_done(const char *directory, const struct manifest *manifest, int64_t position,
+                           struct error *error)
 {
-    int status = 0;
-    bool found = false;
-    for (int64_t number = last->number; status == 0 && !found && number > 0; number--) {
-        struct attempt earlier = attempt_new(last->position, number);
-        status = attempt_update(directory, &earlier, error) < 0 ? -1 : 0;
-        found = earlier.state == STATE_DONE;
-        if (found) {
-            struct findings findings = attempt_inspect(directory, &manifest->archives[0], &earlier,
-                                                       marks_read(directory, &earlier));
-            status = findings.flaw ? 0 : decline(error, "it is done");
-            free(findings.flawed_extra);
-        }
-        attempt_free(&earlier);
-    }
+    struct archive archive;
+    int status = archive_load(&archive, directory, manifest, position, error);
+    if (status == 0 && archive_state(&archive) == STATE_DONE)
+        status = decline(error, "it is done");
+    archive_free(&archive);
     return status;
 }
 
@@ -68,7 +71,7 @@ static int may_follow(const char *directory, const struct manifest *manifest,
 {
     if (attempt_update(directory, last, error) < 0)
         return -1;
-    bool same_job = attempts_share_a_job(attempt, last);
+    bool same_job = attempts_share_a_job(attempt, last) && !reuses_job_id(attempt, last);
     if (same_job && attempt->restart_count <= last->restart_count)
         return decline(error, "its attempt has already been started or ended");
     if (!same_job && attempt->submission[0])
@@ -78,7 +81,7 @@ static int may_follow(const char *directory, const struct manifest *manifest,
     /* A forced rerun that Slurm has requeued goes on, although the earlier output counts. */
     if (status != 0 || (same_job && last->state != STATE_DONE))
         return status;
-    return decline_if_done(directory, manifest, last, error);
+    return decline_if_done(directory, manifest, last->position, error);
 }
 
 static int choose_number(const char *directory, const struct manifest *manifest,

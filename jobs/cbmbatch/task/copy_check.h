@@ -8,9 +8,9 @@
 
 /* Whether a process has it open for writing. Known only on a local disk, and to the file's owner.
  */
-bool arrival_has_writer(const char *path);
+bool copy_has_writer(const char *path);
 
 /* How long the file has yet to stay as it is before it counts as complete. */
-double arrival_seconds_left(const struct stat *file);
+double copy_seconds_left(const struct stat *file);
 
 #endif

@@ -23,7 +23,11 @@ struct scratch scratch_prepare(const char *directory, const struct attempt *atte
     if (!folder || *folder != '/' || write_note(folder, directory, attempt) < 0)
         folder = work.text;
     struct scratch scratch = {path_join(folder, SUMMARY_FILE), path_join(folder, PROGRESS_FILE)};
-    scratch_clear(&scratch);
+    /* Each new progress file is work for the metadata server, which all tasks share. */
+    if (folder == work.text)
+        setenv("CBM_PROGRESS_SECONDS", "60", 0);
+    else
+        scratch_clear(&scratch);
     return scratch;
 }
 
@@ -41,11 +45,12 @@ int scratch_read_note(const char *folder, struct path *directory, struct attempt
     if (!note)
         return error->kind == ERROR_MISSING_INPUT ? 1 : -1;
     const char *named = json_string_value(json_object_get(note, "directory"));
-    snprintf(directory->text, PATH_MAX, "%s", named ? named : "");
+    struct path pinned;
+    snprintf(pinned.text, PATH_MAX, "%s", named ? named : "");
     *attempt = attempt_new(number_from_json(json_object_get(note, "position")),
                            number_from_json(json_object_get(note, "number")));
     json_decref(note);
-    if (directory->text[0] == '/' && attempt->position >= 0 && attempt->number >= 1)
-        return 0;
-    return error_set(error, ERROR_DAMAGED, "%s: damaged: it names no attempt", path.text);
+    if (pinned.text[0] != '/' || attempt->position < 0 || attempt->number < 1)
+        return error_set(error, ERROR_DAMAGED, "%s: damaged: it names no attempt", path.text);
+    return realpath(pinned.text, directory->text) ? 0 : 1;
 }

@@ -15,7 +15,7 @@ struct scratch scratch_prepare(const char *directory, const struct attempt *atte
 void scratch_clear(const struct scratch *scratch);
 
 /* Gives the output folder and an attempt with only its position and number. Returns 0, 1 if there
- * is no note, or -1. */
+ * is no note or its dataset is gone, or -1. */
 int scratch_read_note(const char *folder, struct path *directory, struct attempt *attempt,
                       struct error *error);
 

@@ -4,22 +4,36 @@
 #include "jobs/cbmbatch/process.h"
 #include "jobs/cbmbatch/record/attempt_file.h"
 
+#include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <sysexits.h>
 #include <unistd.h>
 
 enum {
-    FENCE_CHECK_SECONDS = 2,
+    /* Each check is work for the metadata server, so they become rarer as the task goes on. */
+    FIRST_FENCE_CHECK_SECONDS = 2,
+    LAST_FENCE_CHECK_SECONDS = 30,
     GRACE_SECONDS = 10 /* well within the 30 s that Slurm usually gives the whole job */
 };
 
+void supervisor_ignore_warnings(void)
+{
+    signal(SIGUSR1, SIG_IGN);
+    signal(SIGUSR2, SIG_IGN);
+}
+
 void supervisor_begin(struct supervisor *supervisor)
 {
-    static const int requests_to_stop[] = {SIGTERM, SIGINT, SIGHUP};
+    static const int requests_to_stop[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGALRM, SIGXCPU};
     *supervisor = (struct supervisor){0};
     sigemptyset(&supervisor->signals);
     sigaddset(&supervisor->signals, SIGCHLD);
+    /* Linux delivers a blocked signal although it is ignored. */
+    supervisor_ignore_warnings();
+    sigaddset(&supervisor->signals, SIGUSR1);
+    sigaddset(&supervisor->signals, SIGUSR2);
     /* What nohup has set to be ignored stays so. */
     for (size_t i = 0; i < sizeof requests_to_stop / sizeof *requests_to_stop; i++) {
         struct sigaction action;
@@ -63,26 +77,34 @@ static void await_signal(struct supervisor *supervisor, double seconds)
 {
     struct timespec pause = {(time_t)seconds, (long)(1e9 * (seconds - (double)(time_t)seconds))};
     int received = sigtimedwait(&supervisor->signals, NULL, &pause);
-    supervisor->stopped |= received > 0 && received != SIGCHLD;
+    if (received == SIGUSR1 || received == SIGUSR2)
+        supervisor->warned = supervisor->resumes;
+    else
+        supervisor->stopped |= received > 0 && received != SIGCHLD;
 }
 
 int supervisor_await(struct supervisor *supervisor, const char *directory,
                      const struct attempt *attempt)
 {
     const pid_t child = supervisor->child;
-    double deadline = 0;
+    const struct path work = attempt_work_folder(directory, attempt);
+    double start = clock_seconds(), deadline = 0;
+    bool is_told = false;
     int status = 0;
     for (pid_t ended; (ended = waitpid(child, &status, WNOHANG)) != child;) {
         if (ended < 0)
             return EX_OSERR;
-        await_signal(supervisor, FENCE_CHECK_SECONDS);
-        if (deadline > 0 && clock_seconds() > deadline) {
+        double pause =
+            deadline > 0 ? 0 : fmin((clock_seconds() - start) / 2, LAST_FENCE_CHECK_SECONDS);
+        await_signal(supervisor, fmax(pause, FIRST_FENCE_CHECK_SECONDS));
+        if (deadline > 0 && clock_seconds() > deadline)
             kill(child, SIGKILL);
-        } else if (deadline == 0 &&
-                   (supervisor->stopped || attempt_has_stage(directory, attempt, STAGE_RESULT))) {
-            kill(child, SIGTERM);
+        if (deadline == 0 &&
+            (supervisor->stopped || (access(work.text, F_OK) != 0 && errno == ENOENT)))
             deadline = clock_seconds() + GRACE_SECONDS;
-        }
+        /* After a warning, the checkpoint may take all the time that is left. */
+        if (!is_told && (deadline > 0 || supervisor->warned))
+            is_told = kill(child, SIGTERM) == 0;
     }
     return process_exit_code(status);
 }

@@ -11,7 +11,14 @@ struct supervisor {
     sigset_t signals, mask_before;
     pid_t child;
     bool stopped; /* a signal has told this process to end */
+    bool resumes; /* set it for a workload that saves a checkpoint when it is stopped */
+    bool warned;  /* it has been stopped for that, on a warning */
 };
+
+/* SIGUSR1 and SIGUSR2 are warnings, which sbatch's --signal sends ahead of the time limit. They
+ * stop only a workload that can resume; another may still finish. After this call they kill neither
+ * this process nor its children. */
+void supervisor_ignore_warnings(void);
 
 /* Between the two, requests to stop are blocked, and noticed only while waiting. So none can come
  * between an attempt's start and its result. */
@@ -21,7 +28,7 @@ void supervisor_end(const struct supervisor *supervisor);
 /* The child writes to `log`, and dies with this process. */
 int supervisor_start(struct supervisor *supervisor, const struct words *command, int log,
                      struct error *error);
-/* Also stops the child if the attempt is ended from outside. Returns its exit code. */
+/* Also stops the child if its work folder is taken away. Returns its exit code. */
 int supervisor_await(struct supervisor *supervisor, const char *directory,
                      const struct attempt *attempt);
 

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "jobs/cbmbatch/checksum.h"
+#include "jobs/cbmbatch/dataset/known_inputs.h"
 #include "jobs/cbmbatch/dataset/mirror.h"
 #include "jobs/cbmbatch/record/attempt_file.h"
 #include "jobs/cbmbatch/record/causes.h"
@@ -20,18 +21,28 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sysexits.h>
 #include <unistd.h>
 
 struct task {
-    const char *directory;
+    const char *directory; /* pinned, so that neither task nor workload can reach a later dataset */
+    const char *plain_directory;
     struct manifest manifest;
     struct attempt *attempt;
     struct checkpoint_folder checkpoint;
     int log;
     struct supervisor supervisor;
 };
+
+/* Takes the pin out of the paths in a text. */
+static void unpin(const struct task *task, char *text)
+{
+    size_t plain = strlen(task->plain_directory), pinned = strlen(task->directory);
+    for (; text && (text = strstr(text, task->directory)); text += plain)
+        memmove(text + plain, text + pinned, strlen(text + pinned) + 1);
+}
 
 /* Whatever is missed here, the next status takes from the files. */
 static void tell_database(struct task *task)
@@ -60,7 +71,7 @@ static int run_child(struct task *task, const struct words *command, struct erro
 static void confirm_input(struct task *task, const char *path, const struct stat *before)
 {
     struct stat after;
-    if (!supervisor_pause(&task->supervisor, arrival_seconds_left(before)))
+    if (!supervisor_pause(&task->supervisor, copy_seconds_left(before)))
         attempt_set_outcome(task->attempt, CAUSE_INTERRUPTED,
                             "stopped while making sure that the input is complete");
     else if (stat(path, &after) == 0 && !attempt_has_read(task->attempt, &after))
@@ -83,9 +94,13 @@ static int take_reported_extras(struct task *task, struct error *error)
     words_add_json(&paths, json_object_get(summary, "extra_outputs"));
     json_decref(summary);
     int status = paths.failed ? error_no_memory(error) : 0;
-    for (size_t i = 0; status == 0 && i < paths.count; i++)
-        if (!path_inside(task->checkpoint.path.text, paths.items[i]))
-            status = attempt_add_extra(task->directory, task->attempt, paths.items[i], error);
+    struct path checkpoint = task->checkpoint.path;
+    unpin(task, checkpoint.text);
+    for (size_t i = 0; status == 0 && i < paths.count; i++) {
+        unpin(task, paths.items[i]);
+        if (!path_inside(checkpoint.text, paths.items[i]))
+            status = attempt_add_extra(task->plain_directory, task->attempt, paths.items[i], error);
+    }
     words_free(&paths);
     return status;
 }
@@ -109,6 +124,50 @@ static int take_outputs(struct task *task, const char *output, struct error *err
                          attempt->output_checksum, error);
 }
 
+static bool blames_input(const struct attempt *attempt)
+{
+    return attempt->state == STATE_FAILED && cause_find(attempt->cause)->kind == CAUSE_IN_THE_INPUT;
+}
+
+/* A program without a summary cannot say which file it refuses. */
+static bool refuses_checkpoint(const struct task *task)
+{
+    const struct attempt *attempt = task->attempt;
+    return task->checkpoint.resumes && blames_input(attempt) &&
+           (!description_uses(description_of(&task->manifest), "{summary}") ||
+            (attempt->message && strstr(attempt->message, task->checkpoint.path.text)));
+}
+
+/* Runs the workload once, and gives the attempt its outcome. */
+static int run_program(struct task *task, json_t *options, const char *output, struct error *error)
+{
+    struct attempt *attempt = task->attempt;
+    const struct manifest_archive *archive = &task->manifest.archives[0];
+    struct scratch scratch = scratch_prepare(task->directory, attempt);
+    const char *kept = task->checkpoint.path.text;
+    struct words command = {0};
+    workload_task_command(&command, &task->manifest, options,
+                          &(struct workload_files){
+                              .input = archive->path,
+                              .output = *kept ? path_join(kept, archive->output).text : output,
+                              .summary = scratch.summary.text,
+                              .progress = scratch.progress.text,
+                              .checkpoint = path_join(kept, CHECKPOINT_FILE).text,
+                              .histograms = histograms_draft(task->directory, attempt).text,
+                          });
+    task->supervisor.resumes = *kept;
+    int exit_code = run_child(task, &command, error);
+    words_free(&command);
+    if (exit_code < 0)
+        return -1;
+    workload_take_result(&task->manifest, attempt, exit_code, &scratch);
+    scratch_clear(&scratch);
+    if (task->supervisor.warned && strcmp(attempt->cause, CAUSE_INTERRUPTED) == 0)
+        attempt_set_outcome(attempt, CAUSE_INTERRUPTED,
+                            "stopped on a warning signal; a rerun goes on from the checkpoint");
+    return 0;
+}
+
 /* Gives the attempt its outcome, or fails before the workload could have one. */
 static int run_workload(struct task *task, json_t *options, struct error *error)
 {
@@ -121,7 +180,8 @@ static int run_workload(struct task *task, json_t *options, struct error *error)
     attempt->input_size = before.st_size;
     attempt->input_changed_ns = file_changed_ns(&before);
     attempt->input_modified_ns = file_modified_ns(&before);
-    if (arrival_has_writer(archive->path)) {
+    checksum_fingerprint(archive->path, attempt->input_fingerprint);
+    if (copy_has_writer(archive->path)) {
         attempt_set_outcome(attempt, CAUSE_INPUT_CHANGED, "it is still being written");
         return 0;
     }
@@ -133,32 +193,40 @@ static int run_workload(struct task *task, json_t *options, struct error *error)
 
     struct path work = attempt_work_folder(task->directory, attempt);
     struct path output = path_join(work.text, archive->output);
-    struct scratch scratch = scratch_prepare(task->directory, attempt);
-    bool resumes = description_uses(task->manifest.description, "{checkpoint}");
-    if (resumes && open_checkpoint(task, error) < 0)
+    if ((description_uses(description_of(&task->manifest), "{checkpoint}") &&
+         open_checkpoint(task, error) < 0) ||
+        run_program(task, options, output.text, error) < 0)
         return -1;
-    const char *kept = task->checkpoint.path.text;
-    struct words command = {0};
-    workload_task_command(
-        &command, &task->manifest, options,
-        &(struct workload_files){
-            .input = archive->path,
-            .output = resumes ? path_join(kept, archive->output).text : output.text,
-            .summary = scratch.summary.text,
-            .progress = scratch.progress.text,
-            .checkpoint = path_join(kept, CHECKPOINT_FILE).text,
-            .histograms = histograms_draft(task->directory, attempt).text,
-        });
-    int exit_code = run_child(task, &command, error);
-    words_free(&command);
-    if (exit_code < 0)
-        return -1;
-    workload_take_result(&task->manifest, attempt, exit_code, &scratch);
-    scratch_clear(&scratch);
-
-    if (attempt->state == STATE_DONE || cause_find(attempt->cause)->kind == CAUSE_IN_THE_INPUT)
+    if (refuses_checkpoint(task)) {
+        dprintf(task->log, "cbmbatch: setting the checkpoint aside, and starting anew\n");
+        if (checkpoint_set_aside(&task->checkpoint, error) < 0 ||
+            run_program(task, options, output.text, error) < 0)
+            return -1;
+    }
+    if (attempt->state == STATE_DONE)
+        input_checksum(&task->manifest, archive->path, attempt->input_checksum);
+    if (attempt->state == STATE_DONE || blames_input(attempt))
         confirm_input(task, archive->path, &before);
     return attempt->state == STATE_DONE ? take_outputs(task, output.text, error) : 0;
+}
+
+/* A file that no attempt has made is somebody's own. */
+static void keep_foreign_file(const struct task *task)
+{
+    struct path place = path_join(task->directory, task->manifest.archives[0].output);
+    struct stat file;
+    if (lstat(place.text, &file) != 0 || !S_ISREG(file.st_mode))
+        return;
+    struct archive archive;
+    struct error ignored;
+    char kept[PATH_MAX + 32];
+    snprintf(kept, sizeof kept, "%s.kept-%lld", place.text, (long long)task->attempt->number);
+    if (archive_load(&archive, task->directory, &task->manifest, task->attempt->position,
+                     &ignored) == 0 &&
+        !archive_last_done(&archive) && link(place.text, kept) == 0)
+        dprintf(task->log, "cbmbatch: the file that had the output's name is now %s\n",
+                basename(kept));
+    archive_free(&archive);
 }
 
 /* Returns 0, 1 if the attempt was ended from outside, or -1. */
@@ -169,11 +237,13 @@ static int record_outcome(struct task *task, struct error *error)
     attempt->finished_at = time_now();
     int status = -1;
     if (attempt->state == STATE_DONE) {
+        keep_foreign_file(task);
         status =
             attempt_publish(task->directory, attempt, task->manifest.archives[0].output, error);
         if (status < 0)
             attempt_set_outcome(attempt, error_kind_name(error->kind), error->message);
     }
+    unpin(task, attempt->message);
     /* The partial output goes first, which makes room for the result on a full disk. */
     attempt_remove_work_folder(task->directory, attempt);
     return status < 0 ? attempt_write(task->directory, attempt, error) : status;
@@ -184,6 +254,10 @@ static int work(struct task *task, json_t *options, struct task_outcome *outcome
 {
     struct attempt *attempt = task->attempt;
     const char *path = task->manifest.archives[0].path;
+    /* A local run's folder may have got another dataset since its last task. */
+    if (attempt->submission[0] && !submission_exists(task->directory, attempt->submission))
+        return error_set(error, ERROR_MISSING_INPUT, "%s no longer has this run's submission",
+                         task->plain_directory);
     int status = claim_attempt(task->directory, &task->manifest, attempt, error);
     if (status > 0) {
         outcome->has_note = true;
@@ -236,15 +310,19 @@ int task_run(const char *directory, struct attempt *attempt, json_t *options,
              struct task_outcome *outcome, struct error *error)
 {
     *outcome = (struct task_outcome){0};
-    struct task task = {.directory = directory, .attempt = attempt, .log = -1};
+    struct task task = {.plain_directory = directory, .attempt = attempt, .log = -1};
     int status = manifest_load_one(&task.manifest, directory, attempt->position, error);
     /* Only the owner's jobs are looked for in the queue. */
     if (status == 0 && task.manifest.owner_uid != geteuid())
         status = error_set(error, ERROR_USAGE, "%s belongs to %s, who alone can run its tasks",
                            directory, task.manifest.owner);
     if (status == 0) {
+        struct path pinned = record_pin(directory, task.manifest.id);
+        task.directory = pinned.text;
         supervisor_begin(&task.supervisor);
         status = work(&task, options, outcome, error);
+        if (status < 0)
+            unpin(&task, error->message);
         outcome->stopped = task.supervisor.stopped;
         supervisor_end(&task.supervisor);
     }

@@ -25,6 +25,7 @@ static const char built_in[] = QUOTED(
                   "-o", "output.{format}", "--"];
         estimate = ["estimate", "{options}", "-o", "output.{format}", "{input}"];
         verify = ["verify", "{output}"];
+        recount = ["info", "--json", "{output}"];
         list_options = "settings";
         presets = ["setup", "parameters"];
         accepts = ["allow-truncated=truncated", "max-loss=data_lost"];
@@ -83,6 +84,7 @@ static const struct setting_spec keys[] = {
     {.name = "freeze", .type = SETTING_TEXTS},
     {.name = "estimate", .type = SETTING_TEXTS},
     {.name = "verify", .type = SETTING_TEXTS},
+    {.name = "recount", .type = SETTING_TEXTS},
     {.name = "list_options", .type = SETTING_TEXTS},
     {.name = "options", .type = SETTING_TEXTS},
     {.name = "presets", .type = SETTING_TEXTS},

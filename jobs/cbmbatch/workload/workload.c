@@ -272,18 +272,47 @@ const char *workload_checksum_format(const struct manifest *manifest)
     return description_has(description_of(manifest), "verify") ? manifest->format : "";
 }
 
-int workload_verify(const struct manifest *manifest, const char *path, struct error *error)
+/* Runs the description's command `key` on an output. Returns as workload_verify does. */
+static int read_output(const struct manifest *manifest, const char *key, const char *path,
+                       struct process_output *output, struct error *error)
 {
     struct words command = {0};
-    workload_command(&command, manifest, "verify", &(struct words){0},
+    workload_command(&command, manifest, key, &(struct words){0},
                      &(struct workload_files){.output = path});
-    struct process_output output;
-    int status = process_run(&command, 0, &output, error);
-    if (status == 0 && output.exit_code != 0) {
-        error_set(error, ERROR_DAMAGED, "%s", *output.err ? output.err : path);
-        status = output.exit_code == EX_DATAERR ? 1 : -1;
+    int status = process_run(&command, 0, output, error);
+    if (status == 0 && output->exit_code != 0) {
+        error_set(error, ERROR_DAMAGED, "%s", *output->err ? output->err : path);
+        status = output->exit_code == EX_DATAERR ? 1 : -1;
     }
-    process_output_free(&output);
     words_free(&command);
+    return status;
+}
+
+int workload_verify(const struct manifest *manifest, const char *path, struct error *error)
+{
+    struct process_output output;
+    int status = read_output(manifest, "verify", path, &output, error);
+    process_output_free(&output);
+    return status;
+}
+
+int workload_recount(const struct manifest *manifest, const char *path, int64_t count,
+                     struct error *error)
+{
+    const char *unit = workload_unit(manifest);
+    if (!unit || !description_has(description_of(manifest), "recount"))
+        return 0;
+    struct process_output output;
+    int status = read_output(manifest, "recount", path, &output, error);
+    json_t *answer = status == 0 ? json_loads(output.out, 0, NULL) : NULL;
+    const char *key = description_text(description_of(manifest), "count_key");
+    int64_t found = number_from_json(json_object_get(answer, key ? key : unit));
+    if (found != UNKNOWN && found != count) {
+        error_set(error, ERROR_DAMAGED, "%s: it holds %lld %s, but its record says %lld", path,
+                  (long long)found, unit, (long long)count);
+        status = 1;
+    }
+    json_decref(answer);
+    process_output_free(&output);
     return status;
 }

@@ -62,5 +62,9 @@ int workload_check_files(const struct manifest *manifest, json_t *extra,
 const char *workload_checksum_format(const struct manifest *manifest);
 /* Lets the program read an output. Returns 0, 1 with the fault in `error`, or -1. */
 int workload_verify(const struct manifest *manifest, const char *path, struct error *error);
+/* The same with the question whether the output holds `count` of the unit, if the program can tell.
+ */
+int workload_recount(const struct manifest *manifest, const char *path, int64_t count,
+                     struct error *error);
 
 #endif

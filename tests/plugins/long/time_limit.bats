@@ -10,7 +10,7 @@ teardown_file() { sandbox_down; }
     cd -P "$BATS_TEST_TMPDIR"
     mkdir in slow
     cbmunpack synth -o in/a.tsa --readout mcbm2022 --timeslices 2
-    cp in/{a,b}.tsa
+    cbmunpack synth -o in/b.tsa --readout mcbm2022 --timeslices 2 --seed 2
     cp "$CBM_BIN/cbmbatch" slow
     cat >slow/cbmunpack <<END
 #!/bin/bash

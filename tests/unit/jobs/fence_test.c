@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 
 static char input[] = "/absent.tsa", output[] = "a.h5";
-static struct manifest_archive archive = {input, output, 0};
+static struct manifest_archive archive = {.path = input, .output = output};
 static const struct manifest manifest = {.archives = &archive, .count = 1};
 
 static int enter(void **state)

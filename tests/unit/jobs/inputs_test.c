@@ -90,13 +90,12 @@ static void a_long_name_is_cut_between_characters(void **state)
     stpcpy(end, ".tsa");
     write_text(name, "");
     struct inputs inputs = {.description = description_of(&(struct manifest){0})};
-    struct manifest manifest = {.format = "h5"};
+    struct dataset dataset = {.directory = "out", .manifest.format = "h5"};
     assert_int_equal(inputs_add(&inputs, name, &error), 0);
-    assert_int_equal(entries_append(&manifest, "out", &inputs.files, &(struct moves){0}, &error),
-                     0);
+    assert_int_equal(entries_append(&dataset, &inputs.files, &(struct known_inputs){0}, &error), 0);
     stpcpy(name + 199, ".h5");
-    assert_string_equal(manifest.archives[0].output, name);
-    manifest_free(&manifest);
+    assert_string_equal(dataset.manifest.archives[0].output, name);
+    dataset_clear(&dataset);
     inputs_free(&inputs);
 }
 
@@ -107,18 +106,19 @@ static void a_file_counts_once_and_an_output_never(void **state)
     write_text("a.tsa", "");
     assert_int_equal(link("a.tsa", "b.tsa") | link("a.tsa", "copy/a.tsa"), 0);
     assert_int_equal(symlink("a.tsa", "c.tsa"), 0);
-    struct manifest manifest = {.format = "tsa"};
+    struct dataset dataset = {.manifest.format = "tsa"};
+    memcpy(dataset.directory, scratch.text, PATH_MAX);
     for (int round = 0; round < 2; round++) {
         struct inputs inputs = {.description = description_of(&(struct manifest){0})};
         assert_int_equal(inputs_add(&inputs, ".", &error) | inputs_add(&inputs, "copy", &error), 0);
-        assert_int_equal(
-            entries_append(&manifest, scratch.text, &inputs.files, &(struct moves){0}, &error), 0);
-        assert_int_equal(manifest.count, 2);
-        assert_string_equal(basename(manifest.archives[1].path), "b.tsa");
-        write_text(manifest.archives[0].output, "");
+        assert_int_equal(entries_append(&dataset, &inputs.files, &(struct known_inputs){0}, &error),
+                         0);
+        assert_int_equal(dataset.count, 2);
+        assert_string_equal(basename(dataset.manifest.archives[1].path), "b.tsa");
+        write_text(dataset.manifest.archives[0].output, "");
         inputs_free(&inputs);
     }
-    manifest_free(&manifest);
+    dataset_clear(&dataset);
 }
 
 static void output_folders_need_not_exist(void **state)

@@ -2,6 +2,7 @@
 #include "tests/unit/jobs/scratch.h"
 
 #include "jobs/cbmbatch/dataset/liveness.h"
+#include "jobs/cbmbatch/file_system.h"
 #include "jobs/cbmbatch/record/causes.h"
 
 struct example {
@@ -38,10 +39,11 @@ static void verdicts_follow_slurm(void **state)
         const struct example *example = &examples[i];
         char *answer = NULL;
         assert_true(
-            asprintf(&answer,
-                     "9\037N/A\0370\037RUNNING\037n1\037None\037/\037two\nlines\037a\037\036\n"
-                     "7\0373\037%s\037%s\037n1\037None\037/\037/out/%s.sbatch\037b\037x\ny\036",
-                     example->restart_count, example->state, example->script) > 0);
+            asprintf(
+                &answer,
+                "9\037N/A\0370\037RUNNING\037n1\037None\0371000\037/\037two\nlines\037a\037\036\n"
+                "7\0373\037%s\037%s\037n1\037None\0371000\037/\037/out/%s.sbatch\037b\037x\ny\036",
+                example->restart_count, example->state, example->script) > 0);
         struct judge judge = {.directory = "/absent",
                               .sees_all_jobs = true,
                               .asked_queue = true,
@@ -78,13 +80,59 @@ static void a_task_that_waited_long_is_cancelled_with_its_array(void **state)
                           .has_queue = true,
                           .asked_cluster = true,
                           .cluster.name = "here"};
-    char *answer = strdup("7\037N/A\0370\037CANCELLED\037\037None\037/\037/s1.sbatch\037a\037\036");
+    char *answer =
+        strdup("7\037N/A\0370\037CANCELLED\037\037None\0371000\037/\037/s1.sbatch\037a\037\036");
     assert_int_equal(slurm_queue_parse(&judge.queue, answer, &error), 0);
     struct attempt attempt = {.stage = STAGE_QUEUED, .submission = "s1", .job_id = 7};
     assert_string_equal(judge_attempt(&judge, &attempt).cause, CAUSE_CANCELLED);
     label_set(attempt.submission, "s2");
     assert_string_equal(judge_attempt(&judge, &attempt).cause, CAUSE_LOST);
     judge_free(&judge);
+}
+
+static void a_plain_job_is_known_by_its_script_and_time(void **state)
+{
+    (void)state;
+    const struct slurm_task own = {.submitted_at = 5000, .command = "/unpack.sbatch out"};
+    struct attempt attempt = attempt_new(0, 1);
+    attempt.restart_count = 0;
+    attempt.started_at = 6000;
+    struct slurm_task task = own;
+    assert_true(attempt_is_of_job(&attempt, &task));
+    task.submitted_at += 3600000;
+    assert_false(attempt_is_of_job(&attempt, &task));
+
+    attempt_take_job(&attempt, &own);
+    assert_true(attempt_is_of_job(&attempt, &own));
+    task.submitted_at = 6000;
+    assert_false(attempt_is_of_job(&attempt, &task));
+    task.restart_count = 1;
+    assert_true(attempt_is_of_job(&attempt, &task));
+    task.command = "/thesis.sbatch";
+    assert_false(attempt_is_of_job(&attempt, &task));
+}
+
+static void locks_reach_as_the_mount_says(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *type, *options;
+        enum lock_reach reach;
+    } mounts[] = {
+        {"ext4", "rw", LOCKS_ON_THIS_DISK},
+        {"nfs4", "rw,vers=4.2,local_lock=none", LOCKS_REACH_ALL_NODES},
+        {"nfs", "rw,local_lock=posix", LOCKS_REACH_ALL_NODES},
+        {"nfs", "rw,nolock,local_lock=all", LOCKS_STAY_ON_A_NODE},
+        {"nfs4", "rw,local_lock=flock,hard", LOCKS_STAY_ON_A_NODE},
+        {"lustre", "rw,flock,lazystatfs", LOCKS_REACH_ALL_NODES},
+        {"lustre", "rw,localflock", LOCKS_STAY_ON_A_NODE},
+        {"gpfs", "rw", LOCKS_STAY_ON_A_NODE},
+    };
+    for (size_t i = 0; i < sizeof mounts / sizeof *mounts; i++) {
+        const struct mntent mount = {.mnt_type = (char *)mounts[i].type,
+                                     .mnt_opts = (char *)mounts[i].options};
+        assert_int_equal(mount_lock_reach(&mount), mounts[i].reach);
+    }
 }
 
 static void an_answer_in_another_format_is_not_an_empty_queue(void **state)
@@ -102,6 +150,8 @@ int main(void)
         cmocka_unit_test(verdicts_follow_slurm),
         cmocka_unit_test(a_job_hidden_from_a_colleague_has_not_ended),
         cmocka_unit_test(a_task_that_waited_long_is_cancelled_with_its_array),
+        cmocka_unit_test(a_plain_job_is_known_by_its_script_and_time),
+        cmocka_unit_test(locks_reach_as_the_mount_says),
         cmocka_unit_test(an_answer_in_another_format_is_not_an_empty_queue),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -60,11 +60,6 @@ static int find_usual_range(const struct dataset *dataset, struct usual_range *r
     return 0;
 }
 
-static const char *label_or_null(const char *label)
-{
-    return *label ? label : NULL;
-}
-
 static json_t *describe_attempt(const struct attempt *attempt)
 {
     // clang-format off

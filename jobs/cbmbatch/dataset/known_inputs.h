@@ -1,0 +1,35 @@
+/* Knows an input again by its contents, so that it counts once however it is moved, renamed or
+ * copied, and so that no other file inherits its result.
+ *
+ * Each input has a fingerprint. Only where two are equal are the checksums compared, which cover a
+ * whole file, or 16 MiB spread over an archive. */
+#ifndef CBM_JOBS_CBMBATCH_DATASET_KNOWN_INPUTS_H
+#define CBM_JOBS_CBMBATCH_DATASET_KNOWN_INPUTS_H
+
+#include "jobs/cbmbatch/dataset/dataset.h"
+
+/* As a task records it for the input that it has read. */
+void input_checksum(const struct manifest *manifest, const char *path, char checksum[LABEL_SIZE]);
+
+/* Starts as {0}. */
+struct known_inputs {
+    json_t *positions; /* lists, by what is known of an input */
+    size_t moved, copies;
+    struct path copy, original; /* the first of those */
+};
+
+/* Takes in the dataset's inputs. Reads only those that have the size of one of `files`, which hold
+ * the path, size, time and fingerprint of all that may be added. */
+int known_inputs_prepare(struct known_inputs *known, struct dataset *dataset,
+                         const struct manifest_archive *files, size_t count, struct error *error);
+
+/* Returns 0 for a new input. Returns 1 if the dataset has it: then it has either taken the place of
+ * a path that is gone, or is a copy. */
+int known_inputs_match(struct known_inputs *known, struct manifest *manifest,
+                       struct manifest_archive *file, struct error *error);
+/* Takes in an input that has been appended to the manifest. */
+int known_inputs_add(struct known_inputs *known, const struct manifest *manifest, size_t position,
+                     struct error *error);
+void known_inputs_free(struct known_inputs *known);
+
+#endif
