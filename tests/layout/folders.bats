@@ -35,3 +35,15 @@ includes_only() {
     run -0 grep -rlE 'index_(transaction|add|remove|write|trim)' jobs spank-plugin node prolog epilog
     [[ $output == jobs/cbmbatch/dataset/mirror.c ]]
 }
+
+@test "each folder of cbmbatch includes only those before it" {
+    local folder later=(record slurm workload dataset task submit commands)
+    prints_nothing() { [[ -z $("$@" | tee /dev/stderr) ]]; }
+    includes_later() { grep -rnE "^#include \"jobs/cbmbatch/($(IFS='|' && echo "${later[*]}"))/" "$@"; }
+    [[ $(printf 'jobs/cbmbatch/%s/\n' "${later[@]}" | sort) == "$(printf '%s\n' jobs/cbmbatch/*/)" ]]
+    prints_nothing includes_later jobs/cbmbatch/*.[ch] --exclude=main.c
+    for folder in "${later[@]:0:6}"; do
+        later=("${later[@]:1}")
+        prints_nothing includes_later "jobs/cbmbatch/$folder"
+    done
+}
