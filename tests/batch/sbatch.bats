@@ -74,3 +74,19 @@ END
     run -1 grep -E '^(SLURM_GPUS|SLURM_NTASKS=2|CUDA_VISIBLE_DEVICES=[0-9])' in/a0.tsa.env after.env
     run -1 grep ^SLURM_ARRAY after.env
 }
+
+@test "--hold holds the first tasks, --wait says so, and the retries start by themselves" {
+    hook in/a0.tsa <<<'((try > 1)) || kill -SEGV $$'
+    add in/a0.tsa
+    timeout 90 cbmbatch submit "$NAME" --retries 1 --wait -- --hold 2>messages &
+    wait_until 30 grep -q 'until someone steps in: JobHeldUser' messages
+    scontrol release "$(last_job)"
+    wait $!
+    prints 'crashed NULL' history cause
+}
+
+@test "an array from plain sbatch gets its follow-up job, whatever variables it was submitted with" {
+    add in/a0.tsa
+    SBATCH_ARRAY_INX=0 SBATCH_WAIT=1 SBATCH_GRES=gpu:1 sbatch "$SCRIPT" out
+    prints 'N/A N/A' squeue --noheader --states=all --name="$NAME.follow-up" --format='%K %b'
+}

@@ -82,7 +82,7 @@ static bool check_tasks(struct doctor *doctor)
 {
     struct job job = {0};
     WORDS_ADD(&job.options, "--array=0", "--job-name=cbm-doctor");
-    request_make_job(&job, &doctor->request, needs_of_a_task(doctor), &doctor->site);
+    request_make_job(&job, &doctor->request, needs_of_a_task(doctor), true, &doctor->site);
     sbatch_set(&job.options, "--hold");
     sbatch_set(&job.options, "--mail-type=NONE");
     words_add(&job.script, "--wrap=true");
@@ -180,7 +180,7 @@ static int submit_probe(struct doctor *doctor, const char *folder, int64_t *job_
     words_add(&job.options, "--job-name=cbm-doctor");
     request_make_job(
         &job, &doctor->request,
-        (struct needs){1, doctor->request.gpus, PROBE_MINUTES, .megabytes = PROBE_MEGABYTES},
+        (struct needs){1, doctor->request.gpus, PROBE_MINUTES, .megabytes = PROBE_MEGABYTES}, false,
         &doctor->site);
     slurm_add_output_option(&job.options, folder, NODE_LOG);
     words_add(&job.script, script.text);

@@ -19,6 +19,7 @@
 #include "jobs/cbmbatch/utf8.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sysexits.h>
 #include <unistd.h>
 
@@ -172,20 +173,34 @@ static int stand_in(struct dataset *dataset, struct error *error)
     return 0;
 }
 
-static void show_progress(const struct dataset *dataset, void *progress)
+struct waiting {
+    struct progress bar;
+    char told[LABEL_SIZE]; /* the last reason that the user was told */
+};
+
+static void show_progress(const struct dataset *dataset, void *context)
 {
+    struct waiting *waiting = context;
+    const char *reason = dataset->waiting_reason;
+    if ((strcasestr(reason, "held") || strstr(reason, "Down")) &&
+        strcmp(reason, waiting->told) != 0) {
+        progress_clear(&waiting->bar);
+        program_say("%s: tasks wait until someone steps in: %s", dataset->name, reason);
+        label_set(waiting->told, reason);
+    }
     struct overview overview = overview_of(dataset);
-    progress_update(progress, 1 - (double)overview.active / (double)dataset->count, overview.bytes);
+    progress_update(&waiting->bar, 1 - (double)overview.active / (double)dataset->count,
+                    overview.bytes);
 }
 
 static int wait_for_end(struct dataset *dataset, bool on_slurm, struct error *error)
 {
-    struct progress progress;
-    progress_start(&progress);
+    struct waiting waiting = {0};
+    progress_start(&waiting.bar);
     int status;
     do {
-        status = watch_dataset(dataset, 0.2, show_progress, &progress, error);
-        progress_clear(&progress);
+        status = watch_dataset(dataset, 0.2, show_progress, &waiting, error);
+        progress_clear(&waiting.bar);
     } while (status == 0 && on_slurm && must_stand_in(dataset) &&
              (status = stand_in(dataset, error)) == 0);
     if (status < 0)

@@ -53,6 +53,17 @@ size_t retry_count_due(const struct dataset *dataset, const struct request *requ
     return due;
 }
 
+bool retry_has_started(const struct dataset *dataset, const struct request *request)
+{
+    for (size_t i = 0; i < request->count; i++) {
+        const struct reservation *entry = &request->archives[i];
+        if ((size_t)entry->position < dataset->count &&
+            dataset->archives[entry->position].attempt_count >= (size_t)entry->number)
+            return true;
+    }
+    return false;
+}
+
 bool retry_wants_more(const struct dataset *dataset, const struct plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++)

@@ -11,6 +11,8 @@ bool retry_is_due(const struct dataset *dataset, const struct request *request,
                   const struct reservation *entry);
 size_t retry_count_due(const struct dataset *dataset, const struct request *requests, size_t count);
 
+/* Whether any of its archives has had its first attempt. */
+bool retry_has_started(const struct dataset *dataset, const struct request *request);
 /* Whether the plan may still start any archive, now or after a failure. */
 bool retry_wants_more(const struct dataset *dataset, const struct plan *plan);
 

@@ -84,8 +84,7 @@ const char *sbatch_gpu_option(const struct words *options)
     for (size_t i = 0; i < options->count; i++) {
         const char *word = options->items[i], *name = word + 2;
         bool is_list = after_name(name, "gres") || after_name(name, "tres-per-task");
-        if ((is_list && strstr(word, "gpu")) || strncmp(name, "gpus", 4) == 0 ||
-            after_name(name, "cbm-gpus"))
+        if ((is_list && strstr(word, "gpu")) || strncmp(name, "gpus", 4) == 0)
             return word;
     }
     return NULL;
@@ -201,6 +200,7 @@ static bool is_on(const char *value)
 
 int sbatch_read_variables(struct words *options, struct error *error)
 {
+    int status = 0;
     for (const struct sbatch_option *option = sbatch_table; option->name; option++) {
         const char *value = option->variable ? environment_of_user(option->variable) : NULL;
         if (!value || (option->argument == TAKES_NONE && !is_on(value)) ||
@@ -208,13 +208,13 @@ int sbatch_read_variables(struct words *options, struct error *error)
             continue;
         bool has_value = option->argument != TAKES_NONE && *value;
         if (take_option(options, option, has_value ? value : NULL, option->variable, error) < 0)
-            return -1;
+            status = -1;
     }
     /* The one variable that has no option of its own. */
     const char *switches = sbatch_value(options, "switches"), *wait = getenv("SBATCH_WAIT4SWITCH");
     if (switches && wait && !strchr(switches, '@'))
         sbatch_set(options, "--switches=%s@%s", switches, wait);
-    return 0;
+    return status;
 }
 
 bool sbatch_knows_variable(const char *entry)

@@ -17,7 +17,8 @@ enum option_scope {
 };
 
 /* These add to the list. They refuse what would keep sbatch from submitting the array that it is
- * asked to, or send it where it would not be found again. */
+ * asked to, or send it where it would not be found again. The first adds the other variables
+ * even then. */
 int sbatch_read_variables(struct words *options, struct error *error);
 int sbatch_read_words(struct words *options, const struct words *given, struct error *error);
 /* Adds those of a stored array that have one of these scopes. */
@@ -33,7 +34,7 @@ void sbatch_set_default(struct words *options, const char *format, ...) PRINTF_L
 
 /* The value, "" for a switch, or NULL. */
 const char *sbatch_value(const struct words *options, const char *name);
-/* The word that asks for GPUs, or NULL. */
+/* The word that asks Slurm itself for GPUs, or NULL. */
 const char *sbatch_gpu_option(const struct words *options);
 
 /* These round up, and give 0 for no limit and for text that they cannot read. */

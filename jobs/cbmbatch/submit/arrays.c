@@ -131,7 +131,8 @@ static void make_job(struct job *job, struct round *round, const struct request 
     if (round->uses_plugins)
         add_plugin_options(&job->options, dataset, request);
     slurm_add_output_option(&job->options, record_path(dataset->directory, "logs").text, NULL);
-    request_make_job(job, request, needs_of(dataset, *request, candidates, count), &round->site);
+    request_make_job(job, request, needs_of(dataset, *request, candidates, count),
+                     retry_has_started(dataset, request), &round->site);
 
     struct words failing = {0};
     retry_failing_nodes(dataset, request, &failing);
@@ -290,30 +291,16 @@ static int submit_candidates(struct round *round, const struct request *request,
     return 0;
 }
 
-/* Options such as --hold and --begin have done their work once tasks wait under them. */
-static void drop_start_options(struct request *request)
-{
-    struct words kept = {0};
-    sbatch_add_stored(&kept, request->sbatch_options, SCOPE_PLACE | SCOPE_TASK);
-    json_decref(request->sbatch_options);
-    request->sbatch_options = json_array();
-    words_append_to_json(&kept, request->sbatch_options);
-    words_free(&kept);
-}
-
-int arrays_submit(struct round *round, struct request *request, struct error *error)
+int arrays_submit(struct round *round, const struct request *request, struct error *error)
 {
     struct candidate *candidates = calloc(request->count + 1, sizeof *candidates);
     if (!candidates)
         return error_no_memory(error);
     struct words given = {0};
     sbatch_add_stored(&given, request->sbatch_options, SCOPE_TASK);
-    size_t before = round->submitted;
     int status =
         submit_candidates(round, request, candidates,
                           find_candidates(round->dataset, request, &given, candidates), error);
-    if (round->submitted > before)
-        drop_start_options(request);
     words_free(&given);
     free(candidates);
     return status;

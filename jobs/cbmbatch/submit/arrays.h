@@ -5,6 +5,6 @@
 #include "jobs/cbmbatch/submit/round.h"
 
 /* Returns 0, or -1 if some of those that are due were left, for the reason in `error`. */
-int arrays_submit(struct round *round, struct request *request, struct error *error);
+int arrays_submit(struct round *round, const struct request *request, struct error *error);
 
 #endif

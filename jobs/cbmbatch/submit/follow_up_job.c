@@ -102,6 +102,8 @@ static int submit_behind(const struct manifest *manifest, const char *directory,
     json_t *task_options = json_array(), *own_options = NULL;
     char when[64];
     snprintf(when, sizeof when, "--dependency=afterany:%lld", (long long)array_id);
+    /* Variables such as SBATCH_WAIT were meant for the array alone. */
+    sbatch_read_variables(&options, error);
     int status = -1;
     if (request_read_site_options(&options, &configuration, error) == 0 &&
         (own_options = request_follow_up_options(&configuration, error)) &&

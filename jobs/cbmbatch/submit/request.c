@@ -28,8 +28,6 @@ static int read_configured(struct words *options, const struct path_list *list, 
 int request_read_site_options(struct words *options, const struct configuration *configuration,
                               struct error *error)
 {
-    if (sbatch_read_variables(options, error) < 0)
-        return -1;
     return read_configured(options, &configuration->sbatch_options, "sbatch_options", error);
 }
 
@@ -57,7 +55,8 @@ static int read_sbatch_options(struct request *request, const struct configurati
         words_addf(&given, "--cpus-per-task=%llu", (unsigned long long)request->cpus);
     for (size_t i = arguments->words_before_dashes; i < arguments->word_count; i++)
         words_add(&given, arguments->words[i]);
-    int status = request_read_site_options(&options, configuration, error) < 0
+    int status = sbatch_read_variables(&options, error) < 0 ||
+                         request_read_site_options(&options, configuration, error) < 0
                      ? -1
                      : sbatch_read_words(&options, &given, error);
     /* A task takes its backend from the submission, and not from the job's environment. */
@@ -126,9 +125,10 @@ struct needs request_needs(const struct request *request, const struct manifest 
 }
 
 void request_make_job(struct job *job, const struct request *request, struct needs needs,
-                      struct slurm_site *site)
+                      bool has_started, struct slurm_site *site)
 {
-    sbatch_add_stored(&job->options, request->sbatch_options, SCOPE_ALL);
+    sbatch_add_stored(&job->options, request->sbatch_options,
+                      has_started ? SCOPE_PLACE | SCOPE_TASK : SCOPE_ALL);
     job_read_limits(job, site, request->gpus > 0);
     job_add_resources(job, needs);
 }

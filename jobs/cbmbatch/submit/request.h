@@ -19,7 +19,7 @@ int request_read(struct request *request, const struct configuration *configurat
 int request_settle_gpus(struct request *request, const struct manifest *manifest,
                         const struct arguments *arguments, struct error *error);
 
-/* Adds sbatch's options from the environment, and then those of the configuration. */
+/* Adds slurm.sbatch_options. */
 int request_read_site_options(struct words *options, const struct configuration *configuration,
                               struct error *error);
 /* slurm.follow_up_options as a new array, or NULL. */
@@ -28,8 +28,9 @@ json_t *request_follow_up_options(const struct configuration *configuration, str
 /* What a task asks for if its input has that size. */
 struct needs request_needs(const struct request *request, const struct manifest *manifest,
                            uint64_t input_bytes);
-/* Adds the request's options to those that the job has, and then the resources. */
+/* Adds the request's options to those that the job has, and then the resources. Options such as
+ * --hold and --begin count only until the request has started. */
 void request_make_job(struct job *job, const struct request *request, struct needs needs,
-                      struct slurm_site *site);
+                      bool has_started, struct slurm_site *site);
 
 #endif
