@@ -33,11 +33,11 @@ void client_forget_inherited_options(void)
 }
 
 /* What is found matters only to a job that needs its array from us. */
-static int add_dataset(struct request *request, struct error *error)
+static int add_dataset(const struct site *site, struct request *request, struct error *error)
 {
     static struct found_dataset found;
     static struct error problem;
-    int status = dataset_look_up(request->fields[OPTION_DATASET], &found, &problem);
+    int status = dataset_look_up(site, request->fields[OPTION_DATASET], &found, &problem);
     if (status < 0) {
         *error = problem;
         return -1;
@@ -45,7 +45,7 @@ static int add_dataset(struct request *request, struct error *error)
     for (char *at = problem.message; *at; at++)
         if ((unsigned char)*at < ' ')
             *at = ' ';
-    request->fields[FOUND_DIRECTORY] = found.row.directory[0] ? found.row.directory : NULL;
+    request->fields[FOUND_DIRECTORY] = found.directory[0] ? found.directory : NULL;
     request->fields[FOUND_ARRAY] = status > 0 ? found.array : NULL;
     request->fields[FOUND_PROBLEM] = status > 0 ? NULL : problem.message;
     return command_is_sbatch_without_array() ? request_check_array(request, error) : 0;
@@ -89,7 +89,7 @@ static int check_and_complete(struct request *request, struct error *error)
     if (site_load(&site, "", error) < 0 || inventory_load(&inventory, site.inventory, error) < 0)
         error_prefix(error, "the --cbm options cannot be used");
     else if (plan_make(&plan, request, &inventory, error) == 0 &&
-             (!request->fields[OPTION_DATASET] || add_dataset(&plan.request, error) == 0))
+             (!request->fields[OPTION_DATASET] || add_dataset(&site, &plan.request, error) == 0))
         status = 0;
     if (status == 0 && spank_context() == S_CTX_ALLOCATOR &&
         (refuse_second_component(error) < 0 || export_variables(&plan, &inventory, error) < 0))
@@ -104,6 +104,7 @@ int client_submit(spank_t spank, const struct request *request, struct error *er
     struct request complete = *request;
     if (request_has_options(request) && check_and_complete(&complete, error) < 0)
         return -1;
+    unsetenv(DATASET_FOLDER_HINT);
     for (size_t i = 0; i < REQUEST_FIELD_COUNT; i++) {
         const char *carrier = request_specs[i].carrier;
         if (!complete.fields[i])

@@ -1,103 +1,78 @@
 #include "spank-plugin/dataset_lookup.h"
 
-#include "db/plugin_dataset.h"
+#include "common/cluster/job_note.h"
+#include "common/process.h"
 
-#include <errno.h>
-#include <jansson.h>
-#include <pwd.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
-    DATABASE_SECONDS = 10,
-    MOST_ARCHIVES = 1 << 20
+    LOOKUP_SECONDS = 120
 };
 
-/* The database can lag behind the folder. So an archive is left out only if its output is there,
- * and those that the database has as queued or running stay in. */
-static void note_settled(int64_t position, const char *output, void *settled)
-{
-    if (position >= 0 && position < MOST_ARCHIVES)
-        ((bool *)settled)[position] = !output || access(output, F_OK) == 0 || errno != ENOENT;
-}
-
-/* The first line of the manifest may count more archives than the database. */
-static void read_count(const char *directory, int64_t *archives)
-{
-    char path[PATH_MAX + 32];
-    snprintf(path, sizeof path, "%s/cbmbatch/manifest.jsonl", directory);
-    json_t *header = json_load_file(path, JSON_DISABLE_EOF_CHECK, NULL);
-    const json_t *count = json_object_get(header, "archives");
-    if (json_is_integer(count))
-        *archives = json_integer_value(count);
-    json_decref(header);
-}
-
-/* Spans run across up to `gap` settled archives. Returns whether the text fits. */
-static bool write_array(char text[LONGEST_ARRAY_TEXT], const bool *settled, size_t count,
-                        size_t gap)
+/* `positions` has a rising number on each line. Spans run across up to `gap` others. Returns
+ * whether the text fits. */
+static bool write_array(char text[LONGEST_ARRAY_TEXT], const char *positions, size_t gap)
 {
     size_t used = 0;
-    for (size_t first = 0; first < count && used < LONGEST_ARRAY_TEXT; first++) {
-        if (settled[first])
-            continue;
-        size_t last = first;
-        for (size_t next = first + 1; next < count && next <= last + gap + 1; next++)
-            if (!settled[next])
-                last = next;
+    char *end;
+    text[0] = '\0';
+    for (size_t next = strtoul(positions, &end, 10); end != positions;) {
+        size_t first = next, last;
+        do {
+            last = next;
+            positions = end;
+            next = strtoul(positions, &end, 10);
+        } while (end != positions && next - last - 1 <= gap);
         used += (size_t)snprintf(text + used, LONGEST_ARRAY_TEXT - used, "%s%zu", used ? "," : "",
                                  first);
         if (last > first && used < LONGEST_ARRAY_TEXT)
             used += (size_t)snprintf(text + used, LONGEST_ARRAY_TEXT - used, "-%zu", last);
-        first = last;
+        if (used >= LONGEST_ARRAY_TEXT)
+            return false;
     }
-    return used < LONGEST_ARRAY_TEXT;
+    return true;
 }
 
-static int ask(struct database *database, const char *name, struct found_dataset *found,
-               struct error *error)
+static int take_answer(const struct process_output *output, const char *name,
+                       struct found_dataset *found, struct error *error)
 {
-    char number[16];
-    snprintf(number, sizeof number, "%u", (unsigned)geteuid());
-    const struct passwd *user = getpwuid(geteuid());
-    const char *owner = user ? user->pw_name : number;
-    if (index_find_dataset(database, owner, name, &found->row, error) < 0)
-        return 0;
-    if (found->row.id == UNKNOWN) {
+    if (output->exit_code == error_exit_code(ERROR_MISSING_INPUT)) {
         error_set(error, ERROR_USAGE, "--cbm-dataset: unknown dataset '%s'", name);
         return error_remedy(error, "'cbmbatch status' lists yours, and 'cbmbatch add' makes one");
     }
-    bool *settled = calloc(MOST_ARCHIVES, sizeof *settled);
-    int64_t archives = 0;
-    int status = settled ? plugin_dataset_read_settled(database, owner, name, note_settled, settled,
-                                                       &archives, error)
-                         : error_no_memory(error);
-    if (status == 0) {
-        read_count(found->row.directory, &archives);
-        size_t count = (uint64_t)archives < MOST_ARCHIVES ? (size_t)archives : MOST_ARCHIVES;
-        for (size_t gap = 0; !write_array(found->array, settled, count, gap);)
-            gap = 2 * gap + 1;
+    if (output->exit_code != 0) {
+        error_set(error, ERROR_UNAVAILABLE, "%s",
+                  output->timed_out ? "cbmbatch does not answer" : output->err);
+        return 0;
     }
-    free(settled);
-    return status == 0;
+    size_t length = strcspn(output->out, "\n");
+    snprintf(found->directory, sizeof found->directory, "%.*s", (int)length, output->out);
+    for (size_t gap = 0; !write_array(found->array, output->out + length, gap);)
+        gap = 2 * gap + 1;
+    return 1;
 }
 
-int dataset_look_up(const char *name, struct found_dataset *found, struct error *error)
+int dataset_look_up(const struct site *site, const char *name, struct found_dataset *found,
+                    struct error *error)
 {
     *found = (struct found_dataset){0};
-    /* The client library ignores SIGPIPE, which the command that salloc starts would inherit. */
-    struct sigaction before;
-    sigaction(SIGPIPE, NULL, &before);
-    struct configuration configuration;
-    struct database *database = configuration_load(&configuration, NULL, error) == 0
-                                    ? database_open(&configuration, DATABASE_SECONDS, error)
-                                    : NULL;
-    int status = database ? ask(database, name, found, error) : 0;
-    database_close(database);
-    configuration_free(&configuration);
-    sigaction(SIGPIPE, &before, NULL);
+    const char *folder = getenv(DATASET_FOLDER_HINT);
+    if (folder) {
+        snprintf(found->directory, sizeof found->directory, "%s", folder);
+        error_set(error, ERROR_USAGE, "cbmbatch makes the array itself");
+        return 0;
+    }
+    /* The site's own is of the plugin's release. */
+    const char *program = access(site->cbmbatch, X_OK) == 0 ? site->cbmbatch : "cbmbatch";
+    const char *const words[] = {program, "unfinished", "--", name, NULL};
+    struct process_output output = {0};
+    int status = process_collect(&(struct process_spec){.words = words, .seconds = LOOKUP_SECONDS},
+                                 &output, error) == 0
+                     ? take_answer(&output, name, found, error)
+                     : 0;
+    process_output_free(&output);
     return status;
 }

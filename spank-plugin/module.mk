@@ -8,8 +8,8 @@ PLUGINS := $(BUILD)/lib/spank_cbm.so $(BUILD)/lib/job_submit_cbm.so
 
 LIBRARIES += $(PLUGINS)
 
-$(BUILD)/lib/spank_cbm.so: PLUGIN_LIBS := $(DB_LIBS) $(call package_libraries,jansson)
-$(BUILD)/lib/spank_cbm.so: $(call objects_of,$(SPANK_SOURCES)) $(DB_ARCHIVE) $(COMMON_ARCHIVE)
+$(BUILD)/lib/spank_cbm.so: PLUGIN_LIBS := $(COMMON_LIBS)
+$(BUILD)/lib/spank_cbm.so: $(call objects_of,$(SPANK_SOURCES)) $(COMMON_ARCHIVE)
 
 $(BUILD)/lib/job_submit_cbm.so: PLUGIN_LIBS := $(COMMON_LIBS) -pthread
 $(BUILD)/lib/job_submit_cbm.so: $(call objects_of,$(JOB_SUBMIT_SOURCES)) $(COMMON_ARCHIVE)

@@ -47,7 +47,7 @@ int request_check_array(const struct request *request, struct error *error)
     const char *problem = request->fields[FOUND_PROBLEM];
     if (!array) {
         error_set(error, ERROR_NO_ARRAY, "--cbm-dataset: cannot look up '%s': %.1000s", name,
-                  problem ? problem : "the command did not ask the database");
+                  problem ? problem : "the command did not look for it");
         return error_remedy(error, "try again later, or give --array and the output folder");
     }
     if (*array)

@@ -16,6 +16,10 @@
 /* Copies the licences that the job must keep, and cuts what does not fit. The text may be NULL. */
 void job_record_kept(const char *admin_comment, char *kept, size_t size);
 
+/* The variable by which cbmbatch tells the plugin in its sbatch the folder of --cbm-dataset. The
+ * name alone may be unknown on a node, or stand for another folder. It reaches no job. */
+#define DATASET_FOLDER_HINT "CBM_SUBMITTED_FOLDER"
+
 enum job_variable {
     VARIABLE_DATASET,
     VARIABLE_DATASET_DIR,

@@ -45,13 +45,13 @@ void slurm_xfree(void **pointer);
 void *slurm_xrecalloc(void **pointer, size_t count, size_t size, bool clear, bool may_fail,
                       const char *file, int line, const char *function);
 
-/* SPANK does not show a plugin the command's own options. sbatch exports them, and the function by
- * which cli_filter plugins read them. Where it does not, job_submit refuses the job instead. */
+/* SPANK does not show a plugin the command's own options. But sbatch exports them, and the function
+ * by which cli_filter plugins read them. In a release that does not, job_submit decides. */
 static inline bool command_is_sbatch_without_array(void)
 {
     bool (*is_set)(void *options, const char *name);
-    void *options = dlsym(RTLD_DEFAULT, "opt"),
-         *function = dlsym(RTLD_DEFAULT, "slurm_option_isset");
+    void *options = dlsym(RTLD_DEFAULT, "opt");
+    void *function = dlsym(RTLD_DEFAULT, "slurm_option_isset");
     memcpy(&is_set, &function, sizeof is_set);
     return dlsym(RTLD_DEFAULT, "sbopt") && options && is_set && !is_set(options, "array");
 }

@@ -203,7 +203,7 @@ END
     forged BACKEND %n%n%n "unknown backend '%n%n%n'"
     forged HARDWARE "$(printf '[1-9]%.0s' {1..1000})" 'longer than 63 bytes'
     forged HARDWARE "$(printf '%0100000d' 0)" 'longer than 8192 bytes'
-    forged DATASET unchecked 'did not ask the database'
+    forged DATASET unchecked 'did not look for it'
     scontrol ping
 }
 
@@ -274,13 +274,34 @@ END
     prints reference jq -r .backend out-passed/cbmbatch/attempts/0.1.result
 }
 
-@test "without the database only a job that needs its array from there is refused" {
-    add_dataset offline 1
+@test "--cbm-dataset follows the output folder, whatever the database says or whether it is there" {
+    add_dataset offline 3
     cbm-sandbox stop "$SANDBOX" db
-    run sbatch --hold --cbm-dataset=offline --wrap true
-    id=$(waiting --cbm-dataset=offline --array=0) || true
-    plain=$(job echo ran) || true
+    cbmbatch exclude offline a1.tsa || true
+    id=$(waiting --cbm-dataset=offline) || true
     cbm-sandbox start "$SANDBOX" db
-    [[ $status != 0 && $output == *"cannot look up 'offline': database: "* && $plain == ran ]]
-    prints cbm_node licenses_of "$id"
+    prints 0,2 field "$id" ArrayTaskId
+    prints pending sql "SELECT DISTINCT state FROM archive_status WHERE dataset = 'offline'"
+    prints 0,2 field "$(waiting --cbm-dataset=offline)" ArrayTaskId
+    echo '# no database' >plain.cfg
+    prints 0,2 field "$(CBM_CONFIG=plain.cfg waiting --cbm-dataset=offline)" ArrayTaskId
+}
+
+@test "cbmbatch submits a dataset by its folder, where the name is unknown or another's" {
+    add_dataset twice 1
+    echo '# no database' >plain.cfg
+    export CBM_CONFIG=$PWD/plain.cfg CBM_STATE_DIR=$PWD/names
+    refused "unknown dataset 'twice'" --cbm-dataset=twice
+    cbmbatch add twice in-twice --output other --readout mcbm2022
+    cbmbatch submit ./out-twice -- --hold
+    prints "cbm-dataset=$PWD/out-twice" field "$(squeue --noheader --name=twice --format=%F)" Comment
+}
+
+@test "an array text that would be too long takes in archives that are done" {
+    write_script cbmbatch <<<'echo /folder; seq 0 2 9000; echo 20000'
+    set_site cbmbatch "\"$PWD/cbmbatch\""
+    refused "needs the array index 20000" --cbm-dataset=sparse
+    write_script cbmbatch <<<'echo the disk is gone >&2; exit 74'
+    refused "cannot look up 'sparse': the disk is gone" --cbm-dataset=sparse
+    prints cbm_node licenses_of "$(waiting --cbm-dataset=sparse --array=0)"
 }

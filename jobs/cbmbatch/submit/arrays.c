@@ -1,5 +1,6 @@
 #include "jobs/cbmbatch/submit/arrays.h"
 
+#include "common/cluster/job_note.h"
 #include "common/program.h"
 #include "common/text.h"
 #include "jobs/cbmbatch/dataset/retry.h"
@@ -83,6 +84,7 @@ static void add_plugin_options(struct words *options, const struct dataset *data
                                const struct request *request)
 {
     sbatch_set(options, "--cbm-dataset=%s", dataset->name);
+    setenv(DATASET_FOLDER_HINT, dataset->directory, 1);
     char backend[LABEL_SIZE];
     label_set(backend, workload_backend(&dataset->manifest, request->options));
     for (char *letter = backend; *letter; letter++)

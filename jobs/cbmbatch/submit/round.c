@@ -265,10 +265,7 @@ static int read_cluster(struct round *round, size_t due, struct error *error)
         error_set(error, ERROR_UNAVAILABLE, "this Slurm allows no job arrays (MaxArraySize=0)");
         return error_remedy(error, "run with --local, inside a job of your own if need be");
     }
-    /* The plugin looks the dataset up in the database, which the nodes may not reach. */
-    round->uses_plugins = due > 0 &&
-                          (round->dataset->is_mirrored || round->mode == ROUND_DRY_RUN) &&
-                          slurm_has_job_options();
+    round->uses_plugins = due > 0 && slurm_has_job_options();
     return 0;
 }
 
