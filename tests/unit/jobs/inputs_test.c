@@ -42,6 +42,8 @@ static void each_form_of_input(void **state)
     assert_inputs("run/*_0000.tsa", "run/n2_0000.tsa|run/n10_0000.tsa|");
     assert_inputs("run/n2_%n.tsa", "run/n2_0000.tsa|run/n2_0001.tsa|");
     assert_inputs("./run/../run/a [1].TSA", "run/a [1].TSA|");
+    write_text("run/n2_0003.tsa", "");
+    assert_inputs("run/n2_%n.tsa", "run/n2_0000.tsa|run/n2_0001.tsa|run/n2_0003.tsa|");
     assert_refused("run/*.root", ERROR_MISSING_INPUT, "no file matches");
     assert_refused(".", ERROR_MISSING_INPUT, "holds no .tsa");
     assert_refused("/dev/null", ERROR_MISSING_INPUT, "not a regular file");
