@@ -1,5 +1,5 @@
 /* Finds a dataset's folder and its open archives, inside the user's sbatch: slurmctld must not
- * wait for a file system. It asks cbmbatch, which alone knows the names and the rule for a state. */
+ * wait for a file system. Only cbmbatch knows the names and the states, so it is asked. */
 #ifndef CBM_SPANK_PLUGIN_DATASET_LOOKUP_H
 #define CBM_SPANK_PLUGIN_DATASET_LOOKUP_H
 

@@ -18,7 +18,7 @@ includes_only() {
     includes_only db common
     includes_only jobs common db
     includes_only jobs/workloads common
-    includes_only spank-plugin common db
+    includes_only spank-plugin common
     includes_only node common db
     includes_only prolog common db node
     includes_only epilog common db node
