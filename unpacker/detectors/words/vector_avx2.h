@@ -14,6 +14,7 @@
 typedef uint32_t vector __attribute__((vector_size(4 * LANES)));
 typedef int32_t signed_vector __attribute__((vector_size(4 * LANES)));
 typedef uint64_t wide __attribute__((vector_size(4 * LANES)));
+typedef float floats __attribute__((vector_size(4 * LANES)));
 typedef double reals __attribute__((vector_size(4 * LANES)));
 
 /* For each mask, the permutation that moves its lanes together. It puts the first half of them in
@@ -38,6 +39,11 @@ TARGET static inline unsigned signs(vector value)
 TARGET static inline unsigned below(vector value, uint32_t limit)
 {
     return signs((vector)(value < limit));
+}
+
+TARGET static inline unsigned wide_signs(wide value)
+{
+    return (unsigned)_mm256_movemask_pd((__m256d)value);
 }
 
 TARGET static inline unsigned wide_equal(wide value, uint64_t number)
@@ -73,6 +79,11 @@ TARGET static inline vector look_up_16(const uint16_t *table, vector index)
     return gather(table, sizeof *table, index) & UINT16_MAX;
 }
 
+TARGET static inline vector look_up_32(const uint32_t *table, vector index)
+{
+    return gather(table, sizeof *table, index);
+}
+
 TARGET static inline wide look_up_64(const uint64_t *table, wide index)
 {
     volatile wide at = index;
@@ -82,6 +93,12 @@ TARGET static inline wide look_up_64(const uint64_t *table, wide index)
         entries[i] = _mm256_set1_epi64x((long long)table[at[i]]);
     return (wide)_mm256_blend_epi32(_mm256_blend_epi32(entries[0], entries[1], 0x0C),
                                     _mm256_blend_epi32(entries[2], entries[3], 0xC0), 0xF0);
+}
+
+TARGET static inline vector swap_bytes(vector value)
+{
+    const __m128i order = _mm_set_epi32(0x0c0d0e0f, 0x08090a0b, 0x04050607, 0x00010203);
+    return (vector)_mm256_shuffle_epi8((__m256i)value, _mm256_broadcastsi128_si256(order));
 }
 
 TARGET static inline vector greater_of(vector a, vector b)
@@ -96,9 +113,25 @@ TARGET static inline vector running_max(vector value)
     return greater_of(value, permute(value, (vector){0, 1, 2, 3, 3, 3, 3, 3}));
 }
 
+TARGET static inline vector running_sum(vector value)
+{
+    value += (vector)_mm256_slli_si256((__m256i)value, 4);
+    value += (vector)_mm256_slli_si256((__m256i)value, 8);
+    __m256i halves = _mm256_shuffle_epi32((__m256i)value, 0xFF);
+    return value + (vector)_mm256_permute2x128_si256(halves, halves, 0x08);
+}
+
 TARGET static inline vector last_lane(vector value)
 {
     return (vector)_mm256_permutevar8x32_epi32((__m256i)value, _mm256_set1_epi32(LANES - 1));
+}
+
+TARGET static inline void store_pairs(void *pairs, unsigned mask, vector first, vector second)
+{
+    __m256i firsts = (__m256i)permute(first, avx2_compressions[mask]);
+    __m256i seconds = (__m256i)permute(second, avx2_compressions[mask]);
+    store(pairs, (vector)_mm256_unpacklo_epi32(firsts, seconds));
+    store((char *)pairs + sizeof(vector), (vector)_mm256_unpackhi_epi32(firsts, seconds));
 }
 
 TARGET static inline void store_digis(void *digis, unsigned mask, uint64_t base, vector time,

@@ -15,6 +15,7 @@
 typedef uint32_t vector __attribute__((vector_size(4 * LANES)));
 typedef int32_t signed_vector __attribute__((vector_size(4 * LANES)));
 typedef uint64_t wide __attribute__((vector_size(4 * LANES)));
+typedef float floats __attribute__((vector_size(4 * LANES)));
 typedef double reals __attribute__((vector_size(4 * LANES)));
 
 TARGET static inline vector load(const void *address)
@@ -33,6 +34,11 @@ TARGET static inline unsigned signs(vector value)
     return _mm512_movepi32_mask((__m512i)value);
 }
 
+TARGET static inline unsigned wide_signs(wide value)
+{
+    return _mm512_movepi64_mask((__m512i)value);
+}
+
 TARGET static inline unsigned below(vector value, uint32_t limit)
 {
     return _mm512_cmplt_epu32_mask((__m512i)value, _mm512_set1_epi32((int)limit));
@@ -49,9 +55,21 @@ TARGET static inline vector look_up_16(const uint16_t *table, vector index)
     return (vector)_mm512_i32gather_epi32((__m512i)index, table, 2) & UINT16_MAX;
 }
 
+TARGET static inline vector look_up_32(const uint32_t *table, vector index)
+{
+    return (vector)_mm512_i32gather_epi32((__m512i)index, table, 4);
+}
+
 TARGET static inline wide look_up_64(const uint64_t *table, wide index)
 {
     return (wide)_mm512_i64gather_epi64((__m512i)index, table, 8);
+}
+
+/* Between big-endian and little-endian lanes. */
+TARGET static inline vector swap_bytes(vector value)
+{
+    const __m512i order = _mm512_set4_epi32(0x0c0d0e0f, 0x08090a0b, 0x04050607, 0x00010203);
+    return (vector)_mm512_shuffle_epi8((__m512i)value, order);
 }
 
 TARGET static inline vector greater_of(vector a, vector b)
@@ -69,6 +87,16 @@ TARGET static inline vector running_max(vector value)
     return greater_of(value, (vector)_mm512_alignr_epi32((__m512i)value, zero, LANES - 8));
 }
 
+/* Their sum. */
+TARGET static inline vector running_sum(vector value)
+{
+    const __m512i zero = _mm512_setzero_si512();
+    value += (vector)_mm512_alignr_epi32((__m512i)value, zero, LANES - 1);
+    value += (vector)_mm512_alignr_epi32((__m512i)value, zero, LANES - 2);
+    value += (vector)_mm512_alignr_epi32((__m512i)value, zero, LANES - 4);
+    return value + (vector)_mm512_alignr_epi32((__m512i)value, zero, LANES - 8);
+}
+
 /* That lane's value in all lanes. */
 TARGET static inline vector last_lane(vector value)
 {
@@ -79,6 +107,16 @@ TARGET static inline vector last_lane(vector value)
 TARGET static inline vector compress(unsigned mask, vector value)
 {
     return (vector)_mm512_mask_compress_epi32((__m512i)value, (__mmask16)mask, (__m512i)value);
+}
+
+/* Stores the lanes of the mask as pairs of 32-bit numbers. */
+TARGET static inline void store_pairs(void *pairs, unsigned mask, vector first, vector second)
+{
+    const vector first_eight = {0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23};
+    __m512i firsts = (__m512i)compress(mask, first), seconds = (__m512i)compress(mask, second);
+    store(pairs, (vector)_mm512_permutex2var_epi32(firsts, (__m512i)first_eight, seconds));
+    store((char *)pairs + sizeof(vector),
+          (vector)_mm512_permutex2var_epi32(firsts, (__m512i)(first_eight + 8), seconds));
 }
 
 /* Stores the lanes of the mask as digis of 16 bytes: `base` + `time`, and `rest`. */
