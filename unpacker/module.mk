@@ -1,4 +1,9 @@
-include unpacker/detectors/sts/cuda/module.mk
+# A folder cuda/ gives its absent.c to a build without nvcc, and all its other files to one with it.
+CUDA_FOLDERS := $(wildcard unpacker/*/*/cuda)
+CUDA_STAND_INS := $(addsuffix /absent.c,$(CUDA_FOLDERS))
+LEFT_OUT_SOURCES += $(if $(NVCC),$(CUDA_STAND_INS), \
+	$(filter-out $(CUDA_STAND_INS),$(wildcard $(addsuffix /*.c,$(CUDA_FOLDERS)))))
+CUDA_OBJECTS := $(foreach folder,$(CUDA_FOLDERS),$(call cuda_objects_in,$(folder)))
 
 UNPACKER_PACKAGES := hdf5 libzstd libdeflate libxxhash yaml-0.1 libconfig libzmq
 SOURCE_FLAGS += $(call package_flags,$(UNPACKER_PACKAGES))

@@ -32,16 +32,16 @@ static int next_message(struct feed *feed, const struct chooser *chooser, bool c
     return timeslice_locate(slice, core_only, error) < 0 ? -1 : 1;
 }
 
-static void collect(struct collection *run, struct unpack_settings settings, struct sample sample)
+static void collect(struct collection *run, struct sts_run settings, struct sample sample)
 {
     struct single_message message = {.feed.next = next_message,
                                      .pieces = {.data = sample.bytes, .size = sample.size}};
-    settings.feed = sample.choice & IS_MESSAGE ? &message.feed : NULL;
+    settings.source.feed = sample.choice & IS_MESSAGE ? &message.feed : NULL;
     collect_run(run, &settings);
     succeeded(run->status, &run->error);
 }
 
-static void choose_parameters(struct unpack_settings *settings, bool is_of_2021)
+static void choose_parameters(struct sts_run *settings, bool is_of_2021)
 {
     static struct cabling cablings[2];
     static struct calibration calibrations[2];
@@ -69,27 +69,27 @@ void fuzz(struct sample sample)
     const char *path = sample_save(sample, "input.tsa");
     unsigned rest = sample.choice >> FLAG_BITS;
     enum simd_level level = (enum simd_level)(SIMD_AVX512 + rest / 3 % 3);
-    struct unpack_settings settings = {
-        .inputs = &path,
-        .input_count = 1,
+    struct sts_run settings = {
+        .source.inputs = &path,
+        .source.input_count = 1,
         .rules = (enum rules)(rest % 3),
-        .allow_truncated = true,
-        .backend = BACKEND_REFERENCE,
-        .threads = 1,
+        .source.allow_truncated = true,
+        .execution.backend = BACKEND_REFERENCE,
+        .execution.threads = 1,
     };
     choose_parameters(&settings, sample.choice & IS_OF_2021);
     if (sample.choice & HAS_TRIGGER)
-        settings.trigger = (struct trigger){3, 100, 10, -60, 60};
+        settings.events.trigger = (struct trigger){3, 100, 10, -60, 60};
 
     struct collection expected = {0}, found = {0};
     collect(&expected, settings, sample);
     /* The backends share the reader, so a refusal needs no second run. */
-    if (expected.report.total.of[COUNT_MICROSLICES] > 0) {
-        settings.backend = BACKEND_CPU;
-        settings.simd = simd_is_available(level) ? level : SIMD_NONE;
+    if (expected.report.detectors.of[COUNT_MICROSLICES] > 0) {
+        settings.execution.backend = BACKEND_CPU;
+        settings.execution.simd = simd_is_available(level) ? level : SIMD_NONE;
         collect(&found, settings, sample);
         if (expected.status == 0 || found.status == 0)
-            assert_same_run(&found, &expected, settings.cabling->link_count, "cpu");
+            assert_same_run(&found, &expected, "cpu");
     }
     collection_free(&found);
     collection_free(&expected);

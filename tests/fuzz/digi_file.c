@@ -13,6 +13,17 @@ enum {
     WANTS_REPORT = 0xFE,
 };
 
+static void check_bounds(const struct table *table, size_t address_count)
+{
+    for (size_t i = 0; table->rows > 0 && *table->spec->columns[i].name; i++) {
+        const struct column_spec *column = &table->spec->columns[i];
+        bool is_address = column->role == ROLE_ADDRESS;
+        double limit = (double)(is_address ? address_count : column->limit);
+        for (size_t row = 0; (is_address || limit > 0) && row < table->rows; row++)
+            demand(table_real(table, i, row) < limit, "a value is within bounds");
+    }
+}
+
 static bool read_digis(const char *path, bool takes_any_order)
 {
     struct error error;
@@ -23,11 +34,8 @@ static bool read_digis(const char *path, bool takes_any_order)
     static struct batch batch;
     int status = 0;
     while ((status = digi_reader_next(reader, &batch, &error)) > 0)
-        for (size_t i = 0; i < batch.digis.count; i++)
-            demand(batch.digis.module[i] < reader->module_count &&
-                       batch.digis.time[i] < TIME_LIMIT &&
-                       batch.digis.channel[i] < MODULE_CHANNELS && batch.digis.adc[i] < ADC_VALUES,
-                   "a digi is within bounds");
+        for (size_t i = 0; i < reader->content.table_count; i++)
+            check_bounds(&batch.tables[i], reader->content.tables[i].address_count);
     digi_reader_close(reader);
     return succeeded(status, &error);
 }

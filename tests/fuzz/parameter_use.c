@@ -1,8 +1,9 @@
 #include "tests/fuzz/parameter_use.h"
 
-#include "common/unpack_options.h"
 #include "unpacker/detectors/sts/parameters/parameters.h"
 #include "unpacker/detectors/sts/rules/tables.h"
+#include "unpacker/pipeline/options.h"
+#include "unpacker/pipeline/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,10 +40,10 @@ void read_parameter_file(struct sample sample, struct parameter_use use)
     struct arguments options;
     demand(arguments_parse(&options, unpack_tables, count, (char *const *)words, &error) == 0,
            "the options are known");
-    struct parameters parameters;
+    struct loaded_settings loaded = {0};
     struct warning_sink warnings = {.tell = take_warning};
-    if (succeeded(parameters_load(&parameters, &options, warnings, &error), &error))
-        check_cabling(&parameters.cabling);
-    parameters_free(&parameters);
+    if (succeeded(settings_load(&loaded, &options, warnings, &error), &error))
+        check_cabling(&((struct parameters *)loaded.settings.instances[0].state)->cabling);
+    settings_free(&loaded);
     arguments_free(&options);
 }

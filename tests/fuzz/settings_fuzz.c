@@ -1,11 +1,12 @@
 /* Inventories, configurations, site settings and set-up files; and the options of unpack. */
 #include "common/cluster/inventory.h"
 #include "common/cluster/site.h"
-#include "common/unpack_options.h"
 #include "jobs/cbmbatch/workload/description.h"
 #include "tests/fuzz/parameter_use.h"
-#include "unpacker/detectors/sts/parameters/parameters.h"
-#include "unpacker/parameters/setup.h"
+#include "unpacker/detectors/detectors.h"
+#include "unpacker/detectors/sts/rules/cabling.h"
+#include "unpacker/pipeline/options.h"
+#include "unpacker/pipeline/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -53,19 +54,24 @@ static void read_setup(struct sample sample)
     struct arguments options;
     demand(arguments_parse(&options, unpack_tables, 3, (char *const *)words, &error) == 0,
            "the options are known");
+    const struct setup_schema schema = {unpack_setting_options, unpack_execution_options,
+                                        detectors};
     struct setup setup;
-    succeeded(
-        setup_load(&setup, &options, &(struct path_list){0}, (struct warning_sink){0}, &error),
-        &error);
+    succeeded(setup_load(&setup, &schema, &options, &(struct path_list){0},
+                         (struct warning_sink){0}, &error),
+              &error);
     setup_free(&setup);
     arguments_free(&options);
 }
 
 static bool names_a_file(const struct arguments *options)
 {
-    for (size_t i = 0; i < options->option_count; i++)
-        if (option_names_file(options->options[i].spec->name, options->options[i].value))
+    for (size_t i = 0; i < options->option_count; i++) {
+        const char *kind = options->options[i].spec->value;
+        if (kind && (strstr(kind, "FILE") || strstr(kind, "DIR") ||
+                     (strstr(kind, "CABLING") && !cabling_is_built_in(options->options[i].value))))
             return true;
+    }
     return false;
 }
 
@@ -78,17 +84,11 @@ static void read_unpack_options(struct sample sample)
         count++;
     struct error error;
     struct arguments options;
-    struct parameters parameters = {0};
-    if (succeeded(arguments_parse(&options, unpack_tables, count, words, &error), &error)) {
-        succeeded(execution_parse(&(struct execution){0}, &options, &error), &error);
-        const char *trigger = arguments_value(&options, "trigger");
-        if (trigger)
-            succeeded(trigger_parse(&(struct trigger){0}, trigger, &error), &error);
-        if (!names_a_file(&options))
-            succeeded(parameters_load(&parameters, &options, (struct warning_sink){0}, &error),
-                      &error);
-    }
-    parameters_free(&parameters);
+    struct loaded_settings loaded = {0};
+    if (succeeded(arguments_parse(&options, unpack_tables, count, words, &error), &error) &&
+        !names_a_file(&options))
+        succeeded(settings_load(&loaded, &options, (struct warning_sink){0}, &error), &error);
+    settings_free(&loaded);
     arguments_free(&options);
     free(text);
 }

@@ -118,7 +118,7 @@ static void ignore_address(const char *address)
 {
 }
 
-static void ignore_progress(void *context, const struct unpack_progress *progress)
+static void ignore_progress(void *context, double fraction, uint64_t bytes)
 {
 }
 
@@ -131,15 +131,15 @@ static int choose_all(const struct microslice_descriptor *first, const void *con
 
 static void be_sampler(uint64_t peers)
 {
-    const struct unpack_settings source = {.inputs = (const char *const[]){"base.tsa"},
-                                           .input_count = 1,
-                                           .stop = &wire.is_used_up,
-                                           .on_progress = ignore_progress};
+    const struct input_settings source = {
+        .inputs = (const char *const[]){"base.tsa"}, .input_count = 1, .stop = &wire.is_used_up};
     const struct serve_options options = {.source = &source,
                                           .address = ADDRESS,
                                           .knows_peers = true,
                                           .peers = peers,
-                                          .on_listening = ignore_address};
+                                          .systems = {{UINT64_MAX}},
+                                          .on_listening = ignore_address,
+                                          .on_progress = ignore_progress};
     struct error error;
     if (succeeded(serve_share(&options, &(struct serve_report){0}, &error), &error))
         for (int peer = 0; peer < PEERS; peer++)

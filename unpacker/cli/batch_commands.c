@@ -1,8 +1,8 @@
 /* cbmunpack settings and estimate: what cbmbatch asks, so that it need not know any detector or
  * format. The description of `unpack` in jobs/cbmbatch/workload/description.c calls them. */
-#include "common/unpack_options.h"
 #include "unpacker/cli/commands.h"
 #include "unpacker/cli/request.h"
+#include "unpacker/pipeline/options.h"
 
 #include "common/text.h"
 
@@ -42,36 +42,51 @@ static int run_settings(const struct arguments *arguments, struct error *error)
     return print_json(list, error);
 }
 
-static double bytes_per_digi(const struct writer_options *output)
+/* For each byte of a table in memory. */
+static double stored_share(const struct writer_options *output)
 {
     if (text_ends_with(output->path, ".csv"))
-        return 32;
+        return 32.0 / 9;
     if (!output->compress)
-        return 8;
-    return text_ends_with(output->path, ".rra") ? 6.5 : 3.5;
+        return 8.0 / 9;
+    return text_ends_with(output->path, ".rra") ? 6.5 / 9 : 3.5 / 9;
+}
+
+struct measuring_sink {
+    struct sink sink;
+    uint64_t bytes;
+};
+
+static int measure_batch(struct sink *sink, const struct batch *batch, struct error *error)
+{
+    (void)error;
+    for (size_t i = 0; i < MAX_TABLES; i++)
+        if (batch->tables[i].rows > 0 && !(sink->ignored & table_bit(i)))
+            ((struct measuring_sink *)sink)->bytes +=
+                batch->tables[i].rows * table_row_size(batch->tables[i].spec);
+    return 0;
 }
 
 /* From the first timeslice; 0 if that cannot be unpacked. */
 static double output_bytes(const struct request *request, double input_bytes)
 {
+    const struct input_settings *source = &request->loaded.settings.source;
+    struct unpack_settings first = request->loaded.settings;
     /* A login node's CPUs and GPUs are for everyone. */
-    struct unpack_settings first = request->settings;
-    first.backend = BACKEND_CPU;
-    first.simd = SIMD_AUTO;
-    first.threads = 1;
-    first.device_count = 0;
-    first.skip = 0;
-    first.has_limit = true;
-    first.limit = 1;
+    first.execution = (struct execution){BACKEND_CPU, SIMD_AUTO, 1};
+    first.source.skip = 0;
+    first.source.has_limit = true;
+    first.source.limit = 1;
+    struct measuring_sink sink = {
+        .sink = {.write = measure_batch, .ignored = ~content_stored(&first.content)}};
     struct unpack_report report = {0};
     struct error ignored;
     double bytes = 0;
-    if (unpack_run(&first, NULL, &report, &ignored) == 0 && report.archive_bytes > 0) {
+    if (unpack_run(&first, &sink.sink, &report, &ignored) == 0 && report.archive_bytes > 0) {
         double timeslices = input_bytes / (double)report.archive_bytes;
-        if (request->settings.has_limit)
-            timeslices = MIN(timeslices, (double)request->settings.limit);
-        bytes = timeslices * bytes_per_digi(&request->output) *
-                (double)report.total.of[first.events_only ? COUNT_EVENT_DIGIS : COUNT_DIGIS];
+        if (source->has_limit)
+            timeslices = MIN(timeslices, (double)source->limit);
+        bytes = timeslices * stored_share(&request->output) * (double)sink.bytes;
     }
     unpack_report_free(&report);
     return bytes;
@@ -80,8 +95,8 @@ static double output_bytes(const struct request *request, double input_bytes)
 static json_t *estimate(const struct request *request, json_int_t size)
 {
     const struct writer_options *output = &request->output;
-    bool is_slow =
-        text_ends_with(output->path, ".csv") || request->settings.backend == BACKEND_REFERENCE;
+    bool is_slow = text_ends_with(output->path, ".csv") ||
+                   request->loaded.settings.execution.backend == BACKEND_REFERENCE;
     json_int_t copies = COPIES_OF_A_TIMESLICE;
     if (output->compress && text_ends_with(output->path, ".rra"))
         copies += COPIES_TO_COMPRESS_RRA;

@@ -1,11 +1,10 @@
 #include "unpacker/cli/freeze.h"
 
 #include "common/atomic_file.h"
-#include "common/unpack_options.h"
-#include "unpacker/core/json.h"
+#include "common/compute/json.h"
+#include "unpacker/pipeline/options.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -50,51 +49,6 @@ static int copy_file(const struct parameter_file *file, const char *option, cons
                                   : atomic_file_save(path, file->bytes, file->size, true, error);
 }
 
-static bool zero_is_default(const struct request *request, const char *name)
-{
-    /* As the only correction, an offset of 0 is what lets the rules run. */
-    if (strcmp(name, "time-offset") == 0)
-        return request->settings.verbatim || parameters_have_table(&request->parameters);
-    return strcmp(name, "skip") == 0;
-}
-
-/* The one spelling of an option's value, or NULL if leaving the option out means the same. */
-static const char *canonical_value(const struct request *request, const char *name,
-                                   char text[PATH_MAX])
-{
-    const struct unpack_settings *settings = &request->settings;
-    const struct calibration *calibration = settings->calibration;
-    const char *given = arguments_value(&request->setup.options, name);
-    if (strcmp(name, "rules") == 0)
-        return rules_names[settings->rules];
-    /* The set-up file stays behind, but its section must not serve other runs. */
-    if (!given && strcmp(name, "valid-runs") == 0 && *request->setup.section_runs)
-        return request->setup.section_runs;
-    if (!given || strcmp(name, "setup") == 0)
-        return NULL;
-    if (strcmp(name, "readout") == 0)
-        return settings->cabling->name;
-    if (strcmp(name, "adc-cut") == 0)
-        return *request->parameters.adc_cut ? request->parameters.adc_cut : NULL;
-    if (strcmp(name, "duplicates") == 0)
-        return calibration->duplicates ? duplicate_rule_names[calibration->duplicates] : NULL;
-    if (strcmp(name, "trigger") == 0)
-        snprintf(text, PATH_MAX, "%s", trigger_format(&settings->trigger).text);
-    else if (strcmp(name, "time-offset") == 0)
-        snprintf(text, PATH_MAX, "%" PRId32, calibration->time_offset);
-    else if (strcmp(name, "run") == 0)
-        snprintf(text, PATH_MAX, "%u", request->setup.run);
-    else if (strcmp(name, "max-loss") == 0)
-        snprintf(text, PATH_MAX, "%.15g", settings->max_loss);
-    else if (strcmp(name, "skip") == 0)
-        snprintf(text, PATH_MAX, "%" PRIu64, settings->skip);
-    else if (strcmp(name, "limit") == 0)
-        snprintf(text, PATH_MAX, "%" PRIu64, settings->limit);
-    else
-        return given;
-    return strcmp(text, "0") == 0 && zero_is_default(request, name) ? NULL : text;
-}
-
 static int add_word(json_t *words, const struct option_spec *spec, const char *value,
                     struct error *error)
 {
@@ -105,19 +59,24 @@ static int add_word(json_t *words, const struct option_spec *spec, const char *v
     return 0;
 }
 
-static int add_option(json_t *words, const struct request *request, const struct option_spec *spec,
+static int add_option(json_t *words, const struct loader *loader, const struct option_spec *spec,
                       const char *folder, struct error *error)
 {
-    char text[PATH_MAX];
-    const struct parameter_file *files = NULL;
-    size_t count = parameters_files_of(&request->parameters, spec->name, &files);
-    if (count == 0)
-        return add_word(words, spec, canonical_value(request, spec->name, text), error);
-    for (size_t i = 0; i < count; i++)
-        if (copy_file(&files[i], spec->name, folder, text, error) < 0 ||
-            add_word(words, spec, text, error) < 0)
+    size_t count = json_array_size(words);
+    for (size_t i = 0; i < loader->file_count; i++) {
+        char path[PATH_MAX];
+        if (strcmp(loader->file_options[i], spec->name) == 0 &&
+            (copy_file(&loader->files[i], spec->name, folder, path, error) < 0 ||
+             add_word(words, spec, path, error) < 0))
             return -1;
-    return 0;
+    }
+    if (json_array_size(words) > count)
+        return 0;
+    const json_t *spelling = json_object_get(loader->spellings, spec->name);
+    return add_word(words, spec,
+                    spelling ? json_string_value(spelling)
+                             : arguments_value(loader->options, spec->name),
+                    error);
 }
 
 int freeze_settings(const struct request *request, const struct arguments *arguments,
@@ -126,7 +85,8 @@ int freeze_settings(const struct request *request, const struct arguments *argum
     json_t *words = json_array();
     int status = words ? 0 : error_no_memory(error);
     for (const struct option_spec *spec = unpack_setting_options; status == 0 && spec->name; spec++)
-        status = add_option(words, request, spec, arguments_value(arguments, "freeze"), error);
+        status = add_option(words, &request->loaded.loader, spec,
+                            arguments_value(arguments, "freeze"), error);
     if (status == 0) {
         json_dumpf(words, stdout, 0);
         putchar('\n');

@@ -54,31 +54,42 @@ static int write_batch(struct sink *sink, const struct batch *batch, struct erro
 
 static void turn_into_gain(struct counters *before, const struct counters *now)
 {
-    for (int i = 0; i < COUNTER_KINDS; i++)
+    for (int i = 0; i < MAX_COUNTERS; i++)
         before->of[i] = now->of[i] - before->of[i];
+}
+
+/* Replaces `before` by what `now` has gained on it. */
+static int tallies_gain(struct tallies *before, const struct tallies *now, struct error *error)
+{
+    before->timeslices = now->timeslices - before->timeslices;
+    for (size_t i = 0; i < now->count; i++) {
+        const struct tally *tally = &now->of[i];
+        if (i == before->count &&
+            !tallies_add(before, tally->producer, tally->equipment, tally->link_count, error))
+            return -1;
+        turn_into_gain(&before->of[i].total, &tally->total);
+        for (size_t link = 0; link < tally->link_count; link++)
+            turn_into_gain(&before->of[i].links[link], &tally->links[link]);
+    }
+    return 0;
 }
 
 int outputs_commit(struct outputs *outputs, const struct unpack_report *report, struct error *error)
 {
     if (!outputs->writer)
         return 0;
-    size_t link_count = outputs->options.settings->cabling->link_count;
-    struct unpack_report own = *report;
-    own.total = outputs->before.total;
-    own.links = outputs->before.links;
-    turn_into_gain(&own.total, &report->total);
-    for (size_t link = 0; link < link_count; link++)
-        turn_into_gain(&own.links[link], &report->links[link]);
     uint64_t size = 0;
-    if (digi_writer_commit(outputs->writer, &own, &size, error) < 0)
+    if (tallies_gain(&outputs->before, &report->tallies, error) < 0 ||
+        digi_writer_commit(outputs->writer, &outputs->before, report->truncated, &size, error) < 0)
         return -1;
     digi_writer_close(outputs->writer);
     outputs->writer = NULL;
     outputs->bytes += size;
     outputs->files++;
-    outputs->before.total = report->total;
-    memcpy(outputs->before.links, report->links, link_count * sizeof *report->links);
-    return 0;
+    /* The gain on nothing is a copy. */
+    tallies_free(&outputs->before);
+    outputs->before.timeslices = 0;
+    return tallies_gain(&outputs->before, &report->tallies, error);
 }
 
 void outputs_warn_of_older(const struct outputs *outputs)
@@ -120,14 +131,11 @@ int outputs_open(struct outputs *outputs, const struct writer_options *options, 
     outputs->options = *options;
     outputs->feed = feed;
     outputs->sections = (struct sections){rotate, end_section};
-    outputs->before.links = calloc(options->settings->cabling->link_count, sizeof(struct counters));
-    if (!outputs->before.links)
-        return error_no_memory(error);
     if ((rotate > 0 && make_pattern(outputs->pattern, options->path, error) < 0) ||
         open_next(outputs, error) < 0)
         return -1;
-    outputs->sink =
-        (struct sink){outputs->writer->sink.seconds_per_digi, place, encode, write_batch};
+    outputs->sink = (struct sink){outputs->writer->sink.seconds_per_digi, place, encode,
+                                  write_batch, outputs->writer->sink.ignored};
     return 0;
 }
 
@@ -135,5 +143,5 @@ void outputs_close(struct outputs *outputs)
 {
     digi_writer_close(outputs->writer);
     outputs->writer = NULL;
-    unpack_report_free(&outputs->before);
+    tallies_free(&outputs->before);
 }

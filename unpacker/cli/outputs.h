@@ -4,6 +4,7 @@
 
 #include "common/arguments.h"
 #include "unpacker/formats/writer.h"
+#include "unpacker/pipeline/unpack.h"
 
 #include <limits.h>
 
@@ -19,7 +20,7 @@ struct outputs {
     struct feed *feed;
     char pattern[PATH_MAX], path[PATH_MAX];
     size_t number;
-    struct unpack_report before; /* the counters that earlier files hold */
+    struct tallies before; /* the counters that earlier files hold */
 };
 
 /* Opens the first file. With `rotate` above 0 the run needs `sections` in its settings. A file that

@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
 #include "unpacker/cli/request.h"
+#include "unpacker/detectors/sts/parameters/parameters.h"
 #include "unpacker/tools/report/mask.h"
 #include "unpacker/tools/report/numbers.h"
 #include "unpacker/tools/report/sources.h"
@@ -32,7 +33,7 @@ struct report {
     const char *page, *mask; /* either may be NULL */
     bool is_forced;
     struct path_list inputs;
-    struct parameters parameters;
+    struct cabling cabling;
     struct source_hints hints;
     struct histograms *sum;
     struct module_findings *findings;
@@ -62,7 +63,9 @@ static int check_outputs(const struct report *report, const struct arguments *ar
 {
     const char *mask = report->mask;
     const struct file_use uses[] = {
-        {report->parameters.files[PARAMETER_READOUT].path, "the cabling", NULL},
+        {report->cabling.name && !cabling_is_built_in(report->cabling.name) ? report->cabling.name
+                                                                            : NULL,
+         "the cabling", NULL},
         {arguments_value(arguments, "files0-from"), "the list of inputs", NULL},
         {report->page, "the page", is_page},
         {mask, "the mask", is_written_mask},
@@ -101,9 +104,12 @@ static int parse(struct report *report, const struct arguments *arguments, struc
     report->hints.has_rules = arguments_has(arguments, "rules");
     report->hints.rules = (enum rules)rules;
     if (arguments_has(arguments, "readout")) {
-        if (parameters_load(&report->parameters, arguments, (struct warning_sink){0}, error) < 0)
+        struct loader loader = {.options = arguments, .rules = report->hints.rules};
+        int status = parameters_load_cabling(&report->cabling, &loader, error);
+        loader_free(&loader);
+        if (status < 0)
             return -1;
-        report->hints.cabling = &report->parameters.cabling;
+        report->hints.cabling = &report->cabling;
     }
     return check_outputs(report, arguments, error);
 }
@@ -225,7 +231,7 @@ static int run(const struct arguments *arguments, struct error *error)
     json_decref(report.read);
     free(report.findings);
     histograms_destroy(report.sum);
-    parameters_free(&report.parameters);
+    cabling_free(&report.cabling);
     path_list_free(&report.inputs);
     return status;
 }

@@ -6,21 +6,21 @@
 #include "common/path_list.h"
 #include "unpacker/cli/stream_request.h"
 #include "unpacker/formats/writer.h"
-#include "unpacker/library/recipe.h"
+#include "unpacker/pipeline/settings.h"
 
 /* Starts as {0}. It points into itself, so it must not move. */
 struct request {
-    struct unpack_settings settings;
+    struct loaded_settings loaded;
     struct writer_options output; /* without a path if it only counts */
-    struct setup setup;
-    struct parameters parameters;
-    struct path_list inputs;
     struct stream_request stream;
 };
 
 /* Prints warnings. Call request_free after a failure too. */
 int request_parse(struct request *request, const struct arguments *arguments, struct error *error);
 void request_free(struct request *request);
+
+/* Whether the switch is set, on the command line or in the set-up file. */
+bool request_has(const struct request *request, const char *option);
 
 /* Expands %n sequences, and warns of gaps. */
 int add_input_paths(struct path_list *paths, const struct arguments *arguments,

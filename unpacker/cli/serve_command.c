@@ -2,10 +2,11 @@
 #include "common/interruption.h"
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
-#include "unpacker/cli/onlooker.h"
+#include "unpacker/cli/progress.h"
 #include "unpacker/cli/request.h"
-#include "unpacker/network/crew.h"
 #include "unpacker/network/serve.h"
+#include "unpacker/network/workers.h"
+#include "unpacker/pipeline/producers.h"
 
 #include <stdio.h>
 
@@ -15,6 +16,7 @@ static const struct option_spec options[] = {
     {"subscribers", "N", "start when that many are there; default: 1", 0},
     {"share", "ADDRESS", "send each timeslice to one worker, an 'unpack --pull'", 0},
     {"workers", "N", "end when that many were told the end, or after a minute without them", 0},
+    {"detectors", "LIST", "those whose data the workers get, as for unpack", 0},
     {"allow-truncated", NULL, "keep the whole timeslices of a cut-off archive", 0},
     {"skip", "N", "leave out the first N timeslices", 0},
     {"limit", "N", "stop after N timeslices", 0},
@@ -37,6 +39,8 @@ static int check_mode(const struct arguments *arguments, bool shares, struct err
         return error_set(error, ERROR_USAGE, "--real-time and --subscribers need --publish");
     if (!shares && arguments_has(arguments, "workers"))
         return error_set(error, ERROR_USAGE, "--workers needs --share");
+    if (!shares && arguments_has(arguments, "detectors"))
+        return error_set(error, ERROR_USAGE, "--detectors needs --share; subscribers get all data");
     return arguments->word_count > 0
                ? 0
                : error_set(error, ERROR_USAGE, "name at least one archive to serve");
@@ -46,33 +50,35 @@ static int serve(const struct arguments *arguments, struct path_list *inputs, st
 {
     bool shares = arguments_has(arguments, "share");
     const char *peers = shares ? "workers" : "subscribers";
-    struct unpack_settings source = {.stop = interruption_watch()};
+    struct input_settings source = {.stop = interruption_watch()};
     struct serve_options serving = {
         .source = &source,
         .address = arguments_value(arguments, shares ? "share" : "publish"),
         .real_time = arguments_has(arguments, "real-time"),
         .knows_peers = arguments_has(arguments, peers),
         .on_listening = print_address,
+        .on_progress = progress_display_show,
     };
+    producer_set detectors = 0;
     if (check_mode(arguments, shares, error) < 0 ||
         arguments_number(arguments, peers, shares, MAX_WORKERS, &serving.peers, error) < 0 ||
-        recipe_take_selection(&source, arguments, error) < 0 ||
-        add_input_paths(inputs, arguments, error) < 0)
+        detectors_parse(&detectors, arguments_value(arguments, "detectors"), error) < 0 ||
+        add_input_paths(inputs, arguments, error) < 0 ||
+        settings_take_source(&source, inputs, arguments, error) < 0)
         return -1;
-    source.inputs = (const char *const *)inputs->paths;
-    source.input_count = inputs->count;
+    serving.systems = detectors_systems(detectors);
 
-    struct onlooker onlooker;
-    onlooker_start(&onlooker, NULL, &source);
+    struct progress_display display;
+    progress_display_start(&display, NULL, &source);
     keep_message_memory();
     struct serve_report report;
     int status = (shares ? serve_share : serve_publish)(&serving, &report, error);
-    progress_clear(&onlooker.bar);
+    progress_clear(&display.bar);
     if (status == 0)
         program_say("%s %s timeslice%s (%s) in %s; %s %s%s", shares ? "shared" : "published",
                     text_count(report.timeslices).text, text_plural(report.timeslices),
                     text_bytes((double)report.bytes).text,
-                    text_duration(clock_seconds() - onlooker.bar.start).text,
+                    text_duration(clock_seconds() - display.bar.start).text,
                     text_count(report.peers).text, shares ? "worker" : "subscriber",
                     text_plural(report.peers));
     return status;

@@ -55,18 +55,18 @@ int stream_request_parse(struct stream_request *request, const struct arguments 
     return 0;
 }
 
-int stream_request_check(const struct stream_request *request,
-                         const struct unpack_settings *settings, struct error *error)
+int stream_request_check(const struct stream_request *request, const struct loaded_settings *loaded,
+                         struct error *error)
 {
     if (!request->pulls)
         return 0;
-    if (settings->rules == RULES_PRODUCTION &&
-        settings->calibration->duplicates != DUPLICATES_OFF) {
-        error_set(error, ERROR_USAGE,
-                  "--pull cannot go with --duplicates, whose state crosses timeslices");
-        return error_remedy(error, "give --duplicates off, or unpack the archive in one process");
+    const char *serial = loaded->loader.serial_option;
+    if (serial) {
+        error_set(error, ERROR_USAGE, "--pull cannot go with --%s, whose state crosses timeslices",
+                  serial);
+        return error_remedy(error, "give --%s off, or unpack the archive in one process", serial);
     }
-    if (settings->skip > 0 || settings->allow_truncated)
+    if (loaded->settings.source.skip > 0 || loaded->settings.source.allow_truncated)
         return error_set(error, ERROR_USAGE,
                          "give --skip and --allow-truncated to the sampler, not to a worker");
     return 0;
@@ -79,14 +79,19 @@ int stream_request_open(const struct stream_request *request, struct unpack_sett
     /* A script's background job starts with it ignored, and it is the way to end a stream. */
     if (subscribes)
         signal(SIGINT, SIG_DFL);
-    const struct feed_options options = {request->address, request->idle_seconds,
-                                         interruption_watch(), request->output};
-    settings->stop = subscribes ? NULL : options.stop;
+    struct feed_options options = {.address = request->address,
+                                   .idle_seconds = request->idle_seconds,
+                                   .stop = interruption_watch(),
+                                   .output = request->output};
+    for (size_t i = 0; i < settings->instance_count; i++)
+        if (settings->instances[i].producer->detector)
+            system_set_add(&options.systems, settings->instances[i].producer->detector->system);
+    settings->source.stop = subscribes ? NULL : options.stop;
     if (!request->address)
         return 0;
     keep_message_memory();
-    settings->feed = (subscribes ? subscriber_open : puller_open)(&options, error);
-    return settings->feed ? 0 : -1;
+    settings->source.feed = (subscribes ? subscriber_open : puller_open)(&options, error);
+    return settings->source.feed ? 0 : -1;
 }
 
 void keep_message_memory(void)

@@ -3,8 +3,8 @@
 #define CBM_UNPACKER_STREAM_REQUEST_H
 
 #include "common/arguments.h"
-#include "unpacker/core/unpack.h"
 #include "unpacker/network/feeds.h"
+#include "unpacker/pipeline/settings.h"
 
 extern const struct option_spec stream_options[];
 
@@ -19,8 +19,8 @@ struct stream_request {
 int stream_request_parse(struct stream_request *request, const struct arguments *arguments,
                          struct error *error);
 /* Whether the stream goes with these settings. */
-int stream_request_check(const struct stream_request *request,
-                         const struct unpack_settings *settings, struct error *error);
+int stream_request_check(const struct stream_request *request, const struct loaded_settings *loaded,
+                         struct error *error);
 
 /* Connects, and sets the feed of `settings`, if there is an address, and its `stop`. */
 int stream_request_open(const struct stream_request *request, struct unpack_settings *settings,

@@ -2,23 +2,23 @@
 
 #include "common/program.h"
 #include "common/text.h"
-#include "unpacker/core/json.h"
-#include "unpacker/source/feed.h"
+#include "unpacker/pipeline/producers.h"
+#include "unpacker/source/systems.h"
 
 #include <stdlib.h>
 
-static void add_seconds(json_t *seconds, const struct unpack_report *report)
+static void add_seconds(json_t *seconds, const struct usage *usage)
 {
-    for (int stage = 0; stage < STAGE_KINDS; stage++)
-        json_object_set_new(seconds, stage_names[stage], json_real(report->seconds[stage]));
-    json_object_set_new(seconds, "startup", json_real(report->startup_seconds));
+    for (int step = 0; step < STEP_KINDS; step++)
+        json_object_set_new(seconds, step_names[step], json_real(usage->seconds[step]));
+    json_object_set_new(seconds, "startup", json_real(usage->startup_seconds));
 }
 
-static void add_devices(json_t *summary, const struct unpack_report *report)
+static void add_devices(json_t *summary, const struct usage *usage)
 {
     json_t *list = json_array();
-    for (const struct device_report *device = report->devices;
-         device < report->devices + report->device_count; device++)
+    for (const struct device_usage *device = usage->devices;
+         device < usage->devices + usage->device_count; device++)
         json_array_append_new(list, json_pack("{si so sI}", "number", device->gpu.number, "name",
                                               json_from_text(device->gpu.name), "timeslices",
                                               (json_int_t)device->timeslices));
@@ -37,17 +37,39 @@ static void add_losses(json_t *summary, const struct feed *feed)
     json_object_set_new(summary, "gaps", gaps);
 }
 
+static uint64_t count_in(const json_t *counters, const char *name)
+{
+    return (uint64_t)json_integer_value(json_object_get(counters, name));
+}
+
+/* Like `digis`, it is about the first detector. */
+static uint64_t stored_digis(const struct request *request, const json_t *counters)
+{
+    if (!request->loaded.settings.content.tables[0].is_stored)
+        return 0;
+    return count_in(counters, request_has(request, "events-only") ? "event_digis" : "digis");
+}
+
 static void add_contents(json_t *summary, const struct outcome *outcome)
 {
     const struct request *request = outcome->request;
-    const struct counters *total = &outcome->report.total;
-    int stored = request->settings.events_only ? COUNT_EVENT_DIGIS : COUNT_DIGIS;
-    char *indices = timeslice_set_text(&outcome->report.timeslices);
-    json_object_set_new(summary, "stored_digis", json_from_unsigned(total->of[stored]));
-    json_object_set_new(summary, "lost_percent", json_real(lost_percent(total)));
-    json_object_set_new(summary, "verbatim", json_boolean(request->settings.verbatim));
-    if (request->setup.has_run)
-        json_object_set_new(summary, "run", json_integer(request->setup.run));
+    const struct unpack_report *report = &outcome->report;
+    char *indices = timeslice_set_text(&report->timeslices);
+    json_t *passed_over = json_object();
+    for (int system = 0; system <= UINT8_MAX; system++)
+        if (report->passed_over[system] > 0) {
+            const char *name = system_name((uint8_t)system);
+            json_object_set_new(
+                passed_over, name,
+                json_from_unsigned(count_in(passed_over, name) + report->passed_over[system]));
+        }
+    json_object_set_new(summary, "passed_over", passed_over);
+    json_object_set_new(summary, "stored_digis",
+                        json_from_unsigned(stored_digis(request, summary)));
+    json_object_set_new(summary, "lost_percent", json_real(lost_percent(&report->detectors)));
+    json_object_set_new(summary, "verbatim", json_boolean(request_has(request, "verbatim")));
+    if (request->loaded.setup.has_run)
+        json_object_set_new(summary, "run", json_integer(request->loaded.setup.run));
     json_object_set_new(summary, "timeslice_indices", json_string(indices));
     free(indices);
 }
@@ -57,13 +79,13 @@ static json_t *describe(const struct outcome *outcome)
     const struct unpack_report *report = &outcome->report;
     json_t *summary = summary_create(&(struct summary_basics){
         .program = "cbmunpack",
-        .execution = {report->backend, report->simd, report->threads},
-        .device = report->device_count > 0 ? report->devices[0].gpu.name : NULL,
+        .execution = report->usage.execution,
+        .device = report->usage.device_count > 0 ? report->usage.devices[0].gpu.name : NULL,
         .seconds = outcome->seconds,
         .failure = outcome->failure,
     });
-    add_seconds(json_object_get(summary, "seconds"), report);
-    json_add_counters(summary, &report->total);
+    add_seconds(json_object_get(summary, "seconds"), &report->usage);
+    unpack_report_to_json(report, summary);
     add_contents(summary, outcome);
     json_object_set_new(summary, "truncated", json_boolean(report->truncated));
     json_object_set_new(summary, "archive_bytes", json_from_unsigned(report->archive_bytes));
@@ -71,8 +93,8 @@ static json_t *describe(const struct outcome *outcome)
     json_object_set_new(summary, "output_files", json_from_unsigned(outcome->output_files));
     if (outcome->feed && outcome->feed->is_live)
         add_losses(summary, outcome->feed);
-    if (report->device_count > 0)
-        add_devices(summary, report);
+    if (report->usage.device_count > 0)
+        add_devices(summary, &report->usage);
     return summary;
 }
 
@@ -92,38 +114,91 @@ static void tell_losses(const struct feed *feed)
                     text_count(missing).text, text_plural(missing));
 }
 
-void summary_tell(const struct outcome *outcome)
+static void tell_dropped(const struct tallies *tallies)
+{
+    for (const struct tally *tally = tallies->of; tally < tallies->of + tallies->count; tally++) {
+        const struct counter_spec *specs = tally->producer->counters;
+        for (size_t i = 0; specs[i].name; i++)
+            if (specs[i].is_loss && tally->total.of[i] > 0)
+                program_say("dropped %s %s (%s)", text_count(tally->total.of[i]).text,
+                            specs[i].meaning, counter_name(tally->producer, i).text);
+    }
+}
+
+static void tell_passed_over(const struct unpack_report *report)
+{
+    char list[512] = "";
+    bool can_choose = false;
+    for (size_t system = 0, used = 0; system <= UINT8_MAX && used < sizeof list; system++) {
+        if (report->passed_over[system] == 0)
+            continue;
+        can_choose |= producer_named(system_name((uint8_t)system)) != NULL;
+        used += (size_t)snprintf(list + used, sizeof list - used, "%s%s (%s)", used ? ", " : "",
+                                 system_name((uint8_t)system),
+                                 text_bytes((double)report->passed_over[system]).text);
+    }
+    if (*list)
+        program_say("passed over the data of %s%s", list,
+                    can_choose ? "; --detectors chooses what is unpacked" : "");
+}
+
+static void tell_digis(const struct outcome *outcome)
 {
     const struct unpack_report *report = &outcome->report;
-    const uint64_t *total = report->total.of;
-    for (int i = 0; i < COUNTER_KINDS; i++)
-        if (counter_specs[i].is_loss && total[i] > 0)
-            program_say("dropped %s %s (%s)", text_count(total[i]).text, counter_specs[i].meaning,
-                        counter_specs[i].name);
-    if (report->losses.count > 0)
-        program_say("warning: %s", losses_describe(&report->losses, &report->total).text);
-    if (outcome->feed)
-        tell_losses(outcome->feed);
-    const char *hardware = report->device_count > 0    ? report->devices[0].gpu.name
-                           : report->simd != SIMD_NONE ? simd_names[report->simd]
-                                                       : "";
-    program_say("%s digi%s from %s timeslice%s in %s (%s/s of STS data; %s%s%s, %d thread%s)",
-                text_count(total[COUNT_DIGIS]).text, text_plural(total[COUNT_DIGIS]),
-                text_count(total[COUNT_TIMESLICES]).text, text_plural(total[COUNT_TIMESLICES]),
-                text_duration(outcome->seconds).text,
-                text_bytes((double)total[COUNT_BYTES] / outcome->seconds).text,
-                backend_names[report->backend], *hardware ? ", " : "", hardware, report->threads,
-                text_plural((uint64_t)report->threads));
-    uint64_t pulser = total[COUNT_PULSER_DIGIS];
-    if (pulser > 0 && outcome->output)
+    const struct execution *execution = &report->usage.execution;
+    uint64_t digis = report->detectors.of[COUNT_DIGIS], timeslices = report->tallies.timeslices;
+    char shares[512] = "";
+    size_t detectors = 0;
+    for (; detectors < report->tallies.count && report->tallies.of[detectors].producer->detector;
+         detectors++) {
+        const struct tally *tally = &report->tallies.of[detectors];
+        snprintf(shares + strlen(shares), sizeof shares - strlen(shares), "%s%s %s",
+                 detectors > 0 ? ", " : "", tally->producer->detector->label,
+                 text_count(tally->total.of[COUNT_DIGIS]).text);
+    }
+    const char *hardware = report->usage.device_count > 0 ? report->usage.devices[0].gpu.name
+                           : execution->simd != SIMD_NONE ? simd_names[execution->simd]
+                                                          : "";
+    program_say("%s digi%s from %s timeslice%s in %s (%s/s of %s data; %s%s%s, %d thread%s)",
+                text_count(digis).text, text_plural(digis), text_count(timeslices).text,
+                text_plural(timeslices), text_duration(outcome->seconds).text,
+                text_bytes((double)report->detectors.of[COUNT_BYTES] / outcome->seconds).text,
+                detectors == 1 ? report->tallies.of[0].producer->detector->label : "raw",
+                backend_names[execution->backend], *hardware ? ", " : "", hardware,
+                execution->threads, text_plural((uint64_t)execution->threads));
+    if (detectors > 1)
+        program_say("digis by detector: %s", shares);
+}
+
+static void tell_other_tables(const struct outcome *outcome)
+{
+    json_t *counters = json_object();
+    unpack_report_to_json(&outcome->report, counters);
+    uint64_t pulser = count_in(counters, "pulser_digis"), events = count_in(counters, "triggers");
+    if (pulser > 0 && outcome->output &&
+        outcome->request->loaded.settings.content.tables[0].is_stored)
         program_say("%s pulser digi%s %s", text_count(pulser).text, text_plural(pulser),
                     text_ends_with(outcome->output, ".csv") ||
                             text_ends_with(outcome->output, ".rra")
                         ? "left out: only an .h5 file holds the pulser stream"
                         : "stored apart, in /pulser");
-    if (outcome->request->settings.trigger.threshold)
-        program_say("%s event%s with %s of the digis", text_count(total[COUNT_TRIGGERS]).text,
-                    text_plural(total[COUNT_TRIGGERS]), text_count(total[COUNT_EVENT_DIGIS]).text);
+    if (request_has(outcome->request, "trigger"))
+        program_say("%s event%s with %s of the digis", text_count(events).text, text_plural(events),
+                    text_count(count_in(counters, "event_digis")).text);
+    json_decref(counters);
+}
+
+void summary_tell(const struct outcome *outcome)
+{
+    const struct unpack_report *report = &outcome->report;
+    tell_passed_over(report);
+    tell_dropped(&report->tallies);
+    if (report->losses.count > 0)
+        program_say("warning: %s", losses_describe(&report->losses, &report->detectors).text);
+    if (outcome->feed)
+        tell_losses(outcome->feed);
+    tell_digis(outcome);
+    tell_other_tables(outcome);
     if (outcome->output_files > 1)
         program_say("wrote %s files, the last of them %s (%s in all)",
                     text_count(outcome->output_files).text, outcome->output,

@@ -1,11 +1,11 @@
 /* cbmunpack synth: writes a synthetic archive and says how many digis it holds. */
 #include "common/atomic_file.h"
+#include "common/compute/json.h"
 #include "common/compute/summary.h"
 #include "common/interruption.h"
 #include "common/progress.h"
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
-#include "unpacker/core/json.h"
 #include "unpacker/detectors/sts/parameters/parameters.h"
 #include "unpacker/tools/synth/archive_writer.h"
 #include "unpacker/tools/synth/synth.h"

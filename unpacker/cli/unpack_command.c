@@ -1,13 +1,17 @@
 #include "common/clock.h"
 #include "common/interruption.h"
-#include "common/unpack_options.h"
 #include "unpacker/cli/commands.h"
 #include "unpacker/cli/freeze.h"
-#include "unpacker/cli/onlooker.h"
 #include "unpacker/cli/outputs.h"
 #include "unpacker/cli/own_files.h"
+#include "unpacker/cli/progress.h"
 #include "unpacker/cli/summary.h"
+#include "unpacker/pipeline/options.h"
 #include "unpacker/tools/report/recorder.h"
+
+enum {
+    BYTES_PER_DIGI = 4 /* of raw data, at least */
+};
 
 static const struct option_spec file_options[] = {
     {"output", "FILE", "the digi file, OUT.h5, OUT.rra or OUT.csv; without it, only count", 'o'},
@@ -35,31 +39,30 @@ static int protect_files(const struct arguments *arguments, struct error *error)
                                        arguments->word_count, arguments, error);
 }
 
-/* What a run holds open. Starts as {0}. */
+/* What a run holds open. */
 struct work {
-    struct unpack_settings settings;
+    struct unpack_settings *settings;
     struct outputs outputs;
     struct recorder *recorder;
     struct sink *sink; /* NULL if it only counts */
 };
 
-static int open_work(struct work *work, const struct request *request,
-                     const struct arguments *arguments, struct error *error)
+static int open_work(struct work *work, struct request *request, const struct arguments *arguments,
+                     struct error *error)
 {
     const char *histograms = arguments_value(arguments, "histograms");
-    struct unpack_settings *settings = &work->settings;
-    *settings = request->settings;
+    struct unpack_settings *settings = work->settings;
     if (stream_request_open(&request->stream, settings, error) < 0)
         return -1;
     if (request->output.path) {
-        if (outputs_open(&work->outputs, &request->output, request->stream.rotate, settings->feed,
-                         arguments, error) < 0)
+        request->output.expected_rows = inputs_total_bytes(&settings->source) / BYTES_PER_DIGI;
+        if (outputs_open(&work->outputs, &request->output, request->stream.rotate,
+                         settings->source.feed, arguments, error) < 0)
             return -1;
         work->sink = &work->outputs.sink;
         settings->sections = request->stream.rotate > 0 ? &work->outputs.sections : NULL;
     }
-    if (histograms &&
-        !(work->recorder = recorder_open(histograms, &request->settings, &work->sink, error)))
+    if (histograms && !(work->recorder = recorder_open(histograms, settings, &work->sink, error)))
         return -1;
     return 0;
 }
@@ -67,35 +70,37 @@ static int open_work(struct work *work, const struct request *request,
 static int commit_work(struct work *work, bool sync, struct unpack_report *report,
                        struct error *error)
 {
-    struct feed *feed = work->settings.feed;
+    struct feed *feed = work->settings->source.feed;
     if (work->recorder && recorder_commit(work->recorder, report, sync, error) < 0)
         return -1;
     double last = clock_seconds();
     if (outputs_commit(&work->outputs, report, error) < 0)
         return -1;
-    report->seconds[STAGE_WRITE] += clock_lap(&last);
+    report->usage.seconds[STEP_WRITE] += clock_lap(&last);
     return feed && feed->confirm ? feed->confirm(feed, true, error) : 0;
 }
 
-static int unpack(const struct request *request, const struct arguments *arguments,
-                  struct work *work, struct outcome *outcome, struct error *error)
+static int unpack(struct request *request, const struct arguments *arguments, struct work *work,
+                  struct outcome *outcome, struct error *error)
 {
     if (open_work(work, request, arguments, error) < 0)
         return -1;
-    struct onlooker onlooker;
-    onlooker_start(&onlooker, arguments_value(arguments, "progress"), &work->settings);
-    int status = unpack_run(&work->settings, work->sink, &outcome->report, error);
+    struct progress_display display;
+    progress_display_start(&display, arguments_value(arguments, "progress"),
+                           &work->settings->source);
+    work->settings->on_progress = progress_display_follow;
+    int status = unpack_run(work->settings, work->sink, &outcome->report, error);
     if (status == 0)
         status = commit_work(work, request->output.sync, &outcome->report, error);
-    progress_clear(&onlooker.bar);
+    progress_clear(&display.bar);
     if (status == 0)
         outputs_warn_of_older(&work->outputs);
-    outcome->feed = work->settings.feed;
+    outcome->feed = work->settings->source.feed;
     outcome->output_bytes = work->outputs.bytes;
     outcome->output_files = work->outputs.files;
-    if (work->settings.sections)
+    if (work->settings->sections)
         outcome->output = work->outputs.path;
-    if (status == 0 && unpack_check_loss(&work->settings, &outcome->report, error) < 0)
+    if (status == 0 && unpack_check_loss(work->settings, &outcome->report, error) < 0)
         return outcome->output ? error_prefix(error, "%s is kept, as a stream cannot be read again",
                                               outcome->output)
                                : -1;
@@ -106,8 +111,8 @@ static void close_work(struct work *work)
 {
     recorder_close(work->recorder);
     outputs_close(&work->outputs);
-    if (work->settings.feed)
-        work->settings.feed->close(work->settings.feed);
+    if (work->settings->source.feed)
+        work->settings->source.feed->close(work->settings->source.feed);
 }
 
 static int run(const struct arguments *arguments, struct error *error)
@@ -123,7 +128,7 @@ static int run(const struct arguments *arguments, struct error *error)
     if (protect_files(arguments, error) < 0 || summary_check(summary, error) < 0)
         return -1;
 
-    struct work work = {0};
+    struct work work = {.settings = &request.loaded.settings};
     int status = request_parse(&request, arguments, error);
     if (status == 0 && !only_check)
         status = unpack(&request, arguments, &work, &outcome, error);
@@ -146,15 +151,17 @@ static int run(const struct arguments *arguments, struct error *error)
 
 const struct command unpack_command = {
     .name = "unpack",
-    .usage = "INPUT... --readout CABLING [-o OUT.h5|OUT.rra|OUT.csv] [OPTIONS]",
+    .usage = "INPUT... --readout CABLING | --parameters DIR [-o OUT.h5|.rra|.csv] [OPTIONS]",
     .summary = "Turn archives into time-sorted digis",
     .details = "The inputs are read in turn. In a name, %n stands for the file numbers 0000, 0001\n"
                "and so on; - is standard input. The output gets its name only when it is whole.\n"
                "The input tcp://HOST:PORT subscribes to a flesnet publisher, until Ctrl-C.\n",
-    .examples = "  cbmunpack unpack 2391_node8_0_0000.tsa --readout mcbm2022 -o digis.h5\n"
-                "  cbmunpack unpack '2391_node8_0_%n.tsa' --readout mcbm2022 --summary -\n"
-                "  cbmunpack unpack big.tsa --readout mcbm2021 --limit 1 -o first.csv\n"
-                "  cbmunpack unpack tcp://node8:5556 --readout mcbm2022 --rotate 100 -o live.h5\n",
+    .examples =
+        "  cbmunpack unpack 2391_node8_0_0000.tsa --readout mcbm2022 -o digis.h5\n"
+        "  cbmunpack unpack '2391_node8_0_%n.tsa' --readout mcbm2022 --summary -\n"
+        "  cbmunpack unpack 2391_node8_0_0000.tsa --parameters DIR --detectors all -o all.h5\n"
+        "  cbmunpack unpack big.tsa --readout mcbm2021 --limit 1 -o first.csv\n"
+        "  cbmunpack unpack tcp://node8:5556 --readout mcbm2022 --rotate 100 -o live.h5\n",
     .options = {file_options, unpack_setting_options, unpack_execution_options, stream_options},
     .run = run,
 };

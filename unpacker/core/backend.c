@@ -1,23 +1,18 @@
 #include "unpacker/core/backend.h"
 
-#include "common/clock.h"
+#include <stdlib.h>
 
-int backend_load_part(struct workpiece *piece, size_t part, struct worker *worker)
+void *backend_allocate(size_t size, struct error *error)
 {
-    double last = clock_seconds();
-    int status = timeslice_load(&piece->slice, &piece->slice.parts[part], &worker->error);
-    worker->seconds[STAGE_READ] += clock_lap(&last);
-    return status;
+    void *memory = calloc(1, size);
+    if (!memory)
+        (void)error_no_memory(error);
+    return memory;
 }
 
-size_t batches_for(size_t digis, size_t pulser_digis)
+void backend_destroy(struct backend *backend)
 {
-    size_t rows = digis > pulser_digis ? digis : pulser_digis;
-    return rows > 0 ? (rows + BATCH_DIGIS - 1) / BATCH_DIGIS : 1;
-}
-
-size_t rows_in_batch(size_t rows, size_t batch)
-{
-    size_t before = batch * BATCH_DIGIS, left = rows > before ? rows - before : 0;
-    return left < BATCH_DIGIS ? left : BATCH_DIGIS;
+    if (backend && backend->close)
+        backend->close(backend);
+    free(backend);
 }

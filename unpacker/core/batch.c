@@ -9,12 +9,17 @@ void batch_clear(struct batch *batch, const struct content *content)
     }
 }
 
+const struct table *batch_table(const struct batch *batch, const struct content *content,
+                                const char *name)
+{
+    static const struct table none;
+    int number = content_find(content, name);
+    return number < 0 ? &none : &batch->tables[number];
+}
+
 void batch_free(struct batch *batch)
 {
     for (size_t i = 0; i < MAX_TABLES; i++)
         table_free(&batch->tables[i]);
-    digis_free(&batch->digis);
-    digis_free(&batch->pulser);
-    buffer_free(&batch->events.storage);
     buffer_free(&batch->encoded);
 }

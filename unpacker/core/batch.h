@@ -8,7 +8,6 @@
 #define CBM_UNPACKER_CORE_BATCH_H
 
 #include "unpacker/core/content.h"
-#include "unpacker/core/digis.h"
 
 /* The usual size of a batch: its columns stay in the cache, yet make long writes. */
 enum {
@@ -22,14 +21,13 @@ struct batch {
     struct table tables[MAX_TABLES]; /* by their numbers in the content */
     struct buffer encoded;           /* these two belong to the sink */
     size_t encoded_size;
-
-    /* The same as tables, for code that does not walk specs yet. */
-    struct digis digis, pulser;
-    struct events events;
 };
 
 /* Empties all tables, and gives them the specs of the content. Their memory stays. */
 void batch_clear(struct batch *batch, const struct content *content);
+/* The table of that name, or one without rows if the content has none. */
+const struct table *batch_table(const struct batch *batch, const struct content *content,
+                                const char *name);
 void batch_free(struct batch *batch);
 
 #endif

@@ -47,11 +47,15 @@ enum decode_result {
 typedef enum decode_result decoder(const void *state, struct decoding *decoding);
 
 struct detector {
-    const char *label;  /* in messages: "TOF" */
+    const char *label;  /* its name in messages */
     uint8_t system;     /* sys_id */
     uint8_t formats[4]; /* the sys_ver that it knows */
     size_t format_count;
     const char *cabling_option; /* which names its links, for messages */
+    /* For set-up files; both may be NULL. A CABLING that is built in is no path, and a file's
+     * setting is ignored if the command line chooses rules that do not use it. */
+    bool (*is_built_in)(const char *cabling);
+    bool (*rules_use_option)(enum rules rules, const char *option);
 
     /* The readable reference. A detector without it brings all its backends, and the first
      * microslice of a component then decides link and format for the others. */

@@ -9,12 +9,13 @@
 static const struct {
     const char *text, *remedy;
 } causes[LOSS_CAUSES] = {
-    [LOSS_UNKNOWN_LINK] = {"is not in the cabling",
-                           "check --readout against the links that 'cbmunpack info' lists"},
+    [LOSS_UNKNOWN_LINK] = {"is not in the cabling", NULL},
     [LOSS_UNKNOWN_FORMAT] = {"has an unknown format", "'cbmunpack info' lists the formats"},
     [LOSS_BLANK_DESCRIPTORS] = {"has zeros in place of microslice descriptors",
                                 "copy the archive again"},
     [LOSS_DAMAGED_MICROSLICES] = {"has damaged microslices", "copy the archive again"},
+    [LOSS_FOREIGN_MICROSLICES] = {"has microslices of an unknown link or format",
+                                  "'cbmunpack info' lists the links and formats"},
 };
 
 void losses_add(struct losses *losses, struct link_loss loss)
@@ -22,7 +23,8 @@ void losses_add(struct losses *losses, struct link_loss loss)
     if (loss.bytes == 0)
         return;
     for (struct link_loss *known = losses->list; known < losses->list + losses->count; known++) {
-        if (known->cause == loss.cause && known->equipment == loss.equipment) {
+        if (known->cause == loss.cause && known->detector == loss.detector &&
+            known->equipment == loss.equipment) {
             known->bytes += loss.bytes;
             return;
         }
@@ -52,9 +54,9 @@ struct loss_text losses_describe(const struct losses *losses, const struct count
              text_bytes((double)lost_bytes(total)).text);
     for (size_t i = 0; i < losses->count; i++) {
         const struct link_loss *loss = &losses->list[i];
-        char link[16] = "a component";
-        if (loss->equipment)
-            snprintf(link, sizeof link, "link 0x%04x", loss->equipment);
+        char link[32] = "a component";
+        if (loss->detector)
+            snprintf(link, sizeof link, "%s link 0x%04x", loss->detector->label, loss->equipment);
         size_t used = strlen(text);
         snprintf(text + used, sizeof result.text - used, "%s %s %s (%s)%s", i == 0 ? ":" : ";",
                  link, causes[loss->cause].text, text_bytes((double)loss->bytes).text,
@@ -75,6 +77,11 @@ int losses_check(const struct losses *losses, const struct counters *total, doub
             largest = &losses->list[i];
     error_set(error, ERROR_DATA_LOST, "%s; the limit is %g %%", losses_describe(losses, total).text,
               max_percent);
+    if (largest->cause == LOSS_UNKNOWN_LINK)
+        return error_remedy(error,
+                            "check --%s against the links that 'cbmunpack info' lists, or accept "
+                            "the loss with --max-loss %.0f",
+                            largest->detector->cabling_option, ceil(percent));
     return error_remedy(error, "%s, or accept the loss with --max-loss %.0f",
                         causes[largest->cause].remedy, ceil(percent));
 }

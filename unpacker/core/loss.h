@@ -3,8 +3,7 @@
 #ifndef CBM_UNPACKER_CORE_LOSS_H
 #define CBM_UNPACKER_CORE_LOSS_H
 
-#include "common/error.h"
-#include "unpacker/detectors/sts/rules/counters.h"
+#include "unpacker/core/detector.h"
 
 #include <stddef.h>
 
@@ -13,12 +12,14 @@ enum loss_cause {
     LOSS_UNKNOWN_FORMAT,
     LOSS_BLANK_DESCRIPTORS,
     LOSS_DAMAGED_MICROSLICES,
+    LOSS_FOREIGN_MICROSLICES,
     LOSS_CAUSES
 };
 
 struct link_loss {
     enum loss_cause cause;
-    uint16_t equipment; /* 0 if even that is lost */
+    const struct detector *detector; /* NULL if even that is lost */
+    uint16_t equipment;
     uint64_t bytes;
 };
 
@@ -38,7 +39,7 @@ void losses_add(struct losses *losses, struct link_loss loss);
 /* The share of the chosen detectors' bytes that was lost. */
 double lost_percent(const struct counters *total);
 
-/* Such as "39.1 % of the data (2 MB) are lost: link 0x1004 is not in the cabling (2 MB)". */
+/* Such as "39.1 % of the data (2 MB) are lost: ... link 0x1004 is not in the cabling". */
 struct loss_text {
     char text[4096];
 };

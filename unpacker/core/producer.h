@@ -13,6 +13,15 @@ enum {
     MAX_OWN_TABLES = 3,
 };
 
+enum rules {
+    RULES_PLAIN,
+    RULES_PRODUCTION,
+    RULES_CBMRECO,
+};
+
+/* Indexed by enum rules; ends with NULL. */
+extern const char *const rules_names[];
+
 struct backend;
 struct backend_request;
 struct loader;
@@ -22,9 +31,15 @@ struct instance {
     const struct producer *producer;
     void *state;        /* the producer's own; zeroed before `open` */
     size_t first_table; /* the number that its first table gets */
-    /* A detector's `open` sets these: the equipment id of each link, which `state` keeps. */
-    const uint16_t *equipment;
-    size_t link_count;
+    /* A detector's `open` sets these. They may point into `state`. */
+    const uint16_t *equipment; /* the id of each link */
+    size_t link_count;         /* at most 65536 */
+    const char *cabling_name;  /* for messages: the path of its file */
+};
+
+/* In bytes of the detectors that can use a GPU, per second. */
+struct speed {
+    double per_thread, at_most;
 };
 
 /* Returns NULL on failure. */
@@ -32,8 +47,8 @@ typedef struct backend *backend_creator(const struct instance *instance,
                                         const struct backend_request *request, struct error *error);
 
 struct producer {
-    const char *name;   /* "tof", as in --detectors */
-    const char *prefix; /* of its counters: "tof_" */
+    const char *name;   /* as in --detectors */
+    const char *prefix; /* of its counters: usually its name and "_" */
     /* All that it can add to a content, for readers of files. Each list ends with NULL. */
     const struct table_spec *tables[MAX_OWN_TABLES + 1], *constants[MAX_OWN_TABLES + 1];
     const struct counter_spec *counters;
@@ -50,6 +65,7 @@ struct producer {
     /* By backend_kind (backend.h). Without one for CUDA it runs on the CPU threads. In place of the
      * others a detector gets the pipeline's, which use its decoder; a stage needs the reference. */
     backend_creator *backends[BACKEND_CUDA + 1];
+    struct speed cpu_speed, gpu_speed; /* with one for CUDA: what --backend auto goes by */
 
     const struct detector *detector; /* NULL for a stage */
 };

@@ -13,6 +13,7 @@ struct sink {
     int (*encode)(const struct sink *sink, struct batch *batch, struct error *error);
     /* One batch at a time, in order, but beside `place`. */
     int (*write)(struct sink *sink, const struct batch *batch, struct error *error);
+    table_set ignored; /* it never looks at these, so their rows may be missing */
 };
 
 /* These take a step if there is a sink, and it has that step. */

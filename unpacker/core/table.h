@@ -41,10 +41,10 @@ struct column_spec {
 };
 
 struct table_spec {
-    const char *name;   /* as users type it: "tof", "hits" */
+    const char *name;   /* as users type it */
     const char *kind;   /* its word in --store: "digis" */
-    const char *group;  /* in an HDF5 file: "/tof" */
-    const char *prefix; /* of the columns that give its rows: "tof_" for tof_first and tof_count */
+    const char *group;  /* in an HDF5 file: usually "/" and its name */
+    const char *prefix; /* of the columns that give its rows, PREFIXfirst and PREFIXcount */
     /* Times are ns since the timeslice's start, rounded down to a multiple of this. */
     uint32_t origin_step;
     bool is_time_ordered;        /* within each timeslice */

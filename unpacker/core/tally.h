@@ -26,7 +26,7 @@ struct tally *tallies_add(struct tallies *tallies, const struct producer *produc
 /* NULL if that producer has none. */
 const struct tally *tallies_find(const struct tallies *tallies, const struct producer *producer);
 
-/* The name of a counter in summaries and files, such as "tof_digis". */
+/* The name of a counter in summaries and files: with the prefix of its producer. */
 struct counter_name {
     char text[64];
 };

@@ -1,11 +1,11 @@
 /* The public functions that take an unpacker. */
 #include "unpacker/library/cbmunpack.h"
 
-#include "common/unpack_options.h"
 #include "common/version.h"
 #include "unpacker/formats/reader.h"
-#include "unpacker/library/recipe.h"
 #include "unpacker/library/view.h"
+#include "unpacker/pipeline/options.h"
+#include "unpacker/pipeline/settings.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -18,7 +18,8 @@ static const struct option_spec *const option_tables[] = {unpack_setting_options
 struct cbmunpack {
     struct path_list words; /* the options, as a command line has them */
     struct warning_sink warnings;
-    struct counters counters;
+    json_t *counters; /* of the last run */
+    double lost_percent;
     bool has_failed;
     struct error error;
 };
@@ -28,15 +29,28 @@ const char *cbmunpack_version(void)
     return CBM_VERSION;
 }
 
+static void keep_counters(struct cbmunpack *unpacker, const struct unpack_report *report)
+{
+    json_decref(unpacker->counters);
+    unpacker->counters = json_object();
+    unpack_report_to_json(report, unpacker->counters);
+    unpacker->lost_percent = lost_percent(&report->detectors);
+}
+
 struct cbmunpack *cbmunpack_new(void)
 {
-    return calloc(1, sizeof(struct cbmunpack));
+    struct cbmunpack *unpacker = calloc(1, sizeof *unpacker);
+    if (unpacker)
+        keep_counters(unpacker, &(struct unpack_report){0});
+    return unpacker;
 }
 
 void cbmunpack_free(struct cbmunpack *unpacker)
 {
-    if (unpacker)
-        path_list_free(&unpacker->words);
+    if (!unpacker)
+        return;
+    path_list_free(&unpacker->words);
+    json_decref(unpacker->counters);
     free(unpacker);
 }
 
@@ -116,16 +130,13 @@ struct run {
     struct sink sink;
     struct viewer viewer;
     struct arguments options;
-    struct path_list inputs;
-    struct setup setup;
-    struct parameters parameters;
-    struct unpack_settings settings;
+    struct loaded_settings loaded;
 };
 
 static int show_batch(struct sink *sink, const struct batch *batch, struct error *error)
 {
     const struct run *run = (const struct run *)sink;
-    return viewer_show(&run->viewer, batch, run->parameters.cabling.addresses, error);
+    return viewer_show(&run->viewer, batch, &run->loaded.settings.content, error);
 }
 
 static int prepare(struct run *run, const struct cbmunpack *unpacker, const char *const *paths,
@@ -134,22 +145,21 @@ static int prepare(struct run *run, const struct cbmunpack *unpacker, const char
     if (path_count == 0)
         return error_set(error, ERROR_USAGE, "name at least one archive to unpack");
     for (size_t i = 0; i < path_count; i++)
-        if (recipe_add_input(&run->inputs, paths[i], unpacker->warnings, error) < 0)
+        if (settings_add_input(&run->loaded.inputs, paths[i], unpacker->warnings, error) < 0)
             return -1;
     if (arguments_parse(&run->options, option_tables, (int)unpacker->words.count,
                         unpacker->words.paths, error) < 0)
         return -1;
     run->sink.write = show_batch;
-    run->settings.on_warning = unpacker->warnings.tell;
-    run->settings.context = unpacker->warnings.context;
+    run->loaded.settings.source.on_warning = unpacker->warnings.tell;
+    run->loaded.settings.source.context = unpacker->warnings.context;
 
     /* Parameter files have decimal points, whatever locale the calling program has chosen. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
     if (!plain)
         return error_no_memory(error);
     locale_t before = uselocale(plain);
-    int status = recipe_load(&run->settings, &run->setup, &run->parameters, &run->options,
-                             &run->inputs, unpacker->warnings, error);
+    int status = settings_load(&run->loaded, &run->options, unpacker->warnings, error);
     uselocale(before);
     freelocale(plain);
     return status;
@@ -162,12 +172,11 @@ int cbmunpack_unpack(struct cbmunpack *unpacker, const char *const *paths, size_
     struct unpack_report report = {0};
     int status = prepare(&run, unpacker, paths, path_count, &unpacker->error);
     if (status == 0)
-        status = unpack_run(&run.settings, handler ? &run.sink : NULL, &report, &unpacker->error);
-    unpacker->counters = report.total;
+        status =
+            unpack_run(&run.loaded.settings, handler ? &run.sink : NULL, &report, &unpacker->error);
+    keep_counters(unpacker, &report);
     unpack_report_free(&report);
-    parameters_free(&run.parameters);
-    setup_free(&run.setup);
-    path_list_free(&run.inputs);
+    settings_free(&run.loaded);
     arguments_free(&run.options);
     return conclude(unpacker, status);
 }
@@ -181,7 +190,7 @@ int cbmunpack_read(struct cbmunpack *unpacker, const char *path, cbmunpack_handl
     struct batch batch = {0};
     int status = reader ? 0 : -1;
     while (status == 0 && (status = digi_reader_next(reader, &batch, error)) > 0)
-        status = viewer_show(&viewer, &batch, reader->addresses.data, error);
+        status = viewer_show(&viewer, &batch, &reader->content, error);
     batch_free(&batch);
     digi_reader_close(reader);
     return conclude(unpacker, status);
@@ -189,13 +198,11 @@ int cbmunpack_read(struct cbmunpack *unpacker, const char *path, cbmunpack_handl
 
 double cbmunpack_lost_percent(const struct cbmunpack *unpacker)
 {
-    return lost_percent(&unpacker->counters);
+    return unpacker->lost_percent;
 }
 
 int64_t cbmunpack_counter(const struct cbmunpack *unpacker, const char *name)
 {
-    for (int i = 0; i < COUNTER_KINDS; i++)
-        if (strcmp(counter_specs[i].name, name) == 0)
-            return (int64_t)unpacker->counters.of[i];
-    return -1;
+    const json_t *count = json_object_get(unpacker->counters, name);
+    return count ? json_integer_value(count) : -1;
 }

@@ -1,21 +1,34 @@
 #include "unpacker/library/view.h"
 
-#include "unpacker/detectors/sts/rules/word.h"
+#include "unpacker/detectors/sts/sts_tables.h"
+#include "unpacker/stages/events/events.h"
 
 struct cbmunpack_batch {
     const struct batch *whole;
-    const struct digis *digis;
+    const struct table *digis;
     const uint32_t *addresses;
-    size_t event_count;
+    struct event_ranges events;
     const struct cbmunpack_batch *pulser;
 };
 
-int viewer_show(const struct viewer *viewer, const struct batch *batch, const uint32_t *addresses,
-                struct error *error)
+static struct cbmunpack_batch view_of(const struct batch *batch, const struct content *content,
+                                      const char *table)
 {
-    const struct cbmunpack_batch pulser = {batch, &batch->pulser, addresses, 0, NULL};
-    const struct cbmunpack_batch view = {batch, &batch->digis, addresses, batch->events.count,
-                                         &pulser};
+    int number = content_find(content, table);
+    return (struct cbmunpack_batch){
+        .whole = batch,
+        .digis = batch_table(batch, content, table),
+        .addresses = number < 0 ? NULL : content_addresses(content, (size_t)number),
+        .events = event_ranges_of(batch, content, table)};
+}
+
+int viewer_show(const struct viewer *viewer, const struct batch *batch,
+                const struct content *content, struct error *error)
+{
+    struct cbmunpack_batch view = view_of(batch, content, sts_digi_table.name);
+    struct cbmunpack_batch pulser = view_of(batch, content, sts_pulser_table.name);
+    pulser.addresses = pulser.digis->rows > 0 ? pulser.addresses : view.addresses;
+    view.pulser = &pulser;
     if (viewer->handler && viewer->handler(viewer->context, &view) != 0)
         return error_set(error, ERROR_INTERRUPTED, "stopped by the handler of the batches");
     return 0;
@@ -28,7 +41,7 @@ uint64_t cbmunpack_timeslice_index(const struct cbmunpack_batch *batch)
 
 uint64_t cbmunpack_timeslice_origin(const struct cbmunpack_batch *batch)
 {
-    return batch->whole->timeslice_start / EPOCH_NS * EPOCH_NS;
+    return table_origin(&sts_digi_table, batch->whole->timeslice_start);
 }
 
 int cbmunpack_ends_timeslice(const struct cbmunpack_batch *batch)
@@ -38,27 +51,27 @@ int cbmunpack_ends_timeslice(const struct cbmunpack_batch *batch)
 
 size_t cbmunpack_digi_count(const struct cbmunpack_batch *batch)
 {
-    return batch->digis->count;
+    return batch->digis->rows;
 }
 
 const uint32_t *cbmunpack_times(const struct cbmunpack_batch *batch)
 {
-    return batch->digis->time;
+    return sts_columns(batch->digis).time;
 }
 
 const uint16_t *cbmunpack_channels(const struct cbmunpack_batch *batch)
 {
-    return batch->digis->channel;
+    return sts_columns(batch->digis).channel;
 }
 
 const uint8_t *cbmunpack_adcs(const struct cbmunpack_batch *batch)
 {
-    return batch->digis->adc;
+    return sts_columns(batch->digis).adc;
 }
 
 const uint16_t *cbmunpack_modules(const struct cbmunpack_batch *batch)
 {
-    return batch->digis->module;
+    return sts_columns(batch->digis).module;
 }
 
 const uint32_t *cbmunpack_addresses(const struct cbmunpack_batch *batch)
@@ -74,11 +87,10 @@ const struct cbmunpack_batch *cbmunpack_pulser(const struct cbmunpack_batch *bat
 int cbmunpack_event(const struct cbmunpack_batch *batch, size_t number, double *time,
                     uint64_t *first, uint64_t *count)
 {
-    if (number >= batch->event_count)
+    if (number >= batch->events.count)
         return 0;
-    const struct event *event = &batch->whole->events.list[number];
-    *time = event->doubled_time / 2.0;
-    *first = event->first;
-    *count = event->count;
+    *time = batch->events.times[number];
+    *first = batch->events.firsts[number];
+    *count = batch->events.counts[number];
     return 1;
 }

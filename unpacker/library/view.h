@@ -2,7 +2,7 @@
 #ifndef CBM_UNPACKER_LIBRARY_VIEW_H
 #define CBM_UNPACKER_LIBRARY_VIEW_H
 
-#include "unpacker/core/digis.h"
+#include "unpacker/core/batch.h"
 #include "unpacker/library/cbmunpack.h"
 
 struct viewer {
@@ -11,7 +11,7 @@ struct viewer {
 };
 
 /* Fails if the handler asks to stop. */
-int viewer_show(const struct viewer *viewer, const struct batch *batch, const uint32_t *addresses,
-                struct error *error);
+int viewer_show(const struct viewer *viewer, const struct batch *batch,
+                const struct content *content, struct error *error);
 
 #endif

@@ -3,12 +3,14 @@
 #define CBM_UNPACKER_FEEDS_H
 
 #include "unpacker/source/feed.h"
+#include "unpacker/source/systems.h"
 
 struct feed_options {
     const char *address; /* must outlive the feed */
     double idle_seconds;
     const atomic_bool *stop;
-    const char *output; /* the path that a worker writes; may be NULL */
+    const char *output;        /* the path that a worker writes; may be NULL */
+    struct system_set systems; /* those that a worker needs */
 };
 
 /* These return NULL on failure. */

@@ -133,6 +133,21 @@ static int refill(struct pieces *pieces, struct error *error)
     return 0;
 }
 
+/* A detector that the sampler leaves out would silently have no digis. */
+static int check_systems(const struct puller *puller, const struct system_set *sent,
+                         struct error *error)
+{
+    for (size_t i = 0; i < sizeof sent->bits / sizeof *sent->bits; i++) {
+        uint64_t missing = puller->options.systems.bits[i] & ~sent->bits[i];
+        if (!missing)
+            continue;
+        error_set(error, ERROR_USAGE, "%s: the sampler sends no %s data", puller->options.address,
+                  system_name((uint8_t)(64 * i + (size_t)__builtin_ctzll(missing))));
+        return error_remedy(error, "give 'cbmunpack serve' the same --detectors");
+    }
+    return 0;
+}
+
 static int next(struct feed *feed, const struct chooser *chooser, bool core_only,
                 struct timeslice *slice, struct error *error)
 {
@@ -144,6 +159,8 @@ static int next(struct feed *feed, const struct chooser *chooser, bool core_only
         feed->truncated = answer.truncated;
         return 0;
     }
+    if (check_systems(puller, &answer.systems, error) < 0)
+        return -1;
     puller->bytes_left = answer.size;
     feed->bytes += answer.size;
     /* In one step, as growing would copy it. */

@@ -4,17 +4,18 @@ static int choose(const struct microslice_descriptor *first, const void *context
 {
     const struct replay *replay = context;
     /* The worker counts a component without a descriptor as lost. */
-    bool is_wanted = first->system == SYSTEM_STS || descriptor_is_blank(first);
-    return !replay->only_sts || is_wanted ? 0 : NOT_CHOSEN;
+    bool is_wanted =
+        system_set_has(&replay->options->systems, first->system) || descriptor_is_blank(first);
+    return !replay->shares || is_wanted ? 0 : NOT_CHOSEN;
 }
 
 int replay_start(struct replay *replay, struct error *error)
 {
     char address[256];
-    if (inputs_open(&replay->inputs, replay->options->source, error) < 0 ||
+    if (inputs_open(&replay->inputs, replay->options->source, (struct chooser){choose, replay},
+                    error) < 0 ||
         channel_listen(&replay->channel, address, error) < 0)
         return -1;
-    replay->inputs.chooser = (struct chooser){choose, replay};
     replay->options->on_listening(address);
     return 0;
 }
@@ -34,7 +35,6 @@ int replay_check_stop(const struct replay *replay, struct error *error)
 
 int replay_next(struct replay *replay, struct error *error)
 {
-    const struct unpack_settings *source = replay->options->source;
     struct inputs *inputs = &replay->inputs;
     int found = 2;
     while (found == 2) {
@@ -44,16 +44,13 @@ int replay_next(struct replay *replay, struct error *error)
     if (found <= 0)
         return found;
     if (replay_check_stop(replay, error) < 0 ||
-        message_lay_out(&replay->message, &inputs->archive, &replay->slice, !replay->only_sts,
+        message_lay_out(&replay->message, &inputs->archive, &replay->slice, !replay->shares,
                         error) < 0)
         return -1;
     replay->report->timeslices++;
     replay->report->bytes += replay->message.size;
-    const struct counters none = {0};
-    source->on_progress(source->context,
-                        &(struct unpack_progress){.fraction = inputs_fraction(inputs),
-                                                  .sts_bytes = replay->report->bytes,
-                                                  .total = &none});
+    replay->options->on_progress(inputs->settings->context, inputs_fraction(inputs),
+                                 replay->report->bytes);
     return 1;
 }
 

@@ -12,7 +12,7 @@ struct replay {
     const struct serve_options *options;
     struct serve_report *report;
     struct channel channel;
-    bool only_sts;
+    bool shares; /* else it sends all systems */
     struct inputs inputs;
     struct timeslice slice;
     struct message message; /* of `slice` */

@@ -1,6 +1,6 @@
 #include "common/clock.h"
-#include "unpacker/network/crew.h"
 #include "unpacker/network/replay.h"
+#include "unpacker/network/workers.h"
 
 #include <errno.h>
 #include <string.h>
@@ -12,7 +12,7 @@ static const double SECONDS_FOR_EXPECTED = 60, SECONDS_FOR_STRAGGLERS = 1;
 
 struct sampler {
     struct replay replay;
-    struct crew crew;
+    struct workers workers;
     bool has_next; /* a timeslice is laid out */
     double last_heard, last_ping;
 };
@@ -68,8 +68,10 @@ static int hand_out(struct sampler *sampler, struct member *member, struct error
     struct replay *replay = &sampler->replay;
     struct note note = {.kind = NOTE_END, .truncated = replay->inputs.truncated};
     if (sampler->has_next)
-        note = (struct note){
-            .kind = NOTE_TIMESLICE, .start = replay->slice.start, .size = replay->message.size};
+        note = (struct note){.kind = NOTE_TIMESLICE,
+                             .start = replay->slice.start,
+                             .size = replay->message.size,
+                             .systems = replay->options->systems};
     if (send_note(sampler, member, note, error) < 0)
         return -1;
     if (!sampler->has_next || member->state == MEMBER_LOST)
@@ -109,16 +111,16 @@ static int admit(struct sampler *sampler, const struct identity *identity, const
     /* It has worked for an earlier sampler, or on a connection that broke. */
     if (note->is_known)
         return 0;
-    struct member *member = crew_add(&sampler->crew, identity, note, error);
+    struct member *member = workers_add(&sampler->workers, identity, note, error);
     if (!member)
         return -1;
-    sampler->replay.report->peers = sampler->crew.count;
+    sampler->replay.report->peers = sampler->workers.count;
     /* A worker that was just killed may be started again. */
-    struct member *rival = crew_find_rival(&sampler->crew, member);
+    struct member *rival = workers_find_rival(&sampler->workers, member);
     if (rival && rival->state == MEMBER_WORKING &&
         send_note(sampler, rival, (struct note){.kind = NOTE_PING}, error) < 0)
         return -1;
-    if (!crew_find_rival(&sampler->crew, member))
+    if (!workers_find_rival(&sampler->workers, member))
         return answer(sampler, member, note->kind, error);
     int status = send_note(sampler, member, (struct note){.kind = NOTE_REFUSAL}, error);
     member->state = MEMBER_LEFT;
@@ -154,8 +156,8 @@ static int ping_workers(struct sampler *sampler, struct error *error)
     if (clock_seconds() - sampler->last_ping < SECONDS_BETWEEN_PINGS)
         return 0;
     sampler->last_ping = clock_seconds();
-    for (size_t i = 0; i < sampler->crew.count; i++) {
-        struct member *member = &sampler->crew.members[i];
+    for (size_t i = 0; i < sampler->workers.count; i++) {
+        struct member *member = &sampler->workers.members[i];
         if (member->state == MEMBER_WORKING &&
             send_note(sampler, member, (struct note){.kind = NOTE_PING}, error) < 0)
             return -1;
@@ -166,12 +168,12 @@ static int ping_workers(struct sampler *sampler, struct error *error)
 static bool is_over(const struct sampler *sampler)
 {
     const struct serve_options *options = sampler->replay.options;
-    const struct crew *crew = &sampler->crew;
-    if (crew->count == 0 || crew_count(crew, MEMBER_WORKING) > 0)
+    const struct workers *workers = &sampler->workers;
+    if (workers->count == 0 || workers_count(workers, MEMBER_WORKING) > 0)
         return false;
-    if (options->knows_peers && crew->count >= options->peers)
+    if (options->knows_peers && workers->count >= options->peers)
         return true;
-    if (sampler->has_next && crew_count(crew, MEMBER_LOST) == 0)
+    if (sampler->has_next && workers_count(workers, MEMBER_LOST) == 0)
         return false;
     double silence = clock_seconds() - sampler->last_heard;
     return silence > (options->knows_peers ? SECONDS_FOR_EXPECTED : SECONDS_FOR_STRAGGLERS);
@@ -185,7 +187,7 @@ static int serve_workers(struct sampler *sampler, struct error *error)
         struct note note = {0};
         int found = receive_note(&replay->channel, &identity, &note, error);
         if (found > 0) {
-            struct member *member = crew_find(&sampler->crew, &identity);
+            struct member *member = workers_find(&sampler->workers, &identity);
             found = member ? answer(sampler, member, note.kind, error)
                            : admit(sampler, &identity, &note, error);
             sampler->last_heard = clock_seconds();
@@ -196,9 +198,9 @@ static int serve_workers(struct sampler *sampler, struct error *error)
         if (found < 0 || replay_check_stop(replay, error) < 0 || ping_workers(sampler, error) < 0)
             return -1;
     }
-    if (sampler->has_next || crew_lost_timeslices(&sampler->crew))
-        return crew_report_loss(&sampler->crew, sampler->has_next ? &replay->slice.index : NULL,
-                                error);
+    if (sampler->has_next || workers_lost_timeslices(&sampler->workers))
+        return workers_report_loss(&sampler->workers,
+                                   sampler->has_next ? &replay->slice.index : NULL, error);
     return 0;
 }
 
@@ -223,9 +225,9 @@ int serve_share(const struct serve_options *options, struct serve_report *report
                 struct error *error)
 {
     *report = (struct serve_report){0};
-    struct sampler sampler = {.replay = {.options = options, .report = report, .only_sts = true}};
+    struct sampler sampler = {.replay = {.options = options, .report = report, .shares = true}};
     int status = share(&sampler, error);
     replay_close(&sampler.replay);
-    crew_free(&sampler.crew);
+    workers_free(&sampler.workers);
     return status;
 }

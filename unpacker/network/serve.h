@@ -2,16 +2,18 @@
 #ifndef CBM_UNPACKER_SERVE_H
 #define CBM_UNPACKER_SERVE_H
 
-#include "unpacker/core/unpack.h"
+#include "unpacker/source/inputs.h"
+#include "unpacker/source/systems.h"
 
 struct serve_options {
-    /* Its inputs, skip, limit, allow_truncated, stop and callbacks count. */
-    const struct unpack_settings *source;
+    const struct input_settings *source;
+    struct system_set systems; /* those that workers get */
     const char *address;
     bool real_time;
     bool knows_peers;
     uint64_t peers; /* the subscribers or workers to wait for */
     void (*on_listening)(const char *address);
+    void (*on_progress)(void *context, double fraction, uint64_t bytes); /* the source's context */
 };
 
 struct serve_report {

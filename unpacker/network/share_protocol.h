@@ -12,7 +12,7 @@
 #ifndef CBM_UNPACKER_SHARE_PROTOCOL_H
 #define CBM_UNPACKER_SHARE_PROTOCOL_H
 
-#include <stdint.h>
+#include "unpacker/source/systems.h"
 
 /* "cbmshar" and the protocol's version. */
 #define SHARE_MAGIC UINT64_C(0x01726168736d6263)
@@ -42,7 +42,10 @@ struct note {
     uint16_t is_known;    /* the worker has had an answer */
     uint64_t output;      /* a hash of the worker's output path; 0 without one */
     uint64_t start, size; /* TIMESLICE; the component that gives the start may not travel */
-    char worker[96];      /* its host and process */
+    union {
+        char worker[96];           /* its host and process */
+        struct system_set systems; /* TIMESLICE: those that the sampler sends */
+    };
 };
 
 #endif

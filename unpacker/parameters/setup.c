@@ -1,15 +1,15 @@
 #include "unpacker/parameters/setup.h"
 
 #include "common/run_number.h"
-#include "common/unpack_options.h"
-#include "unpacker/detectors/sts/parameters/parameters.h"
 #include "unpacker/parameters/setup_file.h"
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct joining {
     struct setup *setup;
+    const struct setup_schema *schema;
     const struct arguments *command_line;
     config_t config;
     const config_setting_t *section; /* NULL if the file has none */
@@ -127,8 +127,24 @@ static bool is_left_out(const struct joining *joining, const struct option_spec 
     int rules = -1;
     struct error told_later;
     arguments_choice(joining->command_line, "rules", rules_names, &rules, &told_later);
-    return rules >= 0 && (!own || strcasecmp(own, rules_names[rules]) != 0) &&
-           !rules_use_option((enum rules)rules, spec->name);
+    if (rules < 0 || (own && strcasecmp(own, rules_names[rules]) == 0))
+        return false;
+    for (const struct producer *const *each = joining->schema->detectors; *each; each++)
+        if ((*each)->detector->rules_use_option &&
+            !(*each)->detector->rules_use_option((enum rules)rules, spec->name))
+            return true;
+    return false;
+}
+
+static bool is_path(const struct setup_schema *schema, const struct option_spec *spec,
+                    const char *value)
+{
+    for (const struct producer *const *each = schema->detectors; *each; each++) {
+        const struct detector *detector = (*each)->detector;
+        if (detector->is_built_in && strcmp(spec->name, detector->cabling_option) == 0)
+            return !detector->is_built_in(value);
+    }
+    return spec->value && (strncmp(spec->value, "FILE", 4) == 0 || strcmp(spec->value, "DIR") == 0);
 }
 
 /* false and "" undo in a section what the top of the file sets. */
@@ -154,9 +170,9 @@ static int take_setting(struct joining *joining, const struct option_spec *spec,
                   config_setting_name(setting), arguments_value(joining->command_line, "rules"));
         return 0;
     }
-    bool is_path = option_names_file(spec->name, value);
-    if ((is_path && resolve_path(joining, value, line, path, error) < 0) ||
-        path_list_add(&setup->values, is_path ? path : value, error) < 0)
+    bool has_path = is_path(joining->schema, spec, value);
+    if ((has_path && resolve_path(joining, value, line, path, error) < 0) ||
+        path_list_add(&setup->values, has_path ? path : value, error) < 0)
         return -1;
     size_t index = setup->options.option_count++;
     setup->lines[index] = line;
@@ -164,9 +180,9 @@ static int take_setting(struct joining *joining, const struct option_spec *spec,
     return 0;
 }
 
-static int read_file(struct setup *setup, const struct arguments *command_line,
-                     const struct path_list *inputs, struct warning_sink warnings,
-                     struct error *error)
+static int read_file(struct setup *setup, const struct setup_schema *schema,
+                     const struct arguments *command_line, const struct path_list *inputs,
+                     struct warning_sink warnings, struct error *error)
 {
     const char *path = arguments_value(command_line, "setup");
     if (parameter_file_read(&setup->file, path, MAX_SETUP_BYTES, warnings, error) < 0) {
@@ -174,16 +190,16 @@ static int read_file(struct setup *setup, const struct arguments *command_line,
             error->kind = ERROR_CONFIGURATION;
         return -1;
     }
-    struct joining joining = {.setup = setup, .command_line = command_line};
+    struct joining joining = {.setup = setup, .schema = schema, .command_line = command_line};
     if (realpath(path, joining.folder))
         strrchr(joining.folder, '/')[1] = '\0';
     else
         *joining.folder = '\0'; /* a pipe has no folder */
     config_init(&joining.config);
-    int status = setup_file_parse(&joining.config, &setup->file, error);
+    int status = setup_file_parse(&joining.config, schema, &setup->file, error);
     if (status == 0)
         status = choose_section(&joining, inputs, error);
-    for (const struct option_spec *spec = unpack_setting_options; status == 0 && spec->name; spec++)
+    for (const struct option_spec *spec = schema->settings; status == 0 && spec->name; spec++)
         status = take_setting(&joining, spec, error);
     file_end_warnings(&setup->file);
     config_destroy(&joining.config);
@@ -218,11 +234,12 @@ static bool names_tell_one_run(const struct path_list *inputs, unsigned *run)
     return inputs->count > 0;
 }
 
-int setup_load(struct setup *setup, const struct arguments *command_line,
-               const struct path_list *inputs, struct warning_sink warnings, struct error *error)
+int setup_load(struct setup *setup, const struct setup_schema *schema,
+               const struct arguments *command_line, const struct path_list *inputs,
+               struct warning_sink warnings, struct error *error)
 {
     size_t room = command_line->option_count;
-    for (const struct option_spec *spec = unpack_setting_options; spec->name; spec++)
+    for (const struct option_spec *spec = schema->settings; spec->name; spec++)
         room++;
     *setup = (struct setup){
         .options.options = calloc(room + 1, sizeof *setup->options.options),
@@ -236,7 +253,7 @@ int setup_load(struct setup *setup, const struct arguments *command_line,
         return -1;
     setup->run = (unsigned)run;
     if (arguments_has(command_line, "setup") &&
-        read_file(setup, command_line, inputs, warnings, error) < 0)
+        read_file(setup, schema, command_line, inputs, warnings, error) < 0)
         return -1;
     setup->has_run = setup->has_run ? run > 0 : names_tell_one_run(inputs, &setup->run);
     for (size_t i = 0; i < command_line->option_count; i++)

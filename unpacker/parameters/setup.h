@@ -4,7 +4,15 @@
 
 #include "common/arguments.h"
 #include "common/path_list.h"
+#include "unpacker/core/detector.h"
 #include "unpacker/parameters/parameter_file.h"
+
+/* What a file may say. */
+struct setup_schema {
+    const struct option_spec *settings;
+    const struct option_spec *command_line_only;
+    const struct producer *const *detectors; /* ends with NULL */
+};
 
 /* May start as {0}. */
 struct setup {
@@ -20,8 +28,9 @@ struct setup {
 
 /* Joins the command line with the file that its --setup names, if it does. --run chooses the
  * section, or else the names of the inputs do. Call setup_free after a failure too. */
-int setup_load(struct setup *setup, const struct arguments *command_line,
-               const struct path_list *inputs, struct warning_sink warnings, struct error *error);
+int setup_load(struct setup *setup, const struct setup_schema *schema,
+               const struct arguments *command_line, const struct path_list *inputs,
+               struct warning_sink warnings, struct error *error);
 void setup_free(struct setup *setup);
 
 /* If the error is about an option that came from the file, this adds its place there, and makes a

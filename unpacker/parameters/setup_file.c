@@ -1,7 +1,6 @@
 #include "unpacker/parameters/setup_file.h"
 
 #include "common/settings_file.h"
-#include "common/unpack_options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -85,13 +84,13 @@ static bool is_integer(const config_setting_t *setting)
     return type == CONFIG_TYPE_INT || type == CONFIG_TYPE_INT64;
 }
 
-static int check_option(const struct parameter_file *file, const config_setting_t *setting,
-                        struct error *error)
+static int check_option(const struct setup_schema *schema, const struct parameter_file *file,
+                        const config_setting_t *setting, struct error *error)
 {
     const char *name = config_setting_name(setting);
-    const struct option_spec *spec = find_spec(unpack_setting_options, name);
+    const struct option_spec *spec = find_spec(schema->settings, name);
     int type = config_setting_type(setting);
-    if (find_spec(unpack_execution_options, name) || strcmp(name, "setup") == 0 ||
+    if (find_spec(schema->command_line_only, name) || strcmp(name, "setup") == 0 ||
         strcmp(name, "run") == 0 || strcmp(name, "output") == 0)
         return setup_error(file, setting, error, "%s belongs on the command line", name);
     if (!spec) {
@@ -109,8 +108,8 @@ static int check_option(const struct parameter_file *file, const config_setting_
     return 0;
 }
 
-static int check_section(const struct parameter_file *file, const config_setting_t *section,
-                         struct error *error)
+static int check_section(const struct setup_schema *schema, const struct parameter_file *file,
+                         const config_setting_t *section, struct error *error)
 {
     bool has_range = false;
     const config_setting_t *setting;
@@ -121,7 +120,7 @@ static int check_section(const struct parameter_file *file, const config_setting
         if (is_limit && (run < 0 || run > MAX_RUN))
             return setup_error(file, setting, error, "%s must be a run number, without quotes",
                                name);
-        if (!is_limit && check_option(file, setting, error) < 0)
+        if (!is_limit && check_option(schema, file, setting, error) < 0)
             return -1;
         has_range |= is_limit;
     }
@@ -163,15 +162,15 @@ static int check_overlaps(const struct parameter_file *file, const config_settin
     return status;
 }
 
-static int check_sections(const struct parameter_file *file, const config_setting_t *list,
-                          struct error *error)
+static int check_sections(const struct setup_schema *schema, const struct parameter_file *file,
+                          const config_setting_t *list, struct error *error)
 {
     const config_setting_t *section = list;
     bool is_list = config_setting_is_list(list);
     for (unsigned i = 0; is_list && (section = config_setting_get_elem(list, i)); i++) {
         if (!config_setting_is_group(section))
             break;
-        if (check_section(file, section, error) < 0)
+        if (check_section(schema, file, section, error) < 0)
             return -1;
     }
     return section ? setup_error(file, section, error, "sections look like  " SECTIONS_FORM)
@@ -191,7 +190,8 @@ static int parse(config_t *config, const struct parameter_file *file, struct err
                                "and a number of ten digits needs double quotes");
 }
 
-int setup_file_parse(config_t *config, const struct parameter_file *file, struct error *error)
+int setup_file_parse(config_t *config, const struct setup_schema *schema,
+                     const struct parameter_file *file, struct error *error)
 {
     if (parse(config, file, error) < 0)
         return -1;
@@ -201,8 +201,8 @@ int setup_file_parse(config_t *config, const struct parameter_file *file, struct
                                   "the file holds no settings");
     for (unsigned i = 0; (setting = config_setting_get_elem(root, i)); i++)
         if (strcmp(config_setting_name(setting), "runs") == 0
-                ? check_sections(file, setting, error) < 0
-                : check_option(file, setting, error) < 0)
+                ? check_sections(schema, file, setting, error) < 0
+                : check_option(schema, file, setting, error) < 0)
             return -1;
     return 0;
 }

@@ -4,7 +4,7 @@
 
 #include "common/arguments.h"
 #include "common/run_number.h"
-#include "unpacker/parameters/parameter_file.h"
+#include "unpacker/parameters/setup.h"
 
 #include <libconfig.h>
 
@@ -14,7 +14,8 @@ enum {
 
 /* Checks the names and types of all settings, and that no run lies in two sections. `config` must
  * be initialised. */
-int setup_file_parse(config_t *config, const struct parameter_file *file, struct error *error);
+int setup_file_parse(config_t *config, const struct setup_schema *schema,
+                     const struct parameter_file *file, struct error *error);
 
 /* The setting of an option in a group, or NULL. The group may be NULL. */
 const config_setting_t *setup_file_setting(const config_setting_t *group,

@@ -1,44 +1,105 @@
 #include "unpacker/pipeline/choice.h"
 
-#include "unpacker/detectors/sts/cuda/cuda.h"
-#include "unpacker/source/inputs.h"
+#include "unpacker/pipeline/components.h"
+#include "unpacker/pipeline/decode.h"
 
 #include <math.h>
 
-/* Measured on an H100 with Xeon cores; docs/performance.md has the figures. Rates are in bytes of
- * STS input per second. */
-static const double CPU_RATE_PER_THREAD = 0.9e9, CPU_RATE_AT_MOST = 10.5e9;
-static const double GPU_RATE_PER_THREAD = 4.5e9, GPU_RATE_AT_MOST = 18e9;
 static const double GPU_START_AND_END_SECONDS = 0.35;
+static const double BYTES_PER_DIGI = 4;
 
-bool gpu_pays(const struct workload *workload)
+static double seconds_at(struct speed speed, const struct workload *workload)
 {
-    double bytes = workload->sts_bytes, threads = workload->threads;
-    double sink = workload->sink_seconds_per_digi * bytes / 4;
-    double cpu = bytes / fmin(threads * CPU_RATE_PER_THREAD, CPU_RATE_AT_MOST) + sink / threads;
-    double gpu = bytes / fmin(threads * GPU_RATE_PER_THREAD, GPU_RATE_AT_MOST) + sink / threads;
+    return speed.per_thread > 0
+               ? workload->bytes / fmin(workload->threads * speed.per_thread, speed.at_most)
+               : 0;
+}
+
+bool gpu_pays(const struct unpack_settings *settings, const struct workload *workload)
+{
+    double sink = workload->sink_seconds_per_digi * workload->bytes / BYTES_PER_DIGI;
+    double cpu = sink / workload->threads, gpu = cpu;
+    for (size_t i = 0; i < settings->instance_count; i++) {
+        cpu += seconds_at(settings->instances[i].producer->cpu_speed, workload);
+        gpu += seconds_at(settings->instances[i].producer->gpu_speed, workload);
+    }
     /* One thread writes at a time, so neither is faster than that. */
     return GPU_START_AND_END_SECONDS + fmax(gpu, sink) < fmax(cpu, sink);
 }
 
-static struct backend *create_cuda_if_it_pays(const struct unpack_settings *settings,
-                                              const struct sink *sink, struct unpack_report *report)
+int backends_wait(struct backend *const *backends, struct error *error)
 {
-    struct workload workload = {
-        .threads = report->threads,
-        .sink_seconds_per_digi = sink && !settings->events_only ? sink->seconds_per_digi : 0,
-    };
-    workload.sts_bytes = inputs_estimate_sts_bytes(settings, &workload.timeslice_bytes);
-    if (!gpu_pays(&workload))
-        return NULL;
+    for (size_t i = 0; i < MAX_PRODUCERS && backends[i]; i++)
+        if (backends[i]->wait && backends[i]->wait(backends[i], error) < 0)
+            return -1;
+    return 0;
+}
+
+/* Stages go first, as they may use the devices of a detector. */
+void backends_destroy(struct backend **backends)
+{
+    for (size_t i = MAX_PRODUCERS; i-- > 0; backends[i] = NULL)
+        backend_destroy(backends[i]);
+}
+
+static backend_creator *creator_of(const struct producer *producer, enum backend_kind kind,
+                                   table_set on_device)
+{
+    /* A stage goes to the GPU only if there are tables on it. */
+    if (kind == BACKEND_CUDA && (!producer->backends[kind] || (!producer->detector && !on_device)))
+        kind = BACKEND_CPU;
+    if (producer->backends[kind])
+        return producer->backends[kind];
+    if (!producer->detector)
+        return producer->backends[BACKEND_REFERENCE];
+    return kind == BACKEND_CPU ? decode_and_sort_create : decode_reference_create;
+}
+
+static int create_all(struct backend **backends, const struct unpack_settings *settings,
+                      enum backend_kind kind, struct backend_request request, struct error *error)
+{
+    for (size_t i = 0; i < settings->instance_count; i++) {
+        const struct instance *instance = &settings->instances[i];
+        backends[i] =
+            creator_of(instance->producer, kind, request.on_device)(instance, &request, error);
+        if (!backends[i]) {
+            backends_destroy(backends);
+            return -1;
+        }
+        request.on_device &= ~backends[i]->makes;
+        request.on_device |= backends[i]->is_on_device ? backends[i]->makes : 0;
+    }
+    request.usage->execution.backend = kind;
+    return 0;
+}
+
+/* Chooses the components of the detectors that have a CUDA backend. */
+static int choose_for_gpu(const struct microslice_descriptor *first, const void *context)
+{
+    const struct unpack_settings *settings = context;
+    int link = component_chooser(settings).choose(first, settings);
+    return link >= 0 && settings->instances[link >> LINK_BITS].producer->backends[BACKEND_CUDA]
+               ? link
+               : NOT_CHOSEN;
+}
+
+static bool create_on_gpu_if_it_pays(struct backend **backends,
+                                     const struct unpack_settings *settings,
+                                     const struct sink *sink, struct backend_request request)
+{
+    const struct workload workload = {
+        inputs_estimate_bytes(&settings->source, (struct chooser){choose_for_gpu, settings},
+                              &request.timeslice_bytes),
+        request.usage->execution.threads,
+        sink && !settings->keeps_few_rows ? sink->seconds_per_digi : 0};
     struct error ignored;
-    struct backend *backend = cuda_backend_create(settings, report, &ignored);
-    if (!backend || (backend->wait(backend, &ignored) == 0 &&
-                     cuda_backend_has_room(backend, workload.timeslice_bytes)))
-        return backend;
-    backend->destroy(backend);
-    report->device_count = 0;
-    return NULL;
+    if (gpu_pays(settings, &workload) &&
+        create_all(backends, settings, BACKEND_CUDA, request, &ignored) == 0 &&
+        backends_wait(backends, &ignored) == 0)
+        return true;
+    backends_destroy(backends);
+    request.usage->device_count = 0;
+    return false;
 }
 
 /* Before Ice Lake, which brought VBMI2, AVX-512 lowers the clock by a fifth. The sort is scalar,
@@ -52,38 +113,39 @@ static bool is_avx2_faster(void)
 #endif
 }
 
-static struct backend *create_cpu_backend(const struct unpack_settings *settings,
-                                          struct unpack_report *report, struct error *error)
+static bool has_detector_for_gpu(const struct unpack_settings *settings)
 {
-    struct execution execution = {.backend = BACKEND_CPU, .simd = settings->simd};
-    if (execution.simd == SIMD_AUTO && is_avx2_faster())
-        execution.simd = SIMD_AVX2;
-    if (execution_settle(&execution, error) < 0) {
-        error_remedy(error, "leave the option out: every level gives the same digis");
-        return NULL;
+    for (size_t i = 0; i < settings->instance_count; i++) {
+        const struct producer *producer = settings->instances[i].producer;
+        if (producer->detector && producer->backends[BACKEND_CUDA])
+            return true;
     }
-    report->backend = BACKEND_CPU;
-    report->simd = execution.simd;
-    return cpu_backend_create(settings, execution.simd, error);
+    return false;
 }
 
-struct backend *choose_backend(const struct unpack_settings *settings, const struct sink *sink,
-                               struct unpack_report *report, struct error *error)
+int backends_create(struct backend **backends, const struct unpack_settings *settings,
+                    const struct sink *sink, struct usage *usage, struct error *error)
 {
-    report->backend = settings->backend;
-    report->simd = SIMD_NONE;
-    report->threads = execution_threads(settings->threads);
-    if (settings->backend == BACKEND_REFERENCE) {
-        report->threads = 1;
-        return reference_backend_create(settings, error);
+    struct execution wanted = settings->execution, cpu = {BACKEND_CPU, wanted.simd, wanted.threads};
+    struct backend_request request = {
+        .content = &settings->content, .devices = &settings->devices, .usage = usage};
+    usage->execution =
+        (struct execution){wanted.backend, SIMD_NONE, execution_threads(wanted.threads)};
+    if (wanted.backend == BACKEND_REFERENCE) {
+        usage->execution.threads = 1;
+        return create_all(backends, settings, BACKEND_REFERENCE, request, error);
     }
-    if (settings->backend == BACKEND_CUDA)
-        return cuda_backend_create(settings, report, error);
+    if (cpu.simd == SIMD_AUTO && is_avx2_faster())
+        cpu.simd = SIMD_AVX2;
+    if (execution_settle(&cpu, error) < 0)
+        return error_remedy(error, "leave the option out: every level gives the same digis");
+    request.simd = cpu.simd;
+    if (wanted.backend == BACKEND_CUDA && has_detector_for_gpu(settings))
+        return create_all(backends, settings, BACKEND_CUDA, request, error);
     /* A vector level asks for the CPU. */
-    bool may_use_gpu = settings->backend == BACKEND_AUTO && settings->simd == SIMD_AUTO;
-    struct backend *cuda = may_use_gpu ? create_cuda_if_it_pays(settings, sink, report) : NULL;
-    if (!cuda)
-        return create_cpu_backend(settings, report, error);
-    report->backend = BACKEND_CUDA;
-    return cuda;
+    if (wanted.backend == BACKEND_AUTO && wanted.simd == SIMD_AUTO &&
+        create_on_gpu_if_it_pays(backends, settings, sink, request))
+        return 0;
+    usage->execution.simd = cpu.simd;
+    return create_all(backends, settings, BACKEND_CPU, request, error);
 }

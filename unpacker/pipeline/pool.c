@@ -1,11 +1,13 @@
-/* Slots and tickets are reused with their buffers, the last used first, as it is in the cache. */
-#include "unpacker/pipeline/board.h"
+/* Slots are reused with their buffers, the last used first, as it is in the cache. */
+#include "unpacker/pipeline/scheduler.h"
 
 #include <stdlib.h>
 
-/* What spare slots may hold, beside the one that was used last. */
 enum {
-    SPARE_BYTES = 256 << 20
+    /* What spare timeslices may hold, beside the one that was used last. */
+    SPARE_BYTES = 256 << 20,
+    /* Only a very dense moment or a very long event makes a table of a batch this large. */
+    LARGEST_SPARE_TABLE = 16 << 20,
 };
 
 void *allocate_private(size_t size)
@@ -15,96 +17,113 @@ void *allocate_private(size_t size)
     return memory ? memset(memory, 0, size) : NULL;
 }
 
-static void free_slot(const struct board *board, struct slot *slot)
+static void free_timeslice_slot(const struct scheduler *scheduler, struct timeslice_slot *slot)
 {
-    board->backend->free_state(slot->piece.state);
-    free(slot->piece.state);
-    timeslice_free(&slot->piece.slice);
-    free(slot);
-}
-
-static void free_ticket(struct ticket *ticket)
-{
-    batch_free(&ticket->batch);
-    free(ticket);
-}
-
-struct slot *board_take_slot(struct board *board)
-{
-    size_t size =
-        sizeof(struct slot) + board->settings->cabling->link_count * sizeof(struct counters);
-    struct slot *slot = board->spare_slots;
-    if (slot) {
-        board->spare_slots = slot->next;
-        struct workpiece piece = slot->piece;
-        memset(slot, 0, size);
-        slot->piece = piece;
-        return slot;
+    for (size_t i = 0; i < scheduler->backend_count; i++) {
+        void *state = slot->shares[i].work.state;
+        if (state && scheduler->backends[i]->free_state)
+            scheduler->backends[i]->free_state(state);
+        free(state);
+        free(slot->shares[i].links);
     }
-    slot = calloc(1, size);
-    if (slot && (slot->piece.state = allocate_private(board->backend->state_size)))
-        return slot;
+    timeslice_free(&slot->slice);
     free(slot);
-    return NULL;
 }
 
-void board_return_slot(struct board *board, struct slot *slot)
+static struct timeslice_slot *new_timeslice_slot(const struct scheduler *scheduler)
 {
-    slot->next = board->spare_slots;
-    board->spare_slots = slot;
+    struct timeslice_slot *slot =
+        calloc(1, sizeof *slot + scheduler->backend_count * sizeof *slot->shares);
+    for (size_t i = 0; slot && i < scheduler->backend_count; i++) {
+        struct share *share = &slot->shares[i];
+        share->work.state = allocate_private(scheduler->backends[i]->state_size);
+        share->links = calloc(counter_rows(scheduler, i), sizeof *share->links);
+        if (!share->work.state || !share->links) {
+            free_timeslice_slot(scheduler, slot);
+            return NULL;
+        }
+    }
+    return slot;
+}
+
+struct timeslice_slot *take_timeslice_slot(struct scheduler *scheduler)
+{
+    struct timeslice_slot *slot = scheduler->spare_timeslices;
+    if (!slot)
+        return new_timeslice_slot(scheduler);
+    scheduler->spare_timeslices = slot->next;
+    slot->next = NULL;
+    slot->filling = 0;
+    for (size_t i = 0; i < scheduler->backend_count; i++) {
+        struct share *share = &slot->shares[i];
+        *share = (struct share){.work.state = share->work.state, .links = share->links};
+        memset(share->links, 0, counter_rows(scheduler, i) * sizeof *share->links);
+    }
+    return slot;
+}
+
+void return_timeslice_slot(struct scheduler *scheduler, struct timeslice_slot *slot)
+{
+    slot->next = scheduler->spare_timeslices;
+    scheduler->spare_timeslices = slot;
     for (size_t held = 0; slot->next;) {
-        struct slot *older = slot->next;
-        if (held + older->piece.slice.raw.capacity <= SPARE_BYTES) {
-            held += older->piece.slice.raw.capacity;
+        struct timeslice_slot *older = slot->next;
+        if (held + older->slice.raw.capacity <= SPARE_BYTES) {
+            held += older->slice.raw.capacity;
             slot = older;
         } else {
             slot->next = older->next;
-            free_slot(board, older);
+            free_timeslice_slot(scheduler, older);
         }
     }
 }
 
-struct ticket *board_take_ticket(struct board *board)
+static struct buffer *first_storage(const struct scheduler *scheduler, struct batch_slot *slot,
+                                    size_t backend)
 {
-    struct ticket *ticket = board->spare_tickets;
-    if (!ticket)
-        return calloc(1, sizeof *ticket);
-    board->spare_tickets = ticket->next;
-    ticket->next = NULL;
-    return ticket;
+    return &slot->batch.tables[__builtin_ctz(scheduler->backends[backend]->makes)].storage;
 }
 
-void board_return_ticket(struct board *board, struct ticket *ticket)
+struct batch_slot *take_batch_slot(struct scheduler *scheduler, size_t backend)
 {
-    /* Only a very dense epoch or a very long event makes a batch this large. */
-    if (ticket->batch.digis.capacity > 8 * BATCH_DIGIS) {
-        free_ticket(ticket);
-        return;
+    struct batch_slot *slot = scheduler->spare_batches;
+    if (slot) {
+        scheduler->spare_batches = slot->next;
+        slot->next = NULL;
+        /* The memory moves to the new backend's table, so that a batch has it only once. */
+        struct buffer *used = first_storage(scheduler, slot, slot->backend), was_used = *used;
+        struct buffer *needed = first_storage(scheduler, slot, backend);
+        *used = *needed;
+        *needed = was_used;
+    } else if (!(slot = calloc(1, sizeof *slot))) {
+        return NULL;
     }
-    ticket->next = board->spare_tickets;
-    board->spare_tickets = ticket;
+    batch_clear(&slot->batch, &scheduler->settings->content);
+    return slot;
 }
 
-static void free_slots(const struct board *board, struct slot *slot)
+void return_batch_slot(struct scheduler *scheduler, struct batch_slot *slot)
 {
-    for (struct slot *next = NULL; slot; slot = next) {
-        next = slot->next;
-        free_slot(board, slot);
+    for (size_t i = 0; i < scheduler->settings->content.table_count; i++)
+        if (slot->batch.tables[i].storage.capacity > LARGEST_SPARE_TABLE)
+            table_free(&slot->batch.tables[i]);
+    slot->next = scheduler->spare_batches;
+    scheduler->spare_batches = slot;
+}
+
+void free_slots(struct scheduler *scheduler)
+{
+    struct timeslice_slot *timeslices[] = {scheduler->timeslices, scheduler->spare_timeslices};
+    struct batch_slot *batches[] = {scheduler->batches, scheduler->spare_batches};
+    for (int i = 0; i < 2; i++) {
+        for (struct timeslice_slot *slot = timeslices[i], *next = NULL; slot; slot = next) {
+            next = slot->next;
+            free_timeslice_slot(scheduler, slot);
+        }
+        for (struct batch_slot *slot = batches[i], *next = NULL; slot; slot = next) {
+            next = slot->next;
+            batch_free(&slot->batch);
+            free(slot);
+        }
     }
-}
-
-static void free_tickets(struct ticket *ticket)
-{
-    for (struct ticket *next = NULL; ticket; ticket = next) {
-        next = ticket->next;
-        free_ticket(ticket);
-    }
-}
-
-void board_free_lists(struct board *board)
-{
-    free_slots(board, board->slots);
-    free_slots(board, board->spare_slots);
-    free_tickets(board->tickets);
-    free_tickets(board->spare_tickets);
 }

@@ -33,3 +33,32 @@ const struct table_spec *table_spec_named(const char *name)
                 return *spec;
     return NULL;
 }
+
+int detectors_parse(producer_set *chosen, const char *text, struct error *error)
+{
+    const char *names[MAX_PRODUCERS + 1] = {0};
+    for (size_t i = 0; detectors[i]; i++)
+        names[i] = detectors[i]->name;
+    if (name_list_parse(text ? text : names[0], names, chosen))
+        return 0;
+    return error_set(error, ERROR_USAGE, "--detectors needs all, or some of %s, not '%s'",
+                     detectors_text(~(producer_set)0).text, text);
+}
+
+struct name_list detectors_text(producer_set chosen)
+{
+    struct name_list list = {""};
+    for (size_t i = 0; detectors[i]; i++)
+        if (chosen >> i & 1)
+            name_list_add(&list, detectors[i]->name);
+    return list;
+}
+
+struct system_set detectors_systems(producer_set chosen)
+{
+    struct system_set systems = {0};
+    for (size_t i = 0; detectors[i]; i++)
+        if (chosen >> i & 1)
+            system_set_add(&systems, detectors[i]->detector->system);
+    return systems;
+}

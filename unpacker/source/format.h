@@ -20,11 +20,6 @@ enum archive_type {
     ARCHIVE_QA
 };
 
-enum {
-    SYSTEM_STS = 0x10,
-    STS_FORMAT = 0x20,
-};
-
 struct microslice_descriptor {
     uint8_t header_id, header_version;
     uint16_t equipment;

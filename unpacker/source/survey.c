@@ -8,15 +8,6 @@ struct totals {
     json_t *links; /* by equipment, system and format */
 };
 
-static const char *system_name(uint8_t system)
-{
-    static const char *const names[UINT8_MAX + 1] = {
-        [SYSTEM_STS] = "STS", [0x20] = "MVD", [0x30] = "RICH", [0x40] = "TRD",  [0x48] = "TRD2D",
-        [0x50] = "MUCH",      [0x60] = "TOF", [0x80] = "PSD",  [0x90] = "BMON", [0xF0] = "pattern",
-    };
-    return names[system] ? names[system] : "unknown";
-}
-
 static void add_to(json_t *object, const char *key, uint64_t more)
 {
     json_t *number = json_object_get(object, key);
@@ -116,19 +107,20 @@ int survey_archive(const char *path, json_t *survey, struct error *error)
     return status;
 }
 
-static int choose_sts(const struct microslice_descriptor *first, const void *context)
+static int choose_systems(const struct microslice_descriptor *first, const void *systems)
 {
-    (void)context;
-    return first->system == SYSTEM_STS && first->format == STS_FORMAT ? 0 : NOT_CHOSEN;
+    return system_set_has(systems, first->system) ? 0 : NOT_CHOSEN;
 }
 
-int check_archive(const char *path, uint64_t *timeslices, struct error *error)
+int check_archive(const char *path, struct system_set systems, uint64_t *timeslices,
+                  struct error *error)
 {
     struct archive archive;
     struct timeslice slice = {0};
     int status = archive_open(&archive, path, NULL, error);
-    while (status == 0 && (status = archive_next(&archive, &(struct chooser){choose_sts, NULL},
-                                                 &slice, error)) > 0)
+    while (status == 0 &&
+           (status = archive_next(&archive, &(struct chooser){choose_systems, &systems}, &slice,
+                                  error)) > 0)
         status = timeslice_locate(&slice, false, error) < 0 ? timeslice_blame(&slice, error) : 0;
     *timeslices = archive.timeslices;
     timeslice_free(&slice);

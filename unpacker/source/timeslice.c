@@ -137,7 +137,8 @@ static int locate_contents(struct timeslice *slice, const struct component *comp
                              "microslice %zu of component %td lies outside its block", i,
                              component - slice->components);
         struct microslice microslice = {component->offset + offset, descriptors[i].start,
-                                        descriptors[i].size, (uint32_t)component->link};
+                                        descriptors[i].size,        (uint16_t)component->link,
+                                        descriptors[i].equipment,   descriptors[i].format};
         bool moves = offset < end;
         if ((moves && move_content(slice, &microslice, error) < 0) ||
             add_microslice(slice, microslice, component->position + offset, starts_part || moves,
@@ -188,12 +189,20 @@ int timeslice_locate(struct timeslice *slice, bool core_only, struct error *erro
         buffer_reserve(&slice->microslice_storage, size, error) < 0)
         return -1;
     slice->microslices = slice->microslice_storage.data;
+    int last_group = -1;
     for (size_t i = 0; i < slice->component_count; i++) {
         struct component *component = &slice->components[i];
         if (component->link != NOT_CHOSEN)
             measure_skipped(slice, component, core_only);
-        if (component->link >= 0 && locate_contents(slice, component, core_only, error) < 0)
-            return -1;
+        if (component->link >> LINK_BITS > last_group)
+            last_group = component->link >> LINK_BITS;
+    }
+    for (int group = 0; group <= MAX_GROUPS; group++) {
+        slice->groups[group] = (struct group_start){slice->microslice_count, slice->part_count};
+        for (size_t i = 0; group <= last_group && i < slice->component_count; i++)
+            if (slice->components[i].link >> LINK_BITS == group &&
+                locate_contents(slice, &slice->components[i], core_only, error) < 0)
+                return -1;
     }
     return buffer_reserve(&slice->raw, slice->raw_size, error);
 }

@@ -20,6 +20,12 @@ enum {
     SKIPPED = -2 /* wanted, but it cannot be decoded: only its size is found */
 };
 
+/* Any other link has the number of a group above these bits. A group is what one backend reads. */
+enum {
+    LINK_BITS = 16,
+    MAX_GROUPS = 16,
+};
+
 struct component {
     struct microslice_descriptor first; /* means nothing without microslices */
     uint64_t microslice_count;
@@ -41,13 +47,20 @@ struct microslice {
     uint64_t offset; /* of the content in `raw` */
     uint64_t start;  /* Unix ns */
     uint32_t size;
-    uint32_t link;
+    uint16_t link; /* its component's, within the group */
+    uint16_t equipment;
+    uint8_t format;
 };
 
 /* Consecutive microslices of one component and their bytes. Parts do not overlap. */
 struct part {
     size_t first_microslice, microslice_count;
     uint64_t offset, position, size;
+};
+
+/* Where a group begins in the lists of a timeslice. */
+struct group_start {
+    size_t microslice, part;
 };
 
 /* Starts as {0}, and reuses its memory from one timeslice to the next. */
@@ -66,11 +79,12 @@ struct timeslice {
     size_t descriptor_count;
     uint64_t raw_size;
 
-    /* Set by timeslice_locate, in input order. */
+    /* Set by timeslice_locate: by group, and within each in input order. */
     struct microslice *microslices; /* no two share a byte */
     size_t microslice_count;
     struct part *parts;
     size_t part_count;
+    struct group_start groups[MAX_GROUPS + 1];
 
     struct buffer raw;
     bool is_in_file; /* if so, `raw` has only the parts that were loaded from `descriptor` */

@@ -1,6 +1,9 @@
 #include "tests/bench/designs/sample.h"
 
-#include "unpacker/source/inputs.h"
+#include "unpacker/detectors/sts/sts_tables.h"
+#include "unpacker/pipeline/components.h"
+#include "unpacker/pipeline/options.h"
+#include "unpacker/pipeline/settings.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -38,11 +41,11 @@ int digest_check(const struct sample *sample, const struct digest *found, const 
 static int digest_batch(struct sink *sink, const struct batch *batch, struct error *error)
 {
     (void)error;
-    const struct digis *digis = &batch->digis;
-    for (size_t i = 0; i < digis->count; i++)
-        digest_add(((struct digesting_sink *)sink)->digest, digis->time[i],
-                   (uint32_t)digis->module[i] << PAYLOAD_MODULE_SHIFT |
-                       (uint32_t)digis->channel[i] << PAYLOAD_CHANNEL_SHIFT | digis->adc[i]);
+    const struct sts_columns digis = sts_columns(batch->tables);
+    for (size_t i = 0; i < batch->tables->rows; i++)
+        digest_add(((struct digesting_sink *)sink)->digest, digis.time[i],
+                   (uint32_t)digis.module[i] << PAYLOAD_MODULE_SHIFT |
+                       (uint32_t)digis.channel[i] << PAYLOAD_CHANNEL_SHIFT | digis.adc[i]);
     return 0;
 }
 
@@ -52,7 +55,7 @@ static int find_expected(struct sample *sample, const struct unpack_settings *se
     struct digesting_sink sink = {{.write = digest_batch}, &sample->expected};
     struct unpack_report report = {0};
     int status = unpack_run(settings, &sink.sink, &report, error);
-    sample->bytes = report.total.of[COUNT_BYTES];
+    sample->bytes = report.detectors.of[COUNT_BYTES];
     unpack_report_free(&report);
     return status;
 }
@@ -96,7 +99,7 @@ static int load_timeslices(struct sample *sample, const struct unpack_settings *
                            struct error *error)
 {
     struct inputs inputs;
-    int status = inputs_open(&inputs, settings, error);
+    int status = inputs_open(&inputs, &settings->source, component_chooser(settings), error);
     while (status == 0 && sample->count < MOST_TIMESLICES) {
         struct timeslice *slice = &sample->slices[sample->count];
         status = inputs_next(&inputs, slice, error);
@@ -107,25 +110,34 @@ static int load_timeslices(struct sample *sample, const struct unpack_settings *
     inputs_close(&inputs);
     if (status == 0 && sample->count < FEWEST_TIMESLICES)
         return error_set(error, ERROR_USAGE, "%s: it needs at least %d timeslices",
-                         settings->inputs[0], FEWEST_TIMESLICES);
+                         settings->source.inputs[0], FEWEST_TIMESLICES);
     return status == 0 ? 0 : -1;
 }
 
 static int load(struct sample *sample, const char *archive, const char *cabling,
                 struct error *error)
 {
-    const struct unpack_settings settings = {.inputs = &archive,
-                                             .input_count = 1,
-                                             .cabling = &sample->cabling,
-                                             .verbatim = true,
-                                             .has_limit = true,
-                                             .limit = MOST_TIMESLICES,
-                                             .backend = BACKEND_CPU};
-    if (cabling_load(&sample->cabling, cabling, error) < 0 ||
-        load_timeslices(sample, &settings, error) < 0)
-        return -1;
-    sample->tables = tables_make(&sample->cabling, false);
-    return sample->tables ? find_expected(sample, &settings, error) : error_no_memory(error);
+    const char *words[] = {"--verbatim", "--backend=cpu", "--run=0", "--readout", cabling};
+    const struct option_spec *const tables[] = {unpack_setting_options, unpack_execution_options,
+                                                NULL};
+    struct arguments options;
+    struct loaded_settings loaded = {0};
+    int status = -1;
+    if (arguments_parse(&options, tables, sizeof words / sizeof *words, (char *const *)words,
+                        error) == 0 &&
+        path_list_add(&loaded.inputs, archive, error) == 0 &&
+        settings_load(&loaded, &options, (struct warning_sink){0}, error) == 0 &&
+        cabling_load(&sample->cabling, cabling, error) == 0 &&
+        load_timeslices(sample, &loaded.settings, error) == 0) {
+        loaded.settings.source.has_limit = true;
+        loaded.settings.source.limit = MOST_TIMESLICES;
+        sample->tables = tables_make(&sample->cabling, false);
+        status = sample->tables ? find_expected(sample, &loaded.settings, error)
+                                : error_no_memory(error);
+    }
+    settings_free(&loaded);
+    arguments_free(&options);
+    return status;
 }
 
 static void sample_free(struct sample *sample)

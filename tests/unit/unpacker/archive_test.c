@@ -1,5 +1,6 @@
 /* The reader of archives, on files, pipes and zstd streams: whole, cut off and damaged. */
 #include "tests/unit/unpacker/support/saved_archive.h"
+#include "unpacker/detectors/sts/sts.h"
 #include "unpacker/source/archive.h"
 #include "unpacker/source/message.h"
 #include "unpacker/tools/synth/random.h"

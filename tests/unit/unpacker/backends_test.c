@@ -29,16 +29,17 @@ static void make_cabling(struct cabling *cabling, uint64_t seed)
         assert_int_equal(cabling_load(cabling, seed % 4 ? "mcbm2021" : "mcbm2022", &error), 0);
 }
 
-static void compare_with_reference(struct unpack_settings path)
+static void compare_with_reference(struct sts_run path)
 {
     static const int thread_counts[] = {1, 2, 7};
     struct counters seen = {0};
+    size_t events = 0;
     for (uint64_t seed = 0; seed < seed_count(); seed++) {
         struct cabling cabling;
         make_cabling(&cabling, seed);
         save_random_archive("a.tsa", seed, &cabling, words_for(seed));
-        path.inputs = (const char *[]){"a.tsa"};
-        path.input_count = 1;
+        path.source.inputs = (const char *[]){"a.tsa"};
+        path.source.input_count = 1;
         path.cabling = &cabling;
         choose_random_trigger(&path, seed);
         struct calibration calibration;
@@ -46,24 +47,27 @@ static void compare_with_reference(struct unpack_settings path)
         path.calibration = &calibration;
         path.rules = (enum rules)(seed / 3 % 3);
         path.verbatim = seed / 9 % 3 == 2;
-        struct unpack_settings reference = path;
-        reference.backend = BACKEND_REFERENCE;
+        struct sts_run reference = path;
+        reference.execution.backend = BACKEND_REFERENCE;
         struct collection expected = {0}, found = {0};
         collect_run(&expected, &reference);
-        counters_add(&seen, &expected.report.total);
+        counters_add(&seen, &expected.report.tallies.of[0].total);
+        events += expected.events.count;
         for (size_t i = 0; i < sizeof thread_counts / sizeof *thread_counts; i++) {
             char what[64];
-            path.threads = thread_counts[i];
-            snprintf(what, sizeof what, "seed %" PRIu64 ", %d threads", seed, path.threads);
+            path.execution.threads = thread_counts[i];
+            snprintf(what, sizeof what, "seed %" PRIu64 ", %d threads", seed,
+                     path.execution.threads);
             collect_run(&found, &path);
-            assert_int_equal(found.report.backend, path.backend);
-            assert_same_run(&found, &expected, cabling.link_count, what);
+            assert_int_equal(found.report.usage.execution.backend, path.execution.backend);
+            assert_same_run(&found, &expected, what);
             collection_free(&found);
         }
         collection_free(&expected);
         calibration_free(&calibration);
         cabling_free(&cabling);
     }
+    assert_true(events > 0);
     for (int i = 0; i < COUNTER_KINDS; i++)
         if (seen.of[i] == 0)
             fail_msg("no archive tried the rule behind %s", counter_specs[i].name);
@@ -75,7 +79,8 @@ static void compare_cpu(enum simd_level level)
         print_message("this processor has no %s\n", simd_names[level]);
         skip();
     }
-    compare_with_reference((struct unpack_settings){.backend = BACKEND_CPU, .simd = level});
+    compare_with_reference(
+        (struct sts_run){.execution.backend = BACKEND_CPU, .execution.simd = level});
 }
 
 static void avx512_agrees_with_reference(void **state)
@@ -101,7 +106,7 @@ static void need_gpu(void)
     struct cabling cabling;
     struct collection run = {0};
     make_cabling(&cabling, 0);
-    collect_run(&run, &(struct unpack_settings){.cabling = &cabling, .backend = BACKEND_CUDA});
+    collect_run(&run, &(struct sts_run){.cabling = &cabling, .execution.backend = BACKEND_CUDA});
     bool has_gpu = run.status == 0;
     if (!has_gpu)
         print_message("%s\n", run.error.message);
@@ -115,14 +120,14 @@ static void cuda_agrees_with_reference(void **state)
 {
     (void)state;
     need_gpu();
-    compare_with_reference((struct unpack_settings){.backend = BACKEND_CUDA});
+    compare_with_reference((struct sts_run){.execution.backend = BACKEND_CUDA});
 }
 
 static void cuda_on_one_device_named_thrice_agrees_with_reference(void **state)
 {
     (void)state;
     need_gpu();
-    compare_with_reference((struct unpack_settings){.backend = BACKEND_CUDA, .device_count = 3});
+    compare_with_reference((struct sts_run){.execution.backend = BACKEND_CUDA, .devices.count = 3});
 }
 
 int main(int argc, char **argv)

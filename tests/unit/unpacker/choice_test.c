@@ -1,11 +1,14 @@
 #include "tests/unit/common/support/testing.h"
+#include "unpacker/detectors/sts/sts.h"
 #include "unpacker/pipeline/choice.h"
 
 static const double HDF5_SECONDS_PER_DIGI = 3e-9;
 
 static bool pays(double sts_bytes, int threads, double sink_seconds_per_digi)
 {
-    return gpu_pays(&(struct workload){sts_bytes, 138000000, threads, sink_seconds_per_digi});
+    const struct unpack_settings settings = {.instances = {{.producer = &sts_producer}},
+                                             .instance_count = 1};
+    return gpu_pays(&settings, &(struct workload){sts_bytes, threads, sink_seconds_per_digi});
 }
 
 static void a_short_run_is_not_worth_the_start(void **state)

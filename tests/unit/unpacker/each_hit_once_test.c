@@ -3,7 +3,6 @@
 #include "tests/unit/common/support/testing.h"
 #include "tests/unit/unpacker/support/collection.h"
 #include "tests/unit/unpacker/support/saved_archive.h"
-#include "unpacker/source/format.h"
 #include "unpacker/tools/synth/random.h"
 
 #include <inttypes.h>
@@ -135,7 +134,7 @@ static size_t count_times(const struct hits *sorted)
     return count;
 }
 
-static void check_backend(struct unpack_settings settings)
+static void check_backend(struct sts_run settings)
 {
     struct cabling cabling;
     struct calibration calibration;
@@ -144,10 +143,10 @@ static void check_backend(struct unpack_settings settings)
     assert_int_equal(calibration_create(&calibration, &cabling, &error), 0);
     settings.cabling = &cabling;
     settings.calibration = &calibration;
-    settings.inputs = (const char *[]){"a.tsa", "b.tsa"};
-    settings.input_count = 2;
+    settings.source.inputs = (const char *[]){"a.tsa", "b.tsa"};
+    settings.source.input_count = 2;
     /* Every time that has a digi is one event. */
-    assert_int_equal(trigger_parse(&settings.trigger, "0,1,0,0,0", &error), 0);
+    assert_int_equal(trigger_parse(&settings.events.trigger, "0,1,0,0,0", &error), 0);
     bool is_available = true;
     for (uint64_t seed = 0; is_available && seed < SEEDS; seed++) {
         struct run *run = calloc(1, sizeof *run);
@@ -175,31 +174,32 @@ static void check_backend(struct unpack_settings settings)
 static void reference_gives_each_hit_once(void **state)
 {
     (void)state;
-    check_backend((struct unpack_settings){.backend = BACKEND_REFERENCE});
+    check_backend((struct sts_run){.execution.backend = BACKEND_REFERENCE});
 }
 
 static void scalar_code_gives_each_hit_once(void **state)
 {
     (void)state;
-    check_backend((struct unpack_settings){.backend = BACKEND_CPU, .simd = SIMD_NONE});
+    check_backend((struct sts_run){.execution.backend = BACKEND_CPU, .execution.simd = SIMD_NONE});
 }
 
 static void avx2_gives_each_hit_once(void **state)
 {
     (void)state;
-    check_backend((struct unpack_settings){.backend = BACKEND_CPU, .simd = SIMD_AVX2});
+    check_backend((struct sts_run){.execution.backend = BACKEND_CPU, .execution.simd = SIMD_AVX2});
 }
 
 static void avx512_gives_each_hit_once(void **state)
 {
     (void)state;
-    check_backend((struct unpack_settings){.backend = BACKEND_CPU, .simd = SIMD_AVX512});
+    check_backend(
+        (struct sts_run){.execution.backend = BACKEND_CPU, .execution.simd = SIMD_AVX512});
 }
 
 static void cuda_gives_each_hit_once(void **state)
 {
     (void)state;
-    check_backend((struct unpack_settings){.backend = BACKEND_CUDA});
+    check_backend((struct sts_run){.execution.backend = BACKEND_CUDA});
 }
 
 int main(int argc, char **argv)

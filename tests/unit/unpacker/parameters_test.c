@@ -1,15 +1,15 @@
 /* What an output records of the parameters, and that no cut or changed file upsets a parser. */
 #include "tests/unit/common/support/testing.h"
 #include "unpacker/detectors/sts/parameters/parameters.h"
-
-#include "common/unpack_options.h"
+#include "unpacker/pipeline/options.h"
+#include "unpacker/pipeline/settings.h"
 
 #include <jansson.h>
 #include <stdlib.h>
 
 #define WORDS(...) ((const char *[]){__VA_ARGS__, NULL})
 
-static int load(struct parameters *parameters, const char *const *words, struct error *error)
+static int load(struct loaded_settings *loaded, const char *const *words, struct error *error)
 {
     const struct option_spec *const tables[] = {unpack_setting_options, NULL};
     int count = 0;
@@ -17,24 +17,28 @@ static int load(struct parameters *parameters, const char *const *words, struct 
         count++;
     struct arguments options;
     assert_int_equal(arguments_parse(&options, tables, count, (char *const *)words, error), 0);
-    int status = parameters_load(parameters, &options, (struct warning_sink){0}, error);
+    *loaded = (struct loaded_settings){0};
+    int status = settings_load(loaded, &options, (struct warning_sink){0}, error);
     arguments_free(&options);
     return status;
 }
 
 static void assert_recorded_as(const char *const *words, const char *expected)
 {
-    struct parameters parameters;
+    struct loaded_settings loaded;
     struct error error;
-    assert_int_equal(load(&parameters, words, &error), 0);
-    json_t *record = parameters_describe(&parameters);
+    assert_int_equal(load(&loaded, words, &error), 0);
+    json_t *record = loaded.settings.content.description;
+    for (const char *const *key =
+             WORDS("input", "detectors", "rules", "verbatim", "readout", "allow_truncated", "skip");
+         *key; key++)
+        assert_int_equal(json_object_del(record, *key), 0);
     char *text = json_dumps(record, JSON_COMPACT | JSON_SORT_KEYS);
     for (char *quote = text; (quote = strchr(quote, '"'));)
         *quote = '\'';
     assert_string_equal(text, expected);
     free(text);
-    json_decref(record);
-    parameters_free(&parameters);
+    settings_free(&loaded);
 }
 
 static void the_record_has_checksums_and_canonical_values(void **state)
@@ -42,12 +46,14 @@ static void the_record_has_checksums_and_canonical_values(void **state)
     (void)state;
     write_file("empty", "");
     assert_recorded_as(WORDS("--readout=mcbm2022"), "{}");
-    assert_recorded_as(WORDS("--readout=mcbm2022", "--rules=cbmreco"), "{'time_offset':'0'}");
+    assert_recorded_as(WORDS("--readout=mcbm2022", "--rules=cbmreco", "--verbatim"),
+                       "{'time_offset':'0'}");
     /* The checksum of no bytes is xxHash's published one. */
-    assert_recorded_as(WORDS("--readout=mcbm2022", "--rules=production", "--asic-offsets=empty",
-                             "--adc-cut=12:3,2:1,5:0", "--time-offset=-0970", "--duplicates=ADC"),
-                       "{'adc_cut':'2:1,12:3','asic_offsets_checksum':'2d06800538d394c2',"
-                       "'asic_offsets_file':'empty','duplicates':'adc','time_offset':'-970'}");
+    assert_recorded_as(
+        WORDS("--readout=mcbm2022", "--rules=production", "--asic-offsets=empty",
+              "--adc-cut=12:3,2:1,5:0", "--time-offset=-0970", "--duplicates=ADC"),
+        "{'adc_cut_setting':'2:1,12:3','asic_offsets_checksum':'2d06800538d394c2',"
+        "'asic_offsets_file':'empty','duplicates_setting':'adc','time_offset':'-970'}");
 }
 
 static const struct {
@@ -90,21 +96,21 @@ static void assert_is_usable(const struct cabling *cabling)
 
 static bool is_accepted(size_t sample, const char *text)
 {
-    struct parameters parameters;
+    struct loaded_settings loaded;
     struct error error = {0};
     write_file("file", text);
     const char **words = WORDS("--readout=mcbm2022", "--rules", samples[sample].rules,
-                               samples[sample].option, "file");
+                               samples[sample].option, "file", "--verbatim");
     bool is_readout = strcmp(samples[sample].option, "--readout") == 0;
-    int status = load(&parameters, words + is_readout, &error);
+    int status = load(&loaded, words + is_readout, &error);
     if (status == 0) {
-        assert_is_usable(&parameters.cabling);
+        assert_is_usable(&((struct parameters *)loaded.settings.instances[0].state)->cabling);
     } else {
         assert_int_equal(error_exit_code(error.kind), 65);
         assert_memory_equal(error.message, "file:", 5);
         assert_in_range(error.message[5], '1', '9');
     }
-    parameters_free(&parameters);
+    settings_free(&loaded);
     assert_int_equal(remove("file"), 0);
     return status == 0;
 }

@@ -105,7 +105,7 @@ static void a_malformed_file_is_refused_or_stays_in_bounds(void **state)
 static void each_channel_has_one_input(void **state)
 {
     (void)state;
-    for (enum rules rules = RULES_PLAIN; rules < RULES_KINDS; rules++) {
+    for (enum rules rules = RULES_PLAIN; rules < (RULES_CBMRECO + 1); rules++) {
         unsigned inputs[MODULE_CHANNELS] = {0};
         for (unsigned input = 0; input < MODULE_CHANNELS; input++)
             assert_int_equal(inputs[channel_of_input(rules, input)]++, 0);

@@ -23,17 +23,17 @@ static unsigned weight_of(uint64_t number, uint64_t exact, unsigned weight)
 }
 
 /* A quarter of the digis are alike, so that a cell passes a byte's range at every weight. */
-static void fill(struct digis *digis, size_t modules, size_t columns, struct expected *expected)
+static void fill(struct table *digis, size_t modules, size_t columns, struct expected *expected)
 {
     struct random random = {expected->digis};
-    for (; digis->count < digis->capacity; digis->count++, expected->digis++) {
+    for (; digis->rows < digis->capacity; digis->rows++, expected->digis++) {
         uint64_t bits = random_bits(&random);
         bits = bits >> 62 ? bits : UINT64_MAX;
         size_t module = (uint32_t)bits % modules, channel = (bits >> 32) % MODULE_CHANNELS,
                adc = (bits >> 48) % ADC_VALUES;
-        digis->module[digis->count] = (uint16_t)module;
-        digis->channel[digis->count] = (uint16_t)channel;
-        digis->adc[digis->count] = (uint8_t)adc;
+        sts_columns(digis).module[digis->rows] = (uint16_t)module;
+        sts_columns(digis).channel[digis->rows] = (uint16_t)channel;
+        sts_columns(digis).adc[digis->rows] = (uint8_t)adc;
         unsigned weight = weight_of(expected->digis, EXACT_CHANNELS, 16);
         expected->channels[module * MODULE_CHANNELS + channel] += weight;
         expected->inferred_digis += weight ? weight - 1 : 0;
@@ -59,10 +59,10 @@ static void check_sample(size_t modules, uint64_t count, const size_t sizes[2])
     assert_non_null(sample);
 
     size_t columns = map_columns(histograms);
-    struct digis digis = {0};
+    struct table digis = {.spec = &sts_digi_table};
     for (size_t batch = 0; expected->digis < count; batch++) {
         size_t left = count - expected->digis, size = sizes[batch % 2];
-        assert_int_equal(digis_reserve(&digis, size < left ? size : left, &error), 0);
+        assert_int_equal(table_reserve(&digis, size < left ? size : left, &error), 0);
         fill(&digis, modules, columns, expected);
         sample_take(sample, &digis);
     }
@@ -77,7 +77,7 @@ static void check_sample(size_t modules, uint64_t count, const size_t sizes[2])
     }
     assert_int_equal(histograms->provenance.inferred_digis, expected->inferred_digis);
     assert_int_equal(histograms->provenance.has_sampled_maps, count > EXACT_MAPS);
-    digis_free(&digis);
+    table_free(&digis);
     sample_destroy(sample);
     histograms_destroy(histograms);
     free(expected);
@@ -86,7 +86,7 @@ static void check_sample(size_t modules, uint64_t count, const size_t sizes[2])
 static void a_run_up_to_the_limit_is_exact(void **state)
 {
     (void)state;
-    check_sample(3, EXACT_MAPS, (size_t[]){BATCH_DIGIS, 0});
+    check_sample(3, EXACT_MAPS, (size_t[]){BATCH_ROWS, 0});
 }
 
 static void batches_may_end_where_the_sample_starts(void **state)

@@ -1,7 +1,6 @@
 /* The trigger's option, and the event builder against the reference wherever batches are cut. */
 #include "tests/unit/common/support/testing.h"
 #include "tests/unit/unpacker/support/random_archive.h"
-#include "unpacker/detectors/sts/reference/reference.h"
 #include "unpacker/stages/events/event_builder.h"
 #include "unpacker/tools/synth/random.h"
 
@@ -49,64 +48,67 @@ static void a_bad_option_is_refused_with_its_fault(void **state)
     }
 }
 
-static void make_list(struct digi_list *list, const uint32_t *times, uint32_t count)
+/* A digi's channel is its number. */
+static void make_digis(struct table *digis, const uint32_t *times, uint32_t count)
 {
     struct error error;
-    assert_int_equal(buffer_reserve(&list->storage, count * sizeof(struct digi), &error), 0);
-    list->count = count;
-    for (uint32_t i = 0; i < count; i++)
-        ((struct digi *)list->storage.data)[i] =
-            (struct digi){.time = times[i], .channel = (uint16_t)i};
+    digis->spec = &sts_digi_table;
+    assert_int_equal(table_reserve(digis, count, &error), 0);
+    const struct sts_columns columns = sts_columns(digis);
+    for (uint32_t i = 0; i < count; i++) {
+        columns.time[i] = times[i];
+        columns.channel[i] = (uint16_t)i;
+    }
+    digis->rows = count;
 }
 
 static void events_follow_the_rules(void **state)
 {
     (void)state;
-    struct unpack_settings settings = {0};
-    struct digi_list list = {0};
+    struct event_settings settings = {0};
+    struct table digis = {0};
+    struct event_list list = {0};
     struct error error;
     /* The dead time runs from the last digi, 13, so 18 is dead and 19 is not. */
-    make_list(&list, (const uint32_t[]){0, 10, 13, 13, 18, 19, 22, 100, 100}, 9);
+    make_digis(&digis, (const uint32_t[]){0, 10, 13, 13, 18, 19, 22, 100, 100}, 9);
     assert_int_equal(trigger_parse(&settings.trigger, "3,2,5,1.5,6.5", &error), 0);
-    assert_int_equal(reference_find_events(&settings, &list, &error), 0);
+    assert_int_equal(reference_find_events(&settings, &digis, &list, NULL, &error), 0);
     const struct event expected[] = {{23, 2, 3}, {41, 6, 1}, {200, 9, 0}};
-    assert_int_equal(list.events.count, 3);
-    assert_memory_equal(list.events.list, expected, sizeof expected);
+    assert_int_equal(list.count, 3);
+    assert_memory_equal(list.events, expected, sizeof expected);
+    table_free(&digis);
     buffer_free(&list.storage);
-    buffer_free(&list.events.storage);
 }
 
-/* Feeds the times in batches of random sizes, and compares what comes out with `expected`. */
+/* Feeds the digis in batches of random sizes, and compares what comes out with the expected. */
 static void check_timeslice(struct event_builder *builder, struct random *random,
-                            const uint32_t *times, uint32_t count, const struct digi_list *expected)
+                            const struct table *all, const struct table *expected_digis,
+                            const struct event_list *expected)
 {
-    struct batch batch = {0};
+    struct table batch = {.spec = all->spec};
     struct error error;
     size_t digis = 0, events = 0;
     uint32_t largest = 1 + random_below(random, 60);
-    for (uint32_t next = 0; !batch.ends_timeslice;) {
-        uint32_t size = random_below(random, largest + 1);
-        batch.ends_timeslice = size > count - next;
-        size = batch.ends_timeslice ? count - next : size;
-        assert_int_equal(digis_reserve(&batch.digis, size, &error), 0);
-        for (; batch.digis.count < size; next++) {
-            batch.digis.time[batch.digis.count] = times[next];
-            batch.digis.channel[batch.digis.count++] = (uint16_t)next;
-        }
-        batch.events.count = 0;
-        assert_int_equal(event_builder_take(builder, &batch, &error), 0);
-        assert_in_range(digis + batch.digis.count, 0, expected->count);
-        assert_in_range(events + batch.events.count, 0, expected->events.count);
-        for (size_t i = 0; i < batch.digis.count; i++)
-            assert_int_equal(batch.digis.channel[i],
-                             ((const struct digi *)expected->storage.data)[digis++].channel);
-        for (size_t i = 0; i < batch.events.count; i++)
-            assert_memory_equal(&batch.events.list[i], &expected->events.list[events++],
+    bool is_last = false;
+    for (size_t next = 0, size = 0; !is_last; next += size) {
+        size = random_below(random, largest + 1);
+        is_last = size > all->rows - next;
+        size = is_last ? all->rows - next : size;
+        assert_int_equal(table_reserve(&batch, size, &error), 0);
+        table_append(&batch, all, next, size);
+        assert_int_equal(event_builder_take(builder, &batch, is_last, &error), 0);
+        assert_in_range(digis + batch.rows, 0, expected_digis->rows);
+        assert_in_range(events + builder->built.count, 0, expected->count);
+        for (size_t i = 0; i < batch.rows; i++)
+            assert_int_equal(sts_columns(&batch).channel[i],
+                             sts_columns(expected_digis).channel[digis++]);
+        for (size_t i = 0; i < builder->built.count; i++)
+            assert_memory_equal(&builder->built.events[i], &expected->events[events++],
                                 sizeof(struct event));
     }
-    assert_int_equal(digis, expected->count);
-    assert_int_equal(events, expected->events.count);
-    batch_free(&batch);
+    assert_int_equal(digis, expected_digis->rows);
+    assert_int_equal(events, expected->count);
+    table_free(&batch);
 }
 
 static void the_cuts_between_batches_change_nothing(void **state)
@@ -115,25 +117,28 @@ static void the_cuts_between_batches_change_nothing(void **state)
     size_t events = 0;
     for (uint64_t seed = 0; seed < 3000; seed++) {
         struct random random = {seed};
-        struct unpack_settings settings = {0};
-        choose_random_trigger(&settings, seed);
-        struct event_builder builder = {.trigger = &settings.trigger,
-                                        .events_only = settings.events_only};
-        struct digi_list list = {0};
+        struct sts_run run = {0};
+        choose_random_trigger(&run, seed);
+        struct event_builder builder;
+        event_builder_start(&builder, &run.events, &sts_digi_table);
+        struct table digis = {0}, kept = {0};
+        struct event_list list = {0};
         struct error error;
-        for (int timeslice = 0; timeslice < 2 && settings.trigger.threshold; timeslice++) {
+        for (int timeslice = 0; timeslice < 2 && run.events.trigger.threshold; timeslice++) {
             uint32_t times[500], count = random_below(&random, 500), time = 0;
             uint32_t step = 2U << random_below(&random, 20);
             for (uint32_t i = 0; i < count; i++)
                 times[i] = time += random_below(&random, random_below(&random, 8) ? 3 : step);
-            make_list(&list, times, count);
-            assert_int_equal(reference_find_events(&settings, &list, &error), 0);
-            check_timeslice(&builder, &random, times, count, &list);
-            events += list.events.count;
+            make_digis(&digis, times, count);
+            assert_int_equal(reference_find_events(&run.events, &digis, &list, &kept, &error), 0);
+            check_timeslice(&builder, &random, &digis, run.events.events_only ? &kept : &digis,
+                            &list);
+            events += list.count;
         }
         event_builder_free(&builder);
+        table_free(&digis);
+        table_free(&kept);
         buffer_free(&list.storage);
-        buffer_free(&list.events.storage);
     }
     assert_true(events > 10000);
 }

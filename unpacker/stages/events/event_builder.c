@@ -4,7 +4,8 @@
 
 /* The kept digis and those of the batch, as one series. */
 struct series {
-    const struct digis *tail, *batch;
+    const struct table *tail, *batch;
+    const uint32_t *tail_times, *batch_times;
     int64_t first, batch_first, end;
 };
 
@@ -20,8 +21,8 @@ static int64_t smaller(int64_t a, int64_t b)
 
 static int64_t time_of(const struct series *series, int64_t digi)
 {
-    return digi >= series->batch_first ? series->batch->time[digi - series->batch_first]
-                                       : series->tail->time[digi - series->first];
+    return digi >= series->batch_first ? series->batch_times[digi - series->batch_first]
+                                       : series->tail_times[digi - series->first];
 }
 
 /* The first digi from `low` to `high` - 1 whose doubled time is at least `limit`, else `high`. */
@@ -49,7 +50,7 @@ static int64_t search_forward(const struct series *series, int64_t low, int64_t 
 static int find_triggers(struct event_builder *builder, const struct series *series,
                          struct error *error)
 {
-    const struct trigger *trigger = builder->trigger;
+    const struct trigger *trigger = &builder->settings->trigger;
     struct event_progress *progress = &builder->progress;
     for (int64_t first = larger(progress->earliest, series->first);;) {
         if (progress->is_dead) {
@@ -69,8 +70,8 @@ static int find_triggers(struct event_builder *builder, const struct series *ser
                                                        : bisect(series, first, probe, limit);
             continue;
         }
-        if (events_add(&builder->waiting, (struct event){.doubled_time = (uint32_t)(start + end)},
-                       error) < 0)
+        if (event_list_add(&builder->waiting,
+                           (struct event){.doubled_time = (uint32_t)(start + end)}, error) < 0)
             return -1;
         progress->is_dead = true;
         progress->dead_until = end + trigger->dead_time;
@@ -78,13 +79,13 @@ static int find_triggers(struct event_builder *builder, const struct series *ser
     }
 }
 
-static void copy_digis(struct digis *to, const struct series *series, int64_t first, int64_t end)
+static void copy_digis(struct table *to, const struct series *series, int64_t first, int64_t end)
 {
     int64_t split = larger(first, smaller(end, series->batch_first));
     if (first < split)
-        digis_append(to, series->tail, (size_t)(first - series->first), (size_t)(split - first));
+        table_append(to, series->tail, (size_t)(first - series->first), (size_t)(split - first));
     if (split < end)
-        digis_append(to, series->batch, (size_t)(split - series->batch_first),
+        table_append(to, series->batch, (size_t)(split - series->batch_first),
                      (size_t)(end - split));
 }
 
@@ -93,12 +94,12 @@ static struct event build_event(struct event_builder *builder, const struct seri
 {
     struct event_progress *progress = &builder->progress;
     int64_t first = search_forward(series, larger(progress->event_first, series->first),
-                                   doubled_time + builder->trigger->doubled_low);
+                                   doubled_time + builder->settings->trigger.doubled_low);
     int64_t first_new = larger(first, progress->event_end);
-    int64_t end =
-        search_forward(series, first_new, doubled_time + builder->trigger->doubled_high + 1);
-    int64_t row = builder->events_only ? progress->kept - (first_new - first) : first;
-    if (builder->events_only)
+    int64_t end = search_forward(series, first_new,
+                                 doubled_time + builder->settings->trigger.doubled_high + 1);
+    int64_t row = builder->settings->events_only ? progress->kept - (first_new - first) : first;
+    if (builder->settings->events_only)
         copy_digis(&builder->selection, series, first_new, end);
     progress->kept += end - first_new;
     progress->event_first = first;
@@ -108,20 +109,20 @@ static struct event build_event(struct event_builder *builder, const struct seri
 
 /* Builds the events that end before the doubled time `now`. */
 static int build_events(struct event_builder *builder, const struct series *series, int64_t now,
-                        struct events *events, struct error *error)
+                        struct error *error)
 {
-    struct events *waiting = &builder->waiting;
+    struct event_list *waiting = &builder->waiting;
     for (; builder->waiting_done < waiting->count; builder->waiting_done++) {
-        int64_t doubled_time = waiting->list[builder->waiting_done].doubled_time;
-        if (doubled_time + builder->trigger->doubled_high >= now)
+        int64_t doubled_time = waiting->events[builder->waiting_done].doubled_time;
+        if (doubled_time + builder->settings->trigger.doubled_high >= now)
             break;
-        if (events_add(events, build_event(builder, series, doubled_time), error) < 0)
+        if (event_list_add(&builder->built, build_event(builder, series, doubled_time), error) < 0)
             return -1;
     }
     if (2 * builder->waiting_done > waiting->count) {
         waiting->count -= builder->waiting_done;
-        memmove(waiting->list, waiting->list + builder->waiting_done,
-                waiting->count * sizeof *waiting->list);
+        memmove(waiting->events, waiting->events + builder->waiting_done,
+                waiting->count * sizeof *waiting->events);
         builder->waiting_done = 0;
     }
     return 0;
@@ -131,55 +132,68 @@ static int build_events(struct event_builder *builder, const struct series *seri
 static int keep_tail(struct event_builder *builder, const struct series *series, int64_t now,
                      struct error *error)
 {
-    int64_t next_trigger = now - 2 * builder->trigger->window;
+    int64_t next_trigger = now - 2 * builder->settings->trigger.window;
     if (builder->waiting_done < builder->waiting.count)
         next_trigger =
-            smaller(next_trigger, builder->waiting.list[builder->waiting_done].doubled_time);
+            smaller(next_trigger, builder->waiting.events[builder->waiting_done].doubled_time);
     int64_t first = bisect(series, series->first, series->end,
-                           next_trigger + smaller(builder->trigger->doubled_low, 0));
+                           next_trigger + smaller(builder->settings->trigger.doubled_low, 0));
     builder->progress.batch_first = series->end;
     /* A long tail is copied only when its room runs out. */
     if (first < series->batch_first &&
-        builder->tail.count + series->batch->count <= builder->tail.capacity) {
+        builder->tail.rows + series->batch->rows <= builder->tail.capacity) {
         copy_digis(&builder->tail, series, series->batch_first, series->end);
         return 0;
     }
-    if (digis_reserve(&builder->spare, 2 * (size_t)(series->end - first), error) < 0)
+    if (table_reserve(&builder->spare, 2 * (size_t)(series->end - first), error) < 0)
         return -1;
     copy_digis(&builder->spare, series, first, series->end);
-    digis_swap(&builder->tail, &builder->spare);
+    table_swap(&builder->tail, &builder->spare);
     builder->progress.tail_first = first;
     return 0;
 }
 
-int event_builder_take(struct event_builder *builder, struct batch *batch, struct error *error)
+void event_builder_start(struct event_builder *builder, const struct event_settings *settings,
+                         const struct table_spec *digis)
+{
+    *builder = (struct event_builder){
+        .settings = settings, .tail.spec = digis, .spare.spec = digis, .selection.spec = digis};
+}
+
+int event_builder_take(struct event_builder *builder, struct table *digis, bool ends_timeslice,
+                       struct error *error)
 {
     struct event_progress *progress = &builder->progress;
-    const struct series series = {&builder->tail, &batch->digis, progress->tail_first,
+    const struct series series = {&builder->tail,
+                                  digis,
+                                  builder->tail.columns[0],
+                                  digis->columns[0],
+                                  progress->tail_first,
                                   progress->batch_first,
-                                  progress->batch_first + (int64_t)batch->digis.count};
+                                  progress->batch_first + (int64_t)digis->rows};
+    builder->built.count = 0;
     int64_t now = series.end > series.first ? 2 * time_of(&series, series.end - 1) : 0;
-    if ((builder->events_only &&
-         digis_reserve(&builder->selection, (size_t)(series.end - series.first), error) < 0) ||
+    if ((builder->settings->events_only &&
+         table_reserve(&builder->selection, (size_t)(series.end - series.first), error) < 0) ||
         find_triggers(builder, &series, error) < 0 ||
-        build_events(builder, &series, batch->ends_timeslice ? INT64_MAX : now, &batch->events,
-                     error) < 0)
+        build_events(builder, &series, ends_timeslice ? INT64_MAX : now, error) < 0)
         return -1;
-    if (batch->ends_timeslice) {
+    if (ends_timeslice) {
         *progress = (struct event_progress){0};
-        builder->tail.count = 0;
+        builder->tail.rows = 0;
     } else if (keep_tail(builder, &series, now, error) < 0) {
         return -1;
     }
-    if (builder->events_only)
-        digis_swap(&batch->digis, &builder->selection);
+    if (builder->settings->events_only)
+        table_swap(digis, &builder->selection);
     return 0;
 }
 
 void event_builder_free(struct event_builder *builder)
 {
-    digis_free(&builder->tail);
-    digis_free(&builder->spare);
-    digis_free(&builder->selection);
+    table_free(&builder->tail);
+    table_free(&builder->spare);
+    table_free(&builder->selection);
     buffer_free(&builder->waiting.storage);
+    buffer_free(&builder->built.storage);
 }

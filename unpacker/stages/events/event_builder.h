@@ -3,8 +3,7 @@
 #ifndef CBM_UNPACKER_EVENT_BUILDER_H
 #define CBM_UNPACKER_EVENT_BUILDER_H
 
-#include "unpacker/core/digis.h"
-#include "unpacker/stages/events/trigger.h"
+#include "unpacker/stages/events/events.h"
 
 /* Digis are numbered through their timeslice. */
 struct event_progress {
@@ -16,20 +15,20 @@ struct event_progress {
     int64_t kept;                   /* digis in events so far */
 };
 
-/* Starts with the first two members set and the rest zero. */
 struct event_builder {
-    const struct trigger *trigger;
-    bool events_only;
-
+    const struct event_settings *settings;
     struct event_progress progress;
-    struct digis tail, spare, selection;
-    struct events waiting; /* triggers whose events may yet get more digis */
+    struct table tail, spare, selection;
+    struct event_list waiting; /* triggers whose events may yet get more digis */
     size_t waiting_done;
+    struct event_list built; /* the events that the last batch has completed */
 };
 
-/* Gives the batch the events that are complete with it. With `events_only` it also replaces its
- * digis by theirs. */
-int event_builder_take(struct event_builder *builder, struct batch *batch, struct error *error);
+void event_builder_start(struct event_builder *builder, const struct event_settings *settings,
+                         const struct table_spec *digis);
+/* With `events_only` it replaces the digis by those of the events that it builds. */
+int event_builder_take(struct event_builder *builder, struct table *digis, bool ends_timeslice,
+                       struct error *error);
 void event_builder_free(struct event_builder *builder);
 
 #endif

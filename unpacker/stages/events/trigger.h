@@ -13,6 +13,12 @@ struct trigger {
     int64_t doubled_low, doubled_high; /* the event's bounds around the trigger, in half ns */
 };
 
+/* A trigger, and the digis around it. */
+struct event {
+    uint32_t doubled_time; /* half ns since the timeslice's origin */
+    uint32_t first, count; /* among the digis that the batches of its timeslice hold */
+};
+
 /* From "W,N,D,lo,hi". */
 int trigger_parse(struct trigger *trigger, const char *text, struct error *error);
 

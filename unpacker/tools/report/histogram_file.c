@@ -43,8 +43,8 @@ static struct asic_wiring wiring_from_number(uint64_t number)
 static void pack_header(struct packer *packer, const struct provenance *provenance)
 {
     json_t *counters = json_array();
-    for (int i = 0; i < COUNTER_KINDS; i++)
-        json_array_append_new(counters, json_string(counter_specs[i].name));
+    for (int i = 0; i < TOTAL_KINDS; i++)
+        json_array_append_new(counters, json_string(total_name(i)));
     json_t *header = provenance_to_json(provenance);
     json_object_set_new(header, "counters", counters);
     char *text = json_dumps(header, JSON_COMPACT);
@@ -59,7 +59,7 @@ static void pack_header(struct packer *packer, const struct provenance *provenan
 
 static void pack_counters(struct packer *packer, const struct counters *counters)
 {
-    for (int i = 0; i < COUNTER_KINDS; i++)
+    for (int i = 0; i < TOTAL_KINDS; i++)
         pack_number(packer, counters->of[i]);
 }
 
@@ -195,7 +195,7 @@ static int add_provenance(struct histograms *sum, const json_t *header, struct e
 /* A file names its counters, so that a new one does not make a new format. */
 struct counter_order {
     size_t count;
-    int kinds[4 * COUNTER_KINDS]; /* COUNTER_KINDS for an unknown one */
+    int kinds[4 * TOTAL_KINDS]; /* TOTAL_KINDS for an unknown one */
 };
 
 static int add_header(struct histograms *sum, struct unpacker *body, struct counter_order *order,
@@ -209,8 +209,8 @@ static int add_header(struct histograms *sum, struct unpacker *body, struct coun
     body->has_failed |= count == 0 || count > sizeof order->kinds / sizeof *order->kinds;
     for (size_t i = 0; i < count && !body->has_failed; i++) {
         const char *name = json_string_value(json_array_get(names, i));
-        int kind = name ? 0 : COUNTER_KINDS;
-        while (kind < COUNTER_KINDS && strcmp(name, counter_specs[kind].name) != 0)
+        int kind = name ? 0 : TOTAL_KINDS;
+        while (kind < TOTAL_KINDS && strcmp(name, total_name(kind)) != 0)
             kind++;
         order->kinds[order->count++] = kind;
     }
@@ -224,7 +224,7 @@ static void add_counters(struct counters *sum, struct unpacker *body,
 {
     for (size_t i = 0; i < order->count; i++) {
         uint64_t value = unpack_number(body, UINT64_MAX);
-        if (order->kinds[i] < COUNTER_KINDS)
+        if (order->kinds[i] < TOTAL_KINDS)
             sum->of[order->kinds[i]] += value;
     }
 }

@@ -1,6 +1,8 @@
 #include "unpacker/tools/report/histograms.h"
 
 #include "unpacker/detectors/sts/rules/wiring.h"
+#include "unpacker/detectors/sts/sts.h"
+#include "unpacker/stages/events/events.h"
 
 #include <stdlib.h>
 
@@ -178,25 +180,56 @@ static void add_to_profile(uint64_t *profile, const uint32_t *times, size_t coun
     }
 }
 
-int histograms_follow(struct histograms *histograms, const struct batch *batch, struct error *error)
+const char *total_name(int kind)
+{
+    static const char *const others[] = {"timeslices", "triggers", "event_digis"};
+    return kind < COUNTER_KINDS ? counter_specs[kind].name : others[kind - COUNTER_KINDS];
+}
+
+void histograms_set_totals(struct histograms *histograms, const json_t *counters)
+{
+    for (int i = 0; i < TOTAL_KINDS; i++) {
+        const json_t *value = json_object_get(counters, total_name(i));
+        if (json_is_integer(value))
+            histograms->total.of[i] = (uint64_t)json_integer_value(value);
+    }
+}
+
+int histograms_set_links(struct histograms *histograms, const struct tallies *tallies,
+                         struct error *error)
+{
+    const struct tally *tally = tallies_find(tallies, &sts_producer);
+    for (size_t i = 0; tally && i < tally->link_count; i++) {
+        struct counters *link = histograms_link(histograms, tally->equipment[i], error);
+        if (!link)
+            return -1;
+        *link = tally->links[i];
+    }
+    return 0;
+}
+
+int histograms_follow(struct histograms *histograms, const struct batch *batch,
+                      const struct content *content, struct error *error)
 {
     if (!histograms->is_inside_timeslice && !histograms_add_timeslice(histograms, error))
         return -1;
     histograms->is_inside_timeslice = !batch->ends_timeslice;
     struct timeslice_count *timeslice =
         (struct timeslice_count *)histograms->timeslices.data + histograms->timeslice_count - 1;
-    const struct digis *digis = &batch->digis;
+    const struct table *digis = batch_table(batch, content, sts_digi_table.name);
+    const uint32_t *times = sts_columns(digis).time;
+    const struct event_ranges events = event_ranges_of(batch, content, sts_digi_table.name);
     timeslice->index = batch->timeslice_index;
     timeslice->start = batch->timeslice_start;
-    if (digis->count > 0) {
+    if (digis->rows > 0) {
         if (timeslice->digis == 0)
-            histograms->first_time = digis->time[0];
-        timeslice->digis += digis->count;
-        timeslice->length = digis->time[digis->count - 1] - histograms->first_time;
+            histograms->first_time = times[0];
+        timeslice->digis += digis->rows;
+        timeslice->length = times[digis->rows - 1] - histograms->first_time;
     }
-    add_to_profile(histograms->profile, digis->time, digis->count);
-    for (size_t i = 0; i < batch->events.count; i++) {
-        uint32_t size = batch->events.list[i].count;
+    add_to_profile(histograms->profile, times, digis->rows);
+    for (size_t i = 0; i < events.count; i++) {
+        uint32_t size = events.counts[i];
         histograms->event_sizes[size < EVENT_SIZE_BINS ? size : EVENT_SIZE_BINS - 1]++;
     }
     return 0;

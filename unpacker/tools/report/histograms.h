@@ -2,7 +2,22 @@
 #ifndef CBM_UNPACKER_TOOLS_REPORT_HISTOGRAMS_H
 #define CBM_UNPACKER_TOOLS_REPORT_HISTOGRAMS_H
 
+#include "unpacker/core/batch.h"
+#include "unpacker/core/tally.h"
+#include "unpacker/detectors/sts/rules/calibration.h"
+#include "unpacker/detectors/sts/rules/counters.h"
+#include "unpacker/detectors/sts/sts_tables.h"
 #include "unpacker/tools/report/provenance.h"
+
+/* The totals have some counters beyond those of the STS. */
+enum {
+    TOTAL_TIMESLICES = COUNTER_KINDS,
+    TOTAL_TRIGGERS,
+    TOTAL_EVENT_DIGIS,
+    TOTAL_KINDS
+};
+
+const char *total_name(int kind);
 
 enum {
     /* With many modules, a column of the maps takes in several channels, up to a whole ASIC. */
@@ -93,9 +108,16 @@ int histograms_set_cabling(struct histograms *histograms, const struct cabling *
 /* After the wiring is known. */
 void histograms_set_mask(struct histograms *histograms, const struct calibration *calibration);
 
+/* Replaces the totals that the object has under their names. */
+void histograms_set_totals(struct histograms *histograms, const json_t *counters);
+
+/* Takes the counters of the STS links, if there are any. */
+int histograms_set_links(struct histograms *histograms, const struct tallies *tallies,
+                         struct error *error);
+
 /* Counts times and events. Batches come in order. */
 int histograms_follow(struct histograms *histograms, const struct batch *batch,
-                      struct error *error);
+                      const struct content *content, struct error *error);
 
 /* Gives all timeslices their median length, which a stray digi does not change. */
 int histograms_settle_lengths(struct histograms *histograms, struct error *error);

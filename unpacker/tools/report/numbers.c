@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "common/version.h"
+#include "unpacker/core/loss.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -256,7 +257,8 @@ json_t *report_numbers(struct histograms *histograms, const struct module_findin
         add_faults(dead, noisy, provenance->rules, histograms->modules[i], &findings[i]);
     for (size_t i = 0; i < histograms->timeslice_count; i++)
         digis += ((const struct timeslice_count *)histograms->timeslices.data)[i].digis;
-    json_add_counters(counters, &histograms->total);
+    for (int i = 0; i < TOTAL_KINDS; i++)
+        json_object_set_new(counters, total_name(i), json_from_unsigned(histograms->total.of[i]));
     size_t repeats = 0;
     json_t *rate = describe_rate(histograms, &repeats);
     // clang-format off

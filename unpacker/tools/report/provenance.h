@@ -2,8 +2,8 @@
 #ifndef CBM_UNPACKER_TOOLS_REPORT_PROVENANCE_H
 #define CBM_UNPACKER_TOOLS_REPORT_PROVENANCE_H
 
-#include "unpacker/core/json.h"
-#include "unpacker/core/unpack.h"
+#include "common/compute/json.h"
+#include "unpacker/core/producer.h"
 
 struct provenance {
     enum rules rules;

@@ -1,6 +1,8 @@
 #include "unpacker/tools/report/recorder.h"
 
 #include "common/atomic_file.h"
+#include "unpacker/detectors/sts/sts.h"
+#include "unpacker/stages/events/events.h"
 #include "unpacker/tools/report/histogram_file.h"
 #include "unpacker/tools/report/sample.h"
 
@@ -11,18 +13,17 @@ static const double SECONDS_PER_DIGI = 0.4e-9;
 struct recorder {
     struct sink sink;
     struct sink *next_sink; /* may be NULL */
-    const struct cabling *cabling;
+    const struct content *content;
     struct atomic_file file;
     struct histograms *histograms;
     struct sample *sample;
 };
 
-/* The count comes first, since a writer may change the columns where they lie. */
 static int place(struct sink *sink, struct batch *batch, struct error *error)
 {
     struct recorder *recorder = (struct recorder *)sink;
-    sample_take(recorder->sample, &batch->digis);
-    if (histograms_follow(recorder->histograms, batch, error) < 0)
+    sample_take(recorder->sample, batch_table(batch, recorder->content, sts_digi_table.name));
+    if (histograms_follow(recorder->histograms, batch, recorder->content, error) < 0)
         return -1;
     return sink_place(recorder->next_sink, batch, error);
 }
@@ -37,20 +38,27 @@ static int write_batch(struct sink *sink, const struct batch *batch, struct erro
     return sink_write(((struct recorder *)sink)->next_sink, batch, error);
 }
 
+/* A run without the STS gives histograms without modules. */
+static const struct sts_settings *sts_settings_of(const struct unpack_settings *settings)
+{
+    static char no_name[] = "";
+    static const struct cabling no_links = {.name = no_name};
+    static const struct sts_settings none = {.cabling = &no_links};
+    for (size_t i = 0; i < settings->instance_count; i++)
+        if (settings->instances[i].producer == &sts_producer)
+            return settings->instances[i].state;
+    return &none;
+}
+
 static int describe_settings(struct histograms *histograms, const struct unpack_settings *settings,
                              struct error *error)
 {
-    struct provenance *provenance = &histograms->provenance;
-    provenance->rules = settings->rules;
-    provenance->verbatim = settings->verbatim;
-    provenance->events_only = settings->events_only;
-    if (settings->trigger.threshold)
-        snprintf(provenance->trigger, sizeof provenance->trigger, "%s",
-                 trigger_format(&settings->trigger).text);
-    if (histograms_set_cabling(histograms, settings->cabling, error) < 0)
+    const struct sts_settings *sts = sts_settings_of(settings);
+    histograms->provenance = provenance_from_json(settings->content.description);
+    if (histograms_set_cabling(histograms, sts->cabling, error) < 0)
         return -1;
-    if (settings->rules != RULES_PLAIN)
-        histograms_set_mask(histograms, settings->calibration);
+    if (sts->rules != RULES_PLAIN)
+        histograms_set_mask(histograms, sts->calibration);
     return 0;
 }
 
@@ -66,15 +74,21 @@ struct recorder *recorder_open(const char *path, const struct unpack_settings *s
         (void)error_no_memory(error);
         return NULL;
     }
+    int digis = content_find(&settings->content, sts_digi_table.name);
+    int events = content_find(&settings->content, event_table.name);
+    table_set counted =
+        (digis < 0 ? 0 : table_bit((size_t)digis)) | (events < 0 ? 0 : table_bit((size_t)events));
     *recorder = (struct recorder){
-        .sink = {*sink ? (*sink)->seconds_per_digi : SECONDS_PER_DIGI, place, encode, write_batch},
+        .sink = {*sink ? (*sink)->seconds_per_digi : SECONDS_PER_DIGI, place, encode, write_batch,
+                 (*sink ? (*sink)->ignored : ~(table_set)0) & ~counted},
         .next_sink = *sink,
-        .cabling = settings->cabling,
+        .content = &settings->content,
     };
     atomic_file_sweep(path);
     if (atomic_file_open(&recorder->file, path, error) < 0 ||
         !(recorder->histograms = histograms_create(error)) ||
-        !(recorder->sample = sample_create(recorder->histograms, settings->cabling, error)) ||
+        !(recorder->sample =
+              sample_create(recorder->histograms, sts_settings_of(settings)->cabling, error)) ||
         describe_settings(recorder->histograms, settings, error) < 0) {
         recorder_close(recorder);
         return NULL;
@@ -88,15 +102,13 @@ int recorder_commit(struct recorder *recorder, const struct unpack_report *repor
 {
     struct histograms *histograms = recorder->histograms;
     sample_finish(recorder->sample);
-    histograms->total = report->total;
+    json_t *totals = json_object();
+    unpack_report_to_json(report, totals);
+    histograms_set_totals(histograms, totals);
+    json_decref(totals);
     histograms->provenance.truncated = report->truncated;
-    for (size_t i = 0; i < recorder->cabling->link_count; i++) {
-        struct counters *link =
-            histograms_link(histograms, recorder->cabling->links[i].equipment, error);
-        if (!link)
-            return -1;
-        *link = report->links[i];
-    }
+    if (histograms_set_links(histograms, &report->tallies, error) < 0)
+        return -1;
     struct packer packed = {0};
     int status =
         histograms_settle_lengths(histograms, error) < 0 ||

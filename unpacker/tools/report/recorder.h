@@ -2,7 +2,7 @@
 #ifndef CBM_UNPACKER_TOOLS_REPORT_RECORDER_H
 #define CBM_UNPACKER_TOOLS_REPORT_RECORDER_H
 
-#include "unpacker/core/unpack.h"
+#include "unpacker/pipeline/unpack.h"
 
 struct recorder;
 

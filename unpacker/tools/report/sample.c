@@ -22,7 +22,7 @@ static const struct plan map_plan = {256 * PERIOD, 128, ADC_VALUES};
 
 /* One histogram of all modules. Its time goes into cache misses, as unpacking a batch pushes it out
  * of the cache. So a cell is a byte, and digis wait until there are many for each cache line. */
-struct tally {
+struct cell_counts {
     const struct plan *plan;
     unsigned shift; /* from a channel to its column */
     size_t module_count, module_cells;
@@ -38,32 +38,32 @@ struct sample {
     struct histograms *histograms;
     struct module_list modules;
     uint64_t digis;
-    struct tally channels, maps;
+    struct cell_counts channels, maps;
 };
 
-static void count_waiting(struct tally *tally)
+static void count_waiting(struct cell_counts *counts)
 {
-    uint8_t *bytes = tally->bytes;
-    const uint32_t *next = tally->waiting, *end = next + tally->waiting_count;
+    uint8_t *bytes = counts->bytes;
+    const uint32_t *next = counts->waiting, *end = next + counts->waiting_count;
     for (; next < end; next++) {
         const uint32_t cell = *next;
         __builtin_prefetch(&bytes[next[FETCHED_AHEAD]]);
         if (__builtin_expect(++bytes[cell] == 0, false))
-            tally->sums[cell / tally->module_cells][cell % tally->module_cells] +=
-                (UINT8_MAX + UINT64_C(1)) * tally->weight;
+            counts->sums[cell / counts->module_cells][cell % counts->module_cells] +=
+                (UINT8_MAX + UINT64_C(1)) * counts->weight;
     }
-    tally->inferred_digis += tally->waiting_count * (tally->weight - 1U);
-    tally->waiting_count = 0;
+    counts->inferred_digis += counts->waiting_count * (counts->weight - 1U);
+    counts->waiting_count = 0;
 }
 
-static void empty_into_sums(struct tally *tally)
+static void empty_into_sums(struct cell_counts *counts)
 {
-    const size_t cells = tally->module_cells;
-    const uint8_t weight = tally->weight;
-    count_waiting(tally);
-    for (size_t module = 0; module < tally->module_count; module++) {
-        uint8_t *bytes = tally->bytes + module * cells;
-        uint64_t *sums = tally->sums[module];
+    const size_t cells = counts->module_cells;
+    const uint8_t weight = counts->weight;
+    count_waiting(counts);
+    for (size_t module = 0; module < counts->module_count; module++) {
+        uint8_t *bytes = counts->bytes + module * cells;
+        uint64_t *sums = counts->sums[module];
 #pragma omp simd
         for (size_t cell = 0; cell < cells; cell++)
             sums[cell] += (uint16_t)(bytes[cell] * weight);
@@ -71,16 +71,18 @@ static void empty_into_sums(struct tally *tally)
     }
 }
 
-static void add_waiting(struct tally *tally, const struct digis *digis, size_t first, size_t count)
+static void add_waiting(struct cell_counts *counts, const struct table *digis, size_t first,
+                        size_t count)
 {
-    if (tally->waiting_count + count > WAITING_CELLS)
-        count_waiting(tally);
-    const uint16_t *module = digis->module + first, *channel = digis->channel + first;
-    const uint8_t *adc = digis->adc + first;
-    const unsigned shift = tally->shift;
-    uint32_t *cells = tally->waiting + tally->waiting_count;
-    tally->waiting_count += count;
-    if (tally->plan->rows == 1) {
+    if (counts->waiting_count + count > WAITING_CELLS)
+        count_waiting(counts);
+    const uint16_t *module = sts_columns(digis).module + first,
+                   *channel = sts_columns(digis).channel + first;
+    const uint8_t *adc = sts_columns(digis).adc + first;
+    const unsigned shift = counts->shift;
+    uint32_t *cells = counts->waiting + counts->waiting_count;
+    counts->waiting_count += count;
+    if (counts->plan->rows == 1) {
 #pragma omp simd
         for (size_t i = 0; i < count; i++)
             cells[i] = (uint32_t)module[i] * MODULE_CHANNELS + channel[i];
@@ -94,26 +96,26 @@ static void add_waiting(struct tally *tally, const struct digis *digis, size_t f
 }
 
 /* `first` is the number of the first of these digis in the run. */
-static void take(struct tally *tally, const struct digis *digis, uint64_t first)
+static void take(struct cell_counts *counts, const struct table *digis, uint64_t first)
 {
-    const uint64_t end = first + digis->count;
+    const uint64_t end = first + digis->rows;
     for (uint64_t period = first - first % PERIOD; period < end; period += PERIOD) {
-        if (period == tally->plan->exact_digis && tally->weight == 1) {
-            empty_into_sums(tally);
-            tally->weight = tally->plan->sample_weight;
+        if (period == counts->plan->exact_digis && counts->weight == 1) {
+            empty_into_sums(counts);
+            counts->weight = counts->plan->sample_weight;
         }
         uint64_t from = MAX(period, first),
-                 to = MIN(period + (uint64_t)PERIOD / tally->weight, end);
+                 to = MIN(period + (uint64_t)PERIOD / counts->weight, end);
         if (from < to)
-            add_waiting(tally, digis, from - first, to - from);
+            add_waiting(counts, digis, from - first, to - from);
     }
 }
 
-void sample_take(struct sample *sample, const struct digis *digis)
+void sample_take(struct sample *sample, const struct table *digis)
 {
     take(&sample->channels, digis, sample->digis);
     take(&sample->maps, digis, sample->digis);
-    sample->digis += digis->count;
+    sample->digis += digis->rows;
 }
 
 void sample_finish(struct sample *sample)
@@ -125,18 +127,18 @@ void sample_finish(struct sample *sample)
     provenance->has_sampled_maps = sample->maps.inferred_digis > 0;
 }
 
-static int start_tally(struct tally *tally, const struct plan *plan, unsigned shift,
-                       const struct module_list *modules, struct error *error)
+static int start_counts(struct cell_counts *counts, const struct plan *plan, unsigned shift,
+                        const struct module_list *modules, struct error *error)
 {
-    tally->plan = plan;
-    tally->shift = shift;
-    tally->weight = 1;
-    tally->module_count = modules->count;
-    tally->module_cells = plan->rows * MODULE_CHANNELS >> shift;
+    counts->plan = plan;
+    counts->shift = shift;
+    counts->weight = 1;
+    counts->module_count = modules->count;
+    counts->module_cells = plan->rows * MODULE_CHANNELS >> shift;
     for (size_t i = 0; i < modules->count; i++)
-        tally->sums[i] = plan->rows == 1 ? modules->of[i]->channels : modules->of[i]->map;
-    tally->bytes = calloc(modules->count + 1, tally->module_cells);
-    return tally->bytes ? 0 : error_no_memory(error);
+        counts->sums[i] = plan->rows == 1 ? modules->of[i]->channels : modules->of[i]->map;
+    counts->bytes = calloc(modules->count + 1, counts->module_cells);
+    return counts->bytes ? 0 : error_no_memory(error);
 }
 
 struct sample *sample_create(struct histograms *histograms, const struct cabling *cabling,
@@ -151,8 +153,8 @@ struct sample *sample_create(struct histograms *histograms, const struct cabling
     sample->histograms = histograms;
     if (histograms_list_modules(histograms, modules, cabling->addresses, cabling->module_count,
                                 error) == 0 &&
-        start_tally(&sample->channels, &channel_plan, 0, modules, error) == 0 &&
-        start_tally(&sample->maps, &map_plan, histograms->map_shift, modules, error) == 0)
+        start_counts(&sample->channels, &channel_plan, 0, modules, error) == 0 &&
+        start_counts(&sample->maps, &map_plan, histograms->map_shift, modules, error) == 0)
         return sample;
     sample_destroy(sample);
     return NULL;

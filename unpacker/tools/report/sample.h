@@ -14,7 +14,7 @@ struct sample *sample_create(struct histograms *histograms, const struct cabling
 void sample_destroy(struct sample *sample); /* takes NULL */
 
 /* Batches come in order. */
-void sample_take(struct sample *sample, const struct digis *digis);
+void sample_take(struct sample *sample, const struct table *digis);
 /* Completes the histograms. */
 void sample_finish(struct sample *sample);
 

@@ -14,19 +14,21 @@ static int count_batch(struct histograms *histograms, struct module_list *module
                        const struct digi_reader *reader, const struct batch *batch,
                        struct error *error)
 {
-    const struct digis *digis = &batch->digis;
-    if (histograms_list_modules(histograms, modules, reader->addresses.data, reader->module_count,
-                                error) < 0)
+    size_t table = (size_t)content_find(&reader->content, sts_digi_table.name);
+    const struct sts_columns digis = sts_columns(&batch->tables[table]);
+    size_t count = batch->tables[table].rows;
+    if (histograms_list_modules(histograms, modules, content_addresses(&reader->content, table),
+                                reader->content.tables[table].address_count, error) < 0)
         return error_prefix(error, "%s", reader->path);
-    for (size_t i = 0; i < digis->count; i++) {
-        struct module_counts *module = modules->of[digis->module[i]];
-        size_t channel = digis->channel[i], adc = digis->adc[i];
+    for (size_t i = 0; i < count; i++) {
+        struct module_counts *module = modules->of[digis.module[i]];
+        size_t channel = digis.channel[i], adc = digis.adc[i];
         module->channels[channel]++;
         module->map[(adc * MODULE_CHANNELS + channel) >> histograms->map_shift]++;
     }
-    histograms->total.of[COUNT_DIGIS] += digis->count;
-    histograms->total.of[COUNT_TIMESLICES] += batch->ends_timeslice;
-    return histograms_follow(histograms, batch, error);
+    histograms->total.of[COUNT_DIGIS] += count;
+    histograms->total.of[TOTAL_TIMESLICES] += batch->ends_timeslice;
+    return histograms_follow(histograms, batch, &reader->content, error);
 }
 
 static int count_digis(struct histograms *histograms, struct digi_reader *reader,
@@ -45,7 +47,8 @@ static int count_digis(struct histograms *histograms, struct digi_reader *reader
 static void take_settings(struct histograms *histograms, const struct digi_reader *reader,
                           const struct source_hints *hints)
 {
-    const json_t *settings = reader->description ? reader->description : reader->settings;
+    const json_t *settings =
+        reader->content.description ? reader->content.description : reader->settings;
     struct provenance *provenance = &histograms->provenance;
     *provenance = provenance_from_json(settings);
     provenance->has_unknown_mask = json_object_get(settings, "mask_checksum") != NULL;
@@ -54,11 +57,7 @@ static void take_settings(struct histograms *histograms, const struct digi_reade
         provenance->has_unknown_mode = true;
         provenance->has_unknown_rules = !hints->has_rules;
     }
-    for (int i = 0; i < COUNTER_KINDS; i++) {
-        const json_t *value = json_object_get(reader->description, counter_specs[i].name);
-        if (json_is_integer(value))
-            histograms->total.of[i] = (uint64_t)json_integer_value(value);
-    }
+    histograms_set_totals(histograms, reader->content.description);
 }
 
 static bool take_stored_mask(struct histograms *histograms, const char *text)
@@ -98,7 +97,7 @@ static bool take_mask_file(struct histograms *histograms, const char *path, cons
  * was most likely here, in the file's folder, or in the one above. */
 static bool find_mask(struct histograms *histograms, const struct digi_reader *reader)
 {
-    const json_t *description = reader->description;
+    const json_t *description = reader->content.description;
     const char *path = json_string_value(json_object_get(description, "mask_file"));
     const char *checksum = json_string_value(json_object_get(description, "mask_checksum"));
     if (take_stored_mask(histograms,
@@ -115,43 +114,68 @@ static bool find_mask(struct histograms *histograms, const struct digi_reader *r
            take_mask_file(histograms, above, checksum);
 }
 
-static int take_links(struct histograms *histograms, const struct digi_reader *reader,
-                      const struct link_tables *tables, struct error *error)
+/* The rows of a link stand together. */
+static int wire_links(struct cabling *cabling, const struct table *table, struct error *error)
 {
-    for (size_t i = 0; i < tables->count; i++) {
-        struct counters *link = histograms_link(histograms, tables->links[i].equipment, error);
-        if (!link)
-            return -1;
-        *link = tables->counters[i];
+    const uint32_t *const *columns = (const uint32_t *const *)table->columns;
+    const uint32_t *equipment = columns[STS_CABLING_EQUIPMENT];
+    struct cabling_link *link = cabling->links = calloc(table->rows, sizeof *link);
+    if (!link)
+        return error_no_memory(error);
+    for (size_t row = 0; row < table->rows; row++) {
+        if (row == 0 || equipment[row] != equipment[row - 1]) {
+            link = &cabling->links[cabling->link_count++];
+            *link = (struct cabling_link){.equipment = (uint16_t)equipment[row],
+                                          .elink_count = ELINK_VALUES};
+            for (int elink = 0; elink < ELINK_VALUES; elink++)
+                link->elinks[elink].module = UNCONNECTED;
+        }
+        link->elinks[columns[STS_CABLING_ELINK][row]] =
+            (struct cabling_elink){.feb = (int32_t)columns[STS_CABLING_FEB][row],
+                                   .module = (int32_t)columns[STS_CABLING_MODULE][row],
+                                   .position = (uint8_t)columns[STS_CABLING_POSITION][row],
+                                   .p_side = !columns[STS_CABLING_N_SIDE][row],
+                                   .pulser = columns[STS_CABLING_PULSER][row]};
     }
-    struct provenance stated = histograms->provenance;
-    const struct cabling cabling = {.name = stated.readout,
-                                    .addresses = reader->addresses.data,
-                                    .module_count = reader->module_count,
-                                    .links = tables->links,
-                                    .link_count = tables->count};
-    if (histograms_set_cabling(histograms, &cabling, error) < 0)
-        return -1;
-    if (find_mask(histograms, reader))
-        histograms->provenance.has_unknown_mask = false;
     return 0;
+}
+
+static int take_stored_cabling(struct histograms *histograms, const struct digi_reader *reader,
+                               const struct table *table, struct error *error)
+{
+    const struct content_table *digis =
+        &reader->content.tables[content_find(&reader->content, sts_digi_table.name)];
+    struct provenance stated = histograms->provenance;
+    struct cabling cabling = {.name = stated.readout,
+                              .addresses = digis->addresses.data,
+                              .module_count = digis->address_count};
+    int status = wire_links(&cabling, table, error) < 0
+                     ? -1
+                     : histograms_set_cabling(histograms, &cabling, error);
+    if (status == 0 && find_mask(histograms, reader))
+        histograms->provenance.has_unknown_mask = false;
+    free(cabling.links);
+    return status;
 }
 
 static int take_cabling(struct histograms *histograms, struct digi_reader *reader,
                         const struct cabling *hinted, struct error *error)
 {
-    struct link_tables tables = {0};
+    const struct table *stored = content_constant(&reader->content, sts_cabling_table.name);
+    struct tallies tallies = {0};
     struct cabling built_in = {0};
     struct error unknown;
-    int status = reader->description ? digi_reader_links(reader, &tables, error) : 0;
-    if (status == 0 && tables.count > 0)
-        status = take_links(histograms, reader, &tables, error);
+    int status = digi_reader_tallies(reader, &tallies, error) < 0
+                     ? -1
+                     : histograms_set_links(histograms, &tallies, error);
+    if (status == 0 && stored && stored->rows > 0)
+        status = take_stored_cabling(histograms, reader, stored, error);
     else if (status == 0 && cabling_load(&built_in, histograms->provenance.readout, &unknown) == 0)
         status = histograms_set_cabling(histograms, &built_in, error);
     else if (status == 0 && hinted)
         status = histograms_set_cabling(histograms, hinted, error);
     cabling_free(&built_in);
-    link_tables_free(&tables);
+    tallies_free(&tallies);
     return status;
 }
 

@@ -1,5 +1,6 @@
 #include "unpacker/tools/synth/synth.h"
 
+#include "unpacker/detectors/sts/sts.h"
 #include "unpacker/source/format.h"
 #include "unpacker/tools/synth/archive_writer.h"
 #include "unpacker/tools/synth/link_model.h"

@@ -16,23 +16,28 @@ static void *add_rows(struct rows *rows, size_t count, size_t row_size)
     return (char *)rows->storage.data + (rows->count - count) * row_size;
 }
 
-static void take_digis(struct rows *list, const struct digis *digis, size_t timeslice)
+static void take_digis(struct rows *list, const struct table *table, size_t timeslice)
 {
-    struct collected_digi *rows = add_rows(list, digis->count, sizeof *rows);
-    for (size_t i = 0; i < digis->count; i++)
-        rows[i] = (struct collected_digi){digis->time[i], digis->module[i], digis->channel[i],
-                                          digis->adc[i], (uint16_t)timeslice};
+    const struct sts_columns digis = sts_columns(table);
+    struct collected_digi *rows = add_rows(list, table->rows, sizeof *rows);
+    for (size_t i = 0; i < table->rows; i++)
+        rows[i] = (struct collected_digi){digis.time[i], digis.module[i], digis.channel[i],
+                                          digis.adc[i], (uint16_t)timeslice};
 }
 
 static int take_batch(struct sink *sink, const struct batch *batch, struct error *error)
 {
     (void)error;
     struct collection *collection = (struct collection *)sink;
-    take_digis(&collection->digis, &batch->digis, collection->timeslices.count);
-    take_digis(&collection->pulser, &batch->pulser, collection->timeslices.count);
-    struct event *events = add_rows(&collection->events, batch->events.count, sizeof *events);
-    for (size_t i = 0; i < batch->events.count; i++)
-        events[i] = batch->events.list[i];
+    const struct content *content = collection->content;
+    size_t timeslice = collection->timeslices.count;
+    take_digis(&collection->digis, batch_table(batch, content, "sts"), timeslice);
+    take_digis(&collection->pulser, batch_table(batch, content, "pulser"), timeslice);
+    const struct event_ranges ranges = event_ranges_of(batch, content, "sts");
+    struct event *events = add_rows(&collection->events, ranges.count, sizeof *events);
+    for (size_t i = 0; i < ranges.count; i++)
+        events[i] =
+            (struct event){(uint32_t)(2 * ranges.times[i]), ranges.firsts[i], ranges.counts[i]};
     if (batch->ends_timeslice) {
         struct collected_timeslice *row = add_rows(&collection->timeslices, 1, sizeof *row);
         *row = (struct collected_timeslice){batch->timeslice_index, batch->timeslice_start,
@@ -41,11 +46,16 @@ static int take_batch(struct sink *sink, const struct batch *batch, struct error
     return 0;
 }
 
-void collect_run(struct collection *collection, const struct unpack_settings *settings)
+void collect_run(struct collection *collection, const struct sts_run *settings)
 {
+    struct prepared_run run;
+    sts_run_prepare(&run, settings);
     collection->sink.write = take_batch;
+    collection->content = &run.settings.content;
     collection->status =
-        unpack_run(settings, &collection->sink, &collection->report, &collection->error);
+        unpack_run(&run.settings, &collection->sink, &collection->report, &collection->error);
+    collection->content = NULL;
+    content_free(&run.settings.content);
 }
 
 void collect_file(struct collection *collection, const char *path)
@@ -53,6 +63,7 @@ void collect_file(struct collection *collection, const char *path)
     struct batch batch = {0};
     struct digi_reader *reader = digi_reader_open(path, &collection->error);
     int status = reader ? 1 : -1;
+    collection->content = reader ? &reader->content : NULL;
     while (status > 0 && (status = digi_reader_next(reader, &batch, &collection->error)) > 0)
         take_batch(&collection->sink, &batch, &collection->error);
     batch_free(&batch);
@@ -93,24 +104,28 @@ void assert_same_rows(const struct collection *found, const struct collection *e
     assert_same_list(&found->events, &expected->events, sizeof(struct event), "events", what);
 }
 
-static void assert_same_counters(const struct counters *found, const struct counters *expected,
-                                 const char *what)
+static void assert_same_counters(const struct producer *producer, const struct counters *found,
+                                 const struct counters *expected, const char *what)
 {
-    for (int i = 0; i < COUNTER_KINDS; i++)
+    for (size_t i = 0; producer->counters[i].name; i++)
         if (found->of[i] != expected->of[i])
-            fail_msg("%s: %s is %" PRIu64 ", expected %" PRIu64, what, counter_specs[i].name,
+            fail_msg("%s: %s is %" PRIu64 ", expected %" PRIu64, what, producer->counters[i].name,
                      found->of[i], expected->of[i]);
 }
 
 void assert_same_run(const struct collection *found, const struct collection *expected,
-                     size_t link_count, const char *what)
+                     const char *what)
 {
     if (found->status != expected->status ||
         (found->status < 0 && strcmp(found->error.message, expected->error.message) != 0))
         fail_msg("%s: ended with \"%s\", expected \"%s\"", what, found->error.message,
                  expected->error.message);
-    assert_same_counters(&found->report.total, &expected->report.total, what);
-    for (size_t link = 0; link < link_count; link++)
-        assert_same_counters(&found->report.links[link], &expected->report.links[link], what);
+    for (size_t i = 0; i < found->report.tallies.count; i++) {
+        const struct tally *one = &found->report.tallies.of[i],
+                           *other = &expected->report.tallies.of[i];
+        assert_same_counters(one->producer, &one->total, &other->total, what);
+        for (size_t link = 0; link < one->link_count; link++)
+            assert_same_counters(one->producer, &one->links[link], &other->links[link], what);
+    }
     assert_same_rows(found, expected, what);
 }

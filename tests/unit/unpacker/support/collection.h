@@ -2,7 +2,7 @@
 #ifndef CBM_TESTS_UNIT_UNPACKER_COLLECTION_H
 #define CBM_TESTS_UNIT_UNPACKER_COLLECTION_H
 
-#include "unpacker/core/unpack.h"
+#include "tests/unit/unpacker/support/sts_run.h"
 
 struct collected_digi {
     uint32_t time;
@@ -22,13 +22,14 @@ struct rows {
 /* Starts as {0}. */
 struct collection {
     struct sink sink;
+    const struct content *content; /* while it collects */
     struct rows digis, pulser, events, timeslices;
     struct unpack_report report;
     int status;
     struct error error;
 };
 
-void collect_run(struct collection *collection, const struct unpack_settings *settings);
+void collect_run(struct collection *collection, const struct sts_run *settings);
 /* Fills the rows only. Fails the test if the file is not whole. */
 void collect_file(struct collection *collection, const char *path);
 void collection_free(struct collection *collection);
@@ -37,6 +38,6 @@ void collection_free(struct collection *collection);
 void assert_same_rows(const struct collection *found, const struct collection *expected,
                       const char *what);
 void assert_same_run(const struct collection *found, const struct collection *expected,
-                     size_t link_count, const char *what);
+                     const char *what);
 
 #endif

@@ -173,17 +173,17 @@ void make_random_cabling(struct cabling *cabling, uint64_t seed)
     }
 }
 
-void choose_random_trigger(struct unpack_settings *settings, uint64_t seed)
+void choose_random_trigger(struct sts_run *settings, uint64_t seed)
 {
     struct maker maker = {.random = {seed << 32}};
-    struct trigger *trigger = &settings->trigger;
+    struct trigger *trigger = &settings->events.trigger;
     trigger->threshold = below(&maker, 3) ? (uint32_t)PICK(&maker, 1, 2, 3, 8, 100, 150000) : 0;
     trigger->window = PICK(&maker, 0, 3, 10, 300, 100000, INT64_C(1) << 32);
     trigger->dead_time = PICK(&maker, 0, 0, 5, 50, 4000, 3000000);
     trigger->doubled_low =
         PICK(&maker, 0, -1, -40, -40, 61, -2000000, 2000000, -(INT64_C(1) << 33));
     trigger->doubled_high = trigger->doubled_low + PICK(&maker, -1, 0, 7, 100, 100, 9000, 5000000);
-    settings->events_only = trigger->threshold && below(&maker, 2);
+    settings->events.events_only = trigger->threshold && below(&maker, 2);
 }
 
 static double random_shift(struct maker *maker, int64_t reach, bool close_calls)

@@ -2,7 +2,7 @@
 #ifndef CBM_TESTS_UNIT_UNPACKER_RANDOM_ARCHIVE_H
 #define CBM_TESTS_UNIT_UNPACKER_RANDOM_ARCHIVE_H
 
-#include "unpacker/core/unpack.h"
+#include "tests/unit/unpacker/support/sts_run.h"
 
 /* A link has about `words` words per timeslice. Fails the test if it cannot write. */
 void save_random_archive(const char *path, uint64_t seed, const struct cabling *cabling,
@@ -12,7 +12,7 @@ void save_random_archive(const char *path, uint64_t seed, const struct cabling *
 void make_random_cabling(struct cabling *cabling, uint64_t seed);
 
 /* Sets no trigger for one seed in three, else one of any reach, with or without `events_only`. */
-void choose_random_trigger(struct unpack_settings *settings, uint64_t seed);
+void choose_random_trigger(struct sts_run *settings, uint64_t seed);
 
 /* Masks, cuts and corrections of any size, also some that only doubles get right. It may give the
  * cabling ADC maps. */

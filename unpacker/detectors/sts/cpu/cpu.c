@@ -1,14 +1,15 @@
 /* The CPU backend. A link's words come in epoch order, so it never sorts a whole timeslice: it
  * finds the runs of each epoch, and decodes and sorts a few epochs at a time in the cache. */
 #include "common/clock.h"
-#include "unpacker/core/backend.h"
 #include "unpacker/detectors/sts/cpu/plan.h"
 #include "unpacker/detectors/sts/cpu/sort.h"
+#include "unpacker/detectors/sts/sts.h"
 
 #include <stdlib.h>
 
 struct cpu {
     struct backend backend;
+    size_t first_table;
     const struct kernels *kernels;
     struct rule_tables tables;
     uint64_t *last_tags; /* of every channel, through the whole run */
@@ -23,7 +24,7 @@ struct state {
 struct scratch {
     struct sort_bins bins;
     struct buffer hits, pulser;
-    struct screen screen;
+    struct filter filter;
 };
 
 /* Timing every window would cost 5 %, so a few tell how a batch's time divides into stages. */
@@ -39,12 +40,12 @@ static const struct kernels *const kernels_by_level[] = {
     [SIMD_NONE] = &kernels_scalar,
 };
 
-static int begin(struct backend *backend, struct workpiece *piece, struct worker *worker)
+static int begin(struct backend *backend, struct timeslice_work *work, struct worker *worker)
 {
     (void)backend;
-    struct state *state = piece->state;
-    size_t parts = piece->slice.part_count;
-    if (buffer_reserve(&state->lists, parts * sizeof(struct run_list), &worker->error) < 0)
+    struct state *state = work->state;
+    size_t parts = work->part_count;
+    if (buffer_reserve(&state->lists, parts * sizeof(struct run_list), worker->error) < 0)
         return -1;
     struct run_list *lists = state->lists.data;
     for (; state->lists_made < parts; state->lists_made++)
@@ -52,43 +53,45 @@ static int begin(struct backend *backend, struct workpiece *piece, struct worker
     return 0;
 }
 
-static int load(struct backend *backend, struct workpiece *piece, size_t first_part,
+static int load(struct backend *backend, struct timeslice_work *work, size_t first_part,
                 size_t part_end, struct worker *worker)
 {
     const struct cpu *cpu = (const struct cpu *)backend;
-    struct run_list *lists = ((struct state *)piece->state)->lists.data;
-    struct screen *screen = &((struct scratch *)worker->scratch)->screen;
-    screen->kernels = cpu->kernels;
-    screen->tables = &cpu->tables;
-    screen->raw = piece->slice.raw.data;
-    screen->questions = &lists[first_part].questions;
+    struct run_list *lists = ((struct state *)work->state)->lists.data;
+    struct filter *filter = &((struct scratch *)worker->scratch)->filter;
+    filter->kernels = cpu->kernels;
+    filter->tables = &cpu->tables;
+    filter->raw = work->slice->raw.data;
+    filter->undecided = &lists[first_part].undecided;
     for (size_t part = first_part; part < part_end; part++) {
-        if (backend_load_part(piece, part, worker) < 0)
+        if (sts_load_part(work, part, worker) < 0)
             return -1;
         double last = clock_seconds();
-        if (runs_find(screen, &piece->slice, &piece->slice.parts[part], &lists[part], worker->links,
-                      &worker->error) < 0)
+        if (runs_find(filter, work->slice, &work->parts[part], &lists[part], worker->links,
+                      worker->error) < 0)
             return -1;
-        worker->seconds[STAGE_DECODE] += clock_lap(&last);
+        worker->seconds[STEP_DECODE] += clock_lap(&last);
     }
-    screen_end(screen);
+    filter_end(filter);
     return 0;
 }
 
-static int plan(struct backend *backend, struct workpiece *piece, struct worker *worker)
+static int plan(struct backend *backend, struct timeslice_work *work, struct worker *worker)
 {
     struct cpu *cpu = (struct cpu *)backend;
-    struct state *state = piece->state;
+    struct state *state = work->state;
     struct run_list *lists = state->lists.data;
     double last = clock_seconds();
-    for (size_t part = 0; part < piece->slice.part_count; part++)
-        screen_settle(&lists[part].questions, &cpu->tables, piece->slice.raw.data, cpu->last_tags,
+    for (size_t part = 0; part < work->part_count; part++)
+        filter_settle(&lists[part].undecided, &cpu->tables, work->slice->raw.data, cpu->last_tags,
                       worker->links);
-    worker->seconds[STAGE_DECODE] += clock_lap(&last);
-    int status = plan_make(&state->plan, lists, piece->slice.part_count,
-                           cpu->tables.timing.epoch_reach, &worker->error);
-    worker->seconds[STAGE_SORT] += clock_lap(&last);
-    piece->batch_count = state->plan.batch_count;
+    worker->seconds[STEP_DECODE] += clock_lap(&last);
+    int status = plan_make(&state->plan, lists, work->part_count, cpu->tables.timing.epoch_reach,
+                           worker->error);
+    worker->seconds[STEP_SORT] += clock_lap(&last);
+    work->batch_count = state->plan.batch_count;
+    for (size_t part = 0; part < work->part_count; part++)
+        work->most_rows += lists[part].words;
     return status;
 }
 
@@ -98,14 +101,14 @@ static uint32_t keys_per_epoch(const struct rule_tables *tables)
 }
 
 /* Narrows a planned window to the epochs that its runs can fill. */
-static struct window open_window(const struct workpiece *piece, size_t number,
+static struct window open_window(const struct timeslice_work *work, size_t number,
                                  const struct rule_tables *tables)
 {
-    const struct plan *plan = &((const struct state *)piece->state)->plan;
+    const struct plan *plan = &((const struct state *)work->state)->plan;
     const struct planned_window *planned =
         (const struct planned_window *)plan->windows.data + number;
     size_t first_run = number > 0 ? planned[-1].run_end : 0;
-    struct window window = {.raw = piece->slice.raw.data,
+    struct window window = {.raw = work->slice->raw.data,
                             .runs = (const struct run *)plan->runs.data + first_run,
                             .run_count = planned->run_end - first_run};
     uint32_t lowest = UINT32_MAX, highest = 0;
@@ -122,7 +125,7 @@ static struct window open_window(const struct workpiece *piece, size_t number,
 }
 
 /* There is room for as many hits again after `end`. */
-static void sort_into(struct digis *digis, const struct cpu *cpu, const struct window *window,
+static void sort_into(struct table *digis, const struct cpu *cpu, const struct window *window,
                       struct hit *hits, struct hit *end, struct sort_bins *bins)
 {
     const struct timing *timing = &cpu->tables.timing;
@@ -150,25 +153,26 @@ static void widen(struct window *wide, const struct window *window, const struct
 /* One very dense epoch must not leave every thread with a huge buffer. */
 static void free_if_huge(struct buffer *hits)
 {
-    if (hits->capacity > 64 * BATCH_DIGIS * sizeof(struct hit))
+    if (hits->capacity > 64 * BATCH_ROWS * sizeof(struct hit))
         buffer_free(hits);
 }
 
 static int reserve_hits(struct buffer *hits, size_t count, struct worker *worker)
 {
-    return buffer_reserve(hits, 2 * count * sizeof(struct hit) + BUFFER_SLACK, &worker->error);
+    return buffer_reserve(hits, 2 * count * sizeof(struct hit) + BUFFER_SLACK, worker->error);
 }
 
-static int unpack(struct backend *backend, struct workpiece *piece, size_t number,
-                  struct batch *out, struct worker *worker)
+static int fill(struct backend *backend, struct timeslice_work *work, size_t number,
+                struct batch *out, struct worker *worker)
 {
     const struct cpu *cpu = (const struct cpu *)backend;
-    const struct plan *plan = &((const struct state *)piece->state)->plan;
+    const struct plan *plan = &((const struct state *)work->state)->plan;
     const struct planned_batch *batch = (const struct planned_batch *)plan->batches.data + number;
     const struct planned_window *windows = plan->windows.data;
     struct scratch *scratch = worker->scratch;
     double start = clock_seconds(), decoding = 0, sorting = 0;
-    if (digis_reserve(&out->digis, batch->words, &worker->error) < 0 ||
+    struct table *digis = &out->tables[cpu->first_table];
+    if (table_reserve(digis, batch->words, worker->error) < 0 ||
         reserve_hits(&scratch->pulser, cpu->tables.has_pulser ? batch->words : 0, worker) < 0)
         return -1;
     struct hit *pulser = scratch->pulser.data, *pulser_end = pulser;
@@ -176,24 +180,25 @@ static int unpack(struct backend *backend, struct workpiece *piece, size_t numbe
     for (size_t i = batch->first_window; i < batch->window_end; i++) {
         bool is_timed = (batch->window_end - 1 - i) % WINDOWS_PER_TIMED == 0;
         double last = is_timed ? clock_seconds() : 0;
-        const struct window window = open_window(piece, i, &cpu->tables);
+        const struct window window = open_window(work, i, &cpu->tables);
         if (reserve_hits(&scratch->hits, windows[i].words, worker) < 0)
             return -1;
         struct hit *hits = scratch->hits.data;
         struct hit_streams ends = cpu->kernels->decode(
             &window, &cpu->tables, (struct hit_streams){hits, pulser_end}, worker->links);
         decoding += is_timed ? clock_lap(&last) : 0;
-        sort_into(&out->digis, cpu, &window, hits, ends.main, &scratch->bins);
+        sort_into(digis, cpu, &window, hits, ends.main, &scratch->bins);
         widen(&wide, &window, cpu, pulser_end, ends.pulser);
         pulser_end = ends.pulser;
         sorting += is_timed ? clock_lap(&last) : 0;
     }
-    if (digis_reserve(&out->pulser, (size_t)(pulser_end - pulser), &worker->error) < 0)
+    if (pulser_end > pulser &&
+        table_reserve(digis + 1, (size_t)(pulser_end - pulser), worker->error) < 0)
         return -1;
-    sort_into(&out->pulser, cpu, &wide, pulser, pulser_end, &scratch->bins);
+    sort_into(digis + 1, cpu, &wide, pulser, pulser_end, &scratch->bins);
     double seconds = clock_lap(&start), share = decoding > 0 ? decoding / (decoding + sorting) : 0;
-    worker->seconds[STAGE_DECODE] += share * seconds;
-    worker->seconds[STAGE_SORT] += (1 - share) * seconds;
+    worker->seconds[STEP_DECODE] += share * seconds;
+    worker->seconds[STEP_SORT] += (1 - share) * seconds;
     free_if_huge(&scratch->hits);
     free_if_huge(&scratch->pulser);
     return 0;
@@ -203,7 +208,7 @@ static void free_scratch(void *scratch)
 {
     buffer_free(&((struct scratch *)scratch)->hits);
     buffer_free(&((struct scratch *)scratch)->pulser);
-    buffer_free(&((struct scratch *)scratch)->screen.last_tags);
+    buffer_free(&((struct scratch *)scratch)->filter.last_tags);
 }
 
 static void free_state(void *memory)
@@ -216,41 +221,43 @@ static void free_state(void *memory)
     plan_free(&state->plan);
 }
 
-static void destroy(struct backend *backend)
+static void close_cpu(struct backend *backend)
 {
     struct cpu *cpu = (struct cpu *)backend;
     rule_tables_free(&cpu->tables);
     free(cpu->last_tags);
-    free(cpu);
 }
 
-struct backend *cpu_backend_create(const struct unpack_settings *settings, enum simd_level level,
-                                   struct error *error)
+struct backend *sts_cpu_create(const struct instance *instance,
+                               const struct backend_request *request, struct error *error)
 {
-    struct cpu *cpu = calloc(1, sizeof *cpu);
-    if (!cpu || rule_tables_make(&cpu->tables, settings, error) < 0 ||
-        !(cpu->last_tags = calloc(cpu->tables.channel_count + 1, sizeof *cpu->last_tags))) {
+    struct cpu *cpu = backend_allocate(sizeof *cpu, error);
+    if (!cpu || rule_tables_make(&cpu->tables, instance->state, error) < 0 ||
+        !(cpu->last_tags =
+              backend_allocate((cpu->tables.channel_count + 1) * sizeof *cpu->last_tags, error))) {
         if (cpu)
-            destroy(&cpu->backend);
-        error_no_memory(error);
+            close_cpu(&cpu->backend);
+        free(cpu);
         return NULL;
     }
+    cpu->first_table = instance->first_table;
     bool drops_duplicates = cpu->tables.timing.compared != 0;
-    cpu->kernels = kernels_by_level[level];
+    cpu->kernels = kernels_by_level[request->simd];
     cpu->backend = (struct backend){
         .scratch_size = sizeof(struct scratch),
         .state_size = sizeof(struct state),
+        .makes = sts_made(instance),
         .timeslices_at_once = 2,
         .plans_in_order = drops_duplicates,
-        /* Each call leaves one question open per channel. */
+        /* Each call leaves one hit undecided per channel. */
         .load_bytes = drops_duplicates ? 4 << 20 : 1 << 20,
         .begin = begin,
         .load = load,
         .plan = plan,
-        .unpack = unpack,
+        .fill = fill,
         .free_scratch = free_scratch,
         .free_state = free_state,
-        .destroy = destroy,
+        .close = close_cpu,
     };
     return &cpu->backend;
 }

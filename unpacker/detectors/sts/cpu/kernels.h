@@ -3,8 +3,8 @@
 #define CBM_UNPACKER_KERNELS_H
 
 #include "common/compute/execution.h"
-#include "unpacker/core/digis.h"
 #include "unpacker/detectors/sts/rules/corrections.h"
+#include "unpacker/detectors/sts/sts_tables.h"
 
 /* The words between two TS_MSB words of a microslice. They share an epoch. */
 struct run {
@@ -53,7 +53,7 @@ struct kernels {
 
     /* Appends sorted hits to the columns. */
     void (*append)(const struct hit *hits, size_t count, uint32_t first_time, bool in_clocks,
-                   struct digis *digis);
+                   struct table *digis);
 };
 
 extern const struct kernels kernels_avx512, kernels_avx2, kernels_scalar;

@@ -307,12 +307,13 @@ TARGET static void sum_up(uint16_t *numbers, size_t count)
 }
 
 TARGET static void append(const struct hit *hits, size_t count, uint32_t first_time, bool in_clocks,
-                          struct digis *digis)
+                          struct table *digis)
 {
-    uint32_t *time = digis->time + digis->count;
-    uint16_t *channel = digis->channel + digis->count, *module = digis->module + digis->count;
-    uint8_t *adc = digis->adc + digis->count;
-    digis->count += count;
+    const struct sts_columns columns = sts_columns(digis);
+    uint32_t *time = columns.time + digis->rows;
+    uint16_t *channel = columns.channel + digis->rows, *module = columns.module + digis->rows;
+    uint8_t *adc = columns.adc + digis->rows;
+    digis->rows += count;
     /* Whole vectors of the narrowest column spare the loop its scalar end. */
     count = (count + 63) & ~(size_t)63;
 #pragma omp simd

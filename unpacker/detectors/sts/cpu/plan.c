@@ -1,5 +1,7 @@
 #include "unpacker/detectors/sts/cpu/plan.h"
 
+#include "unpacker/core/batch.h"
+
 /* The hits of a window, twice, and its bins should fit the level 1 cache, even if another thread
  * shares that. Where hits reach into the next window, each window's last runs are decoded twice. */
 enum {
@@ -116,7 +118,7 @@ static void cut_batches(struct plan *plan, uint32_t window_count)
     struct planned_batch *first = plan->batches.data, *batch = first;
     *batch = (struct planned_batch){0};
     for (uint32_t window = 0; window < window_count; window++) {
-        if (batch->words >= BATCH_DIGIS)
+        if (batch->words >= BATCH_ROWS)
             *++batch = (struct planned_batch){.first_window = window};
         batch->window_end = window + 1;
         batch->words += windows[window].words;
@@ -128,7 +130,7 @@ int plan_make(struct plan *plan, const struct run_list *lists, size_t list_count
               uint32_t epoch_reach, struct error *error)
 {
     struct grid grid = choose_grid(lists, list_count);
-    size_t most_windows = grid.cell_count + 1, most_batches = 2 * grid.words / BATCH_DIGIS + 1;
+    size_t most_windows = grid.cell_count + 1, most_batches = 2 * grid.words / BATCH_ROWS + 1;
     if (buffer_reserve(&plan->cells, grid.cell_count * sizeof(struct cell), error) < 0 ||
         buffer_reserve(&plan->windows, most_windows * sizeof(struct planned_window), error) < 0 ||
         buffer_reserve(&plan->batches, most_batches * sizeof(struct planned_batch), error) < 0)

@@ -5,7 +5,7 @@ enum {
 };
 
 struct cutter {
-    struct screen *screen;
+    struct filter *filter;
     const struct microslice *microslice;
     uint64_t *counts;
     struct run_list *list;
@@ -20,9 +20,9 @@ struct cut {
 
 static void count_dropped(const struct cutter *cutter, const struct run *run, int reason)
 {
-    const struct link_table *table = &cutter->screen->tables->links[run->link];
+    const struct link_table *table = &cutter->filter->tables->links[run->link];
     for (size_t position = 0; position < run->count; position++) {
-        uint32_t word = word_at(cutter->screen->raw + run->offset, position);
+        uint32_t word = word_at(cutter->filter->raw + run->offset, position);
         uint32_t route = table->route[word_elink(word)];
         cutter->counts[!word_is_hit(word)            ? COUNT_OTHER_WORDS
                        : route == ROUTE_OUT_OF_RANGE ? COUNT_ELINK_RANGE
@@ -33,7 +33,7 @@ static void count_dropped(const struct cutter *cutter, const struct run *run, in
 
 static int add_runs(const struct cutter *cutter, const struct cut *cuts, size_t count)
 {
-    const struct rule_tables *tables = cutter->screen->tables;
+    const struct rule_tables *tables = cutter->filter->tables;
     struct run_list *list = cutter->list;
     if (buffer_reserve(&list->storage, (list->count + count) * sizeof(struct run), cutter->error) <
         0)
@@ -46,7 +46,7 @@ static int add_runs(const struct cutter *cutter, const struct cut *cuts, size_t 
             .epoch = (uint32_t)cut->epoch,
         };
         if (tables->corrections &&
-            screen_run(cutter->screen, &run, cut->epoch, cutter->counts, cutter->error) < 0)
+            filter_run(cutter->filter, &run, cut->epoch, cutter->counts, cutter->error) < 0)
             return -1;
         if (cut->epoch >= tables->timing.first_valid && cut->epoch <= tables->timing.last_valid) {
             ((struct run *)list->storage.data)[list->count++] = run;
@@ -62,7 +62,7 @@ static int add_runs(const struct cutter *cutter, const struct cut *cuts, size_t 
 
 static int cut_microslice(const struct cutter *cutter, uint64_t origin)
 {
-    const uint8_t *content = cutter->screen->raw + cutter->microslice->offset;
+    const uint8_t *content = cutter->filter->raw + cutter->microslice->offset;
     uint32_t words = cutter->microslice->size / 4, mark = word_at(content, 1), start = 2;
     int64_t epoch = cycle_start(cutter->microslice->start) + word_epoch(mark) - (int64_t)origin;
     for (uint32_t done = 2; done < words; done += WORDS_AT_ONCE) {
@@ -70,7 +70,7 @@ static int cut_microslice(const struct cutter *cutter, uint64_t origin)
         struct cut cuts[WORDS_AT_ONCE / 2 + 2];
         size_t now = words - done < WORDS_AT_ONCE ? words - done : WORDS_AT_ONCE, count = 0;
         size_t found =
-            cutter->screen->kernels->find_epochs(content + 4 * (size_t)done, now, positions);
+            cutter->filter->kernels->find_epochs(content + 4 * (size_t)done, now, positions);
         /* In sparse data no branch could guess which runs are empty. */
         for (size_t i = 0; i < found; i++) {
             uint32_t end = done + positions[i], next = word_at(content, end);
@@ -87,15 +87,15 @@ static int cut_microslice(const struct cutter *cutter, uint64_t origin)
     return add_runs(cutter, &(struct cut){start, words, epoch}, words > start);
 }
 
-int runs_find(struct screen *screen, const struct timeslice *slice, const struct part *part,
+int runs_find(struct filter *filter, const struct timeslice *slice, const struct part *part,
               struct run_list *list, struct counters *links, struct error *error)
 {
     list->count = list->words = list->highest_epoch = 0;
     list->lowest_epoch = UINT32_MAX;
     for (size_t i = 0; i < part->microslice_count; i++) {
         const struct microslice *microslice = &slice->microslices[part->first_microslice + i];
-        const struct cutter cutter = {screen, microslice, links[microslice->link].of, list, error};
-        const uint8_t *content = screen->raw + microslice->offset;
+        const struct cutter cutter = {filter, microslice, links[microslice->link].of, list, error};
+        const uint8_t *content = filter->raw + microslice->offset;
         if (!count_microslice(microslice->size, cutter.counts))
             continue;
         if (word_type(word_at(content, 0)) != WORD_EPOCH ||
@@ -112,6 +112,6 @@ int runs_find(struct screen *screen, const struct timeslice *slice, const struct
 void run_list_free(struct run_list *list)
 {
     buffer_free(&list->storage);
-    buffer_free(&list->questions.channels);
-    buffer_free(&list->questions.runs);
+    buffer_free(&list->undecided.channels);
+    buffer_free(&list->undecided.runs);
 }

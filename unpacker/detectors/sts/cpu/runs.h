@@ -2,7 +2,7 @@
 #ifndef CBM_UNPACKER_RUNS_H
 #define CBM_UNPACKER_RUNS_H
 
-#include "unpacker/detectors/sts/cpu/screen.h"
+#include "unpacker/detectors/sts/cpu/filter.h"
 #include "unpacker/source/timeslice.h"
 
 /* The runs of one part that can hold digis, in input order. Starts as {0}. */
@@ -10,12 +10,12 @@ struct run_list {
     struct buffer storage;
     size_t count, words;
     uint32_t lowest_epoch, highest_epoch;
-    struct open_questions questions; /* of the parts that were screened from this one on */
+    struct undecided_hits undecided; /* of the parts that were filtered from this one on */
 };
 
 /* Counts the microslices, and the words that the decoder will not count. Takes the kernels and the
- * tables from `screen`, and screens the runs unless the rules are plain. */
-int runs_find(struct screen *screen, const struct timeslice *slice, const struct part *part,
+ * tables from `filter`, and filters the runs unless the rules are plain. */
+int runs_find(struct filter *filter, const struct timeslice *slice, const struct part *part,
               struct run_list *list, struct counters *links, struct error *error);
 
 void run_list_free(struct run_list *list);

@@ -1,10 +1,9 @@
 /* The CUDA backend. The threads read a timeslice straight into pinned buffers and on to a device,
- * which decodes, sorts and triggers while they read the next. Timeslices take the devices in turn.
+ * which decodes and sorts while they read the next. Timeslices take the devices in turn.
  */
-#include "unpacker/detectors/sts/cuda/cuda.h"
-
 #include "common/clock.h"
 #include "unpacker/detectors/sts/cuda/staging.h"
+#include "unpacker/detectors/sts/sts.h"
 
 #include <stdlib.h>
 
@@ -23,7 +22,8 @@ struct pooled_lane {
 
 struct cuda {
     struct backend backend;
-    const struct unpack_settings *settings;
+    size_t first_table;
+    uint64_t timeslice_bytes; /* as in its request */
     struct devices devices;
     uint64_t timeslices_begun;
     uint64_t *last_tags;  /* of every channel, through the whole run */
@@ -55,12 +55,12 @@ static struct pooled_lane *take_lane(struct cuda *cuda, const struct device *dev
 
 static int make_current(const struct device *device, struct error *error)
 {
-    return device_check(device, cudaSetDevice(device->report->gpu.number), error);
+    return device_check(device, cudaSetDevice(device->usage->gpu.number), error);
 }
 
-static int prepare_lane(struct cuda *cuda, struct workpiece *piece, struct error *error)
+static int prepare_lane(struct cuda *cuda, struct timeslice_work *work, struct error *error)
 {
-    struct state *state = piece->state;
+    struct state *state = work->state;
     const struct device *device = &cuda->devices.list[state->turn % (uint64_t)cuda->devices.count];
     struct pooled_lane *pooled = take_lane(cuda, device);
     if (!cuda->last_tags)
@@ -68,24 +68,25 @@ static int prepare_lane(struct cuda *cuda, struct workpiece *piece, struct error
     if (!pooled || !cuda->last_tags)
         return error_no_memory(error);
     if (make_current(device, error) < 0 ||
-        device_check(device, lane_prepare(&pooled->lane, piece->slice.raw_size, &state->segments),
+        device_check(device, lane_prepare(&pooled->lane, work->slice->raw_size, &state->segments),
                      error) < 0)
         return -1;
-    device->report->timeslices++;
+    device->usage->timeslices++;
     state->lane = pooled;
     return 0;
 }
 
 /* The first thread that needs the timeslice's lane prepares it. Makes its device current. */
-static struct lane *lane_of(struct backend *backend, struct workpiece *piece, struct error *error)
+static struct lane *lane_of(struct backend *backend, struct timeslice_work *work,
+                            struct error *error)
 {
     struct cuda *cuda = (struct cuda *)backend;
-    struct state *state = piece->state;
+    struct state *state = work->state;
     if (!state->lane) {
         if (devices_wait(&cuda->devices, error) < 0)
             return NULL;
         pthread_mutex_lock(&cuda->lock);
-        int status = state->lane ? 0 : prepare_lane(cuda, piece, error);
+        int status = state->lane ? 0 : prepare_lane(cuda, work, error);
         pthread_mutex_unlock(&cuda->lock);
         if (status < 0)
             return NULL;
@@ -94,90 +95,61 @@ static struct lane *lane_of(struct backend *backend, struct workpiece *piece, st
     return make_current(lane->device, error) < 0 ? NULL : lane;
 }
 
-static int begin(struct backend *backend, struct workpiece *piece, struct worker *worker)
+static int begin(struct backend *backend, struct timeslice_work *work, struct worker *worker)
 {
     struct cuda *cuda = (struct cuda *)backend;
-    struct state *state = piece->state;
+    struct state *state = work->state;
     state->turn = cuda->timeslices_begun++;
     if (!cuda->devices.is_ready)
-        timeslice_prefetch(&piece->slice);
-    return segments_make(&state->segments, &piece->slice, worker->links, &worker->error);
+        timeslice_prefetch(work->slice);
+    return segments_make(&state->segments, work, worker->links, worker->error);
 }
 
-static int load(struct backend *backend, struct workpiece *piece, size_t first_part,
+static int load(struct backend *backend, struct timeslice_work *work, size_t first_part,
                 size_t part_end, struct worker *worker)
 {
-    struct lane *lane = lane_of(backend, piece, &worker->error);
+    struct lane *lane = lane_of(backend, work, worker->error);
     if (!lane)
         return -1;
     double last = clock_seconds();
-    int status =
-        staging_upload(worker->scratch, lane, &piece->slice, first_part, part_end, &worker->error);
-    worker->seconds[STAGE_READ] += clock_lap(&last);
+    int status = staging_upload(worker->scratch, lane, work, first_part, part_end, worker->error);
+    worker->seconds[STEP_READ] += clock_lap(&last);
     return status;
 }
 
-static int plan(struct backend *backend, struct workpiece *piece, struct worker *worker)
+static int plan(struct backend *backend, struct timeslice_work *work, struct worker *worker)
 {
     const struct cuda *cuda = (struct cuda *)backend;
-    struct lane *lane = lane_of(backend, piece, &worker->error);
-    if (!lane ||
-        device_check(lane->device,
-                     lane_run(lane, cuda->settings, &((struct state *)piece->state)->segments,
-                              cuda->last_tags, worker->links, worker->seconds),
-                     &worker->error) < 0)
+    struct lane *lane = lane_of(backend, work, worker->error);
+    if (!lane || device_check(lane->device,
+                              lane_run(lane, &((struct state *)work->state)->segments,
+                                       cuda->last_tags, worker->links, worker->seconds),
+                              worker->error) < 0)
         return -1;
-    piece->batch_count =
-        backend->only_counts ? 1 : batches_for(lane->digis.count, lane->pulser_count);
+    work->device_tables = lane;
+    size_t digis = backend->wanted & table_bit(cuda->first_table) ? lane->digis.count : 0;
+    size_t pulser = backend->wanted & table_bit(cuda->first_table + 1) ? lane->pulser_count : 0;
+    work->most_rows = digis > pulser ? digis : pulser;
+    work->batch_count = batches_for(work->most_rows);
     return 0;
 }
 
-static cudaError_t download_events(const struct lane *lane, struct events *events)
+static int fill(struct backend *backend, struct timeslice_work *work, size_t number,
+                struct batch *batch, struct worker *worker)
 {
-    events->count = lane->events.count;
-    CUDA_TRY(cudaMemcpyAsync(events->list, lane->events.list.data,
-                             events->count * sizeof *events->list, cudaMemcpyDeviceToHost,
-                             lane->stream));
-    return cudaStreamSynchronize(lane->stream);
-}
-
-static int download(const struct lane *lane, struct device_hits hits, size_t rows, size_t batch,
-                    struct digis *digis, struct worker *worker)
-{
-    size_t count = rows_in_batch(rows, batch);
-    if (digis_reserve(digis, count, &worker->error) < 0)
-        return -1;
-    if (count == 0)
-        return 0;
-    return device_check(
-        lane->device,
-        staging_download(worker->scratch, lane, hits, batch * BATCH_DIGIS, count, digis),
-        &worker->error);
-}
-
-static int unpack(struct backend *backend, struct workpiece *piece, size_t number,
-                  struct batch *batch, struct worker *worker)
-{
-    struct error *error = &worker->error;
-    const struct lane *lane = lane_of(backend, piece, error);
-    if (!lane)
-        return -1;
-    double last = clock_seconds();
-    if (!backend->only_counts &&
-        (download(lane, lane->digis.hits, lane->digis.count, number, &batch->digis, worker) < 0 ||
-         download(lane, lane->pulser, lane->pulser_count, number, &batch->pulser, worker) < 0))
-        return -1;
-    if (batch->ends_timeslice && lane->events.count > 0 &&
-        (events_reserve(&batch->events, lane->events.count, error) < 0 ||
-         device_check(lane->device, download_events(lane, &batch->events), error) < 0))
-        return -1;
-    worker->seconds[STAGE_WRITE] += clock_lap(&last);
+    const struct lane *lane = work->device_tables;
+    const struct device_hits hits[] = {lane->digis.hits, lane->pulser};
+    const uint32_t rows[] = {lane->digis.count, lane->pulser_count};
+    for (size_t i = 0, table = ((struct cuda *)backend)->first_table; i < 2; i++, table++)
+        if (backend->wanted & table_bit(table) &&
+            staging_download(worker, lane, hits[i], rows[i], number, &batch->tables[table]) < 0)
+            return -1;
     return 0;
 }
 
-static void end(struct workpiece *piece)
+static void end(struct timeslice_work *work)
 {
-    struct state *state = piece->state;
+    struct state *state = work->state;
     if (state->lane)
         state->lane->is_taken = false;
     state->lane = NULL;
@@ -185,12 +157,17 @@ static void end(struct workpiece *piece)
 
 static int wait_for_devices(struct backend *backend, struct error *error)
 {
-    return devices_wait(&((struct cuda *)backend)->devices, error);
-}
-
-static void free_scratch(void *scratch)
-{
-    staging_free(scratch);
+    struct cuda *cuda = (struct cuda *)backend;
+    const struct devices *devices = &cuda->devices;
+    if (devices_wait(&cuda->devices, error) < 0)
+        return -1;
+    uint64_t factor = devices->tables.timing.compared ? DEVICE_BYTES_WITH_DUPLICATES
+                                                      : DEVICE_BYTES_PER_INPUT_BYTE;
+    /* Twice, as later timeslices may be larger than the first. */
+    for (int i = 0; i < devices->count; i++)
+        if (devices->list[i].free_bytes / 2 < factor * cuda->timeslice_bytes)
+            return device_check(&devices->list[i], cudaErrorMemoryAllocation, error);
+    return 0;
 }
 
 static void free_state(void *state)
@@ -198,7 +175,7 @@ static void free_state(void *state)
     buffer_free(&((struct state *)state)->segments.storage);
 }
 
-static void destroy(struct backend *backend)
+static void close_cuda(struct backend *backend)
 {
     struct cuda *cuda = (struct cuda *)backend;
     for (struct pooled_lane *next = NULL; cuda->lanes; cuda->lanes = next) {
@@ -208,34 +185,24 @@ static void destroy(struct backend *backend)
     }
     devices_free(&cuda->devices);
     free(cuda->last_tags);
-    free(cuda);
 }
 
-bool cuda_backend_has_room(const struct backend *backend, uint64_t timeslice_bytes)
+/* Returns at once. The devices start meanwhile, and `wait` tells whether they did. */
+struct backend *sts_cuda_create(const struct instance *instance,
+                                const struct backend_request *request, struct error *error)
 {
-    const struct devices *devices = &((const struct cuda *)backend)->devices;
-    uint64_t factor = devices->tables.timing.compared ? DEVICE_BYTES_WITH_DUPLICATES
-                                                      : DEVICE_BYTES_PER_INPUT_BYTE;
-    /* Twice, as later timeslices may be larger than the first. */
-    for (int i = 0; i < devices->count; i++)
-        if (devices->list[i].free_bytes / 2 < factor * timeslice_bytes)
-            return false;
-    return true;
-}
-
-struct backend *cuda_backend_create(const struct unpack_settings *settings,
-                                    struct unpack_report *report, struct error *error)
-{
-    struct cuda *cuda = malloc(sizeof *cuda);
-    if (!cuda) {
-        error_no_memory(error);
+    const struct sts_settings *settings = instance->state;
+    struct cuda *cuda = backend_allocate(sizeof *cuda, error);
+    if (!cuda)
         return NULL;
-    }
-    *cuda = (struct cuda){.settings = settings, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *cuda = (struct cuda){.first_table = instance->first_table,
+                          .timeslice_bytes = request->timeslice_bytes,
+                          .lock = PTHREAD_MUTEX_INITIALIZER};
     cuda->backend = (struct backend){
         .scratch_size = sizeof(struct staging),
         .state_size = sizeof(struct state),
-        .finds_events = true,
+        .makes = sts_made(instance),
+        .is_on_device = true,
         .plans_in_order = settings->rules == RULES_PRODUCTION &&
                           settings->calibration->duplicates != DUPLICATES_OFF,
         .timeslices_at_once = LANES_AT_WORK,
@@ -245,13 +212,13 @@ struct backend *cuda_backend_create(const struct unpack_settings *settings,
         .begin = begin,
         .load = load,
         .plan = plan,
-        .unpack = unpack,
+        .fill = fill,
         .end = end,
-        .free_scratch = free_scratch,
+        .free_scratch = staging_free,
         .free_state = free_state,
-        .destroy = destroy,
+        .close = close_cuda,
     };
-    if (devices_start(&cuda->devices, settings, report, error) == 0)
+    if (devices_start(&cuda->devices, settings, request, error) == 0)
         return &cuda->backend;
     free(cuda);
     return NULL;

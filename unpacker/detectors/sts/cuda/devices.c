@@ -20,7 +20,7 @@ cudaError_t device_reserve(struct device_buffer *buffer, size_t size)
 
 int device_check(const struct device *device, cudaError_t status, struct error *error)
 {
-    int result = gpu_check(&device->report->gpu, status, error);
+    int result = gpu_check(&device->usage->gpu, status, error);
     if (status == cudaErrorMemoryAllocation)
         return error_remedy(
             error, "a GPU needs 16 times a timeslice's STS data, 40 times with --duplicates; "
@@ -53,23 +53,23 @@ static cudaError_t start_device(struct device *device, const struct rule_tables 
 
 static int start_all(struct devices *devices, struct error *error)
 {
-    const struct unpack_settings *settings = devices->settings;
+    const struct device_choice *choice = devices->choice;
     int visible = gpu_count(error);
     if (visible < 0)
         return -1;
-    int count = settings->device_count ? settings->device_count : visible;
+    int count = choice->count ? choice->count : visible;
     count = count < MAX_DEVICES ? count : MAX_DEVICES;
     for (int i = 0; i < count; i++) {
         struct device *device = &devices->list[i];
-        int number = settings->device_count ? settings->devices[i] : i;
+        int number = choice->count ? choice->numbers[i] : i;
         if (number >= visible)
             return error_set(error, ERROR_UNAVAILABLE,
                              "--devices: there is no GPU %d; those visible are 0 to %d", number,
                              visible - 1);
         device->position = i;
-        device->report = &devices->report->devices[i];
-        device->report->gpu.number = number;
-        if (gpu_open(&device->report->gpu, error) < 0 ||
+        device->usage = &devices->usage->devices[i];
+        device->usage->gpu.number = number;
+        if (gpu_open(&device->usage->gpu, error) < 0 ||
             device_check(device, start_device(device, &devices->tables), error) < 0)
             return -1;
     }
@@ -83,17 +83,19 @@ static void *start(void *context)
     double last = clock_seconds();
     if (rule_tables_make(&devices->tables, devices->settings, &devices->error) == 0)
         start_all(devices, &devices->error);
-    devices->report->device_count = devices->count;
-    devices->report->startup_seconds = clock_lap(&last);
+    devices->usage->device_count = devices->count;
+    devices->usage->startup_seconds = clock_lap(&last);
     devices->is_ready = devices->count > 0;
     return NULL;
 }
 
-int devices_start(struct devices *devices, const struct unpack_settings *settings,
-                  struct unpack_report *report, struct error *error)
+int devices_start(struct devices *devices, const struct sts_settings *settings,
+                  const struct backend_request *request, struct error *error)
 {
-    *devices =
-        (struct devices){.settings = settings, .report = report, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *devices = (struct devices){.settings = settings,
+                                .choice = request->devices,
+                                .usage = request->usage,
+                                .lock = PTHREAD_MUTEX_INITIALIZER};
     errno = pthread_create(&devices->starter, NULL, start, devices);
     return errno ? error_errno(error, ERROR_MEMORY, "cannot start a thread") : 0;
 }

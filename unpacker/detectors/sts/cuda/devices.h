@@ -2,21 +2,23 @@
 #ifndef CBM_UNPACKER_DETECTORS_STS_CUDA_DEVICES_H
 #define CBM_UNPACKER_DETECTORS_STS_CUDA_DEVICES_H
 
-#include "unpacker/core/unpack.h"
+#include "unpacker/core/backend.h"
 #include "unpacker/detectors/sts/cuda/kernels.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 struct device {
-    int position;                 /* in the list */
-    struct device_report *report; /* its number and name */
-    size_t free_bytes;            /* at the start */
+    int position;               /* in the list */
+    struct device_usage *usage; /* its number and name */
+    size_t free_bytes;          /* at the start */
     struct device_buffer tables, corrections, masked;
 };
 
 struct devices {
-    const struct unpack_settings *settings;
-    struct unpack_report *report;
+    const struct sts_settings *settings;
+    const struct device_choice *choice;
+    struct usage *usage;
     pthread_t starter;
     pthread_mutex_t lock;
     bool is_joined;
@@ -29,8 +31,8 @@ struct devices {
     struct error error;
 };
 
-int devices_start(struct devices *devices, const struct unpack_settings *settings,
-                  struct unpack_report *report, struct error *error);
+int devices_start(struct devices *devices, const struct sts_settings *settings,
+                  const struct backend_request *request, struct error *error);
 /* Any thread may call it, as often as it likes. */
 int devices_wait(struct devices *devices, struct error *error);
 void devices_free(struct devices *devices);

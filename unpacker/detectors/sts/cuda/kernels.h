@@ -9,9 +9,7 @@
 extern "C" {
 #endif
 
-#include "unpacker/core/digis.h"
 #include "unpacker/detectors/sts/rules/corrections.h"
-#include "unpacker/stages/events/trigger.h"
 
 /* Starts as {0}. It grows when a larger timeslice comes, and then loses its contents. */
 struct device_buffer {
@@ -113,17 +111,6 @@ cudaError_t device_close_gaps(struct sort_job *job, uint32_t digi_count, cudaStr
  * entry for each channel of the tables. */
 cudaError_t device_drop_duplicates(const struct decode_job *job, struct sort_job *by_channel,
                                    uint64_t *last_tags, cudaStream_t stream);
-
-/* Starts as {0}. */
-struct device_events {
-    struct device_buffer list; /* of struct event */
-    uint32_t count;
-    struct device_buffer work;
-};
-
-/* On sorted digis. With `events_only` it leaves only those of events in `job`. */
-cudaError_t device_find_events(struct sort_job *job, const struct trigger *trigger,
-                               bool events_only, struct device_events *events, cudaStream_t stream);
 
 #ifdef __cplusplus
 }

@@ -94,20 +94,19 @@ static cudaError_t decode_and_sort(struct lane *lane, const struct segment_list 
 
 static cudaError_t add_times(const struct lane *lane, double *seconds)
 {
-    static const enum stage stages[] = {STAGE_DECODE, STAGE_SORT, STAGE_TRIGGER};
+    static const enum step steps[] = {STEP_DECODE, STEP_SORT};
     for (int i = 0; i + 1 < LANE_MOMENTS; i++) {
         float milliseconds = 0;
         CUDA_TRY(cudaEventElapsedTime(&milliseconds, lane->moments[i], lane->moments[i + 1]));
-        seconds[stages[i]] += milliseconds / 1e3;
+        seconds[steps[i]] += milliseconds / 1e3;
     }
     return cudaSuccess;
 }
 
-cudaError_t lane_run(struct lane *lane, const struct unpack_settings *settings,
-                     const struct segment_list *segments, uint64_t *last_tags,
+cudaError_t lane_run(struct lane *lane, const struct segment_list *segments, uint64_t *last_tags,
                      struct counters *links, double *seconds)
 {
-    size_t link_count = settings->cabling->link_count;
+    size_t link_count = lane->tables->link_count;
     CUDA_TRY(decode_and_sort(lane, segments, last_tags));
     /* Waiting first keeps the copy to ordinary memory from spinning. */
     CUDA_TRY(cudaStreamSynchronize(lane->stream));
@@ -124,10 +123,6 @@ cudaError_t lane_run(struct lane *lane, const struct unpack_settings *settings,
     lane->pulser =
         (struct device_hits){lane->digis.hits.times + count, lane->digis.hits.payloads + count};
     lane->digis.count = count;
-    if (settings->trigger.threshold)
-        CUDA_TRY(device_find_events(&lane->digis, &settings->trigger, settings->events_only,
-                                    &lane->events, lane->stream));
-    CUDA_TRY(cudaEventRecord(lane->moments[LANE_FINISHED], lane->stream));
     CUDA_TRY(cudaStreamSynchronize(lane->stream));
     return add_times(lane, seconds);
 }
@@ -139,8 +134,6 @@ void lane_free(struct lane *lane)
         return;
     for (int i = 0; i < LANE_BUFFERS; i++)
         cudaFree(lane->buffers[i].data);
-    cudaFree(lane->events.list.data);
-    cudaFree(lane->events.work.data);
     for (int i = 0; i < LANE_MOMENTS && lane->moments[i]; i++)
         cudaEventDestroy(lane->moments[i]);
     cudaStreamDestroy(lane->stream);

@@ -23,7 +23,6 @@ enum lane_moment {
     LANE_UPLOADED,
     LANE_DECODED,
     LANE_SORTED,
-    LANE_FINISHED,
     LANE_MOMENTS
 };
 
@@ -35,20 +34,18 @@ struct lane {
     cudaEvent_t moments[LANE_MOMENTS];
     struct device_buffer buffers[LANE_BUFFERS];
 
-    struct sort_job digis; /* the result */
+    struct sort_job digis; /* the result; stages may use its spare, on this stream */
     struct device_hits pulser;
     uint32_t pulser_count;
-    struct device_events events;
 };
 
 /* Makes room for a timeslice. This and the next need the lane's device to be the current one. */
 cudaError_t lane_prepare(struct lane *lane, uint64_t raw_size, const struct segment_list *segments);
 
-/* After the uploads have been queued: decodes, sorts and triggers, and waits for the end. Sets the
+/* After the uploads have been queued: decodes and sorts, and waits for the end. Sets the
  * counters of `links`, and adds the device's times to `seconds`. Updates `last_tags`, the duplicate
  * rule's memory. */
-cudaError_t lane_run(struct lane *lane, const struct unpack_settings *settings,
-                     const struct segment_list *segments, uint64_t *last_tags,
+cudaError_t lane_run(struct lane *lane, const struct segment_list *segments, uint64_t *last_tags,
                      struct counters *links, double *seconds);
 
 void lane_free(struct lane *lane);

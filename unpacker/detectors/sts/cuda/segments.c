@@ -32,14 +32,14 @@ static int longest_first(const void *left, const void *right)
     return (a->words < b->words) - (a->words > b->words);
 }
 
-int segments_make(struct segment_list *list, const struct timeslice *slice, struct counters *links,
-                  struct error *error)
+int segments_make(struct segment_list *list, const struct timeslice_work *work,
+                  struct counters *links, struct error *error)
 {
     *list = (struct segment_list){.storage = list->storage};
-    for (size_t i = 0; i < slice->microslice_count; i++) {
-        const struct microslice *microslice = &slice->microslices[i];
+    for (size_t i = 0; i < work->microslice_count; i++) {
+        const struct microslice *microslice = &work->microslices[i];
         if (count_microslice(microslice->size, links[microslice->link].of) &&
-            add_microslice(list, microslice, slice->start / EPOCH_NS, error) < 0)
+            add_microslice(list, microslice, work->slice->start / EPOCH_NS, error) < 0)
             return -1;
     }
     /* Blocks start in this order, and short ones at the end leave the device idle least. */

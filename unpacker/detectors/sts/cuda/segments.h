@@ -2,6 +2,7 @@
 #ifndef CBM_UNPACKER_DETECTORS_STS_CUDA_SEGMENTS_H
 #define CBM_UNPACKER_DETECTORS_STS_CUDA_SEGMENTS_H
 
+#include "unpacker/core/backend.h"
 #include "unpacker/detectors/sts/cuda/kernels.h"
 #include "unpacker/source/timeslice.h"
 
@@ -13,7 +14,7 @@ struct segment_list {
 };
 
 /* Counts the microslices, their bytes and their bad sizes. Needs no contents. */
-int segments_make(struct segment_list *list, const struct timeslice *slice, struct counters *links,
-                  struct error *error);
+int segments_make(struct segment_list *list, const struct timeslice_work *work,
+                  struct counters *links, struct error *error);
 
 #endif

@@ -1,6 +1,9 @@
 #include "unpacker/detectors/sts/cuda/staging.h"
 
-_Static_assert(BATCH_DIGIS * sizeof(uint32_t) <= STAGING_BYTES, "a buffer takes a column");
+#include "common/clock.h"
+#include "unpacker/detectors/sts/sts_tables.h"
+
+_Static_assert(BATCH_ROWS * sizeof(uint32_t) <= STAGING_BYTES, "a buffer takes a column");
 
 /* Waits until the next buffer is free. */
 static cudaError_t take_buffer(struct staging *staging, uint8_t **buffer)
@@ -53,27 +56,29 @@ static int upload_span(struct staging *staging, const struct lane *lane,
     return 0;
 }
 
-int staging_upload(struct staging *staging, const struct lane *lane, const struct timeslice *slice,
-                   size_t first_part, size_t part_end, struct error *error)
+int staging_upload(struct staging *staging, const struct lane *lane,
+                   const struct timeslice_work *work, size_t first_part, size_t part_end,
+                   struct error *error)
 {
     for (size_t next = first_part; next < part_end;) {
-        struct part span = slice->parts[next++];
-        for (; next < part_end && slice->parts[next].offset == span.offset + span.size &&
-               slice->parts[next].position == span.position + span.size;
+        struct part span = work->parts[next++];
+        for (; next < part_end && work->parts[next].offset == span.offset + span.size &&
+               work->parts[next].position == span.position + span.size;
              next++)
-            span.size += slice->parts[next].size;
-        if (upload_span(staging, lane, slice, span, error) < 0)
+            span.size += work->parts[next].size;
+        if (upload_span(staging, lane, work->slice, span, error) < 0)
             return -1;
     }
     return 0;
 }
 
 static void fill_columns(const uint32_t *times, const uint32_t *payloads, size_t count,
-                         struct digis *digis)
+                         struct table *digis)
 {
-    uint16_t *channel = digis->channel, *module = digis->module;
-    uint8_t *adc = digis->adc;
-    uint32_t *time = digis->time;
+    const struct sts_columns columns = sts_columns(digis);
+    uint16_t *channel = columns.channel, *module = columns.module;
+    uint8_t *adc = columns.adc;
+    uint32_t *time = columns.time;
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
         time[i] = times[i] & ~PULSER_TIME;
@@ -83,13 +88,14 @@ static void fill_columns(const uint32_t *times, const uint32_t *payloads, size_t
     }
 }
 
-cudaError_t staging_download(struct staging *staging, const struct lane *lane,
-                             struct device_hits hits, size_t first, size_t count,
-                             struct digis *digis)
+static cudaError_t download(struct staging *staging, const struct lane *lane,
+                            struct device_hits hits, size_t first, size_t count,
+                            struct table *digis)
 {
     const uint32_t *sources[] = {hits.times, hits.payloads};
     uint8_t *buffers[2];
     size_t size = count * sizeof(uint32_t);
+    CUDA_TRY(cudaSetDevice(lane->device->usage->gpu.number));
     for (int i = 0; i < 2; i++) {
         CUDA_TRY(take_buffer(staging, &buffers[i]));
         CUDA_TRY(cudaMemcpyAsync(buffers[i], sources[i] + first, size, cudaMemcpyDeviceToHost,
@@ -98,13 +104,26 @@ cudaError_t staging_download(struct staging *staging, const struct lane *lane,
     CUDA_TRY(keep_busy(staging, lane));
     CUDA_TRY(cudaEventSynchronize(staging->busy_until[staging->next]));
     fill_columns((const uint32_t *)buffers[0], (const uint32_t *)buffers[1], count, digis);
-    digis->count = count;
+    digis->rows = count;
     return cudaSuccess;
 }
 
-/* A failure to free changes no result, so it is not reported. */
-void staging_free(struct staging *staging)
+int staging_download(struct worker *worker, const struct lane *lane, struct device_hits hits,
+                     size_t rows, size_t batch, struct table *table)
 {
+    size_t count = rows_in_batch(rows, batch);
+    if (count == 0 || table_reserve(table, count, worker->error) < 0)
+        return count == 0 ? 0 : -1;
+    double last = clock_seconds();
+    cudaError_t status = download(worker->scratch, lane, hits, batch * BATCH_ROWS, count, table);
+    worker->seconds[STEP_WRITE] += clock_lap(&last);
+    return device_check(lane->device, status, worker->error);
+}
+
+/* A failure to free changes no result, so it is not reported. */
+void staging_free(void *memory)
+{
+    struct staging *staging = memory;
     for (int i = 0; i < STAGING_BUFFERS; i++) {
         if (staging->busy_until[i])
             cudaEventSynchronize(staging->busy_until[i]);

@@ -19,14 +19,15 @@ struct staging {
 };
 
 /* Queues the upload of consecutive parts, from the file or from the timeslice's memory. */
-int staging_upload(struct staging *staging, const struct lane *lane, const struct timeslice *slice,
-                   size_t first_part, size_t part_end, struct error *error);
+int staging_upload(struct staging *staging, const struct lane *lane,
+                   const struct timeslice_work *work, size_t first_part, size_t part_end,
+                   struct error *error);
 
-/* Fetches up to BATCH_DIGIS of the lane's digis. `digis` has the room. */
-cudaError_t staging_download(struct staging *staging, const struct lane *lane,
-                             struct device_hits hits, size_t first, size_t count,
-                             struct digis *digis);
+/* Fetches one batch of `rows` digis that lie on the lane's device. The worker's scratch starts with
+ * a staging. */
+int staging_download(struct worker *worker, const struct lane *lane, struct device_hits hits,
+                     size_t rows, size_t batch, struct table *table);
 
-void staging_free(struct staging *staging);
+void staging_free(void *memory);
 
 #endif

@@ -1,75 +1,64 @@
 #include "unpacker/detectors/sts/parameters/parameters.h"
 
-#include "unpacker/core/json.h"
+#include "common/compute/json.h"
+#include "unpacker/detectors/sts/parameters/cabling_period.h"
+#include "unpacker/detectors/sts/parameters/production_options.h"
 #include "unpacker/detectors/sts/parameters/readout.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-const char *const duplicate_rule_names[] = {"off", "time", "adc", NULL};
-
-static const struct file_option {
-    const char *option, *key;
-    calibration_reader *readers[RULES_KINDS]; /* by rules */
-} file_options[PARAMETER_KINDS] = {
-    {"readout", "readout", {NULL}},
-    {"walk", "walk", {NULL, read_par_walk, read_yaml_walk}},
-    {"asic-offsets", "asic_offsets", {NULL, read_par_asic_offsets}},
-    {"mask", "mask", {NULL, read_par_mask, read_yaml_mask}},
+static const struct file_spec readout_file = {
+    .option = "readout",
+    .in_folder = {{0, "StsReadout_mcbm2022.yaml"},
+                  {2724, "StsReadout_mcbm2024.yaml"},
+                  {3400, "mcbm2025_02/StsReadout_mcbm2025.yaml"}},
 };
 
-static const char *const production_options[] = {"adc-cut", "duplicates", "time-offset", NULL};
+static const struct file_spec mask_files = {
+    .option = "mask",
+    .in_folder = {{0, "StsChannelMaskSet_mcbm2022.yaml"},
+                  {2724, "StsChannelMaskSet_mcbm2024.yaml"},
+                  {3400, "mcbm2025_02/StsChannelMaskSet_mcbm2025.yaml"}},
+    .is_optional = true,
+};
 
-static int kind_of(const char *option)
-{
-    int kind = 0;
-    while (kind < PARAMETER_KINDS && strcmp(file_options[kind].option, option) != 0)
-        kind++;
-    return kind;
-}
+static const struct file_spec walk_file = {
+    .option = "walk",
+    .in_folder = {{0, "StsWalkMap_mcbm2022.yaml"},
+                  {2724, "StsWalkMap_mcbm2024.yaml"},
+                  {2918, "mcbm2024_05/StsWalkMap.yaml"},
+                  {3400, "mcbm2025_02/StsWalkMap_mcbm2025.yaml"}},
+    .is_optional = true,
+};
+
+static const struct file_spec asic_offsets_file = {.option = "asic-offsets", .is_optional = true};
 
 calibration_reader *mask_reader_of(enum rules rules)
 {
-    return file_options[PARAMETER_MASK].readers[rules];
+    return rules == RULES_PLAIN ? NULL : rules == RULES_PRODUCTION ? read_par_mask : read_yaml_mask;
 }
 
 bool rules_use_option(enum rules rules, const char *option)
 {
-    for (const char *const *name = production_options; *name; name++)
-        if (strcmp(*name, option) == 0)
+    static const char *const production[] = {"asic-offsets", "adc-cut", "duplicates",
+                                             "time-offset"};
+    for (size_t i = 0; i < sizeof production / sizeof *production; i++)
+        if (strcmp(production[i], option) == 0)
             return rules == RULES_PRODUCTION;
-    int kind = kind_of(option);
-    return kind == PARAMETER_READOUT || kind == PARAMETER_KINDS ||
-           file_options[kind].readers[rules];
+    return rules != RULES_PLAIN || (strcmp(option, "mask") != 0 && strcmp(option, "walk") != 0);
 }
 
-bool option_names_file(const char *option, const char *value)
+static int refuse_unused_options(const struct loader *loader, struct error *error)
 {
-    int kind = kind_of(option);
-    return kind == PARAMETER_READOUT ? !cabling_is_built_in(value) : kind != PARAMETER_KINDS;
-}
-
-size_t parameters_files_of(const struct parameters *parameters, const char *option,
-                           const struct parameter_file **files)
-{
-    int kind = kind_of(option);
-    *files = &parameters->files[kind];
-    return kind < PARAMETER_KINDS ? parameters->file_counts[kind] : 0;
-}
-
-static int choose_rules(enum rules *rules, const struct arguments *options, struct error *error)
-{
-    int choice = RULES_PLAIN;
-    if (arguments_choice(options, "rules", rules_names, &choice, error) < 0)
-        return -1;
-    *rules = (enum rules)choice;
-    for (size_t i = 0; i < options->option_count; i++) {
-        const char *name = options->options[i].spec->name;
-        if (rules_use_option(*rules, name))
+    enum rules rules = loader->rules;
+    for (size_t i = 0; i < loader->options->option_count; i++) {
+        const char *name = loader->options->options[i].spec->name;
+        if (rules_use_option(rules, name))
             continue;
-        error_set(error, ERROR_USAGE, "--%s is not used by --rules %s", name, rules_names[*rules]);
-        if (*rules == RULES_CBMRECO && strcmp(name, "time-offset") == 0)
+        error_set(error, ERROR_USAGE, "--%s is not used by --rules %s", name, rules_names[rules]);
+        if (rules == RULES_CBMRECO && strcmp(name, "time-offset") == 0)
             return error_remedy(error, "these rules take it from timeOffset in the --walk file");
         return error_remedy(error, "leave it out, or choose --rules production%s",
                             rules_use_option(RULES_CBMRECO, name) ? " or --rules cbmreco" : "");
@@ -77,169 +66,63 @@ static int choose_rules(enum rules *rules, const struct arguments *options, stru
     return 0;
 }
 
-static int load_cabling(struct parameters *parameters, const char *name,
-                        struct warning_sink warnings, struct error *error)
+int parameters_load_cabling(struct cabling *cabling, struct loader *loader, struct error *error)
 {
-    if (!name) {
+    const char *name = arguments_value(loader->options, "readout");
+    if (!name && !arguments_has(loader->options, "parameters")) {
         error_set(error, ERROR_USAGE,
                   "--readout is needed, as a wrong cabling would give plausible but wrong digis");
         return error_remedy(error, CABLING_CHOICES);
     }
-    bool is_misspelt_name = !strpbrk(name, "./") && access(name, F_OK) != 0;
-    if (cabling_is_built_in(name) || is_misspelt_name)
-        return cabling_load(&parameters->cabling, name, error);
-    struct parameter_file *file = &parameters->files[PARAMETER_READOUT];
-    parameters->file_counts[PARAMETER_READOUT] = 1;
-    if (parameter_file_read(file, name, MAX_PARAMETER_BYTES, warnings, error) < 0 ||
-        readout_parse(&parameters->cabling, file, parameters->rules, error) < 0)
+    bool is_misspelt_name = name && !strpbrk(name, "./") && access(name, F_OK) != 0;
+    if (name && (cabling_is_built_in(name) || is_misspelt_name))
+        return cabling_load(cabling, name, error);
+    struct parameter_file *file = NULL;
+    return loader_file(loader, &readout_file, &file, error) < 0
+               ? -1
+               : readout_parse(cabling, file, loader->rules, error);
+}
+
+static int load_tables(struct parameters *parameters, struct loader *loader, struct error *error)
+{
+    struct calibration *calibration = &parameters->calibration;
+    const struct cabling *cabling = &parameters->cabling;
+    calibration_reader *read_walk =
+        loader->rules == RULES_PRODUCTION ? read_par_walk : read_yaml_walk;
+    struct parameter_file *masks = NULL, *walk = NULL, *offsets = NULL;
+    size_t mask_count = 0;
+    if (loader_files(loader, &mask_files, &masks, &mask_count, error) < 0)
         return -1;
-    file_end_warnings(file);
-    return 0;
-}
-
-/* Reads a number that is followed by one of `ends` or by the end of the text. */
-static bool scan_number(const char **text, const char *ends, long *number)
-{
-    char *end = NULL;
-    *number = strtol(*text, &end, 10);
-    bool has_digits = end != *text;
-    *text = end + strspn(end, " \t");
-    return has_digits && strchr(ends, **text);
-}
-
-static int parse_adc_cut(struct parameters *parameters, const char *list, struct error *error)
-{
-    bool is_given[MAX_FEBS] = {false};
-    for (const char *next = list; next; next = *next ? next + 1 : NULL) {
-        long feb, cut;
-        if (!scan_number(&next, ":", &feb) || !*next++ || !scan_number(&next, ",", &cut))
-            return error_set(error, ERROR_USAGE,
-                             "--adc-cut needs pairs FEB:ADC, such as 1:1,2:1, not '%s'", list);
-        if (feb < 0 || feb >= (long)parameters->cabling.feb_count)
-            return error_set(
-                error, ERROR_USAGE,
-                "--adc-cut names FEB %ld, but those of the readout count from 0 to %zu", feb,
-                parameters->cabling.feb_count - 1);
-        if (cut < 0 || cut >= ADC_VALUES)
-            return error_set(error, ERROR_USAGE, "--adc-cut needs an ADC from 0 to %d, not %ld",
-                             ADC_VALUES - 1, cut);
-        uint8_t *stored = &parameters->calibration.febs[feb].adc_cut;
-        if (is_given[feb] && *stored != cut)
-            return error_set(error, ERROR_USAGE, "--adc-cut gives FEB %ld two cuts", feb);
-        is_given[feb] = true;
-        *stored = (uint8_t)cut;
-    }
-    return 0;
-}
-
-static int format_adc_cut(struct parameters *parameters, struct error *error)
-{
-    size_t size = 0;
-    FILE *stream = open_memstream(&parameters->adc_cut, &size);
-    if (!stream)
-        return error_no_memory(error);
-    for (size_t feb = 0, count = 0; feb < parameters->cabling.feb_count; feb++)
-        if (parameters->calibration.febs[feb].adc_cut)
-            fprintf(stream, "%s%zu:%d", count++ ? "," : "", feb,
-                    parameters->calibration.febs[feb].adc_cut);
-    return fclose(stream) == 0 ? 0 : error_no_memory(error);
-}
-
-static int parse_production_options(struct parameters *parameters, const struct arguments *options,
-                                    struct error *error)
-{
-    const char *offset_text = arguments_value(options, "time-offset"), *rest = offset_text;
-    long offset = 0;
-    if (rest && (!scan_number(&rest, "", &offset) || offset < INT32_MIN || offset > INT32_MAX))
-        return error_set(error, ERROR_USAGE,
-                         "--time-offset needs a whole number of ns from %d to %d, not '%s'",
-                         INT32_MIN, INT32_MAX, offset_text);
-    int duplicates = DUPLICATES_OFF;
-    if (arguments_choice(options, "duplicates", duplicate_rule_names, &duplicates, error) < 0 ||
-        parse_adc_cut(parameters, arguments_value(options, "adc-cut"), error) < 0)
-        return -1;
-    parameters->calibration.time_offset = (int32_t)offset;
-    parameters->calibration.duplicates = (enum duplicate_rule)duplicates;
-    return format_adc_cut(parameters, error);
-}
-
-static int compare_checksums(const void *one, const void *other)
-{
-    return strcmp(((const struct parameter_file *)one)->checksum,
-                  ((const struct parameter_file *)other)->checksum);
-}
-
-/* Neither the order of the masks nor a repeat makes other settings. Returns how many are left. */
-static size_t sort_files(struct parameter_file *files, size_t count)
-{
-    qsort(files, count, sizeof *files, compare_checksums);
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (kept > 0 && compare_checksums(&files[kept - 1], &files[i]) == 0)
-            parameter_file_free(&files[i]);
-        else
-            files[kept++] = files[i];
-    }
-    return kept;
-}
-
-static int load_tables(struct parameters *parameters, enum parameter_kind kind,
-                       const struct arguments *options, struct warning_sink warnings,
-                       struct error *error)
-{
-    const struct file_option *option = &file_options[kind];
-    size_t *count = &parameters->file_counts[kind];
-    for (size_t i = 0; i < options->option_count; i++) {
-        const struct given_option *given = &options->options[i];
-        if (strcmp(given->spec->name, option->option) != 0)
-            continue;
-        if (*count == MAX_MASKS)
-            return error_set(error, ERROR_USAGE, "--%s is given more than %d times", option->option,
-                             MAX_MASKS);
-        struct parameter_file *file = &parameters->files[kind + (*count)++];
-        if (parameter_file_read(file, given->value, MAX_PARAMETER_BYTES, warnings, error) < 0 ||
-            option->readers[parameters->rules](&parameters->calibration, &parameters->cabling, file,
-                                               error) < 0)
+    for (size_t i = 0; i < mask_count; i++)
+        if (mask_reader_of(loader->rules)(calibration, cabling, &masks[i], error) < 0)
             return -1;
-        file_end_warnings(file);
-    }
-    *count = sort_files(&parameters->files[kind], *count);
-    return 0;
-}
-
-int parameters_load(struct parameters *parameters, const struct arguments *options,
-                    struct warning_sink warnings, struct error *error)
-{
-    *parameters = (struct parameters){0};
-    if (choose_rules(&parameters->rules, options, error) < 0 ||
-        load_cabling(parameters, arguments_value(options, "readout"), warnings, error) < 0 ||
-        calibration_create(&parameters->calibration, &parameters->cabling, error) < 0 ||
-        parse_production_options(parameters, options, error) < 0)
+    if (loader_file(loader, &walk_file, &walk, error) < 0 ||
+        (walk && read_walk(calibration, cabling, walk, error) < 0) ||
+        loader_file(loader, &asic_offsets_file, &offsets, error) < 0)
         return -1;
-    for (enum parameter_kind kind = PARAMETER_WALK; kind < PARAMETER_KINDS; kind++)
-        if (load_tables(parameters, kind, options, warnings, error) < 0)
-            return -1;
-    return 0;
+    return offsets ? read_par_asic_offsets(calibration, cabling, offsets, error) : 0;
 }
 
-bool parameters_have_table(const struct parameters *parameters)
+/* Whether an option is given, or the folder stands in for it. */
+static bool has_table(const struct loader *loader, const char *option)
 {
-    for (int kind = PARAMETER_WALK; kind < PARAMETER_KINDS; kind++)
-        if (parameters->file_counts[kind] > 0)
-            return true;
-    return false;
+    return arguments_has(loader->options, option) || arguments_has(loader->options, "parameters");
 }
 
-int parameters_check_corrections(const struct parameters *parameters,
-                                 const struct arguments *options, struct warning_sink warnings,
-                                 struct error *error)
+static bool has_any_table(const struct loader *loader)
+{
+    return has_table(loader, "mask") || has_table(loader, "walk") ||
+           has_table(loader, "asic-offsets");
+}
+
+/* Refuses corrected rules without any table or offset, and warns of the corrections that are off.
+ */
+static int check_corrections(const struct loader *loader, struct error *error)
 {
     /* Those that CbmRoot applies to the runs of 2022. */
     static const char *const usual[] = {"mask", "walk", "time-offset", "adc-cut", "duplicates"};
-    const char *rules = rules_names[parameters->rules];
-    if (parameters->rules == RULES_PLAIN)
-        return 0;
-    if (!parameters_have_table(parameters) && !arguments_has(options, "time-offset")) {
+    const char *rules = rules_names[loader->rules];
+    if (!has_any_table(loader) && !arguments_has(loader->options, "time-offset")) {
         error_set(error, ERROR_USAGE,
                   "--rules %s has no table or offset, so it would correct nothing; --setup names "
                   "them for each run",
@@ -249,67 +132,91 @@ int parameters_check_corrections(const struct parameters *parameters,
                             "--verbatim runs uncorrected",
                             rules);
     }
-    char off[128] = "", message[256];
+    char off[128] = "";
     for (size_t i = 0; i < sizeof usual / sizeof *usual; i++)
-        if (rules_use_option(parameters->rules, usual[i]) && !arguments_has(options, usual[i]))
+        if (rules_use_option(loader->rules, usual[i]) && !has_table(loader, usual[i]))
             snprintf(off + strlen(off), sizeof off - strlen(off), "%s--%s", *off ? ", " : "",
                      usual[i]);
-    snprintf(message, sizeof message, "these corrections of --rules %s are off: %s", rules, off);
-    if (*off && warnings.tell)
-        warnings.tell(warnings.context, message);
+    if (*off)
+        loader_warn(loader, "these corrections of --rules %s are off: %s", rules, off);
     return 0;
 }
 
-/* The keys under which an output records an option's file: mask_file, mask2_file and so on. */
-struct file_keys {
-    char path[40], checksum[40];
-};
-
-static struct file_keys parameter_file_keys(enum parameter_kind kind, size_t number)
+static int check_runs(const struct cabling *cabling, const struct loader *loader,
+                      struct error *error)
 {
-    struct file_keys keys;
-    /* With a precision of 0, the number 0 prints nothing. */
-    int suffix = number > 0 ? (int)number + 1 : 0;
-    snprintf(keys.path, sizeof keys.path, "%s%.0d_file", file_options[kind].key, suffix);
-    snprintf(keys.checksum, sizeof keys.checksum, "%s%.0d_checksum", file_options[kind].key,
-             suffix);
-    return keys;
+    const struct cabling_period period = cabling_period_of(cabling);
+    if (loader->has_run)
+        return cabling_check_run(&period, loader->run, error);
+    for (size_t i = 0; i < loader->inputs->count; i++) {
+        unsigned run = 0;
+        if (run_number_in_name(loader->inputs->paths[i], &run) &&
+            cabling_check_run(&period, run, error) < 0)
+            return error_prefix(error, "%s", loader->inputs->paths[i]);
+    }
+    return 0;
+}
+
+static int record_masked_channels(const struct parameters *parameters, struct loader *loader,
+                                  struct error *error)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return error_no_memory(error);
+    for (size_t feb = 0; feb < parameters->cabling.feb_count; feb++)
+        for (int channel = 0; channel < FEB_CHANNELS; channel++)
+            if (parameters->calibration.febs[feb].masked[channel])
+                fprintf(out, " %zu %d", feb, channel);
+    int status = fclose(out) == 0 ? 0 : error_no_memory(error);
+    if (status == 0)
+        loader_describe(loader, MASKED_CHANNELS, json_string(text + (size > 0)));
+    free(text);
+    return status;
+}
+
+static void record_time_offset(int32_t offset, struct loader *loader)
+{
+    char text[16];
+    snprintf(text, sizeof text, "%" PRId32, offset);
+    loader_describe(loader, "time_offset", json_string(text));
+    /* As the only correction, an offset of 0 is what lets the rules run. */
+    bool counts = offset != 0 || (!loader->verbatim && !has_any_table(loader));
+    loader_spell(loader, "time-offset", counts && loader->rules == RULES_PRODUCTION ? text : NULL);
+}
+
+static int load_corrections(struct parameters *parameters, struct loader *loader,
+                            struct error *error)
+{
+    if ((loader->rules == RULES_PRODUCTION &&
+         production_options_parse(&parameters->calibration, parameters->cabling.feb_count, loader,
+                                  error) < 0) ||
+        load_tables(parameters, loader, error) < 0 ||
+        (!loader->verbatim && check_corrections(loader, error) < 0))
+        return -1;
+    record_time_offset(parameters->calibration.time_offset, loader);
+    return has_table(loader, "mask") ? record_masked_channels(parameters, loader, error) : 0;
+}
+
+int parameters_load(struct parameters *parameters, struct loader *loader, struct error *error)
+{
+    struct cabling *cabling = &parameters->cabling;
+    parameters->settings.rules = loader->rules;
+    parameters->settings.cabling = cabling;
+    parameters->settings.calibration = &parameters->calibration;
+    if (refuse_unused_options(loader, error) < 0 ||
+        parameters_load_cabling(cabling, loader, error) < 0 ||
+        calibration_create(&parameters->calibration, cabling, error) < 0 ||
+        (loader->rules != RULES_PLAIN && load_corrections(parameters, loader, error) < 0))
+        return -1;
+    loader_spell(loader, "readout", cabling_is_built_in(cabling->name) ? cabling->name : NULL);
+    loader_describe(loader, "readout", json_from_text(cabling->name));
+    return check_runs(cabling, loader, error);
 }
 
 void parameters_free(struct parameters *parameters)
 {
     cabling_free(&parameters->cabling);
     calibration_free(&parameters->calibration);
-    for (int kind = 0; kind < PARAMETER_KINDS; kind++)
-        for (size_t i = 0; i < parameters->file_counts[kind]; i++)
-            parameter_file_free(&parameters->files[(size_t)kind + i]);
-    free(parameters->adc_cut);
-    *parameters = (struct parameters){0};
-}
-
-json_t *parameters_describe(const struct parameters *parameters)
-{
-    const struct calibration *calibration = &parameters->calibration;
-    json_t *record = json_object();
-    int failed = 0;
-    for (enum parameter_kind kind = 0; kind < PARAMETER_KINDS; kind++) {
-        for (size_t i = 0; i < parameters->file_counts[kind]; i++) {
-            const struct parameter_file *file = &parameters->files[kind + i];
-            const struct file_keys keys = parameter_file_keys(kind, i);
-            failed |= json_object_set_new(record, keys.path, json_from_text(file->path));
-            failed |= json_object_set_new(record, keys.checksum, json_string(file->checksum));
-        }
-    }
-    if (parameters->rules == RULES_PRODUCTION) {
-        failed |= json_object_set_new(record, "adc_cut", json_string(parameters->adc_cut));
-        failed |= json_object_set_new(record, "duplicates",
-                                      json_string(duplicate_rule_names[calibration->duplicates]));
-    }
-    if (parameters->rules != RULES_PLAIN)
-        failed |= json_object_set_new(record, "time_offset",
-                                      json_sprintf("%" PRId32, calibration->time_offset));
-    if (!failed)
-        return record;
-    json_decref(record);
-    return NULL;
 }

@@ -2,7 +2,7 @@
 #ifndef CBM_UNPACKER_READOUT_H
 #define CBM_UNPACKER_READOUT_H
 
-#include "unpacker/core/unpack.h"
+#include "unpacker/core/producer.h"
 #include "unpacker/detectors/sts/rules/wiring.h"
 #include "unpacker/parameters/parameter_file.h"
 

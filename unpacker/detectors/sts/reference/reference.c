@@ -3,6 +3,7 @@
 #include "unpacker/detectors/sts/reference/reference.h"
 
 #include "common/clock.h"
+#include "unpacker/source/timeslice.h"
 
 #include <stdlib.h>
 
@@ -60,115 +61,97 @@ static int by_time_then_order(const void *left, const void *right)
     return (a->order > b->order) - (a->order < b->order);
 }
 
-static int begin(struct backend *backend, struct workpiece *piece, struct worker *worker)
-{
-    struct streams *streams = piece->state;
-    size_t size = piece->slice.raw_size / 4 * sizeof(struct digi);
-    streams->main.count = streams->pulser.count = 0;
-    if (buffer_reserve(&streams->main.storage, size, &worker->error) < 0)
-        return -1;
-    bool has_pulser = separates_overlap_and_pulser(((struct reference *)backend)->settings);
-    return buffer_reserve(&streams->pulser.storage, has_pulser ? size : 0, &worker->error);
-}
-
-static int load(struct backend *backend, struct workpiece *piece, size_t first_part,
-                size_t part_end, struct worker *worker)
-{
-    (void)backend;
-    for (size_t part = first_part; part < part_end; part++)
-        if (backend_load_part(piece, part, worker) < 0)
-            return -1;
-    return 0;
-}
-
-static int plan(struct backend *backend, struct workpiece *piece, struct worker *worker)
+static int plan(struct backend *backend, struct timeslice_work *work, struct worker *worker)
 {
     const struct reference *reference = (const struct reference *)backend;
-    struct streams *streams = piece->state;
+    struct streams *streams = work->state;
     struct digi_list *digis = &streams->main, *pulser = &streams->pulser;
+    size_t size = 0;
+    for (size_t part = 0; part < work->part_count; part++) {
+        if (sts_load_part(work, part, worker) < 0)
+            return -1;
+        size += work->parts[part].size / 4 * sizeof(struct digi);
+    }
+    digis->count = pulser->count = 0;
+    if (buffer_reserve(&digis->storage, size, worker->error) < 0 ||
+        buffer_reserve(&pulser->storage, reference->settings->has_pulser ? size : 0,
+                       worker->error) < 0)
+        return -1;
     double last = clock_seconds();
-    for (size_t i = 0; i < piece->slice.microslice_count; i++) {
-        const struct microslice *microslice = &piece->slice.microslices[i];
-        decode_microslice(reference, &piece->slice, microslice, streams,
+    for (size_t i = 0; i < work->microslice_count; i++) {
+        const struct microslice *microslice = &work->microslices[i];
+        decode_microslice(reference, work->slice, microslice, streams,
                           worker->links[microslice->link].of);
     }
-    worker->seconds[STAGE_DECODE] += clock_lap(&last);
+    worker->seconds[STEP_DECODE] += clock_lap(&last);
     qsort(digis->storage.data, digis->count, sizeof(struct digi), by_time_then_order);
     qsort(pulser->storage.data, pulser->count, sizeof(struct digi), by_time_then_order);
-    worker->seconds[STAGE_SORT] += clock_lap(&last);
-    int status = reference_find_events(reference->settings, digis, &worker->error);
-    worker->seconds[STAGE_TRIGGER] += clock_lap(&last);
-    piece->batch_count = batches_for(digis->count, pulser->count);
-    return status;
+    worker->seconds[STEP_SORT] += clock_lap(&last);
+    work->most_rows = digis->count > pulser->count ? digis->count : pulser->count;
+    work->batch_count = batches_for(work->most_rows);
+    return 0;
 }
 
-static int fill_columns(struct digis *digis, const struct digi_list *list, size_t batch,
-                        struct error *error)
+static int fill_table(struct table *table, const struct digi_list *list, size_t batch,
+                      struct error *error)
 {
     size_t count = rows_in_batch(list->count, batch);
-    if (digis_reserve(digis, count, error) < 0)
-        return -1;
+    if (count == 0 || table_reserve(table, count, error) < 0)
+        return count == 0 ? 0 : -1;
+    const struct sts_columns columns = sts_columns(table);
     for (size_t i = 0; i < count; i++) {
-        const struct digi *digi = (const struct digi *)list->storage.data + batch * BATCH_DIGIS + i;
-        digis->time[i] = digi->time;
-        digis->module[i] = digi->module;
-        digis->channel[i] = digi->channel;
-        digis->adc[i] = digi->adc;
+        const struct digi *digi = (const struct digi *)list->storage.data + batch * BATCH_ROWS + i;
+        columns.time[i] = digi->time;
+        columns.module[i] = digi->module;
+        columns.channel[i] = digi->channel;
+        columns.adc[i] = digi->adc;
     }
-    digis->count = count;
+    table->rows = count;
     return 0;
 }
 
-static int unpack(struct backend *backend, struct workpiece *piece, size_t number,
-                  struct batch *batch, struct worker *worker)
+static int fill(struct backend *backend, struct timeslice_work *work, size_t number,
+                struct batch *batch, struct worker *worker)
 {
-    (void)backend;
-    const struct streams *streams = piece->state;
-    if (fill_columns(&batch->digis, &streams->main, number, &worker->error) < 0 ||
-        fill_columns(&batch->pulser, &streams->pulser, number, &worker->error) < 0)
-        return -1;
-    for (size_t i = 0; batch->ends_timeslice && i < streams->main.events.count; i++)
-        if (events_add(&batch->events, streams->main.events.list[i], &worker->error) < 0)
-            return -1;
-    return 0;
+    const struct streams *streams = work->state;
+    struct table *digis = &batch->tables[((struct reference *)backend)->first_table];
+    return fill_table(digis, &streams->main, number, worker->error) < 0
+               ? -1
+               : fill_table(digis + 1, &streams->pulser, number, worker->error);
 }
 
 static void free_state(void *state)
 {
-    struct streams *streams = state;
-    buffer_free(&streams->main.storage);
-    buffer_free(&streams->main.events.storage);
-    buffer_free(&streams->pulser.storage);
+    buffer_free(&((struct streams *)state)->main.storage);
+    buffer_free(&((struct streams *)state)->pulser.storage);
 }
 
-static void destroy(struct backend *backend)
+static void close_reference(struct backend *backend)
 {
     free(((struct reference *)backend)->last_hits);
-    free(backend);
 }
 
-struct backend *reference_backend_create(const struct unpack_settings *settings,
-                                         struct error *error)
+struct backend *sts_reference_create(const struct instance *instance,
+                                     const struct backend_request *request, struct error *error)
 {
-    struct reference *reference = malloc(sizeof *reference);
-    if (!reference || !(reference->last_hits = calloc(settings->cabling->feb_count + 1,
-                                                      sizeof *reference->last_hits))) {
+    (void)request;
+    const struct sts_settings *settings = instance->state;
+    struct reference *reference = backend_allocate(sizeof *reference, error);
+    size_t size = (settings->cabling->feb_count + 1) * sizeof *reference->last_hits;
+    if (!reference || !(reference->last_hits = backend_allocate(size, error))) {
         free(reference);
-        error_no_memory(error);
         return NULL;
     }
     reference->settings = settings;
+    reference->first_table = instance->first_table;
     reference->backend = (struct backend){
         .state_size = sizeof(struct streams),
-        .finds_events = true,
-        .timeslices_at_once = 1,
-        .load_bytes = 1 << 20,
-        .begin = begin,
-        .load = load,
+        .makes = sts_made(instance),
+        .plans_in_order = true,
         .plan = plan,
-        .unpack = unpack,
+        .fill = fill,
         .free_state = free_state,
-        .destroy = destroy,
+        .close = close_reference,
     };
     return &reference->backend;
 }

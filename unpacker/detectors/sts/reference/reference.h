@@ -2,7 +2,8 @@
 #ifndef CBM_UNPACKER_REFERENCE_H
 #define CBM_UNPACKER_REFERENCE_H
 
-#include "unpacker/core/backend.h"
+#include "unpacker/detectors/sts/rules/counters.h"
+#include "unpacker/detectors/sts/sts.h"
 
 struct last_hit {
     int64_t epoch;
@@ -11,7 +12,8 @@ struct last_hit {
 
 struct reference {
     struct backend backend;
-    const struct unpack_settings *settings;
+    const struct sts_settings *settings;
+    size_t first_table;
     struct last_hit (*last_hits)[FEB_CHANNELS]; /* by FEB, through the whole run */
 };
 
@@ -26,15 +28,10 @@ struct digi {
 struct digi_list {
     struct buffer storage;
     uint32_t count;
-    struct events events;
 };
 
 /* Returns the counter that the hit belongs to. `epoch` counts from the timeslice's origin. */
 int reference_decode_hit(const struct reference *reference, const struct cabling_link *link,
                          uint32_t word, int64_t epoch, struct digi *digi);
-
-/* On sorted digis. With `events_only` it removes those that lie in no event. */
-int reference_find_events(const struct unpack_settings *settings, struct digi_list *list,
-                          struct error *error);
 
 #endif

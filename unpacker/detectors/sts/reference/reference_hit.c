@@ -41,7 +41,7 @@ static bool is_duplicate(struct last_hit *last, enum duplicate_rule rule, uint32
 static int apply_production(const struct reference *reference, const struct cabling_elink *elink,
                             uint32_t word, int64_t epoch, struct digi *digi)
 {
-    const struct unpack_settings *settings = reference->settings;
+    const struct sts_settings *settings = reference->settings;
     const struct calibration *calibration = settings->calibration;
     const struct feb_calibration *feb = &calibration->febs[elink->feb];
     const struct module_walk *walk = &calibration->walks[elink->module];
@@ -110,6 +110,6 @@ int reference_decode_hit(const struct reference *reference, const struct cabling
     digi->channel = (uint16_t)(elink->p_side ? MODULE_CHANNELS - 1 - channel : channel);
     digi->adc = (uint8_t)word_adc(word);
     int fate = apply_rules(reference, elink, word, epoch, digi);
-    bool is_pulser = elink->pulser && separates_overlap_and_pulser(reference->settings);
+    bool is_pulser = elink->pulser && reference->settings->has_pulser;
     return fate == COUNT_DIGIS && is_pulser ? COUNT_PULSER_DIGIS : fate;
 }

@@ -1,6 +1,6 @@
 #include "unpacker/detectors/sts/rules/corrections.h"
 
-#include "unpacker/core/unpack.h"
+#include "unpacker/detectors/sts/rules/sts_settings.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,7 +13,7 @@ static bool is_routed(const struct cabling_link *link, uint32_t elink)
     return elink < link->elink_count && link->elinks[elink].module != UNCONNECTED;
 }
 
-static double shift_of(const struct unpack_settings *settings, const struct cabling_elink *elink,
+static double shift_of(const struct sts_settings *settings, const struct cabling_elink *elink,
                        uint32_t adc)
 {
     const struct module_walk *walk = &settings->calibration->walks[elink->module];
@@ -24,7 +24,7 @@ static double shift_of(const struct unpack_settings *settings, const struct cabl
                            : -settings->calibration->febs[elink->feb].asic_offsets[elink->position];
 }
 
-static uint32_t cut_of(const struct unpack_settings *settings, const struct cabling_elink *elink)
+static uint32_t cut_of(const struct sts_settings *settings, const struct cabling_elink *elink)
 {
     uint32_t cut = settings->calibration->febs[elink->feb].adc_cut;
     return settings->rules != RULES_PRODUCTION ? 0 : cut < ADC_VALUES ? cut : ADC_VALUES - 1;
@@ -33,7 +33,7 @@ static uint32_t cut_of(const struct unpack_settings *settings, const struct cabl
 /* Numbers the link's connected FEBs from 0. Returns how many channels they have. */
 static uint32_t number_channels(struct link_corrections *corrections,
                                 const struct link_table *routes, bool *masks,
-                                const struct unpack_settings *settings,
+                                const struct sts_settings *settings,
                                 const struct cabling_link *link)
 {
     int32_t febs[ELINK_VALUES];
@@ -62,9 +62,8 @@ static uint32_t number_channels(struct link_corrections *corrections,
     return FEB_CHANNELS * feb_count;
 }
 
-static void fill_shifts(struct link_corrections *corrections,
-                        const struct unpack_settings *settings, const struct cabling_link *link,
-                        double *lowest, double *highest)
+static void fill_shifts(struct link_corrections *corrections, const struct sts_settings *settings,
+                        const struct cabling_link *link, double *lowest, double *highest)
 {
     for (uint32_t elink = 0; elink < ELINK_VALUES; elink++) {
         for (uint32_t adc = 1; adc < ADC_VALUES && is_routed(link, elink); adc++) {
@@ -78,7 +77,7 @@ static void fill_shifts(struct link_corrections *corrections,
     }
 }
 
-static void fill_steps(struct link_corrections *corrections, const struct unpack_settings *settings,
+static void fill_steps(struct link_corrections *corrections, const struct sts_settings *settings,
                        const struct cabling_link *link, const struct timing *timing)
 {
     for (uint32_t i = 0; i < ELINK_VALUES * ADC_VALUES; i++) {
@@ -103,7 +102,7 @@ static int64_t epoch_at(int64_t time)
     return (time - (time < 0 ? EPOCH_NS - 1 : 0)) / EPOCH_NS;
 }
 
-static struct timing timing_of(const struct unpack_settings *settings, double lowest_shift,
+static struct timing timing_of(const struct sts_settings *settings, double lowest_shift,
                                double highest_shift)
 {
     static const uint32_t compared[] = {[DUPLICATES_TIME] = (EPOCH_CLOCKS - 1) * ADC_VALUES,
@@ -127,7 +126,7 @@ static struct timing timing_of(const struct unpack_settings *settings, double lo
     };
 }
 
-static void make_corrections(struct rule_tables *tables, const struct unpack_settings *settings)
+static void make_corrections(struct rule_tables *tables, const struct sts_settings *settings)
 {
     const struct cabling_link *links = settings->cabling->links;
     double lowest = 0, highest = 0;
@@ -145,12 +144,12 @@ static void make_corrections(struct rule_tables *tables, const struct unpack_set
         fill_steps(&tables->corrections[i], settings, &links[i], &tables->timing);
 }
 
-int rule_tables_make(struct rule_tables *tables, const struct unpack_settings *settings,
+int rule_tables_make(struct rule_tables *tables, const struct sts_settings *settings,
                      struct error *error)
 {
     size_t count = settings->cabling->link_count;
     *tables = (struct rule_tables){
-        .links = tables_make(settings->cabling, separates_overlap_and_pulser(settings)),
+        .links = tables_make(settings->cabling, settings->has_pulser),
         .link_count = count,
         .timing = {.last_valid = LAST_EPOCH},
     };

@@ -52,10 +52,10 @@ struct rule_tables {
     struct timing timing;
 };
 
-struct unpack_settings;
+struct sts_settings;
 
 /* Frees everything on failure. */
-int rule_tables_make(struct rule_tables *tables, const struct unpack_settings *settings,
+int rule_tables_make(struct rule_tables *tables, const struct sts_settings *settings,
                      struct error *error);
 void rule_tables_free(struct rule_tables *tables);
 

@@ -13,7 +13,4 @@ const struct counter_spec counter_specs[COUNTER_KINDS + 1] = {
     [COUNT_MASKED] = {"masked", "hits on masked channels", true, false},
     [COUNT_DUPLICATES] = {"duplicates", "repeated hits", true, false},
     [COUNT_PULSER_DIGIS] = {"pulser_digis", "digis of the pulser stream", true, false},
-    [COUNT_TIMESLICES] = {"timeslices", "whole timeslices", false, false},
-    [COUNT_TRIGGERS] = {"triggers", "triggers, each with its event", false, false},
-    [COUNT_EVENT_DIGIS] = {"event_digis", "digis that lie in at least one event", false, false},
 };

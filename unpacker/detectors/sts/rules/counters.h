@@ -1,4 +1,4 @@
-/* What became of the input. The summary, the digi file and `info` all walk one table. */
+/* What became of the STS words. */
 #ifndef CBM_UNPACKER_COUNTERS_H
 #define CBM_UNPACKER_COUNTERS_H
 
@@ -16,9 +16,6 @@ enum {
     COUNT_MASKED,
     COUNT_DUPLICATES,
     COUNT_PULSER_DIGIS,
-    COUNT_TIMESLICES,
-    COUNT_TRIGGERS,
-    COUNT_EVENT_DIGIS,
     COUNTER_KINDS
 };
 

@@ -1,0 +1,3 @@
+#include "unpacker/core/producer.h"
+
+const char *const rules_names[] = {"plain", "production", "cbmreco", NULL};
