@@ -58,7 +58,11 @@ void error_write_errno(struct error *error, enum error_kind kind, const char *fo
     int no_space = number == ENOSPC || number == EDQUOT || number == EFBIG;
     va_list values;
     va_start(values, format);
-    start(error, no_space ? ERROR_DISK_FULL : kind, format, values);
+    start(error,
+          no_space           ? ERROR_DISK_FULL
+          : number == ENOMEM ? ERROR_MEMORY
+                             : kind,
+          format, values);
     va_end(values);
     append(error, strerror(number));
 }

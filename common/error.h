@@ -49,7 +49,8 @@ static inline int error_result(void)
 
 /* (error, kind, format, ...) Starts a new error, without a remedy. */
 #define error_set(...) (error_write(__VA_ARGS__), error_result())
-/* (error, kind, format, ...) Also appends the text of errno. No space makes ERROR_DISK_FULL. */
+/* (error, kind, format, ...) Also appends the text of errno. No space makes ERROR_DISK_FULL, and no
+ * memory ERROR_MEMORY. */
 #define error_errno(...) (error_write_errno(__VA_ARGS__), error_result())
 /* (error, format, ...) Puts "text: " before the message. */
 #define error_prefix(...) (error_write_prefix(__VA_ARGS__), error_result())

@@ -3,7 +3,7 @@
 #include "common/path_list.h"
 #include "tests/fuzz/digi_file.h"
 #include "unpacker/formats/hdf5/hdf5_attributes.h"
-#include "unpacker/formats/hdf5/hdf5_column.h"
+#include "unpacker/formats/hdf5/hdf5_layout.h"
 #include "unpacker/tools/diff/diff.h"
 #include "unpacker/tools/merge/merge.h"
 
@@ -78,10 +78,12 @@ static void edit_column(hid_t file, const char *path, struct edit edit)
 {
     uint64_t items[MOST_ROWS] = {0};
     struct column column;
-    bool is_read = column_open(&column, file, path) == 0 && column.rows <= MOST_ROWS &&
+    enum column_type type = TYPE_U8;
+    for (; column_open(&column, file, path, hdf5_type(type)) < 0 && type < TYPE_F64; type++)
+        column_close(&column);
+    bool is_read = column.dataset > 0 && column.rows <= MOST_ROWS &&
                    column_read(&column, items, column.rows) == 0;
     size_t rows = column.rows, item_size = column.item_size;
-    enum item_type type = column.type;
     if (is_read && edit.action == CLAIM_ROWS)
         H5Dset_extent(column.dataset, &(hsize_t){1ULL << (40 + edit.row % 24)});
     column_close(&column);
@@ -92,10 +94,10 @@ static void edit_column(hid_t file, const char *path, struct edit edit)
     else if (edit.action == RESIZE || edit.action == RESIZE_GROUP)
         rows = edit.row % MOST_ROWS;
     else if (edit.action == CHANGE_TYPE)
-        type = edit.row % ITEM_TYPES;
+        type = edit.row % (TYPE_F64 + 1);
     H5Ldelete(file, path, H5P_DEFAULT);
     if (edit.action != REMOVE)
-        demand(column_save(file, path, type, items, rows) == 0, "the column is written");
+        demand(column_save(file, path, hdf5_type(type), items, rows) == 0, "the column is written");
 }
 
 static void apply(hid_t file, struct edit edit)
@@ -147,7 +149,8 @@ static void compare(void)
 /* The choice says what is done with a file that is accepted. */
 void fuzz(struct sample sample)
 {
-    hdf5_enter();
+    struct error error;
+    demand(hdf5_enter(&error) == 0, "there is memory");
     if (!base.bytes)
         load_base();
     write_input(sample);

@@ -115,7 +115,7 @@ differs() {
     contains "$output" 'time_offset is "0" in A, "-1" in B' "The digis differ" \
         "The pulser digis differ"
     run -0 cbmunpack diff a.h5 a.h5
-    contains "$output" "of the pulser"
+    contains "$output" "pulser digis in"
 }
 
 @test "trouble has other exit codes than a difference" {

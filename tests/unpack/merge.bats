@@ -60,7 +60,7 @@ assert datasets("all.h5") == whole' "$WHOLE"
 }
 
 @test "it converts between all formats, and says what is left out" {
-    fails 0 "the pulser stream of $WHOLE is left out" merge "$WHOLE" -o a.rra --compress
+    fails 0 "the pulser digis of $WHOLE are left out" merge "$WHOLE" -o a.rra --compress
     contains "$output" "the events of"
     merge a.rra -o b.h5
     merge b.h5 -o c.csv

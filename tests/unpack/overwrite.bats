@@ -88,7 +88,7 @@ obeys_rule() {
 
 @test "a mask keeps what was masked, from any folder and without the old file" {
     mkdir made elsewhere
-    printf '# official\n7 5\n' >made/official.par
+    printf '7 5\n' >made/official.par
     (cd made && unpack "$ARCHIVE" --rules production --mask official.par -o a.h5)
     fails 64 --force cbmunpack report made/a.h5 --write-mask made/official.par
     mv made/official.par kept.par

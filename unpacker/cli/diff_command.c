@@ -1,6 +1,9 @@
+#include "common/sort.h"
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
+#include "unpacker/formats/csv/csv.h"
 #include "unpacker/formats/description.h"
+#include "unpacker/pipeline/producers.h"
 #include "unpacker/tools/diff/diff.h"
 
 #include <inttypes.h>
@@ -9,80 +12,120 @@
 
 enum {
     EXIT_DIFFERENT = 1, /* as from diff and cmp */
-    CBMROOT_UNCONNECTED_ADDRESS = 0x101ffff2,
+    LONGEST_FULL_LIST = 64,
 };
 
 static const char side_names[SIDES] = {'A', 'B'};
-static const char *const stream_names[STREAM_KINDS] = {"digis", "pulser digis"};
 
 static const struct option_spec options[] = {
     {"common", NULL, "compare only the timeslices that both files have", 0},
+    {"detector", "NAME", "compare only that table; it also says what a CSV file holds", 0},
     {0},
 };
 
-static const struct stream_tally *tally_of(const struct diff_report *report, int side, int stream)
+static const struct table_findings *findings_of(const struct diff_report *report, int side,
+                                                size_t table)
 {
-    return &report->sides[side].streams[stream];
+    return &report->sides[side].tables[table];
 }
 
-static bool stream_differs(const struct diff_report *report, int stream)
+static struct table_word label_of(const struct diff_report *report, size_t table)
 {
-    return tally_of(report, 0, stream)->total.lone || tally_of(report, 1, stream)->total.lone;
+    return table_label(&report->numbering.tables[table].spec);
 }
 
-static void print_first_difference(const struct diff_report *report, int stream)
+static table_set differing_tables(const struct diff_report *report)
 {
-    const struct stream_tally *a = tally_of(report, 0, stream), *b = tally_of(report, 1, stream);
-    bool b_is_earlier = a->first_lone.timeslice == b->first_lone.timeslice
-                            ? b->first_lone.time < a->first_lone.time
-                            : b->first_lone.timeslice < a->first_lone.timeslice;
-    const struct lone_digi *first =
-        !a->total.lone || (b->total.lone && b_is_earlier) ? &b->first_lone : &a->first_lone;
-    printf("\nThe %s differ. First difference: timeslice %" PRIu64 ", time %" PRIu32 " ns\n",
-           stream_names[stream], first->timeslice, first->time);
+    table_set tables = 0;
+    for (size_t table = 0; table < MAX_TABLES; table++)
+        if (findings_of(report, 0, table)->total.lone || findings_of(report, 1, table)->total.lone)
+            tables |= table_bit(table);
+    return tables;
+}
+
+/* Prints the fields of the first lone row, or only its time. */
+static void print_lone_row(const struct diff_report *report, int side, size_t table, bool only_time)
+{
+    const struct table_findings *findings = findings_of(report, side, table);
+    printf("timeslice %" PRIu64, findings->first_lone_timeslice);
+    for (size_t i = 0; i < findings->layout.text.count; i++) {
+        const struct text_field *field = &findings->layout.text.fields[i];
+        char value[LONGEST_CSV_VALUE];
+        *csv_put_value(value, field, key_field(&findings->layout, findings->first_lone, i),
+                       content_addresses(&report->numbering, table)) = '\0';
+        if (field->column == 0 || !only_time)
+            printf(", %s %s", field->name, value);
+    }
+    puts(only_time ? " ns" : "");
+}
+
+static void print_first_difference(const struct diff_report *report, size_t table)
+{
+    const struct table_findings *a = findings_of(report, 0, table),
+                                *b = findings_of(report, 1, table);
+    bool b_is_earlier = a->first_lone_timeslice == b->first_lone_timeslice
+                            ? b->first_lone[0] < a->first_lone[0]
+                            : b->first_lone_timeslice < a->first_lone_timeslice;
+    printf("\nThe %s differ. First difference: ", label_of(report, table).text);
+    print_lone_row(report, !a->total.lone || (b->total.lone && b_is_earlier), table, true);
     for (int side = 0; side < SIDES; side++) {
-        const struct lone_digi *digi = &tally_of(report, side, stream)->first_lone;
-        if (tally_of(report, side, stream)->total.lone)
-            printf("  first only in %c: timeslice %" PRIu64 ", time %" PRIu32
-                   ", address 0x%08" PRIx32 ", channel %u, adc %u\n",
-                   side_names[side], digi->timeslice, digi->time, digi->address, digi->channel,
-                   digi->adc);
+        if (findings_of(report, side, table)->total.lone == 0)
+            continue;
+        printf("  first only in %c: ", side_names[side]);
+        print_lone_row(report, side, table, false);
     }
 }
 
-static void print_row(const char *name, const struct tally *a, const struct tally *b,
+static void print_row(const char *name, const struct row_counts *a, const struct row_counts *b,
                       const char *remark)
 {
-    printf("%-10s %15s %15s %15s %15s%s\n", name, text_count(a->digis).text,
-           text_count(b->digis).text, text_count(a->lone).text, text_count(b->lone).text, remark);
+    printf("%-10s %15s %15s %15s %15s", name, text_count(a->rows).text, text_count(b->rows).text,
+           text_count(a->lone).text, text_count(b->lone).text);
+    if (remark)
+        printf("  (%s)", remark);
+    putchar('\n');
 }
 
-static int compare_addresses(const void *left, const void *right, void *modules)
+/* A long list of addresses is cut down to those that differ. */
+static void print_addresses(const struct diff_report *report, size_t table)
 {
-    const uint32_t *addresses = ((const struct module_table *)modules)->addresses;
-    uint32_t a = addresses[*(const uint16_t *)left], b = addresses[*(const uint16_t *)right];
-    return (a > b) - (a < b);
-}
-
-static void print_modules(struct diff_report *report, int stream)
-{
-    const struct stream_tally *a = tally_of(report, 0, stream), *b = tally_of(report, 1, stream);
-    uint16_t order[MAX_MODULES];
+    static uint64_t order[MAX_ADDRESSES]; /* each an address, and below it its number */
+    const struct table_findings *a = findings_of(report, 0, table),
+                                *b = findings_of(report, 1, table);
+    const struct content_table *known = &report->numbering.tables[table];
     size_t count = 0;
-    for (size_t module = 0; module < report->modules.count; module++)
-        if (a->modules[module].digis || b->modules[module].digis)
-            order[count++] = (uint16_t)module;
-    qsort_r(order, count, sizeof *order, compare_addresses, &report->modules);
-    printf("\n%-10s %15s %15s %15s %15s\n", "module", "in A", "in B", "only in A", "only in B");
+    for (size_t i = 0; i < known->address_count; i++)
+        if (a->addresses[i].rows || b->addresses[i].rows)
+            order[count++] = (uint64_t)content_addresses(&report->numbering, table)[i] << 32 | i;
+    sort_keys(order, count);
+    int column = table_column_of_role(&known->spec, ROLE_ADDRESS);
+    printf("\n%-10s %15s %15s %15s %15s\n", column < 0 ? "" : known->spec.columns[column].name,
+           "in A", "in B", "only in A", "only in B");
     for (size_t i = 0; i < count; i++) {
-        uint32_t address = report->modules.addresses[order[i]];
+        uint32_t address = (uint32_t)(order[i] >> 32), number = (uint32_t)order[i];
         char name[16];
         snprintf(name, sizeof name, "0x%08" PRIx32, address);
-        print_row(name, &a->modules[order[i]], &b->modules[order[i]],
-                  address == CBMROOT_UNCONNECTED_ADDRESS ? "  (CbmRoot's unconnected e-links)"
-                                                         : "");
+        if (count <= LONGEST_FULL_LIST || a->addresses[number].lone || b->addresses[number].lone)
+            print_row(name, &a->addresses[number], &b->addresses[number],
+                      known->spec.remark_on_address ? known->spec.remark_on_address(address)
+                                                    : NULL);
     }
-    print_row("all", &a->total, &b->total, "");
+    print_row("all", &a->total, &b->total, NULL);
+}
+
+static void print_uncompared(const struct diff_report *report)
+{
+    for (size_t table = 0; table < MAX_TABLES; table++) {
+        bool in_a = report->sides[0].present & table_bit(table),
+             in_b = report->sides[1].present & table_bit(table);
+        if (report->compared & table_bit(table) || (!in_a && !in_b))
+            continue;
+        if (in_a && in_b)
+            printf("The %s are of two kinds; not compared.\n", label_of(report, table).text);
+        else
+            printf("Only %c has %s; not compared.\n", side_names[in_b],
+                   label_of(report, table).text);
+    }
 }
 
 static void print_lone_timeslices(const struct diff_report *report, bool only_common)
@@ -103,37 +146,36 @@ static bool has_clean_mode(const struct diff_report *report, int side)
     return settings && !description_is_verbatim(settings);
 }
 
-/* Under the production rules both modes give the same STS digis. Otherwise the default only takes
- * digis away, unless a trigger chooses among them. */
-static bool mode_can_explain(const struct diff_report *report, int clean)
+/* Under the production rules both modes give the same first table. Otherwise the default only takes
+ * digis away, unless a trigger chooses among them. `differences` is NULL if they are not known. */
+static bool mode_can_explain(const struct diff_report *report, int clean, const json_t *differences)
 {
-    json_t *settings = report->sides[clean].settings, *other = report->sides[!clean].settings;
-    const char *rules = json_string_value(json_object_get(settings, "rules"));
+    json_t *settings = report->sides[clean].settings;
     if (!has_clean_mode(report, clean) || has_clean_mode(report, !clean) ||
-        strcmp(rules, rules_names[RULES_PRODUCTION]) == 0)
+        json_object_size(differences) > 1)
         return false;
-    json_t *as_verbatim = json_copy(settings);
-    json_object_set_new(as_verbatim, "verbatim", json_true());
-    bool differs_otherwise = other && settings_difference(as_verbatim, other);
-    json_decref(as_verbatim);
-    return !differs_otherwise && stream_differs(report, STREAM_MAIN) &&
-           (tally_of(report, clean, STREAM_MAIN)->total.lone == 0 ||
-            json_is_true(json_object_get(settings, "events_only")));
+    table_set tables = differing_tables(report);
+    if (strcmp(json_string_value(json_object_get(settings, "rules")), "production") == 0)
+        tables &= ~table_bit(0);
+    return tables && (findings_of(report, clean, table_set_first(tables))->total.lone == 0 ||
+                      json_is_true(json_object_get(settings, "events_only")));
 }
 
 static void print_causes(const struct diff_report *report)
 {
     json_t *a = report->sides[0].settings, *b = report->sides[1].settings;
-    const char *setting = a && b ? settings_difference(a, b) : NULL;
-    if (setting)
+    json_t *differences = a && b ? settings_differences(a, b) : NULL, *unused = NULL;
+    const char *setting = NULL;
+    json_object_foreach (differences, setting, unused)
         printf("The settings differ: %s is %s in A, %s in B.\n", setting,
                settings_value(a, setting).text, settings_value(b, setting).text);
     for (int side = 0; side < SIDES; side++)
-        if (mode_can_explain(report, side))
+        if (mode_can_explain(report, side, differences))
             printf(
                 "The mode %s this: %c lacks the overlap and the pulser hits, which CbmRoot keeps.\n"
                 "To compare the two, make %c with --verbatim.\n",
-                setting ? "explains" : "may explain", side_names[side], side_names[side]);
+                differences ? "explains" : "may explain", side_names[side], side_names[side]);
+    json_decref(differences);
     if (report->shifted_timeslices)
         printf("The start differs in %s timeslice%s, first in timeslice %" PRIu64 ": %" PRIu64
                " ns in A, %" PRIu64 " ns in B.\n",
@@ -144,11 +186,16 @@ static void print_causes(const struct diff_report *report)
 
 static void print_agreement(const struct diff_report *report)
 {
-    uint64_t digis = tally_of(report, 0, STREAM_MAIN)->total.digis;
-    printf("The same %s digi%s", text_count(digis).text, text_plural(digis));
-    if (report->stream_count > STREAM_PULSER)
-        printf(" and %s of the pulser",
-               text_count(tally_of(report, 0, STREAM_PULSER)->total.digis).text);
+    fputs("The same ", stdout);
+    for (table_set left = report->compared; left; left &= left - 1) {
+        size_t table = table_set_first(left);
+        uint64_t rows = findings_of(report, 0, table)->total.rows;
+        const char *before = left == report->compared   ? ""
+                             : left == table_bit(table) ? " and "
+                                                        : ", ";
+        printf("%s%s %s", before, text_count(rows).text,
+               table_label_for(label_of(report, table), rows).text);
+    }
     printf(" in %s timeslice%s%s.\n", text_count(report->timeslices).text,
            text_plural(report->timeslices),
            report->order_differs ? ", apart from their order within a timeslice" : "");
@@ -158,22 +205,23 @@ static int print_report(struct diff_report *report, const struct diff_options *r
 {
     bool shares_nothing = report->timeslices == 0 &&
                           (report->sides[0].lone_timeslices || report->sides[1].lone_timeslices);
-    bool differs = shares_nothing || report->shifted_timeslices ||
-                   stream_differs(report, STREAM_MAIN) || stream_differs(report, STREAM_PULSER);
+    bool differs = shares_nothing || report->shifted_timeslices || !report->compared ||
+                   differing_tables(report);
     printf("A: %s\nB: %s\n", request->paths[0], request->paths[1]);
     if (shares_nothing)
         puts("The files have no timeslice index in common.");
+    if (!report->compared)
+        puts("The files have no table in common.");
+    print_uncompared(report);
     print_lone_timeslices(report, request->only_common);
     if (!differs) {
         print_agreement(report);
         return EXIT_SUCCESS;
     }
     print_causes(report);
-    for (int stream = 0; stream < STREAM_KINDS; stream++) {
-        if (stream_differs(report, stream)) {
-            print_first_difference(report, stream);
-            print_modules(report, stream);
-        }
+    for (table_set left = differing_tables(report); left; left &= left - 1) {
+        print_first_difference(report, table_set_first(left));
+        print_addresses(report, table_set_first(left));
     }
     return EXIT_DIFFERENT;
 }
@@ -185,7 +233,11 @@ static int run(const struct arguments *arguments, struct error *error)
     const char *folder = getenv("TMPDIR");
     const struct diff_options request = {.paths = {arguments->words[0], arguments->words[1]},
                                          .spool_folder = folder && *folder ? folder : P_tmpdir,
-                                         .only_common = arguments_has(arguments, "common")};
+                                         .only_common = arguments_has(arguments, "common"),
+                                         .only_table = arguments_value(arguments, "detector")};
+    if (request.only_table && !table_spec_named(request.only_table))
+        return error_set(error, ERROR_USAGE, "--detector: there is no table '%s'",
+                         request.only_table);
     struct diff_report *report = diff_files(&request, error);
     int status = report ? print_report(report, &request) : -1;
     diff_report_free(report);
@@ -194,8 +246,8 @@ static int run(const struct arguments *arguments, struct error *error)
 
 const struct command diff_command = {
     .name = "diff",
-    .usage = "A B [--common]",
-    .summary = "Compare the digis of two files",
+    .usage = "A B [--common] [--detector NAME]",
+    .summary = "Compare the digis, events and hits of two files",
     .details = "The files may be HDF5, .rra or CSV. Timeslices are paired by their index, and the\n"
                "order within one does not count. The exit code is 0 for the same digis, 1 for\n"
                "different ones, and 64 or more if they could not be compared.\n",

@@ -2,84 +2,98 @@
 #include "unpacker/cli/commands.h"
 #include "unpacker/formats/csv/csv.h"
 #include "unpacker/formats/reader.h"
+#include "unpacker/pipeline/producers.h"
 
-#include <inttypes.h>
-
-#define EVENTS_HEADER "timeslice,time,digis"
-
+/* Each switch has the name of the table that it prints. */
 static const struct option_spec options[] = {
+    {"detector", "NAME", "print the digis of that detector; default: the file's first", 0},
     {"pulser", NULL, "print the pulser stream instead", 0},
-    {"events", NULL, "print the events instead, as " EVENTS_HEADER, 0},
+    {"events", NULL, "print the events instead, with their numbers of digis", 0},
+    {"clusters", NULL, "print the clusters instead", 0},
+    {"hits", NULL, "print the hits instead", 0},
     {0},
 };
 
-static int print_digis(struct digi_reader *reader, bool pulser, struct batch *batch,
-                       struct error *error)
+/* Leaves `name` NULL if no option chooses a table. */
+static int choose_table(const struct arguments *arguments, const char **name, struct error *error)
 {
-    puts(CSV_HEADER);
-    if (pulser && !reader->has_pulser) {
-        program_say("warning: %s has no pulser stream; only .h5 files have one, and with "
-                    "--verbatim only under --rules production",
-                    reader->path);
-        return 0;
-    }
-    reader->skips_digis = pulser;
-    for (int found = 0; (found = digi_reader_next(reader, batch, error));) {
-        if (pulser)
-            digis_swap(&batch->digis, &batch->pulser);
-        if (found < 0 || csv_encode(batch, reader->addresses.data, error) < 0)
-            return -1;
-        if (!safe_streams_write_data(batch->encoded.data, batch->encoded_size))
-            return error_errno(error, ERROR_WRITE, "cannot write to standard output");
+    for (const struct option_spec *option = options; option->name; option++) {
+        if (!arguments_has(arguments, option->name))
+            continue;
+        if (*name)
+            return error_set(error, ERROR_USAGE, "choose one table: either %s or --%s", *name,
+                             option->name);
+        const char *given = option->value ? arguments_value(arguments, option->name) : option->name;
+        const struct table_spec *spec = table_spec_named(given);
+        if (!spec)
+            return error_set(error, ERROR_USAGE, "there is no detector or table '%s'", given);
+        *name = spec->name;
     }
     return 0;
 }
 
-static int print_events(struct digi_reader *reader, struct batch *batch, struct error *error)
+static int print_rows(struct digi_reader *reader, size_t table, const struct text_layout *layout,
+                      struct error *error)
 {
-    if (!reader->has_events) {
-        error_set(error, ERROR_USAGE, "%s: it has no list of events", reader->path);
-        return error_remedy(error, "unpack with --trigger to an .h5 file");
+    struct batch batch = {0};
+    int status = 0;
+    reader->wanted = table_bit(table);
+    while (status == 0 && (status = digi_reader_next(reader, &batch, error)) > 0) {
+        status = csv_encode(&batch, &reader->content, table, layout, error);
+        if (status == 0 && !safe_streams_write_data(batch.encoded.data, batch.encoded_size))
+            status = error_errno(error, ERROR_WRITE, "cannot write to standard output");
     }
-    reader->skips_digis = true;
-    puts(EVENTS_HEADER);
-    int found = 0;
-    while ((found = digi_reader_next(reader, batch, error)) > 0) {
-        for (size_t i = 0; i < batch->events.count; i++) {
-            const struct event *event = &batch->events.list[i];
-            printf("%" PRIu64 ",%" PRIu32 ".%c,%" PRIu32 "\n", batch->timeslice_index,
-                   event->doubled_time / 2, event->doubled_time % 2 ? '5' : '0', event->count);
-        }
+    batch_free(&batch);
+    return status;
+}
+
+static int print_table(struct digi_reader *reader, const char *name, bool may_lack_it,
+                       struct error *error)
+{
+    const struct content *content = &reader->content;
+    size_t table =
+        name ? (size_t)content_find(content, name) : table_set_first(content_stored(content));
+    bool is_stored = content->tables[table].is_stored;
+    if (!is_stored && !may_lack_it) {
+        error_set(error, ERROR_USAGE, "%s: it has no list of %s", reader->path,
+                  table_label(&content->tables[table].spec).text);
+        return error_remedy(error, "'cbmunpack info' shows what it has; an .h5 file keeps all that "
+                                   "'unpack' is asked to make");
     }
-    return found;
+    struct text_layout layout;
+    text_layout_of(content, table, &layout);
+    puts(csv_header_of(&layout).text);
+    if (is_stored)
+        return print_rows(reader, table, &layout, error);
+    program_say("warning: %s has no pulser stream; only .h5 files have one, and with "
+                "--verbatim only under --rules production",
+                reader->path);
+    return 0;
 }
 
 static int run(const struct arguments *arguments, struct error *error)
 {
+    const char *name = NULL;
     if (arguments->word_count != 1)
         return error_set(error, ERROR_USAGE, "name one digi file");
-    bool pulser = arguments_has(arguments, "pulser"), events = arguments_has(arguments, "events");
-    if (pulser && events)
-        return error_set(error, ERROR_USAGE, "choose either --pulser or --events");
-    struct digi_reader *reader = digi_reader_open(arguments->words[0], error);
-    struct batch batch = {0};
-    int status = -1;
-    if (reader)
-        status = events ? print_events(reader, &batch, error)
-                        : print_digis(reader, pulser, &batch, error);
-    batch_free(&batch);
+    if (choose_table(arguments, &name, error) < 0)
+        return -1;
+    bool pulser = arguments_has(arguments, "pulser");
+    struct digi_reader *reader =
+        digi_reader_open_as(arguments->words[0], pulser ? NULL : name, error);
+    int status = reader ? print_table(reader, name, pulser, error) : -1;
     digi_reader_close(reader);
     return status;
 }
 
 const struct command dump_command = {
     .name = "dump",
-    .usage = "FILE [--pulser|--events]",
-    .summary = "Print the digis of a digi file as CSV",
-    .details =
-        "The columns are " CSV_HEADER ". Times are in ns since the\n"
-        "origin of their timeslice. A file that fails its checksums ends with exit code 65.\n",
+    .usage = "FILE [--detector NAME | --pulser | --events | --clusters | --hits]",
+    .summary = "Print a table of a digi file as CSV",
+    .details = "The first line names the columns. Times are in ns since the origin of their\n"
+               "timeslice. A file that fails its checksums ends with exit code 65.\n",
     .examples = "  cbmunpack dump digis.h5 | head\n"
+                "  cbmunpack dump digis.h5 --detector tof > tof.csv\n"
                 "  cbmunpack dump digis.h5 --events > events.csv\n",
     .options = {options},
     .run = run,

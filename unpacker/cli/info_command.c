@@ -20,18 +20,22 @@ static int describe_digi_file(const char *path, json_t *info, struct error *erro
     struct digi_reader *reader = digi_reader_open(path, error);
     if (!reader)
         return -1;
-    struct counters counters = {0};
-    int status = reader->description ? 0 : digi_reader_count(reader, &counters, error);
-    // clang-format off
-    json_object_update_new(info, json_pack("{ss ss sI sI sI}",
-        "kind", "digi file",
-        "container", reader->format->name,
-        "timeslices", (json_int_t)counters.of[COUNT_TIMESLICES],
-        "digis", (json_int_t)counters.of[COUNT_DIGIS],
-        "modules", (json_int_t)reader->module_count));
-    // clang-format on
+    const struct content *content = &reader->content;
+    int status = content->description ? 0 : digi_reader_count(reader, error);
+    table_set tables = digi_reader_present(reader);
+    json_object_update_new(info, json_pack("{ss ss so}", "kind", "digi file", "container",
+                                           reader->format->name, "timeslices",
+                                           json_from_unsigned(reader->timeslices)));
+    for (table_set left = content->description ? 0 : tables; left; left &= left - 1)
+        json_object_set_new(info,
+                            table_count_key(&content->tables[table_set_first(left)].spec).text,
+                            json_from_unsigned(reader->rows[table_set_first(left)]));
+    json_object_set_new(
+        info, "stored_digis",
+        json_from_unsigned(content->description ? reader->stated_rows[0] : reader->rows[0]));
+    json_object_set_new(info, "modules", json_from_unsigned(content->tables[0].address_count));
     json_object_update(info, reader->header);
-    json_object_update(info, reader->description ? reader->description : reader->settings);
+    json_object_update(info, content->description ? content->description : reader->settings);
     digi_reader_close(reader);
     return status;
 }

@@ -39,9 +39,9 @@ static void say_warning(void *bar, const char *message)
     program_say("warning: %s", message);
 }
 
-static void show_progress(void *bar, double fraction, uint64_t digis)
+static void show_progress(void *bar, double fraction, uint64_t bytes)
 {
-    progress_update(bar, fraction, 8 * digis);
+    progress_update(bar, fraction, bytes);
 }
 
 static int merge(const struct arguments *arguments, const struct path_list *inputs,
@@ -67,11 +67,11 @@ static int merge(const struct arguments *arguments, const struct path_list *inpu
     int status = merge_files(&request, &report, error);
     progress_clear(&bar);
     if (status == 0)
-        program_say("wrote %s (%s): %s digi%s in %s timeslice%s from %s file%s", request.output,
+        program_say("wrote %s (%s): %s %s in %s timeslice%s from %s file%s", request.output,
                     text_bytes((double)report.output_bytes).text, text_count(report.digis).text,
-                    text_plural(report.digis), text_count(report.timeslices).text,
-                    text_plural(report.timeslices), text_count(inputs->count).text,
-                    text_plural(inputs->count));
+                    table_label_for(report.label, report.digis).text,
+                    text_count(report.timeslices).text, text_plural(report.timeslices),
+                    text_count(inputs->count).text, text_plural(inputs->count));
     return status;
 }
 
@@ -91,10 +91,11 @@ static int run(const struct arguments *arguments, struct error *error)
 const struct command merge_command = {
     .name = "merge",
     .usage = "FILE... -o OUT.h5|OUT.rra|OUT.csv [OPTIONS]",
-    .summary = "Join digi files by timeslice index, or convert one",
+    .summary = "Join digi files by run and timeslice index, or convert one",
     .details =
         "Files made with different rules, options or parameter files are refused, with exit\n"
-        "code 65. From HDF5 to HDF5, pulser stream, events and counters are kept.\n",
+        "code 65. From HDF5 to HDF5, all tables and the counters are kept. The missing and\n"
+        "the repeated timeslices of each run are named.\n",
     .examples = "  cbmunpack merge digis/*.h5 -o run2391.h5 --compress\n"
                 "  cbmunpack merge digis.h5 -o digis.rra\n",
     .options = {options},

@@ -209,9 +209,11 @@ static int run(const struct arguments *arguments, struct error *error)
     request.cabling = &parameters.cabling;
     request.plants = &plants;
     request.stop = interruption_watch();
+    struct loader loader = {.options = arguments};
     int result = arguments_has(arguments, "readout")
-                     ? parameters_load(&parameters, arguments, (struct warning_sink){0}, error)
+                     ? parameters_load_cabling(&parameters.cabling, &loader, error)
                      : cabling_load(&parameters.cabling, DEFAULT_READOUT, error);
+    loader_free(&loader);
     if (result == 0)
         result = parse_plants(arguments, &request, &plants, error);
     if (result == 0)

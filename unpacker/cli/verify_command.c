@@ -2,6 +2,7 @@
 #include "unpacker/cli/commands.h"
 #include "unpacker/cli/request.h"
 #include "unpacker/formats/reader.h"
+#include "unpacker/pipeline/producers.h"
 #include "unpacker/source/file_kind.h"
 #include "unpacker/source/survey.h"
 #include "unpacker/tools/report/histogram_file.h"
@@ -9,7 +10,7 @@
 static int verify_archive(const char *path, struct error *error)
 {
     uint64_t timeslices = 0;
-    if (check_archive(path, &timeslices, error) < 0)
+    if (check_archive(path, detectors_systems(~0U), &timeslices, error) < 0)
         return -1;
     printf("%s: whole, %s timeslice%s\n", path, text_count(timeslices).text,
            text_plural(timeslices));
@@ -18,14 +19,16 @@ static int verify_archive(const char *path, struct error *error)
 
 static int verify_digi_file(const char *path, struct error *error)
 {
-    struct counters counters = {0};
     struct digi_reader *reader = digi_reader_open(path, error);
-    int status = reader ? digi_reader_count(reader, &counters, error) : -1;
-    uint64_t digis = counters.of[COUNT_DIGIS], timeslices = counters.of[COUNT_TIMESLICES];
-    if (status == 0)
-        printf("%s: whole%s%s, %s digi%s in %s timeslice%s\n", path, reader->caveat ? " " : "",
-               reader->caveat ? reader->caveat : "", text_count(digis).text, text_plural(digis),
-               text_count(timeslices).text, text_plural(timeslices));
+    int status = reader ? digi_reader_count(reader, error) : -1;
+    if (status == 0) {
+        size_t first = table_set_first(digi_reader_present(reader));
+        uint64_t rows = reader->rows[first];
+        printf("%s: whole%s%s, %s %s in %s timeslice%s\n", path, reader->caveat ? " " : "",
+               reader->caveat ? reader->caveat : "", text_count(rows).text,
+               table_label_for(table_label(&reader->content.tables[first].spec), rows).text,
+               text_count(reader->timeslices).text, text_plural(reader->timeslices));
+    }
     digi_reader_close(reader);
     return status;
 }

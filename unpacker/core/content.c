@@ -2,7 +2,15 @@
 
 #include <assert.h>
 #include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
+
+enum {
+    ADDRESS_SLOT_BITS = 17,
+    ADDRESS_SLOTS = 1 << ADDRESS_SLOT_BITS
+};
+
+_Static_assert(ADDRESS_SLOTS == 2 * MAX_ADDRESSES, "half of the slots stay free");
 
 size_t content_add(struct content *content, const struct table_spec *spec)
 {
@@ -35,6 +43,29 @@ int content_set_addresses(struct content *content, size_t table, const uint32_t 
         memcpy(entry->addresses.data, addresses, count * sizeof *addresses);
     entry->address_count = count;
     return 0;
+}
+
+int content_number_address(struct content *content, size_t table, uint32_t address,
+                           struct error *error)
+{
+    struct content_table *entry = &content->tables[table];
+    if (!entry->address_slots &&
+        !(entry->address_slots = calloc(ADDRESS_SLOTS, sizeof *entry->address_slots)))
+        return error_no_memory(error);
+    uint32_t *slots = entry->address_slots;
+    uint32_t slot = address * UINT32_C(0x9e3779b1) >> (32 - ADDRESS_SLOT_BITS);
+    for (; slots[slot]; slot = (slot + 1) % ADDRESS_SLOTS)
+        if (content_addresses(content, table)[slots[slot] - 1] == address)
+            return (int)slots[slot] - 1;
+    if (entry->address_count == table_most_addresses(&entry->spec))
+        return error_set(
+            error, ERROR_TOO_LARGE, "more than %zu %s addresses", entry->address_count,
+            entry->spec.columns[table_column_of_role(&entry->spec, ROLE_ADDRESS)].name);
+    if (buffer_reserve(&entry->addresses, (entry->address_count + 1) * sizeof address, error) < 0)
+        return -1;
+    ((uint32_t *)entry->addresses.data)[entry->address_count++] = address;
+    slots[slot] = (uint32_t)entry->address_count;
+    return (int)entry->address_count - 1;
 }
 
 struct table *content_add_constant(struct content *content, const struct table_spec *spec,
@@ -72,8 +103,10 @@ table_set content_stored(const struct content *content)
 
 void content_free(struct content *content)
 {
-    for (size_t i = 0; i < content->table_count; i++)
+    for (size_t i = 0; i < content->table_count; i++) {
         buffer_free(&content->tables[i].addresses);
+        free(content->tables[i].address_slots);
+    }
     for (size_t i = 0; i < content->constant_count; i++)
         table_free(&content->constants[i]);
     json_decref(content->description);

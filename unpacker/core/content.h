@@ -18,12 +18,21 @@ static inline table_set table_bit(size_t number)
     return UINT32_C(1) << number;
 }
 
+#define ALL_TABLES (~(table_set)0)
+
+/* The lowest number in a set that is not empty. */
+static inline size_t table_set_first(table_set set)
+{
+    return (size_t)__builtin_ctz(set);
+}
+
 struct content_table {
     struct table_spec spec; /* a copy, since the ranges of events depend on the run */
     bool is_stored;         /* else only stages use it, and writers pass it over */
     /* uint32_t. A reader of a format without such a list extends it from batch to batch. */
     struct buffer addresses;
     size_t address_count;
+    uint32_t *address_slots; /* a hash table for content_number_address: a number plus 1, or 0 */
 };
 
 /* Starts as {0}. Batches point into it, so it must not move. */
@@ -46,6 +55,10 @@ void content_add_range(struct content *content, size_t table, size_t target);
 /* Copies them. */
 int content_set_addresses(struct content *content, size_t table, const uint32_t *addresses,
                           size_t count, struct error *error);
+
+/* In place of that: adds the address if it is new. Returns its number, or -1. */
+int content_number_address(struct content *content, size_t table, uint32_t address,
+                           struct error *error);
 
 /* Returns an empty table with room for `rows`, or NULL. */
 struct table *content_add_constant(struct content *content, const struct table_spec *spec,

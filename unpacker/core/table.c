@@ -1,5 +1,6 @@
 #include "unpacker/core/table.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -88,4 +89,117 @@ struct table table_view(const struct table *table, size_t first, size_t count)
         view.columns[i] =
             (char *)table->columns[i] + first * type_size(table->spec->columns[i].type);
     return view;
+}
+
+int table_column_of_role(const struct table_spec *spec, enum column_role role)
+{
+    for (int column = 0; *spec->columns[column].name; column++)
+        if (spec->columns[column].role == role)
+            return column;
+    return -1;
+}
+
+size_t table_most_addresses(const struct table_spec *spec)
+{
+    const struct column_spec *column = &spec->columns[table_column_of_role(spec, ROLE_ADDRESS)];
+    return column->limit ? column->limit : column->type == TYPE_U8 ? UINT8_MAX + 1 : MAX_ADDRESSES;
+}
+
+static struct table_word name_with_kind(const struct table_spec *spec, const char *between)
+{
+    bool needs_name = *spec->prefix && strcmp(spec->name, spec->kind) != 0;
+    struct table_word word;
+    snprintf(word.text, sizeof word.text, "%s%s%s", needs_name ? spec->name : "",
+             needs_name ? between : "", spec->kind);
+    return word;
+}
+
+struct table_word table_label(const struct table_spec *spec)
+{
+    return name_with_kind(spec, " ");
+}
+
+struct table_word table_label_for(struct table_word label, uint64_t count)
+{
+    if (count == 1)
+        label.text[strlen(label.text) - 1] = '\0';
+    return label;
+}
+
+struct table_word table_count_key(const struct table_spec *spec)
+{
+    return name_with_kind(spec, "_");
+}
+
+/* Inlined for each type, so that the compiler can use vectors. */
+__attribute__((always_inline)) static inline bool
+stays_within(const void *items, enum column_type type, size_t rows, uint32_t highest)
+{
+    uint32_t exceeds = 0;
+#pragma omp simd reduction(| : exceeds)
+    for (size_t row = 0; row < rows; row++)
+        exceeds |= (type == TYPE_U8    ? ((const uint8_t *)items)[row]
+                    : type == TYPE_U16 ? ((const uint16_t *)items)[row]
+                                       : ((const uint32_t *)items)[row]) > highest;
+    return !exceeds;
+}
+
+bool table_column_fits(const struct table *table, size_t column, size_t address_count)
+{
+    const struct column_spec *spec = &table->spec->columns[column];
+    const void *items = table->columns[column];
+    uint64_t limit = spec->role == ROLE_ADDRESS ? address_count : spec->limit;
+    if (limit == 0)
+        return spec->role != ROLE_ADDRESS || table->rows == 0;
+    uint32_t highest = limit > UINT32_MAX ? UINT32_MAX : (uint32_t)(limit - 1);
+    if (spec->type == TYPE_U8)
+        return stays_within(items, TYPE_U8, table->rows, highest);
+    if (spec->type == TYPE_U16)
+        return stays_within(items, TYPE_U16, table->rows, highest);
+    if (spec->type == TYPE_U32)
+        return stays_within(items, TYPE_U32, table->rows, highest);
+    for (size_t row = 0; row < table->rows; row++)
+        if (!(table_real(table, column, row) < (double)limit))
+            return false;
+    return true;
+}
+
+double real_of_bits(enum column_type type, uint64_t bits)
+{
+    union {
+        uint64_t bits;
+        int8_t small;
+        float single;
+        double real;
+    } value = {bits};
+    return type == TYPE_I8    ? value.small
+           : type == TYPE_F32 ? value.single
+           : type == TYPE_F64 ? value.real
+                              : (double)bits;
+}
+
+bool table_keeps_order(const struct table *table, uint64_t *last)
+{
+    const enum column_type type = table->spec->columns[0].type;
+    const void *times = table->columns[0];
+    uint64_t previous = *last;
+    bool falls = false;
+    for (size_t row = 0; row < table->rows; row++) {
+        uint64_t order = time_order(type, item_bits(times, type, row));
+        falls |= order < previous;
+        previous = order;
+    }
+    *last = previous;
+    return !falls;
+}
+
+void table_renumber(const struct table *table, const uint32_t *numbers)
+{
+    int column = table_column_of_role(table->spec, ROLE_ADDRESS);
+    if (column < 0)
+        return;
+    const enum column_type type = table->spec->columns[column].type;
+    void *items = table->columns[column];
+    for (size_t row = 0, rows = table->rows; row < rows; row++)
+        set_item_bits(items, type, row, numbers[item_bits(items, type, row)]);
 }

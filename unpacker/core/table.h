@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 enum {
     MAX_COLUMNS = 24,
@@ -40,6 +41,9 @@ struct column_spec {
     size_t target;  /* of a range: the number of that other table */
 };
 
+struct content;
+struct text_layout;
+
 struct table_spec {
     const char *name;   /* as users type it */
     const char *kind;   /* its word in --store: "digis" */
@@ -49,6 +53,11 @@ struct table_spec {
     uint32_t origin_step;
     bool is_time_ordered;        /* within each timeslice */
     const struct rra_codec *rra; /* NULL if an .rra file has no place for it */
+    /* These may be NULL. */
+    const char *address_group; /* in an HDF5 file, if tables share their addresses */
+    const char *(*remark_on_address)(uint32_t address); /* for `diff`; it may give NULL */
+    /* If the dump is not simply the columns; see text_layout.h. */
+    void (*lay_out_text)(const struct content *content, size_t table, struct text_layout *layout);
     /* In the order of the dump, up to one without a name. The time comes first. */
     struct column_spec columns[MAX_COLUMNS + 1];
 };
@@ -69,8 +78,26 @@ static inline size_t type_size(enum column_type type)
                                                   : 8;
 }
 
+static inline bool type_is_unsigned(enum column_type type)
+{
+    return type != TYPE_I8 && type < TYPE_F32;
+}
+
 size_t table_column_count(const struct table_spec *spec);
 size_t table_row_size(const struct table_spec *spec);
+/* The first such column, or -1. */
+int table_column_of_role(const struct table_spec *spec, enum column_role role);
+size_t table_most_addresses(const struct table_spec *spec);
+
+struct table_word {
+    char text[48];
+};
+/* What its rows are called in a message, as "tof digis", and their number in JSON, as "tof_digis".
+ */
+struct table_word table_label(const struct table_spec *spec);
+struct table_word table_count_key(const struct table_spec *spec);
+/* A label, in the singular for a count of 1. */
+struct table_word table_label_for(struct table_word label, uint64_t count);
 
 static inline uint64_t table_origin(const struct table_spec *spec, uint64_t timeslice_start)
 {
@@ -92,6 +119,64 @@ void table_swap(struct table *a, struct table *b);
 
 /* Some rows of a table, without a copy. It needs no table_free. */
 struct table table_view(const struct table *table, size_t first, size_t count);
+
+/* Replaces each value v of the address column by numbers[v]. */
+void table_renumber(const struct table *table, const uint32_t *numbers);
+
+/* Whether all values lie below the column's limit, or are rows of that many addresses. */
+bool table_column_fits(const struct table *table, size_t column, size_t address_count);
+
+/* Any value as its bytes, at the low end of a number. An unsigned one is thus itself. */
+static inline uint64_t item_bits(const void *items, enum column_type type, size_t row)
+{
+    uint64_t bits = 0;
+    switch (type_size(type)) {
+    case 1:
+        return ((const uint8_t *)items)[row];
+    case 2:
+        return ((const uint16_t *)items)[row];
+    case 4:
+        memcpy(&bits, (const char *)items + 4 * row, 4);
+        return bits;
+    default:
+        memcpy(&bits, (const char *)items + 8 * row, 8);
+        return bits;
+    }
+}
+
+static inline void set_item_bits(void *items, enum column_type type, size_t row, uint64_t bits)
+{
+    switch (type_size(type)) {
+    case 1:
+        memcpy((char *)items + row, &bits, 1);
+        break;
+    case 2:
+        memcpy((char *)items + 2 * row, &bits, 2);
+        break;
+    case 4:
+        memcpy((char *)items + 4 * row, &bits, 4);
+        break;
+    default:
+        memcpy((char *)items + 8 * row, &bits, 8);
+    }
+}
+
+static inline uint64_t table_bits(const struct table *table, size_t column, size_t row)
+{
+    return item_bits(table->columns[column], table->spec->columns[column].type, row);
+}
+
+double real_of_bits(enum column_type type, uint64_t bits);
+
+/* A number that sorts as the time does, whether that is unsigned or a double. */
+static inline uint64_t time_order(enum column_type type, uint64_t bits)
+{
+    const uint64_t sign = UINT64_C(1) << 63;
+    return type != TYPE_F64 ? bits : bits & sign ? -bits : bits | sign;
+}
+
+/* Whether the times never fall, from `*last` on. That is a time_order, and becomes the last one. */
+bool table_keeps_order(const struct table *table, uint64_t *last);
 
 /* Any value as a double, rounded to nearest. */
 static inline double table_real(const struct table *table, size_t column, size_t row)

@@ -2,10 +2,11 @@
 #ifndef CBM_UNPACKER_DESCRIPTION_H
 #define CBM_UNPACKER_DESCRIPTION_H
 
-#include "unpacker/core/json.h"
-#include "unpacker/core/unpack.h"
+#include "common/compute/json.h"
 
-/* Marks a file that was merged from formats without pulser stream, events, cabling and counters. */
+#include <stdbool.h>
+
+/* Marks a file that was merged from formats without constants and counters. */
 #define DIGIS_ONLY "digis_only"
 
 /* Pairs of FEB and channel, as one text. A new mask can so keep them, wherever their file is. */
@@ -14,20 +15,18 @@
 /* The list of the parts, which only a merged file has. */
 #define MERGED_FROM "merged_from"
 
-/* All but the counters. NULL if memory is short. */
-json_t *description_of_run(const struct unpack_settings *settings);
+/* 0 if there is none. */
+uint64_t description_number(const json_t *description, const char *key);
 
 /* Also takes settings. Release 0.1.0 recorded no mode, and had only this one. */
 bool description_is_verbatim(const json_t *description);
-bool description_has_pulser(const json_t *description);
-bool description_has_events(const json_t *description);
 
 /* The part that decides which digis a timeslice gives: rules, options and the checksums of the
  * parameter files, but no paths. It is short. NULL if the description names no rules. */
 json_t *description_settings(json_t *description);
 
-/* Names a setting in which two such parts differ, or gives NULL. */
-const char *settings_difference(json_t *a, json_t *b);
+/* A new object whose keys name the settings in which two such parts differ. */
+json_t *settings_differences(json_t *a, json_t *b);
 
 struct setting_text {
     char text[300];

@@ -1,14 +1,14 @@
 #include "unpacker/formats/reader.h"
 
 #include "common/text.h"
-#include "unpacker/source/file_kind.h"
+#include "unpacker/pipeline/producers.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const struct reader_format *format_of(const char *path, struct error *error)
+static const struct digi_format *format_of(const char *path, struct error *error)
 {
     struct stat status = {0};
     if (strcmp(path, "-") != 0 && (stat(path, &status) != 0 || access(path, R_OK) != 0)) {
@@ -22,12 +22,8 @@ static const struct reader_format *format_of(const char *path, struct error *err
         return NULL;
     }
     const struct file_signature *signature = file_signature_at(path);
-    if (signature->kind == FILE_HDF5)
-        return &hdf5_reader_format;
-    if (signature->kind == FILE_RRA)
-        return &rra_reader_format;
-    if (signature->kind == FILE_CSV)
-        return &csv_reader_format;
+    if (format_of_kind(signature->kind))
+        return format_of_kind(signature->kind);
     if (status.st_size == 0) {
         error_set(error, ERROR_TRUNCATED, "%s: the file is empty", path);
         return NULL;
@@ -47,46 +43,78 @@ static const struct reader_format *format_of(const char *path, struct error *err
     return NULL;
 }
 
-struct digi_reader *digi_reader_open(const char *path, struct error *error)
+void content_add_known_tables(struct content *content)
 {
-    const struct reader_format *format = format_of(path, error);
+    for (size_t i = 0; producer_at(i); i++)
+        for (const struct table_spec *const *spec = producer_at(i)->tables; *spec; spec++)
+            content->tables[content_add(content, *spec)].is_stored = false;
+}
+
+struct digi_reader *digi_reader_open_as(const char *path, const char *table, struct error *error)
+{
+    const struct digi_format *format = format_of(path, error);
     if (!format)
         return NULL;
-    struct digi_reader *reader = calloc(1, format->reader_size);
+    struct digi_reader *reader = calloc(1, format->reader->size);
     if (!reader) {
         error_no_memory(error);
         return NULL;
     }
-    *reader = (struct digi_reader){.path = path, .format = format};
-    if (format->start(reader, error) == 0)
+    reader->path = path;
+    reader->format = format;
+    reader->wanted = ALL_TABLES;
+    content_add_known_tables(&reader->content);
+    if (format->reader->start(reader, table, error) == 0)
         return reader;
     error_prefix(error, "%s", path);
     digi_reader_close(reader);
     return NULL;
 }
 
+struct digi_reader *digi_reader_open(const char *path, struct error *error)
+{
+    return digi_reader_open_as(path, NULL, error);
+}
+
+int digi_reader_table(const struct digi_reader *reader, const char *name)
+{
+    int table = content_find(&reader->content, name);
+    return table >= 0 && reader->content.tables[table].is_stored ? table : -1;
+}
+
 int digi_reader_next(struct digi_reader *reader, struct batch *batch, struct error *error)
 {
-    batch->pulser.count = batch->events.count = 0;
-    int status = reader->format->next(reader, batch, error);
+    batch_clear(batch, &reader->content);
+    int status = reader->format->reader->next(reader, batch, error);
+    reader->timeslices += status > 0 && batch->ends_timeslice;
     return status < 0 ? error_prefix(error, "%s", reader->path) : status;
 }
 
-int digi_reader_links(struct digi_reader *reader, struct link_tables *tables, struct error *error)
+int digi_reader_count(struct digi_reader *reader, struct error *error)
 {
-    int status = reader->format->links(reader, tables, error);
-    return status < 0 ? error_prefix(error, "%s", reader->path) : 0;
+    struct batch batch = {0};
+    int status = 1;
+    while (status > 0)
+        status = digi_reader_next(reader, &batch, error);
+    batch_free(&batch);
+    return status;
 }
 
-int digi_reader_show_modules(struct digi_reader *reader, const struct module_table *modules,
-                             struct error *error)
+table_set digi_reader_present(const struct digi_reader *reader)
 {
-    size_t known = reader->module_count;
-    if (buffer_reserve(&reader->addresses, modules->count * sizeof(uint32_t), error) < 0)
-        return -1;
-    memcpy((uint32_t *)reader->addresses.data + known, modules->addresses + known,
-           (modules->count - known) * sizeof(uint32_t));
-    reader->module_count = modules->count;
+    table_set stored = content_stored(&reader->content), filled = 0;
+    if (reader->format->lists_its_tables)
+        return stored;
+    for (size_t table = 0; table < reader->content.table_count; table++)
+        filled |= reader->rows[table] > 0 ? table_bit(table) : 0;
+    return filled ? filled : table_bit(table_set_first(stored));
+}
+
+int digi_reader_tallies(struct digi_reader *reader, struct tallies *tallies, struct error *error)
+{
+    const struct reader_methods *methods = reader->format->reader;
+    if (methods->tallies && methods->tallies(reader, tallies, error) < 0)
+        return error_prefix(error, "%s", reader->path);
     return 0;
 }
 
@@ -101,23 +129,9 @@ void digi_reader_close(struct digi_reader *reader)
 {
     if (!reader)
         return;
-    reader->format->release(reader);
-    json_decref(reader->description);
+    reader->format->reader->release(reader);
+    content_free(&reader->content);
     json_decref(reader->settings);
     json_decref(reader->header);
-    buffer_free(&reader->addresses);
     free(reader);
-}
-
-int digi_reader_count(struct digi_reader *reader, struct counters *counters, struct error *error)
-{
-    struct batch batch = {0};
-    int status = 0;
-    while ((status = digi_reader_next(reader, &batch, error)) > 0) {
-        counters->of[COUNT_DIGIS] += batch.digis.count;
-        counters->of[COUNT_PULSER_DIGIS] += batch.pulser.count;
-        counters->of[COUNT_TIMESLICES] += batch.ends_timeslice;
-    }
-    batch_free(&batch);
-    return status;
 }

@@ -1,8 +1,5 @@
 #include "unpacker/formats/writer.h"
 
-#include "common/text.h"
-#include "unpacker/formats/description.h"
-
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <stdlib.h>
@@ -14,26 +11,18 @@ enum {
     BYTES_BETWEEN_HINTS = 32 << 20
 };
 
-static const struct {
-    const char *ending;
-    const struct digi_format *format;
-} endings[] = {
-    {".h5", &hdf5_format}, {".hdf5", &hdf5_format}, {".rra", &rra_format}, {".csv", &csv_format}};
-
 static const struct digi_format *format_of(const struct writer_options *options,
                                            struct error *error)
 {
-    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
-        if (!text_ends_with(options->path, endings[i].ending))
-            continue;
-        if (endings[i].format->can_compress || !options->compress)
-            return endings[i].format;
+    const struct digi_format *format = format_of_name(options->path);
+    if (!format)
+        error_set(error, ERROR_USAGE, "%s: the name of an output must end in .h5, .rra or .csv",
+                  options->path);
+    else if (options->compress && !format->can_compress)
         error_set(error, ERROR_USAGE, "%s: --compress does not apply to %s files", options->path,
-                  endings[i].ending);
-        return NULL;
-    }
-    error_set(error, ERROR_USAGE, "%s: the name of an output must end in .h5, .rra or .csv",
-              options->path);
+                  format->endings[0]);
+    else
+        return format;
     return NULL;
 }
 
@@ -47,21 +36,22 @@ struct digi_writer *digi_writer_open(const struct writer_options *options, struc
     const struct digi_format *format = format_of(options, error);
     if (!format)
         return NULL;
-    struct digi_writer *writer = calloc(1, format->writer_size);
-    json_t *description = options->description ? json_incref(options->description)
-                                               : description_of_run(options->settings);
-    if (!writer || !description) {
-        free(writer);
-        json_decref(description);
+    if (!content_stored(options->content)) {
+        error_set(error, ERROR_USAGE, "%s: there is nothing to store", options->path);
+        return NULL;
+    }
+    struct digi_writer *writer = calloc(1, format->writer->size);
+    if (!writer) {
         error_no_memory(error);
         return NULL;
     }
-    *writer =
-        (struct digi_writer){.options = *options, .description = description, .format = format};
+    *writer = (struct digi_writer){.options = *options, .format = format};
     atomic_file_sweep(options->path);
     if (atomic_file_open(&writer->file, options->path, error) == 0 &&
-        format->start(writer, error) == 0)
+        format->writer->start(writer, error) == 0) {
+        writer->sink.ignored = ~writer->kept;
         return writer;
+    }
     digi_writer_close(writer);
     return NULL;
 }
@@ -91,11 +81,21 @@ void digi_writer_wrote(struct digi_writer *writer, uint64_t bytes)
         sync_file_range(writer->file.descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
-int digi_writer_commit(struct digi_writer *writer, const struct unpack_report *report,
+int digi_writer_append(struct digi_writer *writer, const void *data, size_t size,
+                       struct error *error)
+{
+    if (atomic_file_write(&writer->file, data, size, error) < 0)
+        return -1;
+    digi_writer_wrote(writer, size);
+    return 0;
+}
+
+int digi_writer_commit(struct digi_writer *writer, const struct tallies *tallies, bool truncated,
                        uint64_t *size, struct error *error)
 {
+    const struct writer_methods *methods = writer->format->writer;
     struct stat status;
-    if (writer->format->finish && writer->format->finish(writer, report, error) < 0)
+    if (methods->finish && methods->finish(writer, tallies, truncated, error) < 0)
         return -1;
     if (fstat(writer->file.descriptor, &status) != 0 ||
         (writer->has_spare_blocks && ftruncate(writer->file.descriptor, status.st_size) != 0))
@@ -110,9 +110,8 @@ void digi_writer_close(struct digi_writer *writer)
 {
     if (!writer)
         return;
-    if (writer->format->release)
-        writer->format->release(writer);
+    if (writer->format->writer->release)
+        writer->format->writer->release(writer);
     atomic_file_discard(&writer->file);
-    json_decref(writer->description);
     free(writer);
 }

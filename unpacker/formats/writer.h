@@ -1,60 +1,60 @@
 /* Writes a digi file, in the format that its name ends with. The file appears under that name only
- * when it is whole. */
+ * when it is whole. A writer changes no table of a batch. */
 #ifndef CBM_UNPACKER_WRITER_H
 #define CBM_UNPACKER_WRITER_H
 
 #include "common/atomic_file.h"
-#include "unpacker/core/json.h"
-#include "unpacker/core/unpack.h"
+#include "unpacker/core/sink.h"
+#include "unpacker/core/tally.h"
+#include "unpacker/formats/formats.h"
 
 struct writer_options {
     const char *path;
     bool compress;
     bool sync;
-    const struct unpack_settings *settings; /* of the run; they must outlive the writer */
-    /* For digis that come from other files. Of the settings only cabling and threads are then
-     * used, and of the report only the links. */
-    json_t *description;
-    uint64_t expected_digis;
+    const struct content *content; /* it must outlive the writer */
+    int threads;                   /* that compression may use; 0: OpenMP's default */
+    uint64_t expected_rows;        /* of the first table, roughly */
 };
 
 struct digi_writer {
-    struct sink sink; /* for unpack_run */
+    struct sink sink;
     struct writer_options options;
-    json_t *description; /* see description.h */
+    const struct digi_format *format;
+    table_set kept; /* the stored tables for which the format has a place */
     struct atomic_file file;
     uint64_t bytes_since_hints;
     bool has_spare_blocks; /* beyond its end */
-    const struct digi_format *format;
 };
 
-/* Whether the name and the options go together. Touches no file. */
+/* Whether the name and the options go together. Touches no file, and needs no content. */
 int digi_writer_check(const struct writer_options *options, struct error *error);
 
 /* Returns NULL on failure. */
 struct digi_writer *digi_writer_open(const struct writer_options *options, struct error *error);
 
-/* After a run that succeeded: completes the file, gives it its name, and tells its size. */
-int digi_writer_commit(struct digi_writer *writer, const struct unpack_report *report,
+/* After the last batch: completes the file, gives it its name, and tells its size. `tallies` is
+ * NULL if the counters are not known. */
+int digi_writer_commit(struct digi_writer *writer, const struct tallies *tallies, bool truncated,
                        uint64_t *size, struct error *error);
 
 /* Removes the file unless it was committed. Takes NULL. */
 void digi_writer_close(struct digi_writer *writer);
 
-/* For the formats. Their writers start with a digi_writer, and are zeroed before `start`.
- * The last two functions may be NULL. */
-struct digi_format {
-    size_t writer_size;
-    bool can_compress;
+/* For the formats. Their writers start with a digi_writer, and are zeroed before `start`, which
+ * sets `sink` and `kept`. The last two functions may be NULL. */
+struct writer_methods {
+    size_t size;
     int (*start)(struct digi_writer *writer, struct error *error);
-    int (*finish)(struct digi_writer *writer, const struct unpack_report *report,
+    int (*finish)(struct digi_writer *writer, const struct tallies *tallies, bool truncated,
                   struct error *error);
     void (*release)(struct digi_writer *writer); /* also after a failed start */
 };
 
-extern const struct digi_format hdf5_format, rra_format, csv_format;
-
 /* A format calls this after it has written, so that the disk can work meanwhile. */
 void digi_writer_wrote(struct digi_writer *writer, uint64_t bytes);
+/* Writes at the end of the file, and does that. */
+int digi_writer_append(struct digi_writer *writer, const void *data, size_t size,
+                       struct error *error);
 
 #endif

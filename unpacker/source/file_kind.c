@@ -51,8 +51,7 @@ static bool names_csv_columns(char *text)
 {
     char *rest = NULL;
     for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest))
-        if (strcasestr(line, "timeslice") && strcasestr(line, "address") &&
-            strcasestr(line, "channel") && strcasestr(line, "adc"))
+        if (strcasestr(line, "timeslice") && strcasestr(line, "address"))
             return true;
     return false;
 }

@@ -1,6 +1,6 @@
 /* A column holds rows back until they fill a block. None is lost, and no failed write is hidden. */
+#include "common/compute/hdf5_column.h"
 #include "tests/unit/common/support/testing.h"
-#include "unpacker/formats/hdf5/hdf5_column.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -15,11 +15,9 @@ static uint32_t numbers[MOST_ROWS];
 
 static hid_t create(struct column *column)
 {
-    hdf5_enter();
-    hid_t access = hdf5_file_access(0);
-    hid_t file = H5Fcreate("a.h5", H5F_ACC_TRUNC, H5P_DEFAULT, access);
-    H5Pclose(access);
-    assert_int_equal(column_create(column, file, "/rows", ITEM_U32, 2 * BLOCK_ROWS, false), 0);
+    struct error error;
+    hid_t file = hdf5_create("a.h5", true, &error);
+    assert_int_equal(column_create(column, file, "/rows", H5T_STD_U32LE, 2 * BLOCK_ROWS, false), 0);
     return file;
 }
 
@@ -42,11 +40,11 @@ static void rows_come_back_wherever_they_end_in_a_block(void **state)
         column_add_to_checksum(&column, numbers, rows);
         assert_int_equal(column_finish(&column), 0);
 
-        assert_int_equal(column_open(&column, file, "/rows"), 0);
+        assert_int_equal(column_open(&column, file, "/rows", H5T_STD_U32LE), 0);
         assert_int_equal(column.rows, rows);
         assert_int_equal(column_read(&column, found, rows), 0);
         assert_memory_equal(found, numbers, rows * sizeof *found);
-        assert_true(column_is_intact(&column));
+        assert_int_equal(column_check(&column), 0);
         column_close(&column);
         H5Fclose(file);
     }

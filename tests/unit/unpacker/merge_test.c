@@ -9,7 +9,7 @@
 enum {
     TIMESLICES = 101, /* a prime, so that any step visits them all */
     MOST_FILES = 40,
-    LONG = 2 * BATCH_DIGIS + 5,
+    LONG = 2 * BATCH_ROWS + 5,
 };
 
 static struct made_timeslice timeslice_of(size_t index)
@@ -76,15 +76,15 @@ static void check_diff(size_t changed, size_t missing)
     struct error error;
     write_made_file("b.rra", false, 7, other, 2);
     struct diff_report *report =
-        diff_files(&(struct diff_options){{"a.h5", "b.rra"}, ".", false}, &error);
+        diff_files(&(struct diff_options){{"a.h5", "b.rra"}, ".", false, NULL}, &error);
     assert_non_null(report);
-    const struct stream_tally *a = report->sides[0].streams, *b = report->sides[1].streams;
-    assert_int_equal(a->total.digis, LONG + 10);
+    const struct table_findings *a = report->sides[0].tables, *b = report->sides[1].tables;
+    assert_int_equal(a->total.rows, LONG + 10);
     assert_int_equal(a->total.lone, (changed > 0) + missing);
     assert_int_equal(b->total.lone, changed > 0);
     assert_true(report->order_differs);
     if (changed)
-        assert_int_equal(b->first_lone.time, (changed - 1) / 3 * 3);
+        assert_int_equal(b->first_lone[0], (changed - 1) / 3 * 3);
     diff_report_free(report);
 }
 
@@ -95,9 +95,9 @@ static void equal_times_are_paired_across_batches(void **state)
         "a.h5", false, 0,
         (struct made_timeslice[]){{.index = 1, .digis = LONG}, {.index = 5, .digis = 10}}, 2);
     check_diff(0, 0);
-    check_diff(BATCH_DIGIS, 0);
-    check_diff(BATCH_DIGIS + 1, 1);
-    check_diff(0, BATCH_DIGIS + 7);
+    check_diff(BATCH_ROWS, 0);
+    check_diff(BATCH_ROWS + 1, 1);
+    check_diff(0, BATCH_ROWS + 7);
 }
 
 int main(void)

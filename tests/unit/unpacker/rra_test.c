@@ -14,12 +14,12 @@ static const struct made_timeslice small[] = {{.index = 3}, {.index = 4, .digis 
 static int count_timeslices(const char *path)
 {
     struct error error;
-    struct counters counters = {0};
     struct digi_reader *reader = digi_reader_open(path, &error);
-    int status = reader ? digi_reader_count(reader, &counters, &error) : -1;
+    int status = reader ? digi_reader_count(reader, &error) : -1;
+    int timeslices = reader ? (int)reader->timeslices : 0;
     digi_reader_close(reader);
     if (status == 0)
-        return (int)counters.of[COUNT_TIMESLICES];
+        return timeslices;
     if (error_exit_code(error.kind) != EX_DATAERR || !strstr(error.message, path))
         fail_msg("%s", error.message);
     return -1;
@@ -38,8 +38,8 @@ static void long_and_empty_timeslices_come_back(void **state)
 {
     (void)state;
     const struct made_timeslice timeslices[] = {{.index = 9},
-                                                {.index = UINT64_MAX - 1, .digis = BATCH_DIGIS + 1},
-                                                {.index = 2, .digis = BATCH_DIGIS},
+                                                {.index = UINT64_MAX - 1, .digis = BATCH_ROWS + 1},
+                                                {.index = 2, .digis = BATCH_ROWS},
                                                 {.index = 2}};
     for (int compress = 0; compress < 2; compress++) {
         write_made_file("a.rra", compress, 5, timeslices, 4);

@@ -3,10 +3,16 @@
 // clang-format off
 #define DIGI_COLUMNS {                                                                             \
     [STS_TIME] = {.name = "time", .type = TYPE_U32, .limit = TIME_LIMIT},                         \
-    [STS_MODULE] = {.name = "module", .type = TYPE_U16, .role = ROLE_ADDRESS},                    \
+    [STS_MODULE] = {.name = "module", .type = TYPE_U16, .role = ROLE_ADDRESS,                     \
+                    .limit = MAX_MODULES},                                                         \
     [STS_CHANNEL] = {.name = "channel", .type = TYPE_U16, .limit = MODULE_CHANNELS},              \
     [STS_ADC] = {.name = "adc", .type = TYPE_U8, .limit = ADC_VALUES}}
 // clang-format on
+
+static const char *remark_on_address(uint32_t address)
+{
+    return address == 0x101ffff2 ? "CbmRoot's unconnected e-links" : NULL;
+}
 
 const struct table_spec sts_digi_table = {
     .name = "sts",
@@ -15,6 +21,9 @@ const struct table_spec sts_digi_table = {
     .prefix = "",
     .origin_step = EPOCH_NS,
     .is_time_ordered = true,
+    .rra = &sts_rra_codec,
+    .address_group = "/modules",
+    .remark_on_address = remark_on_address,
     .columns = DIGI_COLUMNS,
 };
 
@@ -25,6 +34,8 @@ const struct table_spec sts_pulser_table = {
     .prefix = "pulser_",
     .origin_step = EPOCH_NS,
     .is_time_ordered = true,
+    .address_group = "/modules",
+    .remark_on_address = remark_on_address,
     .columns = DIGI_COLUMNS,
 };
 

@@ -27,6 +27,8 @@ enum sts_cabling_column {
 /* The pulser table has the columns and the addresses of the digis. */
 extern const struct table_spec sts_digi_table, sts_pulser_table, sts_cabling_table;
 
+extern const struct rra_codec sts_rra_codec;
+
 /* The columns of either, with their types. */
 struct sts_columns {
     uint32_t *time;

@@ -1,28 +1,13 @@
-/* Reads a CSV file of digis, as cbmunpack wrote it or as a script or a spreadsheet did. It has no
- * timeslices without digis, no start times and no end mark, so a cut between two lines cannot be
+/* Reads a CSV file of one table, as cbmunpack wrote it or as a script or a spreadsheet did. It has
+ * no timeslices without digis, no start times and no end mark, so a cut between two lines cannot be
  * seen. */
 #include "common/compute/table_row.h"
 #include "common/text.h"
 #include "unpacker/formats/csv/csv.h"
 #include "unpacker/formats/reader.h"
 
-enum field {
-    TIMESLICE,
-    TIME,
-    ADDRESS,
-    CHANNEL,
-    ADC,
-    FIELDS
-};
-
-static const struct {
-    const char *name;
-    uint64_t highest;
-} fields[FIELDS] = {{"timeslice", UINT64_MAX},
-                    {"time", TIME_LIMIT - 1},
-                    {"address", UINT32_MAX},
-                    {"channel", MODULE_CHANNELS - 1},
-                    {"adc", ADC_VALUES - 1}};
+#include <math.h>
+#include <strings.h>
 
 enum {
     /* A smaller number without 0x may be hexadecimal all the same. */
@@ -34,12 +19,16 @@ struct csv_reader {
     struct line_reader lines;
     bool is_open;
     char separator;
-    size_t column_count, columns[FIELDS];
-    uint64_t row[FIELDS]; /* read, but in no batch yet */
+    size_t table;
+    struct text_layout layout;
+    size_t column_count, columns[MAX_COLUMNS + 1]; /* of the file, by field; the index comes last */
+    uint64_t row[MAX_COLUMNS + 1];                 /* likewise; read, but in no batch yet */
     bool has_row;
-    struct module_table modules;
     struct table_row cells;
 };
+
+static const struct text_field index_field = {
+    .name = "timeslice", .column = NO_COLUMN, .type = TYPE_U64};
 
 static int name_line(const struct csv_reader *reader, struct error *error)
 {
@@ -69,15 +58,18 @@ static bool find_column(const struct table_row *header, const char *name, size_t
     return matches == 1;
 }
 
-/* If the line is a header, the rows after it are read by it. */
-static bool adopt_header(struct csv_reader *reader, struct span line)
+/* If the line is a header for the layout, the rows after it are read by it. */
+static bool adopt_header(struct csv_reader *reader, const struct text_layout *layout,
+                         struct span line)
 {
     for (const char *separator = ",;\t| "; *separator; separator++) {
         table_row_take(&reader->cells, line, *separator);
-        size_t columns[FIELDS], found = 0;
-        while (found < FIELDS && find_column(&reader->cells, fields[found].name, &columns[found]))
+        size_t columns[MAX_COLUMNS + 1] = {0}, found = 0;
+        while (found < layout->count &&
+               find_column(&reader->cells, layout->fields[found].name, &columns[found]))
             found++;
-        if (found < FIELDS)
+        if (found < layout->count ||
+            !find_column(&reader->cells, index_field.name, &columns[found]))
             continue;
         memcpy(reader->columns, columns, sizeof columns);
         reader->column_count = reader->cells.count;
@@ -85,6 +77,38 @@ static bool adopt_header(struct csv_reader *reader, struct span line)
         return true;
     }
     return false;
+}
+
+/* Of the tables whose fields are just their columns, takes the one with the most that the line
+ * names. Returns 1, or 0 if the line is no header, or -1. */
+static int choose_table(struct csv_reader *reader, const char *named, struct span line,
+                        struct error *error)
+{
+    const struct content *content = &reader->base.content;
+    const struct table_spec *chosen = NULL, *rival = NULL;
+    for (size_t table = 0; table < content->table_count; table++) {
+        const struct table_spec *spec = &content->tables[table].spec;
+        struct text_layout layout;
+        text_layout_of(content, table, &layout);
+        bool is_named = named && strcasecmp(named, spec->name) == 0;
+        if (spec->lay_out_text || layout.count < reader->layout.count ||
+            !adopt_header(reader, &layout, line))
+            continue;
+        if (chosen && layout.count == reader->layout.count && !is_named) {
+            /* A second table of one detector, as the pulser's, is meant only if it is named. */
+            bool is_sibling = spec->address_group && spec->address_group == chosen->address_group;
+            rival = is_sibling || (named && strcasecmp(named, chosen->name) == 0) ? rival : spec;
+            continue;
+        }
+        chosen = spec;
+        rival = NULL;
+        reader->table = table;
+        reader->layout = layout;
+    }
+    if (!rival)
+        return chosen && adopt_header(reader, &reader->layout, line);
+    error_set(error, ERROR_USAGE, "its columns fit both %s and %s", chosen->name, rival->name);
+    return error_remedy(error, "name its detector with --detector, in 'diff' or 'dump'");
 }
 
 /* As in 994.0; but 1.000 may be a thousand. */
@@ -104,7 +128,7 @@ static unsigned digit_value(char letter)
     return decimal < 10 ? decimal : high < 6 ? 10 + high : 16;
 }
 
-static bool parse_number(struct span cell, enum field field, uint64_t *result)
+static bool parse_whole(struct span cell, bool is_address, uint64_t highest, uint64_t *result)
 {
     bool is_hex = span_size(cell) > 2 && cell.start[0] == '0' && (cell.start[1] | ' ') == 'x';
     const unsigned base = is_hex ? 16 : 10;
@@ -116,19 +140,51 @@ static bool parse_number(struct span cell, enum field field, uint64_t *result)
             return false;
     *result = number;
     return cell.start > first && (cell.start == cell.end || is_zero_fraction(cell)) &&
-           number <= fields[field].highest &&
-           (field != ADDRESS || is_hex || number >= LOWEST_DECIMAL_ADDRESS);
+           number <= highest && (!is_address || is_hex || number >= LOWEST_DECIMAL_ADDRESS);
 }
 
-static int refuse_cell(struct span cell, enum field field, struct error *error)
+static bool parse_signed(struct span cell, enum column_type type, uint64_t *bits)
 {
-    if (field == ADDRESS)
+    double real = 0;
+    if (!cell_read_number(cell, &real) || !isfinite(real))
+        return false;
+    float single = (float)real;
+    if (type == TYPE_I8) {
+        if (real < INT8_MIN || real > INT8_MAX || real != (int)real)
+            return false;
+        *bits = (uint8_t)(int)real;
+    } else {
+        *bits = type == TYPE_F32 ? item_bits(&single, type, 0) : item_bits(&real, type, 0);
+    }
+    return true;
+}
+
+static uint64_t highest_of(const struct table_spec *spec, const struct text_field *field)
+{
+    if (field->is_address)
+        return UINT32_MAX;
+    uint64_t limit = field->column == NO_COLUMN ? 0 : spec->columns[field->column].limit;
+    return limit ? limit - 1 : UINT64_MAX >> (64 - 8 * type_size(field->type));
+}
+
+static int parse_cell(struct span cell, const struct table_spec *spec,
+                      const struct text_field *field, uint64_t *bits, struct error *error)
+{
+    if (!type_is_unsigned(field->type))
+        return parse_signed(cell, field->type, bits)
+                   ? 0
+                   : error_set(error, ERROR_DAMAGED, "the %s '%s' is no number in its range",
+                               field->name, cell_show(cell).text);
+    uint64_t highest = highest_of(spec, field);
+    if (parse_whole(cell, field->is_address, highest, bits))
+        return 0;
+    if (field->is_address)
         return error_set(error, ERROR_DAMAGED,
                          "the address '%s' is not written like 0x10008002 or 268468226",
                          cell_show(cell).text);
     error_set(error, ERROR_DAMAGED, "the %s '%s' is not a plain whole number from 0 to %s",
-              fields[field].name, cell_show(cell).text, text_count(fields[field].highest).text);
-    if (field == TIME)
+              field->name, cell_show(cell).text, text_count(highest).text);
+    if (field->column == 0)
         return error_remedy(error, "give times in ns since their timeslice, with all digits");
     return -1;
 }
@@ -146,12 +202,15 @@ static int parse_row(struct csv_reader *reader, struct span line, struct error *
     if (count > reader->column_count)
         return error_set(error, ERROR_DAMAGED, "it has %zu columns, and the header has %zu", count,
                          reader->column_count);
-    for (enum field field = 0; field < FIELDS; field++) {
-        size_t column = reader->columns[field];
-        if (column >= count)
-            return error_set(error, ERROR_DAMAGED, "the %s is missing", fields[field].name);
-        if (!parse_number(cells[column], field, &reader->row[field]))
-            return refuse_cell(cells[column], field, error);
+    const struct text_layout *layout = &reader->layout;
+    const struct table_spec *spec = &reader->base.content.tables[reader->table].spec;
+    for (size_t turn = 0; turn <= layout->count; turn++) {
+        size_t i = turn == 0 ? layout->count : turn - 1;
+        const struct text_field *field = turn == 0 ? &index_field : &layout->fields[i];
+        if (reader->columns[i] >= count)
+            return error_set(error, ERROR_DAMAGED, "the %s is missing", field->name);
+        if (parse_cell(cells[reader->columns[i]], spec, field, &reader->row[i], error) < 0)
+            return -1;
     }
     return 1;
 }
@@ -163,7 +222,7 @@ static int read_row(struct csv_reader *reader, struct error *error)
     while ((found = read_line(reader, &line, error)) > 0) {
         found = parse_row(reader, line, error);
         /* Files that were joined by cat repeat their header. */
-        if (found > 0 || (found < 0 && !adopt_header(reader, line)))
+        if (found > 0 || (found < 0 && !adopt_header(reader, &reader->layout, line)))
             break;
     }
     reader->has_row = found > 0;
@@ -174,7 +233,7 @@ static int read_row(struct csv_reader *reader, struct error *error)
     return found < 0 ? name_line(reader, error) : 0;
 }
 
-static int read_header(struct csv_reader *reader, struct error *error)
+static int read_header(struct csv_reader *reader, const char *table, struct error *error)
 {
     struct span line;
     for (size_t passed = 0; passed < CSV_HEADER_WITHIN; passed += span_size(line) + 1) {
@@ -183,54 +242,68 @@ static int read_header(struct csv_reader *reader, struct error *error)
             return name_line(reader, error);
         if (found == 0)
             break;
-        if (adopt_header(reader, line))
-            return 0;
+        found = choose_table(reader, table, line, error);
+        if (found != 0)
+            return found;
     }
     return error_set(error, ERROR_FOREIGN,
                      "not a digi file: no header names each of the columns " CSV_HEADER " once");
 }
 
-static int start(struct digi_reader *base, struct error *error)
+static int start(struct digi_reader *base, const char *table, struct error *error)
 {
     struct csv_reader *reader = (struct csv_reader *)base;
     base->caveat = "lines (CSV has no end mark)";
     if (line_reader_open(&reader->lines, base->path, NULL, error) < 0)
         return -1;
     reader->is_open = true;
-    return read_header(reader, error) < 0 ? -1 : read_row(reader, error);
+    if (read_header(reader, table, error) < 0)
+        return -1;
+    base->content.tables[reader->table].is_stored = true;
+    return read_row(reader, error);
 }
 
-static int add_digi(struct csv_reader *reader, struct digis *digis, struct error *error)
+static int add_row(struct csv_reader *reader, struct table *table, struct error *error)
 {
-    int module = module_table_number(&reader->modules, (uint32_t)reader->row[ADDRESS], error);
-    if (module < 0)
-        return name_line(reader, error);
-    digis->time[digis->count] = (uint32_t)reader->row[TIME];
-    digis->module[digis->count] = (uint16_t)module;
-    digis->channel[digis->count] = (uint16_t)reader->row[CHANNEL];
-    digis->adc[digis->count++] = (uint8_t)reader->row[ADC];
+    for (size_t i = 0; i < reader->layout.count; i++) {
+        const struct text_field *field = &reader->layout.fields[i];
+        uint64_t bits = reader->row[i];
+        if (field->is_address) {
+            int number =
+                content_number_address(&reader->base.content, reader->table, (uint32_t)bits, error);
+            if (number < 0)
+                return name_line(reader, error);
+            bits = (uint64_t)number;
+        }
+        set_item_bits(table->columns[i], field->type, table->rows, bits);
+    }
+    table->rows++;
     return 0;
 }
 
 static int next(struct digi_reader *base, struct batch *batch, struct error *error)
 {
     struct csv_reader *reader = (struct csv_reader *)base;
+    struct table *table = &batch->tables[reader->table];
     if (!reader->has_row)
         return 0;
-    if (digis_reserve(&batch->digis, BATCH_DIGIS, error) < 0)
+    if (table_reserve(table, BATCH_ROWS, error) < 0)
         return -1;
-    batch->timeslice_index = reader->row[TIMESLICE];
+    const uint64_t *index = &reader->row[reader->layout.count];
+    const enum column_type time_type = reader->layout.fields[0].type;
+    const bool must_rise = table->spec->is_time_ordered && !base->takes_any_order;
+    batch->timeslice_index = *index;
     batch->timeslice_start = 0;
     do {
-        uint64_t time = reader->row[TIME];
-        if (add_digi(reader, &batch->digis, error) < 0 || read_row(reader, error) < 0)
+        uint64_t time = time_order(time_type, reader->row[0]);
+        if (add_row(reader, table, error) < 0 || read_row(reader, error) < 0)
             return -1;
         /* Indices may repeat, and then only the time shows that a new timeslice has begun. */
-        batch->ends_timeslice = !reader->has_row ||
-                                (reader->row[TIME] < time && !base->takes_any_order) ||
-                                reader->row[TIMESLICE] != batch->timeslice_index;
-    } while (!batch->ends_timeslice && batch->digis.count < BATCH_DIGIS);
-    return digi_reader_show_modules(base, &reader->modules, error) < 0 ? -1 : 1;
+        batch->ends_timeslice = !reader->has_row || *index != batch->timeslice_index ||
+                                (must_rise && time_order(time_type, reader->row[0]) < time);
+    } while (!batch->ends_timeslice && table->rows < BATCH_ROWS);
+    base->rows[reader->table] += table->rows;
+    return 1;
 }
 
 static void release(struct digi_reader *base)
@@ -240,5 +313,5 @@ static void release(struct digi_reader *base)
         line_reader_close(&reader->lines);
 }
 
-const struct reader_format csv_reader_format = {
-    "csv", sizeof(struct csv_reader), start, next, release, NULL};
+const struct reader_methods csv_reader_methods = {sizeof(struct csv_reader), start, next, release,
+                                                  NULL};

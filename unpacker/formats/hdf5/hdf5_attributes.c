@@ -13,21 +13,6 @@ static hid_t make_text_type(size_t size)
     return type;
 }
 
-/* Closes `space`. */
-static int write_attribute(hid_t object, const char *name, hid_t type, hid_t space,
-                           const void *data)
-{
-    hid_t attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
-    herr_t status = H5Awrite(attribute, type, data);
-    H5Sclose(space);
-    return H5Aclose(attribute) < 0 || status < 0 ? -1 : 0;
-}
-
-int attribute_write_number(hid_t object, const char *name, uint64_t number)
-{
-    return write_attribute(object, name, H5T_STD_U64LE, H5Screate(H5S_SCALAR), &number);
-}
-
 static int write_texts(hid_t object, const char *name, const json_t *value)
 {
     bool is_list = json_is_array(value);
@@ -39,7 +24,7 @@ static int write_texts(hid_t object, const char *name, const json_t *value)
         texts[i] = json_string_value(is_list ? json_array_get(value, i) : value);
     hid_t type = make_text_type(H5T_VARIABLE);
     hid_t space = is_list ? H5Screate_simple(1, &count, NULL) : H5Screate(H5S_SCALAR);
-    int status = write_attribute(object, name, type, space, texts);
+    int status = attribute_write(object, name, type, space, texts);
     H5Tclose(type);
     free(texts);
     return status;
@@ -51,7 +36,7 @@ static int write_json(hid_t object, const json_t *values)
     if (!text)
         return -1;
     hid_t type = make_text_type(strlen(text) + 1);
-    int status = write_attribute(object, ALL_AS_JSON, type, H5Screate(H5S_SCALAR), text);
+    int status = attribute_write(object, ALL_AS_JSON, type, H5Screate(H5S_SCALAR), text);
     H5Tclose(type);
     free(text);
     return status;
@@ -63,22 +48,16 @@ int attributes_write(hid_t object, json_t *values)
     json_t *value = NULL;
     json_object_foreach (values, name, value) {
         uint64_t number = json_is_true(value) ? 1 : (uint64_t)json_integer_value(value);
-        if ((json_is_string(value) || json_is_array(value)
-                 ? write_texts(object, name, value)
-                 : attribute_write_number(object, name, number)) < 0)
+        double real = json_real_value(value);
+        int status =
+            json_is_string(value) || json_is_array(value) ? write_texts(object, name, value)
+            : json_is_real(value)
+                ? attribute_write(object, name, H5T_IEEE_F64LE, H5Screate(H5S_SCALAR), &real)
+                : attribute_write_number(object, name, number);
+        if (status < 0)
             return -1;
     }
     return write_json(object, values);
-}
-
-int attribute_read_number(hid_t object, const char *name, uint64_t *number)
-{
-    hid_t attribute = H5Aopen(object, name, H5P_DEFAULT), space = H5Aget_space(attribute);
-    bool found = H5Sget_simple_extent_npoints(space) == 1 &&
-                 H5Aread(attribute, H5T_NATIVE_UINT64, number) >= 0;
-    H5Sclose(space);
-    H5Aclose(attribute);
-    return found ? 0 : -1;
 }
 
 static herr_t pass_over(hid_t object, const char *name, const H5A_info_t *info, void *context)

@@ -1,13 +1,9 @@
-/* HDF5 attributes as JSON: unsigned numbers, texts, and lists of texts. Failure is -1 or NULL. */
+/* HDF5 attributes as JSON: numbers, texts, and lists of texts. Failure is -1 or NULL. */
 #ifndef CBM_UNPACKER_HDF5_ATTRIBUTES_H
 #define CBM_UNPACKER_HDF5_ATTRIBUTES_H
 
-#include "unpacker/core/json.h"
-
-#include <hdf5.h>
-
-int attribute_write_number(hid_t object, const char *name, uint64_t number);
-int attribute_read_number(hid_t object, const char *name, uint64_t *number);
+#include "common/compute/hdf5_file.h"
+#include "common/compute/json.h"
 
 /* Writes each value as an attribute, booleans as 0 and 1, and all once more as one JSON text. */
 int attributes_write(hid_t object, json_t *values);

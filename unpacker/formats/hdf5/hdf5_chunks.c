@@ -8,20 +8,22 @@
 struct chunk {
     const struct chunker *chunker;
     size_t rows;
-    size_t compressed_sizes[DIGI_COLUMNS];
+    size_t compressed_sizes[MAX_COLUMNS + 1];
 };
 
 static size_t chunk_size(const struct chunker *chunker)
 {
-    return chunker->offsets[DIGI_COLUMNS];
+    return chunker->offsets[chunker->column_count];
 }
 
-int chunker_start(struct chunker *chunker, struct column *columns, size_t chunk_rows,
+int chunker_start(struct chunker *chunker, struct stored_table *table, size_t chunk_rows,
                   struct error *error)
 {
-    *chunker = (struct chunker){columns, chunk_rows, {sizeof(struct chunk)}, {0}};
-    for (int i = 0; i < DIGI_COLUMNS; i++) {
-        size_t bound = libdeflate_zlib_compress_bound(NULL, chunk_rows * columns[i].item_size);
+    *chunker = (struct chunker){
+        table->columns, table->column_count, chunk_rows, {sizeof(struct chunk)}, {0}};
+    for (size_t i = 0; i < chunker->column_count; i++) {
+        size_t bound =
+            libdeflate_zlib_compress_bound(NULL, chunk_rows * table->columns[i].item_size);
         chunker->offsets[i + 1] = chunker->offsets[i] + (bound + 7) / 8 * 8;
     }
     if (buffer_reserve(&chunker->open_chunk, chunk_size(chunker), error) < 0)
@@ -44,7 +46,7 @@ int chunker_flush(struct chunker *chunker, struct batch *batch, struct error *er
         return -1;
     char *copy = (char *)batch->encoded.data + batch->encoded_size;
     memcpy(copy, open, sizeof *open);
-    for (int i = 0; i < DIGI_COLUMNS; i++) {
+    for (size_t i = 0; i < chunker->column_count; i++) {
         size_t at = chunker->offsets[i], item_size = chunker->columns[i].item_size;
         memcpy(copy + at, (const char *)open + at, open->rows * item_size);
         memset(copy + at + open->rows * item_size, 0,
@@ -55,14 +57,14 @@ int chunker_flush(struct chunker *chunker, struct batch *batch, struct error *er
     return 0;
 }
 
-int chunker_fill(struct chunker *chunker, const void *const items[DIGI_COLUMNS], size_t count,
-                 struct batch *batch, struct error *error)
+int chunker_fill(struct chunker *chunker, void *const *items, size_t count, struct batch *batch,
+                 struct error *error)
 {
     struct chunk *open = chunker->open_chunk.data;
     for (size_t done = 0; done < count;) {
         size_t left = count - done, room = chunker->chunk_rows - open->rows;
         size_t rows = left < room ? left : room;
-        for (int i = 0; i < DIGI_COLUMNS; i++) {
+        for (size_t i = 0; i < chunker->column_count; i++) {
             size_t item_size = chunker->columns[i].item_size;
             memcpy((char *)open + chunker->offsets[i] + open->rows * item_size,
                    (const char *)items[i] + done * item_size, rows * item_size);
@@ -82,14 +84,16 @@ __attribute__((always_inline)) static inline void shuffle_items(uint8_t *restric
 {
 #pragma omp simd
     for (size_t i = 0; i < count; i++)
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (size_t byte = 0; byte < item_size; byte++)
             planes[byte * count + i] = items[i * item_size + byte];
 }
 
 static void shuffle(uint8_t *planes, const uint8_t *items, size_t count, size_t item_size)
 {
-    if (item_size == 4)
+    if (item_size == 8)
+        shuffle_items(planes, items, count, 8);
+    else if (item_size == 4)
         shuffle_items(planes, items, count, 4);
     else if (item_size == 2)
         shuffle_items(planes, items, count, 2);
@@ -101,7 +105,7 @@ static void compress_chunk(struct chunk *chunk, struct libdeflate_compressor *co
                            uint8_t *planes)
 {
     const struct chunker *chunker = chunk->chunker;
-    for (int i = 0; i < DIGI_COLUMNS; i++) {
+    for (size_t i = 0; i < chunker->column_count; i++) {
         uint8_t *items = (uint8_t *)chunk + chunker->offsets[i];
         size_t item_size = chunker->columns[i].item_size;
         shuffle(planes, items, chunker->chunk_rows, item_size);
@@ -126,7 +130,7 @@ int chunks_compress(struct batch *batch, struct error *error)
     if (batch->encoded_size == 0)
         return 0;
     struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(1);
-    void *planes = malloc(MAX_CHUNK_ROWS * sizeof(uint32_t));
+    void *planes = malloc(MAX_CHUNK_ROWS * sizeof(uint64_t));
     bool has_memory = compressor && planes;
     size_t at = 0;
     for (struct chunk *chunk = NULL; has_memory && (chunk = next_chunk(batch, &at));)
@@ -140,7 +144,7 @@ int chunks_write(const struct batch *batch)
 {
     size_t at = 0;
     for (const struct chunk *chunk = NULL; (chunk = next_chunk(batch, &at));)
-        for (int i = 0; i < DIGI_COLUMNS; i++)
+        for (size_t i = 0; i < chunk->chunker->column_count; i++)
             if (column_append_chunk(&chunk->chunker->columns[i],
                                     (const char *)chunk + chunk->chunker->offsets[i],
                                     chunk->compressed_sizes[i], chunk->rows) < 0)

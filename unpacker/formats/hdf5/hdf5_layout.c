@@ -1,119 +1,117 @@
 #include "unpacker/formats/hdf5/hdf5_layout.h"
 
-static const struct {
-    const char *path;
-    enum item_type type;
-} specs[GROUP_KINDS][MOST_COLUMNS + 1] = {
-    [GROUP_DIGIS] = {{"/digis/time", ITEM_U32},
-                     {"/digis/channel", ITEM_U16},
-                     {"/digis/adc", ITEM_U8},
-                     {"/digis/module", ITEM_U16}},
-    [GROUP_PULSER] = {{"/pulser/time", ITEM_U32},
-                      {"/pulser/channel", ITEM_U16},
-                      {"/pulser/adc", ITEM_U8},
-                      {"/pulser/module", ITEM_U16}},
-    [GROUP_RANGES] = {{"/timeslices/first", ITEM_U64}, {"/timeslices/count", ITEM_U64}},
-    [GROUP_PULSER_RANGES] = {{"/timeslices/pulser_first", ITEM_U64},
-                             {"/timeslices/pulser_count", ITEM_U64}},
-    [GROUP_TIMESLICES] = {{"/timeslices/index", ITEM_U64},
-                          {"/timeslices/start", ITEM_U64},
-                          {"/timeslices/origin", ITEM_U64}},
-    [GROUP_EVENTS] = {{"/events/timeslice", ITEM_U64},
-                      {"/events/time", ITEM_F64},
-                      {"/events/first", ITEM_U64},
-                      {"/events/count", ITEM_U64}},
-};
+#include <errno.h>
+#include <stdio.h>
 
-static enum item_type type_in(const struct hdf5_file *file, enum group_kind kind, int column)
+struct hdf5_path hdf5_path(const char *group, const char *prefix, const char *name)
 {
-    bool is_module = kind <= GROUP_PULSER && column == DIGI_MODULE;
-    return is_module && file->module_count <= UINT8_MAX + 1 ? ITEM_U8 : specs[kind][column].type;
+    struct hdf5_path path;
+    snprintf(path.text, sizeof path.text, "%s/%s%s", group, prefix, name);
+    return path;
 }
 
-bool group_exists(const struct hdf5_file *file, enum group_kind kind)
+struct hdf5_path addresses_path(const struct table_spec *spec)
 {
-    if (kind == GROUP_PULSER || kind == GROUP_PULSER_RANGES)
-        return file->has_pulser;
-    return kind != GROUP_EVENTS || file->has_events;
+    return spec->address_group ? hdf5_path(spec->address_group, "", "address")
+                               : hdf5_path(spec->group, "", "addresses");
 }
 
-int group_create(struct hdf5_file *file, enum group_kind kind, size_t chunk_rows, bool compress)
+hid_t hdf5_type(enum column_type type)
 {
-    struct group *group = &file->groups[kind];
-    for (int i = 0; specs[kind][i].path; i++)
-        if (column_create(&group->columns[group->column_count++], file->id, specs[kind][i].path,
-                          type_in(file, kind, i), chunk_rows, compress) < 0)
-            return -1;
-    return 0;
+    const hid_t types[] = {
+        [TYPE_U8] = H5T_STD_U8LE,   [TYPE_I8] = H5T_STD_I8LE,   [TYPE_U16] = H5T_STD_U16LE,
+        [TYPE_U32] = H5T_STD_U32LE, [TYPE_U64] = H5T_STD_U64LE, [TYPE_F32] = H5T_IEEE_F32LE,
+        [TYPE_F64] = H5T_IEEE_F64LE};
+    return types[type];
 }
 
-static int write_block(struct group *group)
+size_t list_timeslice_columns(struct hdf5_file *file, struct listed_column list[TIMESLICE_COLUMNS])
 {
-    size_t rows = group->block_rows;
-    group->block_rows = 0;
-    for (int i = 0; i < group->column_count; i++) {
-        column_add_to_checksum(&group->columns[i], group->block[i], rows);
-        if (column_append(&group->columns[i], group->block[i], rows) < 0)
-            return -1;
+    static const char *const names[TIMESLICE_COLUMNS] = {"index", "start", "origin"};
+    for (size_t i = 0; i < TIMESLICE_COLUMNS; i++)
+        list[i] = (struct listed_column){&file->timeslices[i],
+                                         hdf5_path(TIMESLICES_GROUP, "", names[i]), TYPE_U64};
+    return TIMESLICE_COLUMNS;
+}
+
+static enum column_type stored_type(const struct column_spec *column, size_t address_count)
+{
+    if (column->role == ROLE_ADDRESS && address_count <= UINT8_MAX + 1)
+        return TYPE_U8;
+    return column->role == ROLE_FIRST_ROW || column->role == ROLE_ROW_COUNT ? TYPE_U64
+                                                                            : column->type;
+}
+
+size_t list_table_columns(struct hdf5_file *file, const struct content *content, size_t table,
+                          struct listed_column list[MAX_COLUMNS + 2])
+{
+    const struct table_spec *spec = &content->tables[table].spec;
+    struct stored_table *stored = &file->tables[table];
+    size_t own = table_column_count(spec);
+    stored->has_ranges = table_column_of_role(spec, ROLE_FIRST_ROW) >= 0;
+    stored->column_count = own + stored->has_ranges;
+    for (size_t i = 0; i < stored->column_count; i++) {
+        stored->types[i] =
+            i < own ? stored_type(&spec->columns[i], content->tables[table].address_count)
+                    : TYPE_U64;
+        const char *name = i < own ? spec->columns[i].name : TIMESLICE_COLUMN;
+        list[i] = (struct listed_column){&stored->columns[i], hdf5_path(spec->group, "", name),
+                                         stored->types[i]};
     }
-    return 0;
+    if (stored->has_ranges)
+        return stored->column_count;
+    list[own] = (struct listed_column){
+        &stored->first, hdf5_path(TIMESLICES_GROUP, spec->prefix, "first"), TYPE_U64};
+    list[own + 1] = (struct listed_column){
+        &stored->count, hdf5_path(TIMESLICES_GROUP, spec->prefix, "count"), TYPE_U64};
+    return own + 2;
 }
 
-int group_add_row(struct group *group, const union table_cell *row)
+static struct column *visit_list(struct column *columns, size_t count,
+                                 int (*visit)(struct column *))
 {
-    for (int i = 0; i < group->column_count; i++)
-        group->block[i][group->block_rows] = row[i];
-    return ++group->block_rows == TABLE_BLOCK_ROWS ? write_block(group) : 0;
+    for (struct column *column = columns; column < columns + count; column++)
+        if (column->dataset > 0 && visit(column) < 0)
+            return column;
+    return NULL;
 }
 
-int group_finish(struct group *group)
+struct column *visit_columns(struct hdf5_file *file, table_set tables,
+                             int (*visit)(struct column *))
 {
-    if (write_block(group) < 0)
-        return -1;
-    for (int i = 0; i < group->column_count; i++)
-        if (column_finish(&group->columns[i]) < 0)
-            return -1;
-    return 0;
-}
-
-int group_open(struct hdf5_file *file, enum group_kind kind, const char **path)
-{
-    struct group *group = &file->groups[kind];
-    for (int i = 0; specs[kind][i].path; i++) {
-        struct column *column = &group->columns[group->column_count++];
-        *path = specs[kind][i].path;
-        if (column_open(column, file->id, *path) < 0 || column->type != type_in(file, kind, i) ||
-            column->rows != group->columns[0].rows)
-            return -1;
+    struct column *failed = visit_list(file->timeslices, TIMESLICE_COLUMNS, visit);
+    for (size_t i = 0; !failed && i < MAX_TABLES; i++) {
+        struct stored_table *table = &file->tables[i];
+        size_t count = tables & table_bit(i) ? table->column_count : table->has_ranges;
+        failed = visit_list(table->columns + table->column_count - count, count, visit);
+        failed = failed ? failed : visit_list(&table->first, 1, visit);
+        failed = failed ? failed : visit_list(&table->count, 1, visit);
     }
-    return 0;
-}
-
-int group_peek_row(struct group *group, union table_cell *row, const char **path)
-{
-    if (group->block_rows_taken == group->block_rows) {
-        uint64_t left = group->columns[0].rows - group->columns[0].rows_read;
-        if (left == 0)
-            return 0;
-        group->block_rows = left < TABLE_BLOCK_ROWS ? left : TABLE_BLOCK_ROWS;
-        group->block_rows_taken = 0;
-        for (int i = 0; i < group->column_count; i++) {
-            *path = group->columns[i].path;
-            if (column_read(&group->columns[i], group->block[i], group->block_rows) < 0)
-                return -1;
-        }
-    }
-    for (int i = 0; i < group->column_count; i++)
-        row[i] = group->block[i][group->block_rows_taken];
-    return 1;
+    return failed;
 }
 
 int hdf5_file_close(struct hdf5_file *file)
 {
-    for (struct group *group = file->groups; group < file->groups + GROUP_KINDS; group++)
-        for (int i = 0; i < group->column_count; i++)
-            column_close(&group->columns[i]);
-    herr_t status = file->id > 0 ? H5Fclose(file->id) : 0;
+    /* A column that fails to close counts as closed all the same. */
+    bool has_failed = false;
+    while (visit_columns(file, ALL_TABLES, column_close))
+        has_failed = true;
+    has_failed |= file->id > 0 && H5Fclose(file->id) < 0;
     file->id = 0;
-    return status < 0 ? -1 : 0;
+    return has_failed ? -1 : 0;
+}
+
+int hdf5_damaged(const char *path, const char *fault, struct error *error)
+{
+    char text[2 * COLUMN_PATH_BYTES];
+    snprintf(text, sizeof text, "%s %s", path, fault);
+    hdf5_cannot_read(text, error);
+    return error->kind == ERROR_DAMAGED
+               ? error_remedy(error, "copy the file again, or unpack its archive again")
+               : -1;
+}
+
+int hdf5_unreadable(const char *path, struct error *error)
+{
+    return hdf5_damaged(path, "is missing or unreadable", error);
 }

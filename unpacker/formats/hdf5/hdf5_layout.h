@@ -1,25 +1,24 @@
-/* The parts of an HDF5 digi file that its writer and its reader share. See docs/formats.md. */
+/* Where a table lies in an HDF5 digi file, for its writer and its reader. See docs/formats.md.
+ *
+ * A table is a group with a dataset for each column. The datasets PREFIXfirst and PREFIXcount of
+ * /timeslices give its rows in each timeslice. A table with ranges, such as the events, has the
+ * column "timeslice" instead, and its ranges count from the start of the file. */
 #ifndef CBM_UNPACKER_HDF5_LAYOUT_H
 #define CBM_UNPACKER_HDF5_LAYOUT_H
 
-#include "unpacker/formats/hdf5/hdf5_column.h"
-#include "unpacker/formats/streams.h"
+#include "common/compute/hdf5_column.h"
+#include "unpacker/core/content.h"
 
 #define HDF5_FORMAT_NAME "cbm-digis"
-#define MODULE_ADDRESSES "/modules/address"
+#define TIMESLICES_GROUP "/timeslices"
+#define TIMESLICE_COLUMN "timeslice"
+#define TABLES_KEY "tables"       /* in the description: their names */
+#define ORIGIN_STEP "origin_step" /* an attribute of a table's group */
 
 enum {
     HDF5_FORMAT_VERSION = 1,
-    MAX_CHUNK_ROWS = 1 << 18, /* a chunk of times then fits HDF5's default cache */
-    TABLE_BLOCK_ROWS = 1024,
-};
-
-enum digi_column {
-    DIGI_TIME,
-    DIGI_CHANNEL,
-    DIGI_ADC,
-    DIGI_MODULE,
-    DIGI_COLUMNS
+    MAX_CHUNK_ROWS = 1 << 18, /* a chunk of 32-bit times then fits HDF5's default cache */
+    MIN_CHUNK_ROWS = 1 << 10,
 };
 
 enum timeslice_column {
@@ -29,72 +28,52 @@ enum timeslice_column {
     TIMESLICE_COLUMNS
 };
 
-enum range_column {
-    RANGE_FIRST,
-    RANGE_COUNT,
-    RANGE_COLUMNS
-};
-
-enum event_column {
-    EVENT_TIMESLICE,
-    EVENT_TIME,
-    EVENT_FIRST,
-    EVENT_COUNT,
-    EVENT_COLUMNS
-};
-
-/* A stream's digis are the group of its number. Its ranges have a row for each timeslice. */
-enum group_kind {
-    GROUP_DIGIS = STREAM_MAIN,
-    GROUP_PULSER = STREAM_PULSER,
-    GROUP_RANGES,
-    GROUP_PULSER_RANGES,
-    GROUP_TIMESLICES,
-    GROUP_EVENTS,
-    GROUP_KINDS,
-    MOST_COLUMNS = DIGI_COLUMNS
-};
-
-union table_cell {
-    uint64_t number;
-    double real;
-};
-
-/* Columns of equal length. Those of 8 bytes can be used by row, through the block. */
-struct group {
-    int column_count; /* 0 if the file has no such group */
-    struct column columns[MOST_COLUMNS];
-    union table_cell block[MOST_COLUMNS][TABLE_BLOCK_ROWS];
-    size_t block_rows, block_rows_taken;
+struct stored_table {
+    size_t column_count; /* 0 if the file has no such table */
+    struct column columns[MAX_COLUMNS + 1];
+    enum column_type types[MAX_COLUMNS + 1];
+    bool has_ranges;            /* then the last column is TIMESLICE_COLUMN */
+    struct column first, count; /* else these give its rows */
 };
 
 /* Starts as {0}. */
 struct hdf5_file {
     hid_t id;
-    size_t module_count;
-    bool has_pulser, has_events;
-    struct group groups[GROUP_KINDS];
+    struct column timeslices[TIMESLICE_COLUMNS];
+    struct stored_table tables[MAX_TABLES];
 };
 
-bool group_exists(const struct hdf5_file *file, enum group_kind kind);
+struct hdf5_path {
+    char text[COLUMN_PATH_BYTES];
+};
 
-/* These fail as the functions of a column do. */
-int group_create(struct hdf5_file *file, enum group_kind kind, size_t chunk_rows, bool compress);
-int group_add_row(struct group *group, const union table_cell *row);
-/* Writes the last rows and the checksums. */
-int group_finish(struct group *group);
+struct hdf5_path hdf5_path(const char *group, const char *prefix, const char *name);
+struct hdf5_path addresses_path(const struct table_spec *spec);
+hid_t hdf5_type(enum column_type type);
 
-/* These name the column that failed in `path`. */
-int group_open(struct hdf5_file *file, enum group_kind kind, const char **path);
-/* Gives the next row without taking it. Returns 1, or 0 at the end, or -1. */
-int group_peek_row(struct group *group, union table_cell *row, const char **path);
+/* A dataset that grows with the timeslices. */
+struct listed_column {
+    struct column *column;
+    struct hdf5_path path;
+    enum column_type type;
+};
 
-static inline void group_take_row(struct group *group)
-{
-    group->block_rows_taken++;
-}
+/* Each of these fills `list`, and returns its length. The second also describes the table in
+ * `file`; the columns of its group come first. */
+size_t list_timeslice_columns(struct hdf5_file *file, struct listed_column list[TIMESLICE_COLUMNS]);
+size_t list_table_columns(struct hdf5_file *file, const struct content *content, size_t table,
+                          struct listed_column list[MAX_COLUMNS + 2]);
+
+/* Calls `visit` for each open column until one fails, and returns that column or NULL. Of the
+ * tables outside `tables` it visits only those that give their rows. */
+struct column *visit_columns(struct hdf5_file *file, table_set tables,
+                             int (*visit)(struct column *));
 
 /* Returns -1 if what was written could not be flushed. May be called again. */
 int hdf5_file_close(struct hdf5_file *file);
+
+/* For a dataset or a group at fault. Both return -1. */
+int hdf5_damaged(const char *path, const char *fault, struct error *error);
+int hdf5_unreadable(const char *path, struct error *error);
 
 #endif

@@ -1,190 +1,203 @@
 #include "unpacker/formats/hdf5/hdf5_metadata.h"
 
-#include "common/version.h"
-#include "unpacker/formats/hdf5/hdf5_attributes.h"
-#include "unpacker/formats/hdf5/hdf5_column.h"
+#include "unpacker/formats/description.h"
 #include "unpacker/formats/hdf5/hdf5_layout.h"
+#include "unpacker/pipeline/producers.h"
 
 #include <stdlib.h>
 
-#define LINK_EQUIPMENT "/links/equipment"
-
-enum cabling_column {
-    CABLING_EQUIPMENT,
-    CABLING_ELINK,
-    CABLING_FEB,
-    CABLING_POSITION,
-    CABLING_MODULE,
-    CABLING_N_SIDE,
-    CABLING_PULSER,
-    CABLING_COLUMNS
+enum {
+    MOST_LINKS = UINT16_MAX + 1,
+    MOST_CONSTANT_ROWS = 1 << 22,
 };
 
-static const char *const cabling_paths[CABLING_COLUMNS] = {
-    "/cabling/equipment", "/cabling/elink",  "/cabling/feb",   "/cabling/position",
-    "/cabling/module",    "/cabling/n_side", "/cabling/pulser"};
-
-static int write_attributes(hid_t file, const struct digi_writer *writer,
-                            const struct unpack_report *report)
+static struct hdf5_path link_path(const struct producer *producer, const char *name)
 {
-    // clang-format off
-    json_t *values = json_pack("{ss si ss ss sb}",
-        "format", HDF5_FORMAT_NAME,
-        "format_version", HDF5_FORMAT_VERSION,
-        "program", "cbmunpack",
-        "version", CBM_VERSION,
-        "compress", writer->options.compress);
-    // clang-format on
-    json_object_update_missing(values, writer->description);
-    if (!writer->options.description) {
-        json_object_set_new(values, "truncated", json_boolean(report->truncated));
-        json_add_counters(values, &report->total);
-    }
-    int status = values ? attributes_write(file, values) : -1;
-    json_decref(values);
-    return status;
+    struct hdf5_path path;
+    snprintf(path.text, sizeof path.text, "/%slinks/%s", producer->prefix, name);
+    return path;
 }
 
-/* One row per e-link that leads to a module. */
-static int write_cabling(hid_t file, const struct cabling *cabling)
+/* Also false if its group is absent, for which HDF5 reports a failure. */
+static bool exists(hid_t file, const char *path)
 {
-    uint32_t *items = calloc(cabling->link_count * ELINK_VALUES + 1, sizeof *items);
-    int status = items ? 0 : -1;
-    for (size_t column = 0; status == 0 && column < CABLING_COLUMNS; column++) {
-        size_t rows = 0;
-        for (size_t i = 0; i < cabling->link_count; i++) {
-            const struct cabling_link *link = &cabling->links[i];
-            for (uint32_t number = 0; number < link->elink_count; number++) {
-                const struct cabling_elink *elink = &link->elinks[number];
-                const uint32_t row[] = {
-                    link->equipment,         number,         (uint32_t)elink->feb, elink->position,
-                    (uint32_t)elink->module, !elink->p_side, elink->pulser};
-                if (elink->module != UNCONNECTED)
-                    items[rows++] = row[column];
-            }
-        }
-        status = column_save(file, cabling_paths[column], ITEM_U32, items, rows);
-    }
-    free(items);
-    return status;
+    return H5Lexists(file, path, H5P_DEFAULT) > 0;
 }
 
-static int write_links(hid_t file, const struct cabling *cabling, const struct counters *links)
+static int write_table(hid_t file, const struct content_table *table)
 {
-    uint64_t *items = calloc(cabling->link_count + 1, sizeof *items);
+    struct hdf5_path path = addresses_path(&table->spec);
+    /* Tables may share their list. */
+    if (table_column_of_role(&table->spec, ROLE_ADDRESS) >= 0 && !exists(file, path.text) &&
+        column_save(file, path.text, H5T_STD_U32LE, table->addresses.data, table->address_count) <
+            0)
+        return -1;
+    hid_t group = H5Gopen2(file, table->spec.group, H5P_DEFAULT);
+    int status = attribute_write_number(group, ORIGIN_STEP, table->spec.origin_step);
+    return H5Gclose(group) < 0 ? -1 : status;
+}
+
+static int write_constant(hid_t file, const struct table *table)
+{
+    const struct column_spec *columns = table->spec->columns;
+    for (size_t i = 0; *columns[i].name; i++)
+        if (column_save(file, hdf5_path(table->spec->group, "", columns[i].name).text,
+                        hdf5_type(columns[i].type), table->columns[i], table->rows) < 0)
+            return -1;
+    return 0;
+}
+
+static int write_links(hid_t file, const struct tally *tally)
+{
+    const struct producer *producer = tally->producer;
+    uint64_t *items = calloc(tally->link_count + 1, sizeof *items);
     if (!items)
         return -1;
-    for (size_t link = 0; link < cabling->link_count; link++)
-        items[link] = cabling->links[link].equipment;
-    int status = column_save(file, LINK_EQUIPMENT, ITEM_U64, items, cabling->link_count);
-    for (int counter = 0; status == 0 && counter < COUNTER_KINDS; counter++) {
-        if (!counter_specs[counter].per_link)
+    for (size_t link = 0; link < tally->link_count; link++)
+        items[link] = tally->equipment[link];
+    int status = column_save(file, link_path(producer, "equipment").text, H5T_STD_U64LE, items,
+                             tally->link_count);
+    for (size_t counter = 0; status == 0 && producer->counters[counter].name; counter++) {
+        if (!producer->counters[counter].per_link)
             continue;
-        char path[64];
-        snprintf(path, sizeof path, "/links/%s", counter_specs[counter].name);
-        for (size_t link = 0; link < cabling->link_count; link++)
-            items[link] = links[link].of[counter];
-        status = column_save(file, path, ITEM_U64, items, cabling->link_count);
+        for (size_t link = 0; link < tally->link_count; link++)
+            items[link] = tally->links[link].of[counter];
+        status = column_save(file, link_path(producer, producer->counters[counter].name).text,
+                             H5T_STD_U64LE, items, tally->link_count);
     }
     free(items);
     return status;
 }
 
-int metadata_write(hid_t file, const struct digi_writer *writer, const struct unpack_report *report)
+int metadata_write(hid_t file, const struct content *content, const struct tallies *tallies)
 {
-    const struct cabling *cabling = writer->options.settings->cabling;
-    if (column_save(file, MODULE_ADDRESSES, ITEM_U32, cabling->addresses, cabling->module_count) <
-            0 ||
-        write_cabling(file, cabling) < 0 || write_links(file, cabling, report->links) < 0)
-        return -1;
-    return write_attributes(file, writer, report);
+    for (size_t i = 0; i < content->table_count; i++)
+        if (content->tables[i].is_stored && write_table(file, &content->tables[i]) < 0)
+            return -1;
+    for (size_t i = 0; i < content->constant_count; i++)
+        if (write_constant(file, &content->constants[i]) < 0)
+            return -1;
+    for (size_t i = 0; tallies && i < tallies->count; i++)
+        if (tallies->of[i].producer->detector && write_links(file, &tallies->of[i]) < 0)
+            return -1;
+    return 0;
 }
 
-/* Gives the items of a small column, for the caller to free, or NULL. */
-static void *load(hid_t file, const char *path, enum item_type type, size_t most_rows, size_t *rows)
+/* Reads and checks a small column. Returns its number of rows, or -1. */
+static long load(hid_t file, const char *path, enum column_type type, size_t most_rows,
+                 struct buffer *items, struct error *error)
 {
     struct column column;
-    void *items = NULL;
-    if (column_open(&column, file, path) == 0 && column.type == type && column.rows <= most_rows)
-        items = calloc(column.rows + 1, column.item_size);
-    *rows = column.rows;
-    if (items && column_read(&column, items, column.rows) < 0) {
-        free(items);
-        items = NULL;
-    }
+    long rows = -1;
+    if (column_open(&column, file, path, hdf5_type(type)) < 0 || column.rows > most_rows)
+        hdf5_unreadable(path, error);
+    else if (buffer_reserve(items, column.rows * column.item_size, error) == 0)
+        rows = column_read(&column, items->data, column.rows) == 0 && column_check(&column) == 0
+                   ? (long)column.rows
+                   : hdf5_damaged(path, "does not match its checksum", error);
     column_close(&column);
-    return items;
+    return rows;
 }
 
-static int read_link_counter(hid_t file, int counter, struct link_tables *tables)
+int metadata_read_addresses(hid_t file, struct content *content, size_t table, struct error *error)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/links/%s", counter_specs[counter].name);
-    /* A counter may be younger than the file. */
-    if (H5Lexists(file, path, H5P_DEFAULT) == 0)
+    struct content_table *entry = &content->tables[table];
+    if (table_column_of_role(&entry->spec, ROLE_ADDRESS) < 0)
         return 0;
-    size_t rows = 0;
-    uint64_t *items = load(file, path, ITEM_U64, tables->count, &rows);
-    int status = items && rows == tables->count ? 0 : -1;
-    for (size_t link = 0; status == 0 && link < rows; link++)
-        tables->counters[link].of[counter] = items[link];
-    free(items);
-    return status;
+    long count = load(file, addresses_path(&entry->spec).text, TYPE_U32,
+                      table_most_addresses(&entry->spec), &entry->addresses, error);
+    entry->address_count = count < 0 ? 0 : (size_t)count;
+    return count < 0 ? -1 : 0;
 }
 
-/* The rows follow the order of the links. */
-static int connect_elinks(uint32_t *const columns[CABLING_COLUMNS], size_t rows,
-                          size_t module_count, struct link_tables *tables)
+static int read_constant(hid_t file, struct content *content, const struct table_spec *spec,
+                         struct buffer *items, struct error *error)
 {
-    for (size_t row = 0, link = 0; row < rows; row++) {
-        while (link < tables->count &&
-               tables->links[link].equipment != columns[CABLING_EQUIPMENT][row])
-            link++;
-        if (link == tables->count || columns[CABLING_ELINK][row] >= ELINK_VALUES ||
-            columns[CABLING_MODULE][row] >= module_count)
+    int owner = content_find(content, spec->kind);
+    struct table *table = NULL;
+    for (size_t i = 0; *spec->columns[i].name; i++) {
+        const struct column_spec *column = &spec->columns[i];
+        struct hdf5_path path = hdf5_path(spec->group, "", column->name);
+        long rows = load(file, path.text, column->type, MOST_CONSTANT_ROWS, items, error);
+        if (rows < 0 ||
+            (!table && !(table = content_add_constant(content, spec, (size_t)rows, error))))
             return -1;
-        tables->links[link].elinks[columns[CABLING_ELINK][row]] =
-            (struct cabling_elink){.feb = (int32_t)columns[CABLING_FEB][row],
-                                   .module = (int32_t)columns[CABLING_MODULE][row],
-                                   .position = (uint8_t)columns[CABLING_POSITION][row],
-                                   .p_side = !columns[CABLING_N_SIDE][row],
-                                   .pulser = columns[CABLING_PULSER][row]};
+        if (i > 0 && table->rows != (size_t)rows)
+            return hdf5_unreadable(path.text, error);
+        table->rows = (size_t)rows;
+        memcpy(table->columns[i], items->data, table->rows * type_size(column->type));
+        if (!table_column_fits(table, i, owner < 0 ? 0 : content->tables[owner].address_count))
+            return hdf5_damaged(path.text, "has a value out of range", error);
     }
     return 0;
 }
 
-static int read_cabling(hid_t file, size_t module_count, struct link_tables *tables)
+int metadata_read_constants(hid_t file, struct content *content, struct error *error)
 {
-    uint32_t *columns[CABLING_COLUMNS];
-    size_t rows[CABLING_COLUMNS];
-    bool fits = true;
-    for (int i = 0; i < CABLING_COLUMNS; i++) {
-        columns[i] = load(file, cabling_paths[i], ITEM_U32, tables->count * ELINK_VALUES, &rows[i]);
-        fits = fits && columns[i] && rows[i] == rows[0];
-    }
-    int status = fits ? connect_elinks(columns, rows[0], module_count, tables) : -1;
-    for (int i = 0; i < CABLING_COLUMNS; i++)
-        free(columns[i]);
+    struct buffer items = {0};
+    int status = 0;
+    for (size_t i = 0; status == 0 && producer_at(i); i++)
+        for (const struct table_spec *const *spec = producer_at(i)->constants; status == 0 && *spec;
+             spec++) {
+            int owner = content_find(content, (*spec)->kind);
+            if (H5Lexists(file, (*spec)->group, H5P_DEFAULT) != 0 &&
+                (owner < 0 || content->tables[owner].is_stored))
+                status = read_constant(file, content, *spec, &items, error);
+        }
+    buffer_free(&items);
     return status;
 }
 
-int metadata_read_links(hid_t file, size_t module_count, struct link_tables *tables)
+static int read_link_counter(hid_t file, struct tally *tally, size_t counter, struct buffer *items,
+                             struct error *error)
 {
-    uint64_t *equipment = load(file, LINK_EQUIPMENT, ITEM_U64, MAX_LINKS, &tables->count);
-    if (!equipment)
+    struct hdf5_path path = link_path(tally->producer, tally->producer->counters[counter].name);
+    /* A counter may be younger than the file. */
+    if (H5Lexists(file, path.text, H5P_DEFAULT) == 0)
+        return 0;
+    long rows = load(file, path.text, TYPE_U64, MOST_LINKS, items, error);
+    if (rows != (long)tally->link_count)
+        return rows < 0 ? -1 : hdf5_unreadable(path.text, error);
+    for (size_t link = 0; link < tally->link_count; link++)
+        tally->links[link].of[counter] = ((const uint64_t *)items->data)[link];
+    return 0;
+}
+
+static int read_tally(hid_t file, const json_t *description, const struct producer *producer,
+                      struct tallies *tallies, struct buffer *items, struct error *error)
+{
+    long links = producer->detector ? load(file, link_path(producer, "equipment").text, TYPE_U64,
+                                           MOST_LINKS, items, error)
+                                    : 0;
+    if (links < 0)
         return -1;
-    tables->links = calloc(tables->count + 1, sizeof *tables->links);
-    tables->counters = calloc(tables->count + 1, sizeof *tables->counters);
-    int status = tables->links && tables->counters ? 0 : -1;
-    for (size_t i = 0; status == 0 && i < tables->count; i++) {
-        tables->links[i].equipment = (uint16_t)equipment[i];
-        tables->links[i].elink_count = ELINK_VALUES;
-        for (int elink = 0; elink < ELINK_VALUES; elink++)
-            tables->links[i].elinks[elink].module = UNCONNECTED;
+    for (long link = 0; link < links; link++) /* narrows them in place */
+        set_item_bits(items->data, TYPE_U16, (size_t)link,
+                      item_bits(items->data, TYPE_U64, (size_t)link));
+    struct tally *tally = tallies_add(tallies, producer, items->data, (size_t)links, error);
+    for (size_t counter = 0; tally && producer->counters[counter].name; counter++) {
+        tally->total.of[counter] =
+            description_number(description, counter_name(producer, counter).text);
+        if (producer->detector && producer->counters[counter].per_link &&
+            read_link_counter(file, tally, counter, items, error) < 0)
+            return -1;
     }
-    free(equipment);
-    for (int counter = 0; status == 0 && counter < COUNTER_KINDS; counter++)
-        if (counter_specs[counter].per_link)
-            status = read_link_counter(file, counter, tables);
-    return status < 0 ? -1 : read_cabling(file, module_count, tables);
+    return tally ? 0 : -1;
+}
+
+int metadata_read_tallies(hid_t file, const json_t *description, struct tallies *tallies,
+                          struct error *error)
+{
+    if (json_object_get(description, DIGIS_ONLY))
+        return 0;
+    tallies->timeslices = description_number(description, "timeslices");
+    struct buffer items = {0};
+    int status = 0;
+    const struct producer *producer = NULL;
+    for (size_t i = 0; status == 0 && (producer = producer_at(i)); i++)
+        if (producer->counters &&
+            json_is_integer(json_object_get(description, counter_name(producer, 0).text)))
+            status = read_tally(file, description, producer, tallies, &items, error);
+    buffer_free(&items);
+    return status;
 }

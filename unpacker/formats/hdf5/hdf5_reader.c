@@ -1,281 +1,311 @@
-#include "unpacker/detectors/sts/rules/cabling.h"
+/* Reads an HDF5 digi file. The checksums come only at the end, so every value that a caller may use
+ * as an index is checked as it is read. */
 #include "unpacker/formats/description.h"
 #include "unpacker/formats/hdf5/hdf5_attributes.h"
-#include "unpacker/formats/hdf5/hdf5_column.h"
 #include "unpacker/formats/hdf5/hdf5_layout.h"
 #include "unpacker/formats/hdf5/hdf5_metadata.h"
 #include "unpacker/formats/reader.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum {
-    CHUNK_CACHE_BYTES = MAX_CHUNK_ROWS * sizeof(uint32_t)
+    CHUNK_CACHE_BYTES = MAX_CHUNK_ROWS * sizeof(uint64_t)
 };
 
 struct hdf5_reader {
     struct digi_reader base;
     struct hdf5_file file;
-    union table_cell timeslice[TIMESLICE_COLUMNS]; /* the current row */
-    bool is_inside;                                /* of that timeslice */
-    struct {
-        uint64_t first, next, end; /* the rows of that timeslice */
-    } streams[STREAM_KINDS];
-    uint64_t timeslices_done;
+    bool is_inside; /* of a timeslice, which the following describe */
+    uint64_t timeslice[TIMESLICE_COLUMNS];
+    struct row_range {
+        uint64_t first, next, end;
+    } ranges[MAX_TABLES];
+    struct buffer stored; /* a column before it is converted */
 };
 
-static int damaged(const char *path, const char *fault, struct error *error)
+static int read_description(struct digi_reader *base, hid_t file, struct error *error)
 {
-    error_set(error, ERROR_DAMAGED, "damaged: %s %s", path, fault);
-    return error_remedy(error, "copy the file again, or unpack its archive again");
-}
-
-static int unreadable(const char *path, struct error *error)
-{
-    return damaged(path, "is missing or unreadable", error);
-}
-
-static int check_intact(struct column *column, struct error *error)
-{
-    return column_is_intact(column) ? 0
-                                    : damaged(column->path, "does not match its checksum", error);
-}
-
-static int read_description(struct hdf5_reader *reader, struct error *error)
-{
-    hid_t file = reader->file.id;
     uint64_t version = 0;
-    if (H5Aexists(file, "format_version") == 0)
+    if (H5Aexists(file, "format_version") == 0 || H5Aexists(file, "format") == 0)
         return error_set(error, ERROR_FOREIGN, "not a digi file, but some other HDF5 file");
     if (attribute_read_number(file, "format_version", &version) == 0 &&
         version > HDF5_FORMAT_VERSION)
         return digi_reader_refuse_version(version, HDF5_FORMAT_VERSION, error);
-    reader->base.description = attributes_read(file);
-    if (version == 0 || !json_is_object(reader->base.description))
-        return unreadable("an attribute of /", error);
-    reader->base.maker =
-        json_object_get(reader->base.description, MERGED_FROM) ? MADE_BY_MERGE : MADE_BY_UNPACK;
-    reader->base.settings = description_settings(reader->base.description);
-    reader->base.has_pulser = reader->file.has_pulser =
-        description_has_pulser(reader->base.description);
-    reader->base.has_events = reader->file.has_events =
-        description_has_events(reader->base.description);
+    json_t *description = base->content.description = attributes_read(file);
+    if (version == 0 || !json_is_object(description))
+        return hdf5_unreadable("an attribute of /", error);
+    base->maker = json_object_get(description, MERGED_FROM) ? MADE_BY_MERGE : MADE_BY_UNPACK;
+    base->settings = description_settings(description);
+    base->run = description_number(description, "run");
     return 0;
 }
 
-static int read_addresses(struct hdf5_reader *reader, struct column *column, struct error *error)
+/* Files of release 0.1.0 do not list their tables. They all have the first. */
+static int find_tables(struct content *content, hid_t file, struct error *error)
 {
-    struct buffer *addresses = &reader->base.addresses;
-    if (column_open(column, reader->file.id, MODULE_ADDRESSES) < 0 || column->type != ITEM_U32 ||
-        column->rows > MAX_MODULES)
-        return unreadable(MODULE_ADDRESSES, error);
-    reader->base.module_count = reader->file.module_count = column->rows;
-    if (buffer_reserve(addresses, column->rows * sizeof(uint32_t), error) < 0)
+    const json_t *names = json_object_get(content->description, TABLES_KEY);
+    for (size_t i = 0; !names && i < content->table_count; i++)
+        content->tables[i].is_stored =
+            i == 0 || H5Lexists(file, content->tables[i].spec.group, H5P_DEFAULT) != 0;
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        int table = name ? content_find(content, name) : -1;
+        if (table < 0) {
+            error_set(error, ERROR_FOREIGN, "its table '%.40s' is not known", name ? name : "");
+            return error_remedy(error, "use a newer cbmunpack");
+        }
+        content->tables[table].is_stored = true;
+    }
+    return content_stored(content) ? 0 : hdf5_unreadable("the list of tables", error);
+}
+
+/* Completes the spec by what depends on the run. */
+static void read_spec(struct content *content, size_t table, hid_t file)
+{
+    struct table_spec *spec = &content->tables[table].spec;
+    hid_t group = H5Gopen2(file, spec->group, H5P_DEFAULT);
+    uint64_t step = 0;
+    if (H5Aexists(group, ORIGIN_STEP) > 0 &&
+        attribute_read_number(group, ORIGIN_STEP, &step) == 0 && step > 0 && step <= UINT32_MAX)
+        spec->origin_step = (uint32_t)step;
+    bool has_ranges = H5Lexists(group, TIMESLICE_COLUMN, H5P_DEFAULT) > 0;
+    for (size_t target = 0; has_ranges && target < content->table_count; target++) {
+        struct hdf5_path path =
+            hdf5_path(spec->group, content->tables[target].spec.prefix, "first");
+        if (target != table && table_column_count(spec) + 2 <= MAX_COLUMNS &&
+            H5Lexists(file, path.text, H5P_DEFAULT) > 0)
+            content_add_range(content, table, target);
+    }
+    H5Gclose(group);
+}
+
+/* They must all be as long as `model`, which may be the first of them. */
+static int open_columns(hid_t file, const struct listed_column *list, size_t count,
+                        const struct column *model, struct error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (column_open(list[i].column, file, list[i].path.text, hdf5_type(list[i].type)) < 0 ||
+            list[i].column->rows != model->rows)
+            return hdf5_unreadable(list[i].path.text, error);
+    return 0;
+}
+
+static int open_table(struct hdf5_file *file, struct content *content, size_t table,
+                      struct error *error)
+{
+    read_spec(content, table, file->id);
+    if (metadata_read_addresses(file->id, content, table, error) < 0)
         return -1;
-    if (column_read(column, addresses->data, column->rows) < 0)
-        return unreadable(MODULE_ADDRESSES, error);
-    return check_intact(column, error);
+    struct listed_column list[MAX_COLUMNS + 2];
+    size_t count = list_table_columns(file, content, table, list),
+           own = file->tables[table].column_count;
+    return open_columns(file->id, list, own, list->column, error) < 0
+               ? -1
+               : open_columns(file->id, list + own, count - own, file->timeslices, error);
 }
 
-static int open_groups(struct hdf5_reader *reader, struct error *error)
+static int start(struct digi_reader *base, const char *unused, struct error *error)
 {
-    const char *path = NULL;
-    for (enum group_kind kind = 0; kind < GROUP_KINDS; kind++)
-        if (group_exists(&reader->file, kind) && group_open(&reader->file, kind, &path) < 0)
-            return unreadable(path, error);
-    return 0;
-}
-
-static int start(struct digi_reader *base, struct error *error)
-{
-    struct hdf5_reader *reader = (struct hdf5_reader *)base;
-    hdf5_enter();
-    hid_t access = hdf5_file_access(CHUNK_CACHE_BYTES);
-    reader->file.id = H5Fopen(base->path, H5F_ACC_RDONLY, access);
-    H5Pclose(access);
-    if (reader->file.id < 0)
-        return damaged("the file", "is cut off or unfinished, or its HDF5 header is broken", error);
-    struct column addresses = {0};
-    int status =
-        read_description(reader, error) < 0 ? -1 : read_addresses(reader, &addresses, error);
-    column_close(&addresses);
-    return status < 0 ? -1 : open_groups(reader, error);
-}
-
-static herr_t check_member(hid_t group, const char *name, const H5L_info_t *info, void *unused)
-{
-    (void)info;
     (void)unused;
-    struct column column;
-    bool intact = column_open(&column, group, name) == 0 && column_is_intact(&column);
-    column_close(&column);
-    return intact ? 0 : -1;
+    struct hdf5_file *file = &((struct hdf5_reader *)base)->file;
+    file->id = hdf5_open(base->path, CHUNK_CACHE_BYTES, error);
+    if (file->id < 0)
+        return error->kind == ERROR_DAMAGED
+                   ? error_remedy(error, "copy the file again, or unpack its archive again")
+                   : -1;
+    struct listed_column list[TIMESLICE_COLUMNS];
+    if (read_description(base, file->id, error) < 0 ||
+        find_tables(&base->content, file->id, error) < 0 ||
+        open_columns(file->id, list, list_timeslice_columns(file, list), file->timeslices, error) <
+            0)
+        return -1;
+    for (size_t table = 0; table < base->content.table_count; table++)
+        if (base->content.tables[table].is_stored &&
+            open_table(file, &base->content, table, error) < 0)
+            return -1;
+    for (size_t table = 0; table < MAX_TABLES; table++)
+        base->stated_rows[table] = file->tables[table].columns[0].rows;
+    return metadata_read_constants(file->id, &base->content, error);
+}
+
+static int read_tallies(struct digi_reader *base, struct tallies *tallies, struct error *error)
+{
+    hid_t file = ((struct hdf5_reader *)base)->file.id;
+    return hdf5_enter(error) < 0
+               ? -1
+               : metadata_read_tallies(file, base->content.description, tallies, error);
 }
 
 static int check_at_end(struct hdf5_reader *reader, struct error *error)
 {
-    static const char *const small_groups[] = {"/cabling", "/links"};
-    struct group *groups = reader->file.groups;
-    union table_cell row[MOST_COLUMNS];
-    const char *path = NULL;
-    for (int kind = 0; kind < STREAM_KINDS; kind++)
-        if (reader->streams[kind].end != groups[kind].columns[0].rows)
-            return damaged(groups[kind].columns[0].path, "has rows that belong to no timeslice",
-                           error);
-    for (int kind = GROUP_RANGES; kind < GROUP_KINDS; kind++)
-        if (group_peek_row(&groups[kind], row, &path) != 0)
-            return damaged(groups[kind].columns[0].path, "has rows that belong to no timeslice",
-                           error);
-    for (int kind = reader->base.skips_digis ? GROUP_PULSER : 0; kind < GROUP_KINDS; kind++)
-        for (int i = 0; i < groups[kind].column_count; i++)
-            if (check_intact(&groups[kind].columns[i], error) < 0)
-                return -1;
-    /* In any other order HDF5 1.10 crashes on a damaged list of members. */
-    for (size_t i = 0; i < sizeof small_groups / sizeof *small_groups; i++)
-        if (H5Literate_by_name(reader->file.id, small_groups[i], H5_INDEX_NAME, H5_ITER_NATIVE,
-                               NULL, check_member, NULL, H5P_DEFAULT) < 0)
-            return damaged(small_groups[i], "does not match its checksums", error);
-    return 0;
+    for (size_t table = 0; table < MAX_TABLES; table++) {
+        const struct column *column = reader->file.tables[table].columns;
+        if (reader->ranges[table].end != column->rows)
+            return hdf5_damaged(column->path, "has rows that belong to no timeslice", error);
+    }
+    const struct column *failed = visit_columns(&reader->file, reader->base.wanted, column_check);
+    if (failed)
+        return hdf5_damaged(failed->path, "does not match its checksum", error);
+    struct tallies tallies = {0};
+    int status = read_tallies(&reader->base, &tallies, error);
+    tallies_free(&tallies);
+    return status;
 }
 
-static int enter_range(struct hdf5_reader *reader, int kind, struct error *error)
+/* Gives the number of rows that the table has in the timeslice. */
+static int count_rows(struct hdf5_reader *reader, size_t table, uint64_t *count,
+                      struct error *error)
 {
-    struct group *ranges = &reader->file.groups[GROUP_RANGES + kind];
-    uint64_t first = reader->streams[kind].end, rows = reader->file.groups[kind].columns[0].rows;
-    union table_cell range[MOST_COLUMNS];
-    const char *path = ranges->columns[0].path;
-    if (group_peek_row(ranges, range, &path) <= 0)
-        return unreadable(path, error);
-    group_take_row(ranges);
-    if (range[RANGE_FIRST].number != first || range[RANGE_COUNT].number > rows - first)
-        return damaged("/timeslices",
-                       kind == STREAM_MAIN ? "does not fit /digis" : "does not fit /pulser", error);
-    reader->streams[kind].first = reader->streams[kind].next = first;
-    reader->streams[kind].end = first + range[RANGE_COUNT].number;
+    struct stored_table *stored = &reader->file.tables[table];
+    uint64_t number = 0, first = reader->ranges[table].end;
+    if (stored->has_ranges) {
+        struct column *column = &stored->columns[stored->column_count - 1];
+        int found = 0;
+        for (;
+             (found = column_peek_number(column, &number)) > 0 && number == reader->base.timeslices;
+             ++*count)
+            column_next_number(column, &number);
+        return found < 0 ? hdf5_unreadable(column->path, error) : 0;
+    }
+    if (column_next_number(&stored->first, &number) <= 0)
+        return hdf5_unreadable(stored->first.path, error);
+    if (column_next_number(&stored->count, count) <= 0)
+        return hdf5_unreadable(stored->count.path, error);
+    if (number != first || *count > stored->columns[0].rows - first)
+        return hdf5_damaged(reader->base.content.tables[table].spec.group,
+                            "does not fit " TIMESLICES_GROUP, error);
     return 0;
 }
 
 /* Returns 1, or 0 after the last one, or -1. */
 static int enter_timeslice(struct hdf5_reader *reader, struct error *error)
 {
-    struct group *groups = reader->file.groups;
-    const char *path = NULL;
-    int found = group_peek_row(&groups[GROUP_TIMESLICES], reader->timeslice, &path);
-    if (found <= 0)
-        return found < 0 ? unreadable(path, error) : check_at_end(reader, error);
-    group_take_row(&groups[GROUP_TIMESLICES]);
-    if (enter_range(reader, STREAM_MAIN, error) < 0 ||
-        (reader->file.has_pulser && enter_range(reader, STREAM_PULSER, error) < 0))
-        return -1;
-    if (reader->base.skips_digis)
-        reader->streams[STREAM_MAIN].next = reader->streams[STREAM_MAIN].end;
+    for (size_t i = 0; i < TIMESLICE_COLUMNS; i++) {
+        int found = column_next_number(&reader->file.timeslices[i], &reader->timeslice[i]);
+        if (found <= 0)
+            return found < 0 ? hdf5_unreadable(reader->file.timeslices[i].path, error)
+                             : check_at_end(reader, error);
+    }
+    for (size_t table = 0; table < MAX_TABLES; table++) {
+        uint64_t count = 0, first = reader->ranges[table].end;
+        if (reader->file.tables[table].column_count > 0 &&
+            count_rows(reader, table, &count, error) < 0)
+            return -1;
+        bool is_wanted = reader->base.wanted & table_bit(table);
+        reader->ranges[table] =
+            (struct row_range){first, is_wanted ? first : first + count, first + count};
+        reader->base.rows[table] += count;
+    }
     return 1;
 }
 
-/* The checksums come only at the end, and callers use these values as indices before that. */
-static int check_values(const struct hdf5_reader *reader, const struct column *columns,
-                        const struct digis *digis, struct error *error)
+/* Returns false if a value does not fit the table's type. */
+static bool convert(const struct hdf5_reader *reader, enum column_type type,
+                    const struct table *table, size_t column)
 {
-    uint32_t times = 0, channels = 0, adcs = 0, modules = 0;
-#pragma omp simd reduction(| : times, channels, adcs, modules)
-    for (size_t i = 0; i < digis->count; i++) {
-        times |= digis->time[i] >= TIME_LIMIT;
-        channels |= digis->channel[i] >= MODULE_CHANNELS;
-        adcs |= digis->adc[i] >= ADC_VALUES;
-        modules |= digis->module[i] >= (uint32_t)reader->base.module_count;
+    const struct column_spec *spec = &table->spec->columns[column];
+    const size_t rows = table->rows;
+    if (type == TYPE_U8 && spec->type == TYPE_U16) {
+        const uint8_t *narrow = reader->stored.data;
+        uint16_t *wide = table->columns[column];
+#pragma omp simd
+        for (size_t row = 0; row < rows; row++)
+            wide[row] = narrow[row];
+        return true;
     }
-    const bool is_wrong[DIGI_COLUMNS] = {times, channels, adcs, modules};
-    for (int i = 0; i < DIGI_COLUMNS; i++)
-        if (is_wrong[i])
-            return damaged(columns[i].path, "has a value out of range", error);
-    return 0;
+    /* Of a table that is not stored, the rows mean nothing. */
+    bool is_first = spec->role == ROLE_FIRST_ROW;
+    bool is_void = is_first && !reader->base.content.tables[spec->target].is_stored;
+    uint64_t offset = is_first ? reader->ranges[spec->target].first : 0;
+    for (size_t row = 0; row < rows; row++) {
+        uint64_t value = is_void ? 0 : item_bits(reader->stored.data, type, row) - offset;
+        set_item_bits(table->columns[column], spec->type, row, value);
+        if (table_bits(table, column, row) != value)
+            return false;
+    }
+    return true;
 }
 
-/* Returns 1 if the timeslice has more digis than the batch takes. */
-static int read_digis(struct hdf5_reader *reader, int kind, struct digis *digis,
-                      struct error *error)
+static bool ranges_fit(const struct hdf5_reader *reader, const struct table *table, size_t column)
 {
-    struct column *columns = reader->file.groups[kind].columns;
-    uint64_t left = reader->streams[kind].end - reader->streams[kind].next;
-    size_t count = left < BATCH_DIGIS ? left : BATCH_DIGIS;
-    reader->streams[kind].next += count;
-    if (digis_reserve(digis, count, error) < 0)
+    const struct column_spec *spec = &table->spec->columns[column];
+    if (spec->role != ROLE_ROW_COUNT || !reader->base.content.tables[spec->target].is_stored)
+        return true;
+    const struct row_range *target = &reader->ranges[spec->target];
+    for (size_t row = 0; row < table->rows; row++)
+        if (table_bits(table, column - 1, row) + table_bits(table, column, row) >
+            target->end - target->first)
+            return false;
+    return true;
+}
+
+static int read_rows(struct hdf5_reader *reader, size_t number, struct table *table,
+                     struct error *error)
+{
+    struct stored_table *stored = &reader->file.tables[number];
+    struct row_range *range = &reader->ranges[number];
+    size_t rows = MIN(range->end - range->next, BATCH_ROWS);
+    if (table_reserve(table, rows, error) < 0 ||
+        buffer_reserve(&reader->stored, rows * sizeof(uint64_t), error) < 0)
         return -1;
-    void *const items[DIGI_COLUMNS] = {digis->time, digis->channel, digis->adc, digis->module};
-    for (int i = 0; i < DIGI_COLUMNS; i++)
-        if (column_read(&columns[i], items[i], count) < 0)
-            return unreadable(columns[i].path, error);
-    if (columns[DIGI_MODULE].type == ITEM_U8)
-        for (size_t i = count; i-- > 0;)
-            digis->module[i] = ((const uint8_t *)digis->module)[i];
-    digis->count = count;
-    return check_values(reader, columns, digis, error) < 0 ? -1 : count < left;
-}
-
-/* Returns 1 if the timeslice has more events than the batch takes. */
-static int read_events(struct hdf5_reader *reader, struct events *events, struct error *error)
-{
-    struct group *group = &reader->file.groups[GROUP_EVENTS];
-    uint64_t rows = reader->streams[STREAM_MAIN].end - reader->streams[STREAM_MAIN].first;
-    union table_cell row[MOST_COLUMNS];
-    const char *path = NULL;
-    for (int found = 0; (found = group_peek_row(group, row, &path)); group_take_row(group)) {
-        if (found < 0)
-            return unreadable(path, error);
-        if (row[EVENT_TIMESLICE].number != reader->timeslices_done)
-            break;
-        if (events->count == BATCH_DIGIS)
-            return 1;
-        uint64_t first = row[EVENT_FIRST].number - reader->streams[STREAM_MAIN].first;
-        double time = row[EVENT_TIME].real;
-        if (first > rows || row[EVENT_COUNT].number > rows - first ||
-            !(time >= 0 && time < (double)TIME_LIMIT))
-            return damaged("/events", "does not fit /timeslices", error);
-        struct event event = {(uint32_t)(2 * time), (uint32_t)first,
-                              (uint32_t)row[EVENT_COUNT].number};
-        if (events_add(events, event, error) < 0)
-            return -1;
+    table->rows = rows;
+    range->next += rows;
+    for (size_t i = 0; *table->spec->columns[i].name; i++) {
+        struct column *column = &stored->columns[i];
+        bool is_converted = stored->types[i] != table->spec->columns[i].type;
+        if (column_read(column, is_converted ? reader->stored.data : table->columns[i], rows) < 0)
+            return hdf5_unreadable(column->path, error);
+        if ((is_converted && !convert(reader, stored->types[i], table, i)) ||
+            !table_column_fits(table, i, reader->base.content.tables[number].address_count) ||
+            !ranges_fit(reader, table, i))
+            return hdf5_damaged(column->path, "has a value out of range", error);
     }
     return 0;
+}
+
+/* Reads the tables with ranges, or the others. Returns 1 if they have more than the batch takes. */
+static int read_tables(struct hdf5_reader *reader, bool with_ranges, struct batch *batch,
+                       struct error *error)
+{
+    bool has_more = false;
+    for (size_t table = 0; table < MAX_TABLES; table++) {
+        const struct row_range *range = &reader->ranges[table];
+        if (reader->file.tables[table].has_ranges != with_ranges || range->next == range->end)
+            continue;
+        if (read_rows(reader, table, &batch->tables[table], error) < 0)
+            return -1;
+        has_more |= range->next < range->end;
+    }
+    return has_more;
 }
 
 static int next(struct digi_reader *base, struct batch *batch, struct error *error)
 {
     struct hdf5_reader *reader = (struct hdf5_reader *)base;
-    const union table_cell *timeslice = reader->timeslice;
-    hdf5_enter();
+    if (hdf5_enter(error) < 0)
+        return -1;
     int found = reader->is_inside ? 1 : enter_timeslice(reader, error);
     if (found <= 0)
         return found;
-    int has_more = 0;
-    for (int kind = 0; kind < (base->has_pulser ? STREAM_KINDS : 1) && has_more >= 0; kind++) {
-        int status = read_digis(reader, kind, BATCH_STREAM(batch, kind), error);
-        has_more = status ? status : has_more;
-    }
-    if (has_more == 0)
-        has_more = read_events(reader, &batch->events, error);
+    /* A range must not come before the rows that it names. */
+    int has_more = read_tables(reader, false, batch, error);
+    has_more = has_more ? has_more : read_tables(reader, true, batch, error);
     if (has_more < 0)
         return -1;
-    batch->timeslice_index = timeslice[TIMESLICE_INDEX].number;
-    batch->timeslice_start = timeslice[TIMESLICE_START].number;
+    batch->timeslice_index = reader->timeslice[TIMESLICE_INDEX];
+    batch->timeslice_start = reader->timeslice[TIMESLICE_START];
     batch->ends_timeslice = !has_more;
     reader->is_inside = has_more;
-    reader->timeslices_done += !has_more;
     return 1;
-}
-
-static int links(struct digi_reader *base, struct link_tables *tables, struct error *error)
-{
-    hdf5_enter();
-    if (metadata_read_links(((struct hdf5_reader *)base)->file.id, base->module_count, tables) < 0)
-        return unreadable("/cabling or /links", error);
-    return 0;
 }
 
 static void release(struct digi_reader *base)
 {
     struct hdf5_reader *reader = (struct hdf5_reader *)base;
     hdf5_file_close(&reader->file);
+    buffer_free(&reader->stored);
 }
 
-const struct reader_format hdf5_reader_format = {
-    "hdf5", sizeof(struct hdf5_reader), start, next, release, links};
+const struct reader_methods hdf5_reader_methods = {sizeof(struct hdf5_reader), start, next, release,
+                                                   read_tallies};

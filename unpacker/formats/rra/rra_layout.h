@@ -2,6 +2,7 @@
 #ifndef CBM_UNPACKER_RRA_LAYOUT_H
 #define CBM_UNPACKER_RRA_LAYOUT_H
 
+#include "unpacker/core/rra_codec.h"
 #include "unpacker/source/archive.h"
 
 /* The header has no field for settings, but any user name will do. They follow it, as JSON. */
@@ -11,51 +12,49 @@ enum {
     RRA_LIBRARY_VERSION = 18, /* a reader refuses numbers above its own */
     RRA_DESCRIPTOR_VERSION = 2,
     RRA_SETTINGS_VERSION = 1, /* their format_version */
-    /* A digi keeps 17 bits of its address. The others are the same for all modules. */
-    RRA_ADDRESS_SHIFT = 4,
-    RRA_ADDRESS_BITS = 0x1ffff << RRA_ADDRESS_SHIFT,
-    RRA_ADDRESS_BASE = 0x10000002,
+    RRA_DIGI_SET_VERSION = 5,
+    /* Events have two more lists than records, which are always empty. */
+    RRA_PSD = RRA_LISTS,
+    RRA_FSD,
+    RRA_ALL_LISTS,
+    RRA_EVENT_LISTS = 9,
+    NO_TABLE = -1,
 };
 
-struct rra_digi {
-    uint32_t time;        /* below the top bit of the address */
-    uint16_t channel_adc; /* 11 and 5 bits */
-    uint16_t address;
-};
-
-_Static_assert(sizeof(struct rra_digi) == 8, "the layout is that of the file");
-
-/* What wraps a field's vector. */
+/* What wraps a list's vector in a record. */
 enum rra_shape {
     RRA_BARE,
     RRA_PARTITIONED, /* offsets and addresses follow */
     RRA_NAMED        /* a name follows */
 };
 
-enum {
-    RRA_STS_FIELD = 1,
-    RRA_FIELDS = 15
-};
-
-/* The fields of a record, after the index and the start of its timeslice. */
-extern const struct rra_field {
+extern const struct rra_list_spec {
     const char *name;
     size_t element_size; /* 0 if it is not fixed or not known */
     enum rra_shape shape;
     bool has_previous_type; /* and so shares its class information */
-} rra_fields[RRA_FIELDS];
+} rra_lists[RRA_ALL_LISTS];
+
+/* The lists of an event, in their order. Each has a wrapper there. */
+extern const int rra_event_lists[RRA_EVENT_LISTS];
 
 /* Starts as {0}. */
 struct rra_classes {
-    struct class_info record;
-    struct field_classes {
+    struct class_info record, digi_set;
+    struct list_classes {
         struct class_info wrapper, vector, element;
-    } fields[RRA_FIELDS];
+    } lists[RRA_ALL_LISTS];
 };
 
-static inline struct field_classes *classes_of_field(struct rra_classes *classes, int number)
+static inline struct list_classes *classes_of_list(struct rra_classes *classes, int list)
 {
-    return &classes->fields[number - rra_fields[number].has_previous_type];
+    return &classes->lists[list - rra_lists[list].has_previous_type];
 }
+
+/* Gives each list the table that has a codec for it, or NO_TABLE. */
+void rra_find_tables(const struct content *content, int tables[RRA_ALL_LISTS]);
+
+/* The column of `spec` that has the first row of its range in `target`, or -1. */
+int rra_find_range(const struct table_spec *spec, int target);
 
 #endif

@@ -1,18 +1,19 @@
-/* Reads the STS digis of an .rra file, CbmRoot's or ours, and skips the digis of other systems.
- * Without zstd the format has no checksum, and no mark at its end. */
+/* Reads an .rra file, CbmRoot's or ours. A list for which no table has a codec is skipped, and of
+ * an event only the time and the numbers of its digis are kept. Without zstd the format has no
+ * checksum, and no mark at its end. */
 #include "common/text.h"
 #include "unpacker/formats/description.h"
-#include "unpacker/formats/module_table.h"
 #include "unpacker/formats/reader.h"
 #include "unpacker/formats/rra/rra_layout.h"
 #include "unpacker/source/records.h"
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum {
-    PIECE_DIGIS = 1 << 14, /* read at once; they stay in the cache */
+    PIECE_ELEMENTS = 1 << 13, /* read at once; they stay in the cache */
     ZSTD_CHECKSUM_BIT = 1 << 2,
 };
 
@@ -20,12 +21,13 @@ struct rra_reader {
     struct digi_reader base;
     struct stream stream;
     struct rra_classes classes;
-    uint64_t records; /* whole ones so far */
-    bool is_inside;   /* of the next; then the following describe it */
-    uint64_t index, start, digis_left;
-    uint32_t last_time;
-    struct module_table modules;
-    struct rra_digi piece[PIECE_DIGIS];
+    int tables[RRA_ALL_LISTS];
+    bool is_inside; /* of a record, which the following describe */
+    uint64_t index, start;
+    int list;
+    uint64_t elements_left, last_time;
+    struct buffer elements, offsets, addresses;
+    uint32_t piece_addresses[PIECE_ELEMENTS];
 };
 
 static int name_place(const struct rra_reader *reader, const char *section, struct error *error)
@@ -52,6 +54,7 @@ static int take_settings(struct digi_reader *base, char *user, struct error *err
     json_int_t version = json_integer_value(json_object_get(stored, "format_version"));
     base->settings = description_settings(stored);
     base->maker = json_object_get(stored, "merged") ? MADE_BY_MERGE : MADE_BY_UNPACK;
+    base->run = description_number(stored, "run");
     json_decref(stored);
     *mark = '\0';
     if (version > RRA_SETTINGS_VERSION)
@@ -82,9 +85,27 @@ static int read_start(struct rra_reader *reader, struct error *error)
     return 0;
 }
 
-static int start(struct digi_reader *base, struct error *error)
+static void choose_tables(struct rra_reader *reader)
 {
+    struct content *content = &reader->base.content;
+    const int *tables = reader->tables;
+    rra_find_tables(content, reader->tables);
+    for (int list = 0; list < RRA_LISTS; list++) {
+        if (tables[list] == NO_TABLE)
+            continue;
+        content->tables[tables[list]].is_stored = true;
+        if (list < RRA_EVENTS && tables[RRA_EVENTS] != NO_TABLE)
+            content_add_range(content, (size_t)tables[RRA_EVENTS], (size_t)tables[list]);
+        if (list == RRA_EVENTS)
+            reader->base.unlinked = table_bit((size_t)tables[list]);
+    }
+}
+
+static int start(struct digi_reader *base, const char *unused, struct error *error)
+{
+    (void)unused;
     struct rra_reader *reader = (struct rra_reader *)base;
+    choose_tables(reader);
     if (stream_open(&reader->stream, base->path, NULL, error) < 0)
         return -1;
     base->caveat = "records (the file has no checksum and no end mark)";
@@ -103,51 +124,205 @@ static int skip_list(struct stream *stream, size_t item_size, struct error *erro
     return READ_FIELD(stream, count, error) < 0 ? -1 : skip_items(stream, count, item_size, error);
 }
 
-static int refuse_content(const struct rra_field *field, uint64_t count, struct error *error)
+/* Memory grows only as the file bears a count out. */
+static int read_items(struct stream *stream, uint64_t count, size_t size, struct buffer *items,
+                      struct error *error)
 {
-    error_set(error, ERROR_FOREIGN, "it holds %s %s, which cannot be skipped",
-              text_count(count).text, field->name);
-    return error_remedy(error, "let cbmreco store nothing but digis; if it did, the file is "
-                               "damaged or from another version of CbmRoot");
+    for (uint64_t done = 0, step = 0; done < count; done += step) {
+        step = MIN(count - done, PIECE_ELEMENTS);
+        if (buffer_reserve(items, (done + step) * size, error) < 0 ||
+            stream_read(stream, (char *)items->data + done * size, step * size, error) < 0)
+            return -1;
+    }
+    return 0;
 }
 
-/* Reads up to the first element of a field. */
-static int enter_field(struct rra_reader *reader, int number, uint64_t *count, struct error *error)
+static int refuse_content(const struct rra_list_spec *spec, uint64_t count, struct error *error)
 {
-    const struct rra_field *field = &rra_fields[number];
-    struct field_classes *classes = classes_of_field(&reader->classes, number);
+    error_set(error, ERROR_FOREIGN, "it holds %s %s, which cannot be skipped",
+              text_count(count).text, spec->name);
+    return error_remedy(
+        error,
+        "let cbmreco store only digis, events, and STS clusters and hits; if it did, the file is "
+        "damaged or from another version of CbmRoot");
+}
+
+/* Reads up to the first element of a list. */
+static int enter_list(struct rra_reader *reader, int list, bool has_wrapper, uint64_t *count,
+                      struct error *error)
+{
+    const struct rra_list_spec *spec = &rra_lists[list];
+    struct list_classes *classes = classes_of_list(&reader->classes, list);
     struct stream *stream = &reader->stream;
-    char name[64];
+    char name[64] = "";
     uint32_t version = 0;
-    snprintf(name, sizeof name, "list of %s", field->name);
-    if ((field->shape != RRA_BARE &&
-         read_class_info(stream, &classes->wrapper, 0, name, error) < 0) ||
+    if (!classes->element.seen || (has_wrapper && !classes->wrapper.seen))
+        snprintf(name, sizeof name, "list of %s", spec->name);
+    if ((has_wrapper && read_class_info(stream, &classes->wrapper, 0, name, error) < 0) ||
         read_class_info(stream, &classes->vector, 0, name, error) < 0 ||
         READ_FIELD(stream, *count, error) < 0 || READ_FIELD(stream, version, error) < 0)
         return -1;
-    if (*count > 0 && field->element_size == 0)
-        return refuse_content(field, *count, error);
+    if (*count > 0 && spec->element_size == 0 &&
+        (list != RRA_EVENTS || reader->tables[list] == NO_TABLE))
+        return refuse_content(spec, *count, error);
     if (version != 0)
-        return error_set(error, ERROR_DAMAGED, "the %s have version %" PRIu32 ", not 0",
-                         field->name, version);
+        return error_set(error, ERROR_DAMAGED, "the %s have version %" PRIu32 ", not 0", spec->name,
+                         version);
     return *count > 0 ? read_class_info(stream, &classes->element, 0, name, error) : 0;
 }
 
-static int skip_fields(struct rra_reader *reader, int first, int end, struct error *error)
+/* Appends them to a table that has the room. There are at most PIECE_ELEMENTS. */
+static int decode(struct rra_reader *reader, const struct rra_elements *elements,
+                  struct table *table, struct error *error)
 {
-    struct stream *stream = &reader->stream;
-    for (int number = first; number < end; number++) {
-        const struct rra_field *field = &rra_fields[number];
-        uint64_t count = 0;
-        if (enter_field(reader, number, &count, error) < 0 ||
-            (count > 0 && skip_items(stream, count, field->element_size, error) < 0))
+    size_t number = (size_t)reader->tables[reader->list];
+    struct table rows = table_view(table, table->rows, elements->count);
+    const char *name = rra_lists[reader->list].name;
+    if (!table->spec->rra->decode(elements, &rows))
+        return error_set(error, ERROR_DAMAGED, "before that byte, the %s have an impossible value",
+                         name);
+    int column = table_column_of_role(table->spec, ROLE_ADDRESS);
+    for (size_t row = 0; column >= 0 && row < rows.rows; row++) {
+        int address =
+            content_number_address(&reader->base.content, number, elements->addresses[row], error);
+        if (address < 0)
             return -1;
-        if (field->shape == RRA_PARTITIONED && (skip_list(stream, sizeof(uint64_t), error) < 0 ||
-                                                skip_list(stream, sizeof(uint32_t), error) < 0))
-            return -1;
-        if (field->shape == RRA_NAMED && skip_list(stream, 1, error) < 0)
+        set_item_bits(rows.columns[column], table->spec->columns[column].type, row,
+                      (uint64_t)address);
+    }
+    for (size_t i = 0; *table->spec->columns[i].name; i++)
+        if ((int)i != column && !table_column_fits(&rows, i, 0))
+            return error_set(error, ERROR_DAMAGED, "before that byte, the %s have an impossible %s",
+                             name, table->spec->columns[i].name);
+    if (table->spec->is_time_ordered && !reader->base.takes_any_order &&
+        !table_keeps_order(&rows, &reader->last_time))
+        return error_set(error, ERROR_DAMAGED, "before that byte, the time of the digis falls");
+    table->rows += rows.rows;
+    return 0;
+}
+
+static int read_digis(struct rra_reader *reader, size_t count, struct table *table,
+                      struct error *error)
+{
+    while (table->rows < count) {
+        size_t piece = MIN(count - table->rows, PIECE_ELEMENTS);
+        if (read_items(&reader->stream, piece, rra_lists[reader->list].element_size,
+                       &reader->elements, error) < 0 ||
+            decode(reader,
+                   &(struct rra_elements){.bytes = reader->elements.data,
+                                          .count = piece,
+                                          .addresses = reader->piece_addresses},
+                   table, error) < 0)
             return -1;
     }
+    return 0;
+}
+
+static int read_event(struct rra_reader *reader, struct table *events, struct error *error)
+{
+    struct stream *stream = &reader->stream;
+    if (read_class_info(stream, &reader->classes.digi_set, RRA_DIGI_SET_VERSION, "digi set",
+                        error) < 0)
+        return -1;
+    if (reader->classes.digi_set.version != RRA_DIGI_SET_VERSION)
+        return error_set(error, ERROR_DAMAGED, "the digi set has version %" PRIu32 ", not %d",
+                         reader->classes.digi_set.version, RRA_DIGI_SET_VERSION);
+    for (size_t i = 0; i < RRA_EVENT_LISTS; i++) {
+        int list = rra_event_lists[i], column = rra_find_range(events->spec, reader->tables[list]);
+        uint64_t count = 0;
+        if (enter_list(reader, list, true, &count, error) < 0 ||
+            (count > 0 && skip_items(stream, count, rra_lists[list].element_size, error) < 0))
+            return -1;
+        for (int part = 0; column >= 0 && part < 2; part++)
+            set_item_bits(events->columns[column + part], events->spec->columns[column + part].type,
+                          events->rows, part ? count : 0);
+    }
+    uint64_t number_and_time[2];
+    if (READ_FIELD(stream, number_and_time, error) < 0)
+        return -1;
+    set_item_bits(events->columns[0], TYPE_F64, events->rows++, number_and_time[1]);
+    return 0;
+}
+
+static int decode_partition(struct rra_reader *reader, size_t partition, size_t partitions,
+                            struct table *table, struct error *error)
+{
+    const uint64_t *offsets = reader->offsets.data;
+    uint32_t address = ((const uint32_t *)reader->addresses.data)[partition];
+    /* An empty partition must stay one when the table is written again. */
+    if (content_number_address(&reader->base.content, (size_t)reader->tables[reader->list], address,
+                               error) < 0)
+        return -1;
+    if (offsets[partition] != table->rows || offsets[partition + 1] < table->rows ||
+        offsets[partition + 1] > table->capacity)
+        return error_set(error, ERROR_DAMAGED, "the partitions of the %s do not fit",
+                         rra_lists[reader->list].name);
+    while (table->rows < offsets[partition + 1]) {
+        const struct rra_elements piece = {
+            (const uint8_t *)reader->elements.data +
+                table->rows * rra_lists[reader->list].element_size,
+            MIN(offsets[partition + 1] - table->rows, PIECE_ELEMENTS), reader->piece_addresses,
+            partition, partitions};
+        for (size_t i = 0; i < piece.count; i++)
+            piece.addresses[i] = address;
+        if (decode(reader, &piece, table, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* The addresses follow the elements, so the list is read whole. */
+static int read_partitions(struct rra_reader *reader, struct table *table, struct error *error)
+{
+    struct stream *stream = &reader->stream;
+    uint64_t count = reader->elements_left, offsets = 0, partitions = 0;
+    reader->elements_left = 0;
+    if (read_items(stream, count, rra_lists[reader->list].element_size, &reader->elements, error) <
+            0 ||
+        READ_FIELD(stream, offsets, error) < 0 ||
+        read_items(stream, offsets, sizeof(uint64_t), &reader->offsets, error) < 0 ||
+        READ_FIELD(stream, partitions, error) < 0 ||
+        read_items(stream, partitions, sizeof(uint32_t), &reader->addresses, error) < 0 ||
+        table_reserve(table, count, error) < 0)
+        return -1;
+    for (size_t i = 0; offsets == partitions + 1 && i < partitions; i++)
+        if (decode_partition(reader, i, partitions, table, error) < 0)
+            return -1;
+    if (table->rows != count)
+        return error_set(error, ERROR_DAMAGED, "the partitions of the %s do not fit",
+                         rra_lists[reader->list].name);
+    return 0;
+}
+
+static int skip_rest_of_list(struct rra_reader *reader, struct error *error)
+{
+    const struct rra_list_spec *spec = &rra_lists[reader->list];
+    struct stream *stream = &reader->stream;
+    uint64_t count = reader->elements_left;
+    reader->elements_left = 0;
+    if (count > 0 && skip_items(stream, count, spec->element_size, error) < 0)
+        return -1;
+    if (spec->shape == RRA_PARTITIONED)
+        return skip_list(stream, sizeof(uint64_t), error) < 0
+                   ? -1
+                   : skip_list(stream, sizeof(uint32_t), error);
+    return spec->shape == RRA_NAMED ? skip_list(stream, 1, error) : 0;
+}
+
+/* As many as a batch takes. */
+static int read_rows(struct rra_reader *reader, struct table *table, struct error *error)
+{
+    if (rra_lists[reader->list].shape == RRA_PARTITIONED)
+        return read_partitions(reader, table, error);
+    size_t count = MIN(reader->elements_left, BATCH_ROWS);
+    reader->elements_left -= count;
+    if (table_reserve(table, count, error) < 0)
+        return -1;
+    if (reader->list != RRA_EVENTS)
+        return read_digis(reader, count, table, error);
+    while (table->rows < count)
+        if (read_event(reader, table, error) < 0)
+            return -1;
     return 0;
 }
 
@@ -158,44 +333,12 @@ static int enter_record(struct rra_reader *reader, struct error *error)
     int found = stream_has_more(stream, error);
     if (found <= 0)
         return found;
-    reader->last_time = 0;
+    reader->list = 0;
     if (read_class_info(stream, &reader->classes.record, 0, "record", error) < 0 ||
         READ_FIELD(stream, reader->index, error) < 0 ||
-        READ_FIELD(stream, reader->start, error) < 0 ||
-        skip_fields(reader, 0, RRA_STS_FIELD, error) < 0 ||
-        enter_field(reader, RRA_STS_FIELD, &reader->digis_left, error) < 0)
+        READ_FIELD(stream, reader->start, error) < 0)
         return -1;
     return 1;
-}
-
-static int read_piece(struct rra_reader *reader, size_t count, struct digis *target,
-                      struct error *error)
-{
-    if (stream_read(&reader->stream, reader->piece, count * sizeof *reader->piece, error) < 0)
-        return -1;
-    const struct digis digis = *target;
-    const bool must_rise = !reader->base.takes_any_order;
-    uint32_t last_time = reader->last_time;
-    for (size_t i = 0, row = digis.count; i < count; i++, row++) {
-        const struct rra_digi digi = reader->piece[i];
-        uint32_t time = digi.time & INT32_MAX, kept = digi.time >> 31 << 16 | digi.address;
-        int module = module_table_number(&reader->modules,
-                                         RRA_ADDRESS_BASE | kept << RRA_ADDRESS_SHIFT, error);
-        if (module < 0)
-            return -1;
-        if (time < last_time && must_rise)
-            return error_set(error, ERROR_DAMAGED,
-                             "before that byte, the time of the digis falls from %" PRIu32
-                             " to %" PRIu32,
-                             last_time, time);
-        digis.time[row] = last_time = time;
-        digis.channel[row] = digi.channel_adc >> 5;
-        digis.adc[row] = digi.channel_adc % ADC_VALUES;
-        digis.module[row] = (uint16_t)module;
-    }
-    reader->last_time = last_time;
-    target->count += count;
-    return 0;
 }
 
 static int read_batch(struct rra_reader *reader, struct batch *batch, struct error *error)
@@ -203,21 +346,27 @@ static int read_batch(struct rra_reader *reader, struct batch *batch, struct err
     int found = reader->is_inside ? 1 : enter_record(reader, error);
     if (found <= 0)
         return found;
-    size_t count = reader->digis_left < BATCH_DIGIS ? reader->digis_left : BATCH_DIGIS;
-    if (digis_reserve(&batch->digis, count, error) < 0)
-        return -1;
-    for (size_t left = 0; (left = count - batch->digis.count);)
-        if (read_piece(reader, left < PIECE_DIGIS ? left : PIECE_DIGIS, &batch->digis, error) < 0)
+    for (; reader->list < RRA_LISTS; reader->list++) {
+        int table = reader->tables[reader->list];
+        if (reader->elements_left == 0) {
+            reader->last_time = 0;
+            if (enter_list(reader, reader->list, rra_lists[reader->list].shape != RRA_BARE,
+                           &reader->elements_left, error) < 0)
+                return -1;
+        }
+        if ((table == NO_TABLE ? skip_rest_of_list(reader, error)
+                               : read_rows(reader, &batch->tables[table], error)) < 0)
             return -1;
-    reader->digis_left -= count;
-    reader->is_inside = reader->digis_left > 0;
-    if (!reader->is_inside && skip_fields(reader, RRA_STS_FIELD + 1, RRA_FIELDS, error) < 0)
-        return -1;
-    reader->records += !reader->is_inside;
+        if (table != NO_TABLE)
+            reader->base.rows[table] += batch->tables[table].rows;
+        if (reader->elements_left > 0)
+            break;
+    }
+    reader->is_inside = reader->list < RRA_LISTS;
     batch->timeslice_index = reader->index;
     batch->timeslice_start = reader->start;
     batch->ends_timeslice = !reader->is_inside;
-    return digi_reader_show_modules(&reader->base, &reader->modules, error) < 0 ? -1 : 1;
+    return 1;
 }
 
 static int next(struct digi_reader *base, struct batch *batch, struct error *error)
@@ -227,14 +376,18 @@ static int next(struct digi_reader *base, struct batch *batch, struct error *err
     if (found >= 0)
         return found;
     char section[64];
-    snprintf(section, sizeof section, "record %s", text_count(reader->records).text);
+    snprintf(section, sizeof section, "record %s", text_count(base->timeslices).text);
     return name_place(reader, section, error);
 }
 
 static void release(struct digi_reader *base)
 {
-    stream_close(&((struct rra_reader *)base)->stream);
+    struct rra_reader *reader = (struct rra_reader *)base;
+    stream_close(&reader->stream);
+    buffer_free(&reader->elements);
+    buffer_free(&reader->offsets);
+    buffer_free(&reader->addresses);
 }
 
-const struct reader_format rra_reader_format = {
-    "rra", sizeof(struct rra_reader), start, next, release, NULL};
+const struct reader_methods rra_reader_methods = {sizeof(struct rra_reader), start, next, release,
+                                                  NULL};

@@ -3,6 +3,7 @@
 #include "common/compute/json.h"
 #include "unpacker/detectors/sts/sts_tables.h"
 #include "unpacker/parameters/loader.h"
+#include "unpacker/stages/events/events_formats.h"
 
 const struct table_spec event_table = {
     .name = "events",
@@ -11,6 +12,8 @@ const struct table_spec event_table = {
     .prefix = "events_",
     .origin_step = EPOCH_NS,
     .is_time_ordered = true,
+    .rra = &events_rra_codec,
+    .lay_out_text = lay_out_events,
     .columns = {{.name = "time", .type = TYPE_F64}},
 };
 

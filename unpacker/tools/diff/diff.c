@@ -1,20 +1,21 @@
 #include "unpacker/tools/diff/diff.h"
 
-#include "unpacker/tools/diff/window.h"
 #include "unpacker/tools/merge/timeline.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <sys/param.h>
 
 struct side {
     struct timeline timeline;
     struct batch batch;
-    struct window windows[STREAM_KINDS];
+    struct window windows[MAX_TABLES];
     /* Of the index that is being compared: */
-    size_t end;       /* its timeslices lie before this in the timeline's order */
-    bool is_sorted;   /* if not, all digis are read before any is compared */
-    uint64_t horizon; /* all keys below it have been read */
-    uint64_t start;   /* 0 if it is not known */
+    size_t end;                    /* its timeslices lie before this in the timeline's order */
+    table_set unsorted;            /* all of their rows are read before any is compared */
+    uint64_t horizons[MAX_TABLES]; /* all keys below it have been read */
+    uint64_t start;                /* 0 if it is not known */
 };
 
 struct comparison {
@@ -22,69 +23,109 @@ struct comparison {
     struct side sides[SIDES];
     uint64_t index;
     bool is_left_out;
-    bool has_csv; /* whose rows may come in any order, so that a repeated index means nothing */
+    bool has_loose_rows; /* as in CSV: they come in any order, and a repeated index means nothing */
 };
 
-static void count_lone(struct comparison *comparison, int side, int stream, uint64_t key)
+static void count_lone(struct comparison *comparison, int side, size_t table, const uint64_t *key)
 {
-    struct diff_report *report = comparison->report;
-    struct stream_tally *tally = &report->sides[side].streams[stream];
-    tally->modules[key_module(key)].lone++;
-    if (tally->total.lone++ == 0)
-        tally->first_lone = (struct lone_digi){comparison->index, key_time(key),
-                                               report->modules.addresses[key_module(key)],
-                                               key_channel(key), key_adc(key)};
+    struct table_findings *findings = &comparison->report->sides[side].tables[table];
+    const struct key_layout *layout = &findings->layout;
+    for (size_t field = 0; field < layout->text.count; field++)
+        if (layout->text.fields[field].is_address)
+            findings->addresses[key_field(layout, key, field)].lone++;
+    if (findings->total.lone++ > 0)
+        return;
+    findings->first_lone_timeslice = comparison->index;
+    memcpy(findings->first_lone, key, layout->words * sizeof *key);
 }
 
-static void compare_below(struct comparison *comparison, int stream, uint64_t limit)
+/* As far as both files have been read. */
+static void compare_table(struct comparison *comparison, size_t table)
 {
+    struct side *sides = comparison->sides;
+    const uint64_t limit = MIN(sides[0].horizons[table], sides[1].horizons[table]);
+    const size_t words = sides[0].windows[table].layout.words;
     size_t a_count = 0, b_count = 0;
-    uint64_t *a = window_take(&comparison->sides[0].windows[stream], limit, &a_count);
-    uint64_t *b = window_take(&comparison->sides[1].windows[stream], limit, &b_count);
-    if (a_count == b_count && (a_count == 0 || memcmp(a, b, a_count * sizeof *a) == 0))
+    uint64_t *a = window_take(&sides[0].windows[table], limit, &a_count);
+    uint64_t *b = window_take(&sides[1].windows[table], limit, &b_count);
+    if (a_count == b_count && (a_count == 0 || memcmp(a, b, a_count * words * sizeof *a) == 0))
         return;
     comparison->report->order_differs = true;
-    sort_equal_times(a, a_count);
-    sort_equal_times(b, b_count);
+    sort_equal_times(a, a_count, words);
+    sort_equal_times(b, b_count, words);
     for (size_t i = 0, j = 0; i < a_count || j < b_count;) {
-        if (j == b_count || (i < a_count && a[i] < b[j])) {
-            count_lone(comparison, 0, stream, a[i++]);
-        } else if (i == a_count || b[j] < a[i]) {
-            count_lone(comparison, 1, stream, b[j++]);
-        } else {
-            i++;
-            j++;
-        }
+        int order = j == b_count   ? -1
+                    : i == a_count ? 1
+                                   : compare_words(a + i * words, b + j * words, words);
+        if (order < 0)
+            count_lone(comparison, 0, table, a + i * words);
+        if (order > 0)
+            count_lone(comparison, 1, table, b + j * words);
+        i += order <= 0;
+        j += order >= 0;
     }
 }
 
+static void count_rows(struct table_findings *findings, const struct table *rows)
+{
+    findings->total.rows += rows->rows;
+    if (!findings->addresses)
+        return;
+    int column = table_column_of_role(rows->spec, ROLE_ADDRESS);
+    const enum column_type type = rows->spec->columns[column].type;
+    for (size_t row = 0, count = rows->rows; row < count; row++)
+        findings->addresses[item_bits(rows->columns[column], type, row)].rows++;
+}
+
+static bool is_done(const struct side *side)
+{
+    return side->timeline.done == side->end;
+}
+
+/* Returns 1 if the batch had rows. */
 static int read_more(struct comparison *comparison, int number, struct error *error)
 {
     struct side *side = &comparison->sides[number];
     if (timeline_next(&side->timeline, &side->batch, error) < 0)
         return -1;
     side->start = side->batch.timeslice_start;
-    for (int stream = 0; stream < comparison->report->stream_count; stream++) {
-        const struct digis *digis = BATCH_STREAM(&side->batch, stream);
-        struct stream_tally *tally = &comparison->report->sides[number].streams[stream];
-        if (comparison->is_left_out)
+    bool has_rows = false;
+    for (size_t table = 0; table < MAX_TABLES; table++) {
+        const struct table *rows = &side->batch.tables[table];
+        bool is_sorted = !(side->unsorted & table_bit(table));
+        has_rows |= rows->rows > 0;
+        if (rows->rows > 0 && !comparison->is_left_out) {
+            if (window_add(&side->windows[table], rows, error) < 0)
+                return -1;
+            count_rows(&comparison->report->sides[number].tables[table], rows);
+        }
+        if (rows->rows > 0 && is_sorted)
+            side->horizons[table] =
+                MIN(time_order(rows->spec->columns[0].type, table_bits(rows, 0, rows->rows - 1)),
+                    UINT64_MAX - 1);
+        if (!is_done(side))
             continue;
-        if (window_add(&side->windows[stream], digis, error) < 0)
-            return -1;
-        tally->total.digis += digis->count;
-        for (size_t i = 0; i < digis->count; i++)
-            tally->modules[digis->module[i]].digis++;
+        side->horizons[table] = UINT64_MAX;
+        if (!is_sorted && side->windows[table].first < side->windows[table].end) {
+            window_sort(&side->windows[table]);
+            comparison->report->order_differs |= rows->spec->is_time_ordered;
+        }
     }
-    const struct digis *digis = &side->batch.digis;
-    if (side->timeline.done == side->end) {
-        side->horizon = UINT64_MAX;
-        if (!side->is_sorted)
-            window_sort(&side->windows[STREAM_MAIN]);
-        comparison->report->order_differs |= !side->is_sorted;
-    } else if (side->is_sorted && digis->count > 0) {
-        side->horizon = key_of_time(digis->time[digis->count - 1]);
-    }
-    return 0;
+    return has_rows;
+}
+
+/* The side with fewer rows waiting, so that neither runs ahead in time. */
+static int side_behind(const struct comparison *comparison)
+{
+    const struct side *sides = comparison->sides;
+    if (is_done(&sides[0]) || is_done(&sides[1]))
+        return is_done(&sides[0]);
+    size_t waiting[SIDES] = {0};
+    for (int number = 0; number < SIDES; number++)
+        for (size_t table = 0; table < MAX_TABLES; table++)
+            waiting[number] +=
+                sides[number].windows[table].end - sides[number].windows[table].first;
+    return waiting[1] < waiting[0];
 }
 
 static void compare_starts(struct comparison *comparison)
@@ -98,7 +139,7 @@ static void compare_starts(struct comparison *comparison)
     report->first_shifted_starts[1] = b;
 }
 
-/* Compares the next `counts` timeslices of each side as one. Returns 1 if they had digis. */
+/* Compares the next `counts` timeslices of each side as one. Returns 1 if they had rows. */
 static int compare_timeslices(struct comparison *comparison, const size_t counts[SIDES],
                               struct error *error)
 {
@@ -107,23 +148,24 @@ static int compare_timeslices(struct comparison *comparison, const size_t counts
         struct side *side = &comparison->sides[number];
         const struct timeline *timeline = &side->timeline;
         side->end = timeline->done + counts[number];
-        side->is_sorted = counts[number] == 1 && timeline->order[timeline->done]->is_sorted;
-        side->horizon = counts[number] ? 0 : UINT64_MAX;
+        side->unsorted =
+            counts[number] == 1 ? timeline->order[timeline->done]->unsorted : ALL_TABLES;
+        for (size_t table = 0; table < MAX_TABLES; table++)
+            side->horizons[table] = counts[number] ? 0 : UINT64_MAX;
         side->start = 0;
     }
-    bool has_digis = false;
-    while (a->horizon < UINT64_MAX || b->horizon < UINT64_MAX) {
-        int behind = b->horizon < a->horizon;
-        if (read_more(comparison, behind, error) < 0)
+    bool has_rows = false;
+    while (!is_done(a) || !is_done(b)) {
+        int found = read_more(comparison, side_behind(comparison), error);
+        if (found < 0)
             return -1;
-        has_digis |= comparison->sides[behind].batch.digis.count > 0;
-        compare_below(comparison, STREAM_MAIN, a->horizon < b->horizon ? a->horizon : b->horizon);
+        has_rows |= found;
+        for (size_t table = 0; table < MAX_TABLES; table++)
+            if (comparison->report->compared & table_bit(table))
+                compare_table(comparison, table);
     }
-    window_sort(&a->windows[STREAM_PULSER]);
-    window_sort(&b->windows[STREAM_PULSER]);
-    compare_below(comparison, STREAM_PULSER, UINT64_MAX);
     compare_starts(comparison);
-    return has_digis;
+    return has_rows;
 }
 
 static int compare_index(struct comparison *comparison, bool only_common, struct error *error)
@@ -135,19 +177,19 @@ static int compare_index(struct comparison *comparison, bool only_common, struct
         counts[number] = timeline_count_index(timeline, timeline->done, comparison->index);
     }
     /* An index that is repeated alike in both files pairs its timeslices in their order. */
-    if (counts[0] == counts[1] && !comparison->has_csv) {
+    if (counts[0] == counts[1] && !comparison->has_loose_rows) {
         rounds = counts[0];
         counts[0] = counts[1] = 1;
     }
     bool is_common = counts[0] > 0 && counts[1] > 0;
     comparison->is_left_out = only_common && !is_common;
     for (size_t round = 0; round < rounds; round++) {
-        int has_digis = compare_timeslices(comparison, counts, error);
-        if (has_digis < 0)
+        int has_rows = compare_timeslices(comparison, counts, error);
+        if (has_rows < 0)
             return -1;
         report->timeslices += is_common;
         struct diff_side *owner = &report->sides[counts[0] == 0];
-        if (!is_common && has_digis && owner->lone_timeslices++ == 0)
+        if (!is_common && has_rows && owner->lone_timeslices++ == 0)
             owner->first_lone_timeslice = comparison->index;
     }
     return 0;
@@ -172,29 +214,72 @@ static int list_side(struct comparison *comparison, int number, const struct dif
                      struct error *error)
 {
     struct timeline *timeline = &comparison->sides[number].timeline;
-    *timeline = (struct timeline){.modules = &comparison->report->modules,
+    struct diff_side *side = &comparison->report->sides[number];
+    content_add_known_tables(&side->content);
+    *timeline = (struct timeline){.content = &side->content,
+                                  .numbering = &comparison->report->numbering,
                                   .takes_any_order = true,
+                                  .csv_table = options->only_table,
                                   .spool = {.folder = options->spool_folder}};
-    struct digi_reader *reader = digi_reader_open(options->paths[number], error);
+    struct digi_reader *reader =
+        digi_reader_open_as(options->paths[number], options->only_table, error);
     if (!reader)
         return -1;
-    comparison->report->sides[number].settings = json_incref(reader->settings);
-    comparison->report->sides[number].has_pulser = reader->has_pulser;
-    comparison->has_csv |= reader->format == &csv_reader_format;
+    side->settings = json_incref(reader->settings);
+    side->content.description = json_incref(reader->content.description);
+    comparison->has_loose_rows |= !reader->format->has_timeslices;
     int status = timeline_add(timeline, reader, error);
+    side->present = timeline->anywhere;
     digi_reader_close(reader);
     return status < 0 ? -1 : timeline_sort(timeline, error);
+}
+
+static bool have_same_fields(const struct text_layout *a, const struct text_layout *b)
+{
+    for (size_t i = 0; a->count == b->count && i < a->count; i++)
+        if (strcmp(a->fields[i].name, b->fields[i].name) != 0)
+            return false;
+    return a->count == b->count;
+}
+
+static int prepare_table(struct comparison *comparison, size_t table, struct error *error)
+{
+    struct diff_report *report = comparison->report;
+    const struct content_table *known = &report->numbering.tables[table];
+    for (int number = 0; number < SIDES; number++) {
+        struct table_findings *findings = &report->sides[number].tables[table];
+        key_layout_of(&report->sides[number].content, table, &findings->layout);
+        comparison->sides[number].windows[table].layout = findings->layout;
+        if (table_column_of_role(&known->spec, ROLE_ADDRESS) >= 0 &&
+            !(findings->addresses = calloc(known->address_count + 1, sizeof *findings->addresses)))
+            return error_no_memory(error);
+    }
+    if (have_same_fields(&report->sides[0].tables[table].layout.text,
+                         &report->sides[1].tables[table].layout.text))
+        report->compared |= table_bit(table);
+    return 0;
 }
 
 static int compare_files(struct comparison *comparison, const struct diff_options *options,
                          struct error *error)
 {
     struct diff_report *report = comparison->report;
+    content_add_known_tables(&report->numbering);
     for (int number = 0; number < SIDES; number++)
         if (list_side(comparison, number, options, error) < 0)
             return -1;
-    report->stream_count =
-        report->sides[0].has_pulser && report->sides[1].has_pulser ? STREAM_KINDS : 1;
+    for (size_t table = 0; table < report->numbering.table_count; table++) {
+        const char *name = report->numbering.tables[table].spec.name;
+        for (int number = 0;
+             options->only_table && strcasecmp(options->only_table, name) != 0 && number < SIDES;
+             number++)
+            report->sides[number].present &= ~table_bit(table);
+        if (report->sides[0].present & report->sides[1].present & table_bit(table) &&
+            prepare_table(comparison, table, error) < 0)
+            return -1;
+    }
+    for (int number = 0; number < SIDES; number++)
+        comparison->sides[number].timeline.wanted = report->compared;
     while (find_next_index(comparison))
         if (compare_index(comparison, options->only_common, error) < 0)
             return -1;
@@ -209,8 +294,8 @@ struct diff_report *diff_files(const struct diff_options *options, struct error 
     for (struct side *side = comparison.sides; side < comparison.sides + SIDES; side++) {
         timeline_free(&side->timeline);
         batch_free(&side->batch);
-        for (int stream = 0; stream < STREAM_KINDS; stream++)
-            buffer_free(&side->windows[stream].storage);
+        for (size_t table = 0; table < MAX_TABLES; table++)
+            buffer_free(&side->windows[table].storage);
     }
     if (status == 0)
         return comparison.report;
@@ -220,7 +305,14 @@ struct diff_report *diff_files(const struct diff_options *options, struct error 
 
 void diff_report_free(struct diff_report *report)
 {
-    for (int number = 0; report && number < SIDES; number++)
-        json_decref(report->sides[number].settings);
+    if (!report)
+        return;
+    for (struct diff_side *side = report->sides; side < report->sides + SIDES; side++) {
+        json_decref(side->settings);
+        content_free(&side->content);
+        for (size_t table = 0; table < MAX_TABLES; table++)
+            free(side->tables[table].addresses);
+    }
+    content_free(&report->numbering);
     free(report);
 }

@@ -1,11 +1,10 @@
-/* Compares the digis of two files. Timeslices are paired by their index, and the order of the digis
- * within one does not count: CbmRoot leaves that of equal times to chance. */
+/* Compares the tables that two files have in common. Timeslices are paired by their index, and the
+ * order of the rows within one does not count: CbmRoot leaves that of equal times to chance. */
 #ifndef CBM_UNPACKER_DIFF_H
 #define CBM_UNPACKER_DIFF_H
 
-#include "unpacker/core/json.h"
-#include "unpacker/formats/module_table.h"
-#include "unpacker/formats/streams.h"
+#include "common/compute/json.h"
+#include "unpacker/tools/diff/window.h"
 
 enum {
     SIDES = 2
@@ -15,36 +14,34 @@ struct diff_options {
     const char *paths[SIDES];
     const char *spool_folder; /* used only if a file's timeslices are out of order */
     bool only_common;         /* leave out timeslices that one file lacks */
+    const char *only_table;   /* may be NULL */
 };
 
-struct lone_digi {
-    uint64_t timeslice;
-    uint32_t time, address;
-    unsigned channel, adc;
-};
-
-struct tally {
-    uint64_t digis;
+struct row_counts {
+    uint64_t rows;
     uint64_t lone; /* without a partner in the other file */
 };
 
-/* One stream of one file. */
-struct stream_tally {
-    struct tally total, modules[MAX_MODULES];
-    struct lone_digi first_lone;
+/* One table of one file. */
+struct table_findings {
+    struct key_layout layout;
+    struct row_counts total;
+    struct row_counts *addresses; /* by their numbers in the report; NULL if the table has none */
+    uint64_t first_lone_timeslice, first_lone[MAX_COLUMNS + 1]; /* its key */
 };
 
 struct diff_report {
-    struct module_table modules;
+    struct content numbering; /* of the addresses in both files */
     struct diff_side {
-        struct stream_tally streams[STREAM_KINDS];
-        uint64_t lone_timeslices, first_lone_timeslice; /* with digis */
+        struct content content;
+        table_set present;
+        struct table_findings tables[MAX_TABLES];
+        uint64_t lone_timeslices, first_lone_timeslice; /* with rows */
         json_t *settings;                               /* NULL if they are not known */
-        bool has_pulser;
     } sides[SIDES];
-    int stream_count;    /* the pulser stream is compared if both files have one */
+    table_set compared;
     uint64_t timeslices; /* in both */
-    bool order_differs;  /* somewhere; it means little unless the digis agree */
+    bool order_differs;  /* somewhere; it means little unless the rows agree */
 
     /* Timeslices whose start both files know, but differently. */
     uint64_t shifted_timeslices, first_shifted, first_shifted_starts[SIDES];

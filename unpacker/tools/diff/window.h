@@ -1,50 +1,48 @@
-/* The digis of one file that are waiting to be compared, each as a number that sorts by time. */
+/* The rows of one table of one file that are waiting to be compared.
+ *
+ * Each is a key of a few words. The first sorts by time, and the others hold the remaining fields
+ * of the dump. So two rows are equal if their lines would be. */
 #ifndef CBM_UNPACKER_WINDOW_H
 #define CBM_UNPACKER_WINDOW_H
 
-#include "unpacker/core/digis.h"
+#include "unpacker/core/text_layout.h"
 
-/* Starts as {0}. */
+struct key_layout {
+    struct text_layout text;
+    size_t words;
+    struct key_place {
+        size_t word, shift;
+    } places[MAX_COLUMNS]; /* by field */
+};
+
+void key_layout_of(const struct content *content, size_t table, struct key_layout *layout);
+
+/* The value of a field, as table_bits gives it. */
+uint64_t key_field(const struct key_layout *layout, const uint64_t *key, size_t field);
+
+static inline int compare_words(const uint64_t *a, const uint64_t *b, size_t words)
+{
+    for (size_t i = 0; i < words; i++)
+        if (a[i] != b[i])
+            return a[i] < b[i] ? -1 : 1;
+    return 0;
+}
+
+/* Starts as {0}; then its layout is set. */
 struct window {
-    uint64_t *keys;
-    size_t first, end;
+    struct key_layout layout;
+    size_t first, end; /* in keys */
     struct buffer storage;
 };
 
-/* Below the keys of all digis of that time, and above those of earlier ones. */
-static inline uint64_t key_of_time(uint32_t time)
-{
-    return (uint64_t)time << 32;
-}
-
-static inline uint32_t key_time(uint64_t key)
-{
-    return (uint32_t)(key >> 32);
-}
-
-static inline uint16_t key_module(uint64_t key)
-{
-    return (uint16_t)(key >> 16);
-}
-
-static inline unsigned key_channel(uint64_t key)
-{
-    return (uint16_t)key >> 5;
-}
-
-static inline unsigned key_adc(uint64_t key)
-{
-    return key & 31;
-}
-
-int window_add(struct window *window, const struct digis *digis, struct error *error);
+int window_add(struct window *window, const struct table *rows, struct error *error);
 void window_sort(struct window *window);
 
-/* Takes the keys below `limit` from a window that is sorted by time. They are valid until more
- * are added. */
+/* Takes the keys whose first word is below `limit`, from a window that is sorted by it. UINT64_MAX
+ * takes all. They are valid until more are added. */
 uint64_t *window_take(struct window *window, uint64_t limit, size_t *count);
 
 /* Finishes sorting keys that are sorted by time. */
-void sort_equal_times(uint64_t *keys, size_t count);
+void sort_equal_times(uint64_t *keys, size_t count, size_t words);
 
 #endif

@@ -18,29 +18,51 @@ static int check_settings(struct joint_description *joint, const struct digi_rea
     note_first(&joint->unknown_path, !reader->settings, reader->path);
     if (!joint->settings)
         joint->settings = json_incref(reader->settings);
-    const char *name =
-        reader->settings ? settings_difference(joint->settings, reader->settings) : NULL;
-    if (!name)
-        return 0;
-    error_set(error, ERROR_FOREIGN, "%s: made with other settings than %s: %s is %s here, %s there",
-              reader->path, joint->known_path, name, settings_value(reader->settings, name).text,
-              settings_value(joint->settings, name).text);
-    return error_remedy(error, "unpack all parts with the same options and parameter files");
+    json_t *names = settings_differences(joint->settings,
+                                         reader->settings ? reader->settings : joint->settings);
+    const char *name = json_object_iter_key(json_object_iter(names));
+    if (name) {
+        error_set(error, ERROR_FOREIGN,
+                  "%s: made with other settings than %s: %s is %s here, %s there", reader->path,
+                  joint->known_path, name, settings_value(reader->settings, name).text,
+                  settings_value(joint->settings, name).text);
+        error_remedy(error, "unpack all parts with the same options and parameter files");
+    }
+    int status = !names ? error_no_memory(error) : name ? -1 : 0;
+    json_decref(names);
+    return status;
 }
 
-static int add_links(struct joint_description *joint, struct digi_reader *reader,
-                     struct error *error)
+static bool add_tallies(struct tallies *sum, const struct tallies *more)
 {
-    struct link_tables more = {0}, *sum = &joint->links;
-    if (!sum->counters)
-        return digi_reader_links(reader, sum, error);
-    int status = digi_reader_links(reader, &more, error);
-    if (status == 0 && more.count != sum->count)
+    sum->timeslices += more->timeslices;
+    for (size_t i = 0; i < more->count; i++) {
+        struct tally *to = &sum->of[i];
+        const struct tally *from = &more->of[i];
+        if (i == sum->count || to->producer != from->producer || to->link_count != from->link_count)
+            return false;
+        counters_add(&to->total, &from->total);
+        for (size_t link = 0; link < to->link_count; link++)
+            counters_add(&to->links[link], &from->links[link]);
+    }
+    return true;
+}
+
+static int add_counters(struct joint_description *joint, struct digi_reader *reader,
+                        struct error *error)
+{
+    struct tallies more = {0};
+    int status = digi_reader_tallies(reader, &more, error);
+    /* Only some releases have counters for a stage that did not run. */
+    if (more.count > joint->tallies.count) {
+        struct tallies shorter = joint->tallies;
+        joint->tallies = more;
+        more = shorter;
+    }
+    if (status == 0 && !add_tallies(&joint->tallies, &more))
         status = error_set(error, ERROR_FOREIGN, "%s: made with another cabling than %s",
                            reader->path, joint->known_path);
-    for (size_t link = 0; status == 0 && link < sum->count; link++)
-        counters_add(&sum->counters[link], &more.counters[link]);
-    link_tables_free(&more);
+    tallies_free(&more);
     return status;
 }
 
@@ -66,21 +88,16 @@ static json_t *find_shared(json_t *earlier, const json_t *description)
 static int add_full_part(struct joint_description *joint, struct digi_reader *reader,
                          struct error *error)
 {
-    json_t *earlier = joint->shared;
-    joint->shared = find_shared(earlier ? earlier : reader->description, reader->description);
+    json_t *earlier = joint->shared, *description = reader->content.description;
+    joint->shared = find_shared(earlier ? earlier : description, description);
     json_decref(earlier);
     if (!joint->shared)
         return error_no_memory(error);
     size_t i = 0;
     json_t *input = NULL;
-    json_array_foreach (json_object_get(reader->description, "input"), i, input)
+    json_array_foreach (json_object_get(description, "input"), i, input)
         json_object_set_new(joint->inputs, json_string_value(input), json_null());
-    for (int counter = 0; counter < COUNTER_KINDS; counter++)
-        joint->total.of[counter] += (uint64_t)json_integer_value(
-            json_object_get(reader->description, counter_specs[counter].name));
-    note_first(&joint->pulser_path, joint->total.of[COUNT_PULSER_DIGIS] > 0, reader->path);
-    note_first(&joint->events_path, joint->total.of[COUNT_TRIGGERS] > 0, reader->path);
-    return add_links(joint, reader, error);
+    return add_counters(joint, reader, error);
 }
 
 int joint_description_add(struct joint_description *joint, struct digi_reader *reader,
@@ -94,7 +111,8 @@ int joint_description_add(struct joint_description *joint, struct digi_reader *r
         return error_no_memory(error);
     if (check_settings(joint, reader, error) < 0)
         return -1;
-    bool is_bare = !reader->description || json_object_get(reader->description, DIGIS_ONLY);
+    bool is_bare =
+        !reader->content.description || json_object_get(reader->content.description, DIGIS_ONLY);
     note_first(&joint->bare_path, is_bare, reader->path);
     return is_bare ? 0 : add_full_part(joint, reader, error);
 }
@@ -112,7 +130,6 @@ json_t *joint_description_make(const struct joint_description *joint)
             json_array_append_new(inputs, json_string(input));
         json_object_update(description, joint->shared);
         json_object_set_new(description, "input", inputs);
-        json_add_counters(description, &joint->total);
     }
     json_object_set(description, MERGED_FROM, joint->parts);
     return description;
@@ -124,5 +141,5 @@ void joint_description_free(struct joint_description *joint)
     json_decref(joint->shared);
     json_decref(joint->parts);
     json_decref(joint->inputs);
-    link_tables_free(&joint->links);
+    tallies_free(&joint->tallies);
 }

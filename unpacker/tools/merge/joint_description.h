@@ -6,25 +6,22 @@
 
 /* Starts as {0}. The paths are those of the first part that fits the remark, or NULL. */
 struct joint_description {
-    const char *known_path;                /* its settings are known */
-    const char *unknown_path;              /* they are not */
-    const char *bare_path;                 /* it has digis only */
-    const char *pulser_path, *events_path; /* it has any */
+    const char *known_path;   /* its settings are known */
+    const char *unknown_path; /* they are not */
+    const char *bare_path;    /* it has no constants and no counters */
 
     json_t *settings;
     json_t *shared; /* what the full descriptions have in common */
     json_t *parts;
-    json_t *inputs; /* a set: only the keys count */
-    struct counters total;
-    struct link_tables links; /* counters summed; modules as numbered by the first part */
+    json_t *inputs;         /* a set: only the keys count */
+    struct tallies tallies; /* summed */
 };
 
 /* Fails if the part was made with other settings than those before it. */
 int joint_description_add(struct joint_description *joint, struct digi_reader *reader,
                           struct error *error);
 
-/* For writer_options. With a bare part it has settings, but no counters. NULL if memory is short.
- */
+/* With a bare part it has the settings alone. NULL if memory is short. */
 json_t *joint_description_make(const struct joint_description *joint);
 
 void joint_description_free(struct joint_description *joint);

@@ -1,8 +1,8 @@
-/* Joins digi files in the order of their timeslice indices, into a file of any format. */
+/* Joins digi files in the order of their runs and timeslice indices, into a file of any format. */
 #ifndef CBM_UNPACKER_MERGE_H
 #define CBM_UNPACKER_MERGE_H
 
-#include "common/error.h"
+#include "unpacker/core/table.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -19,12 +19,15 @@ struct merge_options {
     /* These may be NULL. */
     const atomic_bool *stop;
     void (*on_warning)(void *context, const char *message);
-    void (*on_progress)(void *context, double fraction, uint64_t digis);
+    void (*on_progress)(void *context, double fraction, uint64_t bytes);
     void *context;
 };
 
 struct merge_report {
-    uint64_t timeslices, digis, output_bytes;
+    uint64_t timeslices, output_bytes;
+    uint64_t missing, repeated; /* timeslices, summed over the runs */
+    uint64_t digis;             /* the rows of the first table */
+    struct table_word label;    /* of that table */
 };
 
 /* The output appears only if all inputs are whole and were made with the same settings. */

@@ -1,35 +1,27 @@
 #include "unpacker/tools/merge/spool.h"
 
-#include "unpacker/formats/streams.h"
-
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 struct stored_batch {
-    uint64_t index, start, ends_timeslice, digis[STREAM_KINDS], events;
+    uint64_t index, start, ends_timeslice, rows[MAX_TABLES];
 };
 
-enum {
-    BATCH_ARRAYS = 4 * STREAM_KINDS + 1
-};
-
-struct array {
-    void *data;
-    size_t size;
-};
-
-static void list_arrays(const struct batch *batch, struct array *arrays)
+/* Writes or reads the columns of a batch. Returns false on failure. */
+static bool transfer(FILE *file, const struct batch *batch, bool writes, uint64_t *position)
 {
-    for (int stream = 0; stream < STREAM_KINDS; stream++) {
-        const struct digis *digis = BATCH_STREAM(batch, stream);
-        *arrays++ = (struct array){digis->time, digis->count * sizeof *digis->time};
-        *arrays++ = (struct array){digis->channel, digis->count * sizeof *digis->channel};
-        *arrays++ = (struct array){digis->adc, digis->count * sizeof *digis->adc};
-        *arrays++ = (struct array){digis->module, digis->count * sizeof *digis->module};
+    for (const struct table *table = batch->tables; table < batch->tables + MAX_TABLES; table++) {
+        for (size_t i = 0; table->rows > 0 && *table->spec->columns[i].name; i++) {
+            size_t size = table->rows * type_size(table->spec->columns[i].type);
+            if ((writes ? fwrite(table->columns[i], size, 1, file)
+                        : fread(table->columns[i], size, 1, file)) != 1)
+                return false;
+            *position += size;
+        }
     }
-    *arrays = (struct array){batch->events.list, batch->events.count * sizeof(struct event)};
+    return true;
 }
 
 static int create(struct spool *spool, struct error *error)
@@ -52,19 +44,15 @@ int spool_put(struct spool *spool, const struct batch *batch, struct error *erro
 {
     if (!spool->file && create(spool, error) < 0)
         return -1;
-    struct stored_batch stored = {batch->timeslice_index,
-                                  batch->timeslice_start,
-                                  batch->ends_timeslice,
-                                  {batch->digis.count, batch->pulser.count},
-                                  batch->events.count};
-    struct array arrays[1 + BATCH_ARRAYS] = {{&stored, sizeof stored}};
-    list_arrays(batch, arrays + 1);
-    bool good = fseeko(spool->file, (off_t)spool->size, SEEK_SET) == 0;
-    for (const struct array *array = arrays; good && array <= arrays + BATCH_ARRAYS; array++) {
-        good = array->size == 0 || fwrite(array->data, array->size, 1, spool->file) == 1;
-        spool->size += array->size;
-    }
-    if (good && fflush(spool->file) == 0)
+    struct stored_batch stored = {
+        batch->timeslice_index, batch->timeslice_start, batch->ends_timeslice, {0}};
+    for (size_t i = 0; i < MAX_TABLES; i++)
+        stored.rows[i] = batch->tables[i].rows;
+    off_t start = (off_t)spool->size;
+    spool->size += sizeof stored;
+    if (fseeko(spool->file, start, SEEK_SET) == 0 &&
+        fwrite(&stored, sizeof stored, 1, spool->file) == 1 &&
+        transfer(spool->file, batch, true, &spool->size) && fflush(spool->file) == 0)
         return 0;
     return error_errno(error, ERROR_WRITE, "%s: cannot write a temporary file", spool->folder);
 }
@@ -81,24 +69,15 @@ int spool_get(struct spool *spool, uint64_t *position, struct batch *batch, stru
         fread(&stored, sizeof stored, 1, spool->file) != 1)
         return cannot_read(spool, error);
     *position += sizeof stored;
-    if (digis_reserve(&batch->digis, stored.digis[STREAM_MAIN], error) < 0 ||
-        digis_reserve(&batch->pulser, stored.digis[STREAM_PULSER], error) < 0 ||
-        events_reserve(&batch->events, stored.events, error) < 0)
-        return -1;
+    for (size_t i = 0; i < MAX_TABLES; i++) {
+        if (stored.rows[i] > 0 && table_reserve(&batch->tables[i], stored.rows[i], error) < 0)
+            return -1;
+        batch->tables[i].rows = stored.rows[i];
+    }
     batch->timeslice_index = stored.index;
     batch->timeslice_start = stored.start;
     batch->ends_timeslice = stored.ends_timeslice;
-    batch->digis.count = stored.digis[STREAM_MAIN];
-    batch->pulser.count = stored.digis[STREAM_PULSER];
-    batch->events.count = stored.events;
-    struct array arrays[BATCH_ARRAYS];
-    list_arrays(batch, arrays);
-    for (const struct array *array = arrays; array < arrays + BATCH_ARRAYS; array++) {
-        if (array->size > 0 && fread(array->data, array->size, 1, spool->file) != 1)
-            return cannot_read(spool, error);
-        *position += array->size;
-    }
-    return 0;
+    return transfer(spool->file, batch, false, position) ? 0 : cannot_read(spool, error);
 }
 
 void spool_close(struct spool *spool)

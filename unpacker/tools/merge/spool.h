@@ -2,7 +2,7 @@
 #ifndef CBM_UNPACKER_SPOOL_H
 #define CBM_UNPACKER_SPOOL_H
 
-#include "unpacker/core/digis.h"
+#include "unpacker/core/batch.h"
 
 #include <stdio.h>
 
@@ -15,7 +15,7 @@ struct spool {
 
 int spool_put(struct spool *spool, const struct batch *batch, struct error *error);
 
-/* Gives the batch at `*position`, and moves that on to the next. */
+/* Fills a cleared batch with the one at `*position`, and moves that on to the next. */
 int spool_get(struct spool *spool, uint64_t *position, struct batch *batch, struct error *error);
 
 void spool_close(struct spool *spool);

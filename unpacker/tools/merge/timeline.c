@@ -1,7 +1,5 @@
 #include "unpacker/tools/merge/timeline.h"
 
-#include "unpacker/formats/streams.h"
-
 #include <stdlib.h>
 #include <sys/resource.h>
 
@@ -12,9 +10,11 @@ enum {
 
 struct open_file {
     struct digi_reader *reader;
-    size_t known_modules;
-    bool renumbers;
-    uint16_t numbers[MAX_MODULES]; /* ours, by the reader's */
+    struct renumbering {
+        struct buffer numbers; /* uint32_t: ours, by the reader's */
+        size_t known;
+        bool is_needed;
+    } tables[MAX_TABLES];
 };
 
 static int check_stop(const struct timeline *timeline, struct error *error)
@@ -23,28 +23,19 @@ static int check_stop(const struct timeline *timeline, struct error *error)
                                              : 0;
 }
 
-static bool keeps_rising(const struct digis *digis, uint32_t *last_time)
-{
-    bool falls = digis->count > 0 && digis->time[0] < *last_time;
-    for (size_t i = 1; i < digis->count; i++)
-        falls |= digis->time[i] < digis->time[i - 1];
-    if (digis->count > 0)
-        *last_time = digis->time[digis->count - 1];
-    return !falls;
-}
-
 static int list_timeslices(struct timeline *timeline, struct digi_reader *reader,
                            struct error *error)
 {
     struct batch *batch = &timeline->passing;
-    bool is_sorted = true;
-    uint32_t last_time = 0;
+    table_set unsorted = 0;
+    uint64_t last_times[MAX_TABLES] = {0};
     for (int found = 0; (found = digi_reader_next(reader, batch, error));) {
         if (found < 0 || check_stop(timeline, error) < 0)
             return -1;
-        timeline->digis += batch->digis.count;
-        if (timeline->takes_any_order && is_sorted)
-            is_sorted = keeps_rising(&batch->digis, &last_time);
+        for (size_t i = 0; timeline->takes_any_order && i < reader->content.table_count; i++)
+            if (!batch->tables[i].spec->is_time_ordered ||
+                !table_keeps_order(&batch->tables[i], &last_times[i]))
+                unsorted |= table_bit(i);
         if (!batch->ends_timeslice)
             continue;
         if (buffer_reserve(&timeline->entry_storage,
@@ -54,19 +45,50 @@ static int list_timeslices(struct timeline *timeline, struct digi_reader *reader
         timeline->entries[timeline->count++] =
             (struct timeline_entry){.index = batch->timeslice_index,
                                     .file = (uint32_t)timeline->file_count,
-                                    .is_sorted = is_sorted};
-        is_sorted = true;
-        last_time = 0;
+                                    .unsorted = unsorted};
+        unsorted = 0;
+        memset(last_times, 0, sizeof last_times);
     }
     return check_stop(timeline, error);
+}
+
+static bool have_same_columns(const struct table_spec *a, const struct table_spec *b)
+{
+    size_t i = 0;
+    while (*a->columns[i].name && strcmp(a->columns[i].name, b->columns[i].name) == 0)
+        i++;
+    return !*a->columns[i].name && !*b->columns[i].name;
+}
+
+static int add_tables(struct timeline *timeline, const struct digi_reader *reader,
+                      struct error *error)
+{
+    table_set present = digi_reader_present(reader);
+    timeline->lacking |= ~content_stored(&reader->content);
+    for (size_t table = 0; table < reader->content.table_count; table++) {
+        const struct content_table *theirs = &reader->content.tables[table];
+        struct table_spec *spec = &timeline->content->tables[table].spec;
+        if (!(present & table_bit(table)))
+            continue;
+        if (!(timeline->anywhere & table_bit(table)))
+            *spec = theirs->spec;
+        if (!have_same_columns(spec, &theirs->spec))
+            timeline->lacking |= table_bit(table);
+        timeline->rows[table] += reader->rows[table];
+        for (size_t i = 0; i < theirs->address_count; i++)
+            if (content_number_address(timeline->numbering, table,
+                                       content_addresses(&reader->content, table)[i], error) < 0)
+                return error_prefix(error, "%s, with the files before it", reader->path);
+    }
+    timeline->anywhere |= present;
+    return 0;
 }
 
 int timeline_add(struct timeline *timeline, struct digi_reader *reader, struct error *error)
 {
     size_t first = timeline->count;
-    reader->skips_digis = true;
+    reader->wanted = 0;
     reader->takes_any_order = timeline->takes_any_order;
-    timeline->digis += (uint64_t)json_integer_value(json_object_get(reader->description, "digis"));
     if (list_timeslices(timeline, reader, error) < 0 ||
         buffer_reserve(&timeline->file_storage,
                        (timeline->file_count + 1) * sizeof *timeline->files, error) < 0)
@@ -74,17 +96,15 @@ int timeline_add(struct timeline *timeline, struct digi_reader *reader, struct e
     timeline->files = timeline->file_storage.data;
     timeline->files[timeline->file_count++] =
         (struct timeline_file){reader->path, first, timeline->count, NULL};
-    const uint32_t *addresses = reader->addresses.data;
-    for (size_t i = 0; i < reader->module_count; i++)
-        if (module_table_number(timeline->modules, addresses[i], error) < 0)
-            return error_prefix(error, "%s, with the files before it", reader->path);
-    return 0;
+    return add_tables(timeline, reader, error);
 }
 
 static int compare_entries(const void *left, const void *right)
 {
     const struct timeline_entry *a = *(struct timeline_entry *const *)left;
     const struct timeline_entry *b = *(struct timeline_entry *const *)right;
+    if (a->run != b->run)
+        return a->run < b->run ? -1 : 1;
     return a->index != b->index ? (a->index > b->index) - (a->index < b->index) : (a > b) - (a < b);
 }
 
@@ -107,7 +127,8 @@ int timeline_sort(struct timeline *timeline, struct error *error)
 size_t timeline_count_index(const struct timeline *timeline, size_t position, uint64_t index)
 {
     size_t end = position;
-    while (end < timeline->count && timeline->order[end]->index == index)
+    while (end < timeline->count && timeline->order[end]->index == index &&
+           timeline->order[end]->run == timeline->order[position]->run)
         end++;
     return end - position;
 }
@@ -118,7 +139,7 @@ static int open_file(struct timeline *timeline, struct timeline_file *file, stru
     if (!file->open)
         return error_no_memory(error);
     timeline->open_count++;
-    file->open->reader = digi_reader_open(file->path, error);
+    file->open->reader = digi_reader_open_as(file->path, timeline->csv_table, error);
     if (!file->open->reader)
         return -1;
     file->open->reader->takes_any_order = timeline->takes_any_order;
@@ -130,6 +151,8 @@ static void close_file(struct timeline *timeline, struct timeline_file *file)
     if (!file->open)
         return;
     digi_reader_close(file->open->reader);
+    for (size_t table = 0; table < MAX_TABLES; table++)
+        buffer_free(&file->open->tables[table].numbers);
     free(file->open);
     file->open = NULL;
     timeline->open_count--;
@@ -140,23 +163,42 @@ static int changed(const struct timeline_file *file, struct error *error)
     return error_set(error, ERROR_READ, "%s: it changed while it was being read", file->path);
 }
 
-static int renumber(struct module_table *modules, const struct timeline_file *file,
-                    struct batch *batch, struct error *error)
+static int renumber(struct content *numbering, const struct timeline_file *file, size_t number,
+                    struct table *table, struct error *error)
 {
-    struct open_file *open = file->open;
-    const uint32_t *addresses = open->reader->addresses.data;
-    for (size_t listed = modules->count; open->known_modules < open->reader->module_count;) {
-        size_t module = open->known_modules++;
-        int number = module_table_number(modules, addresses[module], error);
-        if (number < 0 || modules->count != listed)
+    const struct content *theirs = &file->open->reader->content;
+    struct renumbering *map = &file->open->tables[number];
+    size_t listed = numbering->tables[number].address_count,
+           count = theirs->tables[number].address_count;
+    if (buffer_reserve(&map->numbers, count * sizeof(uint32_t), error) < 0)
+        return -1;
+    uint32_t *numbers = map->numbers.data;
+    for (; map->known < count; map->known++) {
+        int ours = content_number_address(numbering, number,
+                                          content_addresses(theirs, number)[map->known], error);
+        if (ours < 0 || numbering->tables[number].address_count != listed)
             return changed(file, error);
-        open->numbers[module] = (uint16_t)number;
-        open->renumbers |= (size_t)number != module;
+        numbers[map->known] = (uint32_t)ours;
+        map->is_needed |= (size_t)ours != map->known;
     }
-    for (int stream = 0; open->renumbers && stream < STREAM_KINDS; stream++) {
-        struct digis *digis = BATCH_STREAM(batch, stream);
-        for (size_t i = 0; i < digis->count; i++)
-            digis->module[i] = open->numbers[digis->module[i]];
+    if (map->is_needed)
+        table_renumber(table, numbers);
+    return 0;
+}
+
+/* Makes a batch of a reader one of the timeline, which outlives that reader. */
+static int adopt(const struct timeline *timeline, const struct timeline_file *file,
+                 struct batch *batch, struct error *error)
+{
+    for (size_t number = 0; number < timeline->content->table_count; number++) {
+        struct table *table = &batch->tables[number];
+        const struct table_spec *spec = &timeline->content->tables[number].spec;
+        table->rows = timeline->wanted & table_bit(number) ? table->rows : 0;
+        if (table->rows > 0 && !have_same_columns(spec, table->spec))
+            return changed(file, error);
+        table->spec = spec;
+        if (table->rows > 0 && renumber(timeline->numbering, file, number, table, error) < 0)
+            return -1;
     }
     return 0;
 }
@@ -172,7 +214,7 @@ static int read_batch(struct timeline *timeline, struct timeline_file *file, str
         return -1;
     if (found == 0 || batch->timeslice_index != timeline->entries[file->next_entry].index)
         return changed(file, error);
-    if (renumber(timeline->modules, file, batch, error) < 0)
+    if (adopt(timeline, file, batch, error) < 0)
         return -1;
     file->next_entry += batch->ends_timeslice;
     if (file->next_entry < file->end_entry)
@@ -217,6 +259,7 @@ int timeline_next(struct timeline *timeline, struct batch *batch, struct error *
     struct timeline_entry *entry = timeline->order[timeline->done];
     struct timeline_file *file = &timeline->files[entry->file];
     size_t number = (size_t)(entry - timeline->entries);
+    batch_clear(batch, timeline->content);
     if (check_stop(timeline, error) < 0 || reach(timeline, file, number, error) < 0)
         return -1;
     if ((number < file->next_entry

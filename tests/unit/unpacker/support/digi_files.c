@@ -1,6 +1,7 @@
 #include "tests/unit/unpacker/support/digi_files.h"
 
 #include "tests/unit/common/support/testing.h"
+#include "unpacker/detectors/sts/sts_tables.h"
 #include "unpacker/formats/reader.h"
 #include "unpacker/formats/writer.h"
 
@@ -29,21 +30,24 @@ static struct made_digi make_digi(const struct made_timeslice *timeslice, size_t
                               (mixed + (number + 1 == timeslice->changed)) % 32};
 }
 
-static void write_timeslice(struct sink *sink, const struct made_timeslice *timeslice,
+static void write_timeslice(struct digi_writer *writer, const struct made_timeslice *timeslice,
                             unsigned shift)
 {
     struct error error;
     struct batch batch = {.timeslice_index = timeslice->index,
                           .timeslice_start = timeslice->index + 1};
-    struct digis *digis = &batch.digis;
+    struct sink *sink = &writer->sink;
+    struct table *table = batch.tables;
+    batch_clear(&batch, writer->options.content);
     for (size_t done = 0; !batch.ends_timeslice;) {
-        assert_int_equal(digis_reserve(digis, WRITTEN_AT_ONCE, &error), 0);
-        for (; done < timeslice->digis && digis->count < WRITTEN_AT_ONCE; digis->count++) {
+        assert_int_equal(table_reserve(table, WRITTEN_AT_ONCE, &error), 0);
+        const struct sts_columns digis = sts_columns(table);
+        for (; done < timeslice->digis && table->rows < WRITTEN_AT_ONCE; table->rows++) {
             struct made_digi digi = make_digi(timeslice, done++);
-            digis->time[digis->count] = digi.time;
-            digis->module[digis->count] = (uint16_t)((digi.module + shift) % MODULES);
-            digis->channel[digis->count] = (uint16_t)digi.channel;
-            digis->adc[digis->count] = (uint8_t)digi.adc;
+            digis.time[table->rows] = digi.time;
+            digis.module[table->rows] = (uint16_t)((digi.module + shift) % MODULES);
+            digis.channel[table->rows] = (uint16_t)digi.channel;
+            digis.adc[table->rows] = (uint8_t)digi.adc;
         }
         batch.ends_timeslice = done == timeslice->digis;
         if (sink_place(sink, &batch, &error) < 0 || sink_encode(sink, &batch, &error) < 0 ||
@@ -60,35 +64,39 @@ void write_made_file(const char *path, bool compress, unsigned shift,
     uint32_t addresses[MODULES];
     for (uint32_t module = 0; module < MODULES; module++)
         addresses[(module + shift) % MODULES] = address_of(module);
-    char name[] = "made";
-    struct cabling cabling = {.name = name, .addresses = addresses, .module_count = MODULES};
-    struct unpack_settings settings = {.cabling = &cabling, .threads = 1};
+    struct content content = {.description = json_pack("{ss}", "rules", "plain")};
+    assert_int_equal(content_set_addresses(&content, content_add(&content, &sts_digi_table),
+                                           addresses, MODULES, &error),
+                     0);
     struct digi_writer *writer = digi_writer_open(
-        &(struct writer_options){.path = path, .compress = compress, .settings = &settings},
+        &(struct writer_options){
+            .path = path, .compress = compress, .content = &content, .threads = 1},
         &error);
     assert_non_null(writer);
     for (size_t i = 0; i < count; i++)
-        write_timeslice(&writer->sink, &timeslices[i], shift);
+        write_timeslice(writer, &timeslices[i], shift);
     uint64_t size = 0;
-    assert_int_equal(digi_writer_commit(writer, &(struct unpack_report){0}, &size, &error), 0);
+    assert_int_equal(digi_writer_commit(writer, NULL, false, &size, &error), 0);
     digi_writer_close(writer);
+    content_free(&content);
 }
 
 static void assert_timeslice(struct digi_reader *reader, struct batch *batch,
                              const struct made_timeslice *timeslice)
 {
     struct error error;
-    const struct digis *digis = &batch->digis;
+    const struct table *table = batch->tables;
     size_t done = 0;
     do {
         assert_int_equal(digi_reader_next(reader, batch, &error), 1);
         assert_int_equal(batch->timeslice_index, timeslice->index);
         assert_int_equal(batch->timeslice_start, timeslice->index + 1);
-        const uint32_t *addresses = reader->addresses.data;
-        for (size_t i = 0; i < digis->count; i++) {
+        const uint32_t *addresses = content_addresses(&reader->content, 0);
+        const struct sts_columns digis = sts_columns(table);
+        for (size_t i = 0; i < table->rows; i++) {
             struct made_digi digi = make_digi(timeslice, done++);
-            if (digis->time[i] != digi.time || digis->channel[i] != digi.channel ||
-                digis->adc[i] != digi.adc || addresses[digis->module[i]] != address_of(digi.module))
+            if (digis.time[i] != digi.time || digis.channel[i] != digi.channel ||
+                digis.adc[i] != digi.adc || addresses[digis.module[i]] != address_of(digi.module))
                 fail_msg("%s: digi %zu differs", reader->path, done - 1);
         }
     } while (!batch->ends_timeslice);

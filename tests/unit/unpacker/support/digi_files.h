@@ -2,7 +2,7 @@
 #ifndef CBM_TESTS_UNIT_UNPACKER_DIGI_FILES_H
 #define CBM_TESTS_UNIT_UNPACKER_DIGI_FILES_H
 
-#include "unpacker/core/digis.h"
+#include "unpacker/core/batch.h"
 
 struct made_timeslice {
     uint64_t index;

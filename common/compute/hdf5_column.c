@@ -1,8 +1,6 @@
-#include "unpacker/formats/hdf5/hdf5_column.h"
+#include "common/compute/hdf5_column.h"
 
-#include "unpacker/formats/hdf5/hdf5_attributes.h"
-
-#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <xxhash.h>
@@ -16,53 +14,45 @@ enum {
     BEST_DEFLATE_RATIO = 1032
 };
 
-void hdf5_enter(void)
+static int start(struct column *column, const char *path, hid_t type)
 {
-    /* HDF5 crashes at exit if it has a file that it could not close, as on a full disk. */
-    H5dont_atexit();
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    errno = 0;
-}
-
-hid_t hdf5_file_access(size_t chunk_cache_bytes)
-{
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    /* A whole file never changes, and many cluster file systems have no locks. */
-    H5Pset_file_locking(access, false, true);
-    H5Pset_cache(access, 0, 521, chunk_cache_bytes, 1);
-    return access;
-}
-
-static hid_t stored_type(enum item_type type)
-{
-    const hid_t types[ITEM_TYPES] = {H5T_STD_U8LE, H5T_STD_U16LE, H5T_STD_U32LE, H5T_STD_U64LE,
-                                     H5T_IEEE_F64LE};
-    return types[type];
-}
-
-static int start_rows(struct column *column)
-{
-    column->item_size = H5Tget_size(stored_type(column->type));
+    *column = (struct column){.type = type, .item_size = H5Tget_size(type)};
+    snprintf(column->path, sizeof column->path, "%s", path);
     column->checksum = XXH3_createState();
     return column->checksum && XXH3_64bits_reset(column->checksum) == XXH_OK ? 0 : -1;
 }
 
-int column_create(struct column *column, hid_t file, const char *path, enum item_type type,
+/* Gives the column its dataset, or closes it if there is none. */
+static int take_dataset(struct column *column, hid_t dataset)
+{
+    column->dataset = dataset;
+    if (dataset > 0)
+        return 0;
+    column_close(column);
+    return -1;
+}
+
+static int reserve_block(struct column *column)
+{
+    return column->block || (column->block = malloc(WRITE_BLOCK_BYTES)) ? 0 : -1;
+}
+
+int column_create(struct column *column, hid_t file, const char *path, hid_t type,
                   size_t chunk_rows, bool compress)
 {
     hid_t space = H5Screate_simple(1, &(hsize_t){0}, &(hsize_t){H5S_UNLIMITED});
     hid_t links = H5Pcreate(H5P_LINK_CREATE), layout = H5Pcreate(H5P_DATASET_CREATE);
-    *column = (struct column){.path = path, .type = type};
-    if (H5Pset_create_intermediate_group(links, 1) >= 0 &&
+    hid_t dataset = -1;
+    if (start(column, path, type) == 0 && H5Pset_obj_track_times(layout, false) >= 0 &&
+        H5Pset_create_intermediate_group(links, 1) >= 0 &&
         H5Pset_chunk(layout, 1, &(hsize_t){chunk_rows}) >= 0 &&
         H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER) >= 0 &&
         (!compress || (H5Pset_shuffle(layout) >= 0 && H5Pset_deflate(layout, 1) >= 0)))
-        column->dataset =
-            H5Dcreate2(file, path, stored_type(type), space, links, layout, H5P_DEFAULT);
+        dataset = H5Dcreate2(file, path, type, space, links, layout, H5P_DEFAULT);
     H5Pclose(layout);
     H5Pclose(links);
     H5Sclose(space);
-    return column->dataset > 0 ? start_rows(column) : -1;
+    return take_dataset(column, dataset);
 }
 
 void column_add_to_checksum(struct column *column, const void *items, size_t count)
@@ -74,7 +64,7 @@ void column_add_to_checksum(struct column *column, const void *items, size_t cou
 static int transfer(const struct column *column, hsize_t first, hsize_t count, const void *source,
                     void *target)
 {
-    hid_t type = stored_type(column->type);
+    hid_t type = column->type;
     hid_t memory = H5Screate_simple(1, &count, NULL), rows = H5Dget_space(column->dataset);
     herr_t status = H5Sselect_hyperslab(rows, H5S_SELECT_SET, &first, NULL, &count, NULL);
     if (status >= 0)
@@ -99,34 +89,39 @@ static int write_rows(struct column *column, const void *items, size_t count)
                                      : transfer(column, column->rows - count, count, items, NULL);
 }
 
-static int write_held(struct column *column)
+static int write_block(struct column *column)
 {
-    size_t count = column->held_rows;
-    column->held_rows = 0;
-    return write_rows(column, column->held.data, count);
+    size_t count = column->block_rows;
+    column->block_rows = 0;
+    return write_rows(column, column->block, count);
 }
 
 int column_append(struct column *column, const void *items, size_t count)
 {
     const size_t size = column->item_size, block_rows = WRITE_BLOCK_BYTES / size;
-    struct error no_memory;
-    if (buffer_reserve(&column->held, WRITE_BLOCK_BYTES, &no_memory) < 0)
+    if (reserve_block(column) < 0)
         return -1;
     for (size_t done = 0, rows = 0; done < count; done += rows) {
         const char *next = (const char *)items + done * size;
-        if (column->held_rows == 0 && count - done >= block_rows) {
+        if (column->block_rows == 0 && count - done >= block_rows) {
             rows = (count - done) / block_rows * block_rows;
             if (write_rows(column, next, rows) < 0)
                 return -1;
             continue;
         }
-        rows = MIN(count - done, block_rows - column->held_rows);
-        memcpy((char *)column->held.data + column->held_rows * size, next, rows * size);
-        column->held_rows += rows;
-        if (column->held_rows == block_rows && write_held(column) < 0)
+        rows = MIN(count - done, block_rows - column->block_rows);
+        memcpy(column->block + column->block_rows * size, next, rows * size);
+        column->block_rows += rows;
+        if (column->block_rows == block_rows && write_block(column) < 0)
             return -1;
     }
     return 0;
+}
+
+int column_add_number(struct column *column, uint64_t number)
+{
+    column_add_to_checksum(column, &number, 1);
+    return column_append(column, &number, 1);
 }
 
 int column_append_chunk(struct column *column, const void *bytes, size_t size, size_t rows)
@@ -139,14 +134,14 @@ int column_append_chunk(struct column *column, const void *bytes, size_t size, s
 
 int column_finish(struct column *column)
 {
-    int status = write_held(column);
+    int status = write_block(column);
     if (status == 0)
         status = attribute_write_number(column->dataset, CHECKSUM_NAME,
                                         XXH3_64bits_digest(column->checksum));
     return column_close(column) < 0 ? -1 : status;
 }
 
-int column_save(hid_t file, const char *path, enum item_type type, const void *items, size_t count)
+int column_save(hid_t file, const char *path, hid_t type, const void *items, size_t count)
 {
     struct column column;
     if (column_create(&column, file, path, type, count ? count : 1, false) < 0 ||
@@ -168,22 +163,20 @@ static bool could_hold(hid_t dataset, hsize_t rows)
     return rows / BEST_DEFLATE_RATIO <= bytes;
 }
 
-int column_open(struct column *column, hid_t file, const char *path)
+int column_open(struct column *column, hid_t file, const char *path, hid_t type)
 {
-    *column = (struct column){.path = path, .dataset = H5Dopen2(file, path, H5P_DEFAULT)};
-    if (column->dataset < 0)
+    if (take_dataset(column,
+                     start(column, path, type) < 0 ? -1 : H5Dopen2(file, path, H5P_DEFAULT)) < 0)
         return -1;
-    hid_t type = H5Dget_type(column->dataset), space = H5Dget_space(column->dataset);
+    hid_t stored = H5Dget_type(column->dataset), space = H5Dget_space(column->dataset);
     hsize_t rows = 0;
-    while (column->type < ITEM_TYPES && H5Tequal(type, stored_type(column->type)) <= 0)
-        column->type++;
-    bool fits = column->type < ITEM_TYPES && H5Sget_simple_extent_ndims(space) == 1 &&
+    bool fits = H5Tequal(stored, type) > 0 && H5Sget_simple_extent_ndims(space) == 1 &&
                 H5Sget_simple_extent_dims(space, &rows, NULL) == 1 &&
                 could_hold(column->dataset, rows);
     H5Sclose(space);
-    H5Tclose(type);
+    H5Tclose(stored);
     column->rows = rows;
-    return fits ? start_rows(column) : -1;
+    return fits ? 0 : -1;
 }
 
 int column_read(struct column *column, void *items, size_t count)
@@ -196,21 +189,47 @@ int column_read(struct column *column, void *items, size_t count)
     return 0;
 }
 
-bool column_is_intact(struct column *column)
+static int read_block(struct column *column)
 {
-    uint64_t items[1024], stored = 0;
-    for (uint64_t left = 0; (left = column->rows - column->rows_read);)
-        if (column_read(column, items, left < 1024 ? left : 1024) < 0)
-            return false;
-    return attribute_read_number(column->dataset, CHECKSUM_NAME, &stored) == 0 &&
-           stored == XXH3_64bits_digest(column->checksum);
+    column->block_rows =
+        MIN(column->rows - column->rows_read, WRITE_BLOCK_BYTES / column->item_size);
+    column->block_rows_taken = 0;
+    return reserve_block(column) < 0 ? -1 : column_read(column, column->block, column->block_rows);
+}
+
+int column_peek_number(struct column *column, uint64_t *number)
+{
+    if (column->block_rows_taken == column->block_rows && read_block(column) < 0)
+        return -1;
+    if (column->block_rows == 0)
+        return 0;
+    memcpy(number, column->block + column->block_rows_taken * sizeof *number, sizeof *number);
+    return 1;
+}
+
+int column_next_number(struct column *column, uint64_t *number)
+{
+    int found = column_peek_number(column, number);
+    column->block_rows_taken += found > 0;
+    return found;
+}
+
+int column_check(struct column *column)
+{
+    while (column->rows_read < column->rows)
+        if (read_block(column) < 0)
+            return -1;
+    uint64_t stored = 0;
+    if (attribute_read_number(column->dataset, CHECKSUM_NAME, &stored) < 0)
+        return -1;
+    return stored == XXH3_64bits_digest(column->checksum) ? 0 : -1;
 }
 
 int column_close(struct column *column)
 {
     herr_t status = column->dataset > 0 ? H5Dclose(column->dataset) : 0;
     XXH3_freeState(column->checksum);
-    buffer_free(&column->held);
+    free(column->block);
     *column = (struct column){0};
     return status < 0 ? -1 : 0;
 }

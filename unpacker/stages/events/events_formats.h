@@ -1,0 +1,13 @@
+/* How events look in a dump and in an .rra file. Those of --trigger, which are of one detector,
+ * keep the form that they have always had. */
+#ifndef CBM_UNPACKER_STAGES_EVENTS_EVENTS_FORMATS_H
+#define CBM_UNPACKER_STAGES_EVENTS_EVENTS_FORMATS_H
+
+#include "unpacker/core/rra_codec.h"
+#include "unpacker/core/text_layout.h"
+
+extern const struct rra_codec events_rra_codec;
+
+void lay_out_events(const struct content *content, size_t table, struct text_layout *layout);
+
+#endif
