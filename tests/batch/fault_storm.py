@@ -29,7 +29,7 @@ from typing import Any, Callable
 NAME = "storm"
 DISTINCT_ARCHIVES = 5
 MOST_RERUNS = 6
-SECONDS_TO_SETTLE = 600
+SECONDS_WITHOUT_PROGRESS = 600
 SUBMIT_OPTIONS = ["--cpus=2", "--retries=2"]
 
 # A job whose launch a stopped controller has lost runs, for Slurm, until its time limit.
@@ -52,6 +52,7 @@ class Outcome:
     failure: str = ""
     seconds: float = 0
     reruns: int = 0
+    plans_resumed: int = 0
     faults: collections.Counter[str] = field(default_factory=collections.Counter)
     causes: collections.Counter[str] = field(default_factory=collections.Counter)
 
@@ -62,8 +63,9 @@ def require(condition: object, message: str) -> None:
 
 
 class Storm:
-    def __init__(self, folder: Path, outcome: Outcome, archives: int) -> None:
+    def __init__(self, folder: Path, outcome: Outcome, archives: int, submit_limit: int) -> None:
         self.folder, self.outcome, self.archives = folder, outcome, archives
+        self.submit_limit = submit_limit
         self.random = random.Random(outcome.seed)
         self.sandbox, self.out = folder / "sandbox", folder / "out"
         self.environment = {"PATH": f"{folder}/bin:{os.environ['PATH']}", "HOME": str(folder)}
@@ -76,17 +78,26 @@ class Storm:
         return done
 
     def start(self) -> None:
-        settings = ["MinJobAge=2", f"MaxArraySize={self.archives // 5}",
+        settings = ["MinJobAge=2", f"MaxArraySize={max(self.archives // 5, self.submit_limit + 1)}",
                     f"MaxJobCount={self.archives * 2 // 3}", "MessageTimeout=3",
                     # A requeued job waits until its old credential has expired.
                     f"AuthInfo=socket={self.sandbox}/run/munge.socket,cred_expire=5"]
         plugins = [] if self.outcome.seed % 2 else ["--no-plugins"]
-        self.run("cbm-sandbox", "up", self.sandbox, *plugins,
+        accounting = ["--accounting"] if self.submit_limit else []
+        self.run("cbm-sandbox", "up", self.sandbox, *plugins, *accounting,
                  *(word for setting in settings for word in ("--slurm-setting", setting)))
         with (self.sandbox / "cbm.cfg").open("a") as configuration:
             configuration.write(SHORT_JOBS)
         listed = self.run("sh", "-c", '. "$0" && env -0', self.sandbox / "env").stdout
         self.environment = dict(line.split("=", 1) for line in listed.split("\0") if line)
+        if self.submit_limit:
+            self.run("sacctmgr", "--immediate", "modify", "qos", "normal", "set",
+                     f"MaxSubmitJobsPerUser={self.submit_limit}")
+            deadline = time.monotonic() + 30
+            while not self.run("sbatch", "--test-only", f"--array=0-{self.submit_limit}", "--wrap=true",
+                               check=False).stderr.count("SubmitJob"):
+                require(time.monotonic() < deadline, "the submit limit does not take effect")
+                time.sleep(0.2)
 
     def dump_digest(self, path: Path | str) -> str:
         return hashlib.sha256(self.run("cbmunpack", "dump", path).stdout.encode()).hexdigest()
@@ -121,10 +132,21 @@ class Storm:
         return self.run("squeue", "-h", "-r", "-t", states, "-n", NAME, "-o", "%i",
                         check=False).stdout.split()
 
-    def wait_for_work(self) -> None:
-        deadline = time.monotonic() + 8
-        while (not self.own_processes("task") and time.monotonic() < deadline
-               and len(list(self.out.glob("*.h5"))) < self.archives):
+    def outputs(self) -> int:
+        return sum(name.endswith(".h5") for name in os.listdir(self.out))
+
+    def wait_for_work(self, outputs: int) -> None:
+        """Until a task runs and that many are done, so that the faults spread over a long run."""
+        seen, deadline = -1, 0.0
+        while (done := self.outputs()) < self.archives:
+            if done >= outputs and self.own_processes("task"):
+                return
+            if done > seen:
+                seen, deadline = done, time.monotonic() + 8
+            elif time.monotonic() > deadline:
+                self.act_as_administrator()
+                self.resume_plan()
+                return
             time.sleep(0.2)
 
     # Each fault gets a number from 0 to 1, and says whether it has hit anything.
@@ -157,6 +179,24 @@ class Storm:
 
     def requeue_task(self, chance: float) -> bool:
         return self.tell_slurm(self.tasks(), chance, "scontrol", "requeue")
+
+    def waiting_follow_ups(self) -> list[str]:
+        return self.run("squeue", "-h", "-t", "PD", "-n", f"{NAME}.follow-up", "-o", "%i",
+                        check=False).stdout.split()
+
+    def cancel_follow_up(self, chance: float) -> bool:
+        return self.tell_slurm(self.waiting_follow_ups(), chance, "scancel")
+
+    def kill_follow_up(self, chance: float) -> bool:
+        """Starts it ahead of its time, since it runs for only a moment, and kills it on its way."""
+        self.resume_plan()
+        for job in self.waiting_follow_ups():
+            self.run("scontrol", "update", f"JobId={job}", "Dependency=", "StartTime=now", check=False)
+        deadline = time.monotonic() + 5
+        while not (running := self.own_processes("follow-up")) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        time.sleep(0.1 * chance ** 2)
+        return self.signal_one(running, chance, signal.SIGKILL)
 
     def interrupt(self, service: str, chance: float) -> bool:
         self.run("cbm-sandbox", "stop", self.sandbox, service)
@@ -217,10 +257,10 @@ class Storm:
         faults: list[Callable[[float], bool]] = rounds * [
             self.kill_task, self.stop_task, self.crash_workload, self.cancel_task,
             self.requeue_task, self.stop_database, self.stop_controller, self.stop_node,
-            self.protect_folder, self.race_reruns]
+            self.protect_folder, self.race_reruns, self.kill_follow_up, self.cancel_follow_up]
         self.random.shuffle(faults)
-        for fault, chance in [(fault, self.random.random()) for fault in faults]:
-            self.wait_for_work()
+        for count, (fault, chance) in enumerate([(fault, self.random.random()) for fault in faults]):
+            self.wait_for_work(count * self.archives * 3 // (4 * len(faults)))
             self.outcome.faults[fault.__name__] += fault(chance)
             if chance < 0.3:
                 self.look()
@@ -234,11 +274,22 @@ class Storm:
             if "held" in line.lower():
                 self.run("scontrol", "release", line.split()[0], check=False)
 
+    def resume_plan(self) -> bool:
+        """Does what the status advises if it says that no job will carry the plan on."""
+        status = self.look()
+        if not status or status["outlook"]["follow_up"] not in ("missing", "cancelled"):
+            return False
+        self.run("cbmbatch", "follow-up", self.out)
+        self.outcome.plans_resumed += 1
+        return True
+
     def settle(self) -> None:
-        deadline = time.monotonic() + SECONDS_TO_SETTLE
+        seen, deadline = -1, 0.0
         while True:
             queue = self.run("squeue", "-h", check=False)
             if queue.returncode or queue.stdout:
+                if self.outputs() > seen:
+                    seen, deadline = self.outputs(), time.monotonic() + SECONDS_WITHOUT_PROGRESS
                 require(time.monotonic() < deadline, f"the queue does not empty:\n{queue.stdout}")
                 self.act_as_administrator()
                 time.sleep(0.5)
@@ -248,8 +299,13 @@ class Storm:
             assert status
             require(status["states"]["queued"] + status["states"]["running"] == 0,
                     f"active without a job: {status['states']}")
+            outlook = status["outlook"]
+            require(outlook["follow_up"] in (("missing", "cancelled") if outlook["due"] else ("none",))
+                    and status["planned"] == 0, f"the queue is empty, and the status says: {outlook}")
             if status["states"]["done"] == self.archives:
                 return
+            if self.resume_plan():
+                continue
             self.outcome.reruns += 1
             require(self.outcome.reruns <= MOST_RERUNS, f"reruns do not help: {status['states']}")
             self.run("cbmbatch", "rerun", NAME, *SUBMIT_OPTIONS)
@@ -303,7 +359,7 @@ def run_seed(job: tuple[int, argparse.Namespace]) -> Outcome:
     outcome, start = Outcome(seed), time.monotonic()
     folder = Path(tempfile.mkdtemp(prefix="cbm-storm.", dir="/tmp")).resolve()
     install(options.programs.resolve(), folder)
-    storm = Storm(folder, outcome, options.archives)
+    storm = Storm(folder, outcome, options.archives, options.submit_limit)
     try:
         storm.make_archives()
         storm.start()
@@ -333,6 +389,7 @@ def main() -> int:
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--archives", type=int, default=200)
     parser.add_argument("--rounds", type=int, default=2, help="how often each fault is tried")
+    parser.add_argument("--submit-limit", type=int, default=0, help="MaxSubmitJobs, with a slurmdbd")
     parser.add_argument("--jobs", type=int, default=1, help="how many seeds run side by side")
     options = parser.parse_args()
 
@@ -343,7 +400,8 @@ def main() -> int:
         for outcome in pool.imap_unordered(run_seed, jobs):
             print(f"seed {outcome.seed}: {outcome.failure or 'ok'}; {outcome.seconds:.0f} s, "
                   f"{sum(outcome.faults.values())} faults, {sum(outcome.causes.values())} attempts "
-                  f"spoilt, {outcome.reruns} reruns at the end", flush=True)
+                  f"spoilt, {outcome.plans_resumed} plans resumed, {outcome.reruns} reruns at the end",
+                  flush=True)
             failed += bool(outcome.failure)
             total.faults += outcome.faults
             total.causes += outcome.causes
