@@ -406,16 +406,14 @@ END
     NAME=run2391
     add
     run -65 cbmbatch submit "$NAME" --local --retries 1
-    run -0 sql "$(sql_block database.md 3)"
+    run -0 sql "$(sql_block database.md 1)"
     [[ $output == *$'run2391\tdone\t2\t'$((DIGIS[0] + DIGIS[2]))* ]]
     [[ $output == *"$PWD/in/a1.tsa"$'\tdamaged\t1'* && $output == *"$PWD/out/a2.h5"* ]]
-    run -0 sql "$(sql_block database.md 4)"
+    run -0 sql "$(sql_block database.md 2)"
     [[ $output == *$'\t1\t'*$'\tcrashed\tended by signal 11'* ]]
 }
 
-@test "the manual's SQL sets up a server, with rights that suffice and no more" {
-    # The database is one beside the sandbox's own.
-    block() { sql_block database.md "$1" | sed 's/\bcbm\b/site/'; }
+@test "a server with one shared account works with the rights of release 0.1.0" {
     # account USER PASSWORD
     account() {
         { grep -v '^user\|^password' "$SANDBOX/my.cnf" && printf 'user=%s\npassword="%s"\n' "$@"; } \
@@ -425,9 +423,14 @@ END
     account cbm_admin 'first password'
     account cbm_user 'second password'
     account cbm_reader 'third password'
-    block 1 | mariadb --defaults-file="$SANDBOX/admin.cnf"
+    mariadb --defaults-file="$SANDBOX/admin.cnf" -e "CREATE DATABASE site;
+        CREATE USER cbm_admin IDENTIFIED BY 'first password'; GRANT ALL ON site.* TO cbm_admin"
     CBM_CONFIG=cbm_admin.cfg cbmbatch migrate
-    block 2 | mariadb --defaults-file="$SANDBOX/admin.cnf"
+    mariadb --defaults-file="$SANDBOX/admin.cnf" site -e "
+        CREATE USER cbm_user IDENTIFIED BY 'second password'; GRANT SELECT ON site.* TO cbm_user;
+        $(printf 'GRANT INSERT, UPDATE, DELETE ON %s TO cbm_user;' datasets archives attempts summaries)
+        CREATE USER cbm_reader IDENTIFIED BY 'third password';
+        GRANT SELECT ON archive_status TO cbm_reader"
 
     export CBM_CONFIG=cbm_user.cfg
     cbmbatch submit "$NAME" in/a0.tsa --output out --readout mcbm2022 --local

@@ -116,6 +116,14 @@ denied() {
     prints $'mine\ntheirs' as colleague 'SELECT name FROM datasets ORDER BY name'
 }
 
+@test "under another's account a dataset is still made, and cbmbatch says why it has no rows" {
+    run -0 with colleague cbmbatch add third raw.tsa --output third --readout mcbm2022
+    [[ $output == *'may change only the datasets whose owner has its name'* ]]
+    prints '' as colleague "SELECT name FROM datasets WHERE name = 'third'"
+    run with colleague cbmbatch doctor
+    [[ $output == *'may change only the datasets whose owner has its name'* ]]
+}
+
 @test "a second run adds a user, and keeps passwords and rows" {
     before=$(cat accounts/colleague.cnf)
     run -0 set_up --name site colleague new.user@example --host db.example.org

@@ -269,7 +269,7 @@ while not os.path.exists("unlock") and not os.path.exists("go"): time.sleep(0.05
 @test "with the shipped grants, the prolog's account changes states and a user's cannot" {
     {
         echo "CREATE USER cbm_node IDENTIFIED BY 'n'; CREATE USER cbm_user IDENTIFIED BY 'u';"
-        grep -h '^GRANT .* TO cbm_user;' "$BATS_TEST_DIRNAME/../../docs/database.md"
+        echo 'GRANT SELECT ON cbm.* TO cbm_user;'
         cat "$BATS_TEST_DIRNAME/../../db/licenses_grants.sql"
     } | mariadb --defaults-file="$SANDBOX/admin.cnf"
     for account in node user; do
