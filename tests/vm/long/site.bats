@@ -74,7 +74,15 @@ has_ended() {
     cbmbatch licenses --check
     cbm-prolog --check node1
     prints nfs alice stat --file-system --format=%T .
-    alice cbmbatch doctor --output checked --nodes
+    run -0 alice cbmbatch doctor --output checked --nodes
+    [[ $output != *'locks may not reach'* ]]
+}
+
+@test "doctor notices an NFS mount whose locks stay on the node" {
+    mkdir /local-locks
+    mount -t nfs4 -o nosharecache,local_lock=all 127.0.0.1:/ /local-locks
+    run -0 alice cbmbatch doctor --output /local-locks/alice/checked
+    [[ $output == *'locks may not reach other nodes'* ]]
 }
 
 @test "a dataset on NFS runs in cgroups, and no output counts as missing" {
