@@ -3,9 +3,11 @@
 #include "common/compute/output_file.h"
 #include "common/version.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 enum {
     SUMMARY_FORMAT_VERSION = 1
@@ -40,6 +42,18 @@ json_t *summary_create(const struct summary_basics *basics)
     if (basics->failure)
         add_failure(summary, basics->failure);
     return summary;
+}
+
+void summary_add_file(json_t *summary, const char *key, const char *path)
+{
+    char absolute[PATH_MAX];
+    struct stat file;
+    if (!path || strcmp(path, "-") == 0 || !realpath(path, absolute) ||
+        stat(absolute, &file) != 0 || !S_ISREG(file.st_mode))
+        return;
+    if (!json_object_get(summary, key))
+        json_object_set_new(summary, key, json_array());
+    json_array_append_new(json_object_get(summary, key), json_string(absolute));
 }
 
 bool is_summary(const struct old_file *file)

@@ -18,6 +18,10 @@ struct summary_basics {
 /* The program adds its own keys, and the times of its stages to the object under "seconds". */
 json_t *summary_create(const struct summary_basics *basics);
 
+/* Adds a regular file's absolute path to the list under that key, by which cbmbatch learns of files
+ * that it has not named itself: "extra_inputs" or "extra_outputs". Takes NULL too. */
+void summary_add_file(json_t *summary, const char *key, const char *path);
+
 bool is_summary(const struct old_file *file);
 
 /* Whether a summary can be written there. "-" is standard output, and NULL is no summary. */

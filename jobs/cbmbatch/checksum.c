@@ -42,6 +42,9 @@ static int add_file(XXH3_state_t *state, int descriptor, int64_t size, int64_t m
 {
     if (size <= most_bytes)
         return add_range(state, descriptor, 0, size);
+    /* Reading ahead would fetch many times the small pieces. */
+    if (pieces > 2)
+        posix_fadvise(descriptor, 0, 0, POSIX_FADV_RANDOM);
     int64_t length = most_bytes / pieces, stride = (size - length) / (pieces - 1);
     for (int64_t i = 0; i < pieces; i++) {
         int64_t start = i == pieces - 1 ? size - length : i * stride;

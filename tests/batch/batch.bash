@@ -32,7 +32,7 @@ twin_archive() {
 # edit_json FILE FILTER: jq alone would round the times in ns.
 edit_json() {
     local edited
-    edited=$(sed -E 's/(_ns": )([0-9]+)/\1"ns\2"/g' "$1" | jq --compact-output "$2")
+    edited=$(sed -E 's/(_ns": ?)([0-9]+)/\1"ns\2"/g' "$1" | jq --compact-output "$2")
     sed -E 's/"ns([0-9]+)"/\1/g' <<<"$edited" >"$1"
 }
 

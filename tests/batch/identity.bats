@@ -74,6 +74,23 @@ END
     prints 'done pending' column state
 }
 
+@test "a result is outdated when a file that its job file names changes, wherever they have moved" {
+    mkdir job
+    lj-md run --particles 256 --density 0.6 --steps 1 --trajectory job/start.xyz --trajectory-every 1
+    echo 'start = "start.xyz"; steps = 10;' >job/job.cfg
+    age job/*
+    cbmbatch submit "$NAME" job --workload md --output out --local
+    mv job moved
+    cbmbatch add "$NAME" moved
+    cbmbatch verify "$NAME"
+    lj-md run --particles 256 --density 0.5 --steps 1 --trajectory moved/start.xyz --trajectory-every 1
+    prints input_changed column cause
+    prints "$PWD/moved/start.xyz" column message
+    cbmbatch rerun "$NAME" --local
+    rm moved/start.xyz
+    prints 'done' column state
+}
+
 @test "an archive that 0.1.0 has unpacked is known again by size and time" {
     cbmbatch submit "$NAME" in/a0.tsa --output out --readout mcbm2022 --local
     make_result_old out/cbmbatch/attempts/0.1.result
@@ -152,7 +169,6 @@ END
 }
 
 @test "verify holds the count of a result without a checksum against the output" {
-    cbmunpack info --json "$BATS_TEST_DIRNAME/../data/samples/v1.h5" | grep -q stored_digis || skip "info has no stored_digis"
     cbmbatch submit "$NAME" in/a0.tsa --output out --readout mcbm2022 --local
     make_result_old out/cbmbatch/attempts/0.1.result
     edit_json out/cbmbatch/attempts/0.1.result '.digis = 7'

@@ -5,7 +5,7 @@ load batch
 
 setup_file() {
     batch_setup_file --no-plugins --slurm-setting MessageTimeout=2 --slurm-setting MinJobAge=2 \
-        --slurm-setting MaxArraySize=2
+        --slurm-setting MaxArraySize=2 --slurm-setting PrivateData=jobs
 }
 teardown_file() { sandbox_down; }
 setup() { batch_setup; }
@@ -181,6 +181,17 @@ stop() {
     PATH=$PWD/bin:$PATH run -0 cbmbatch status "$NAME"
     [[ $output == *'1 running'*'may be out of date'*'Invalid user'* ]]
     prints running view state
+}
+
+@test "nor does a colleague's look at jobs that PrivateData hides" {
+    ((EUID == 0)) || skip 'needs root, for a second user'
+    # It may read all files, but is nobody to Slurm.
+    local colleague=(setpriv --reuid=nobody --clear-groups {--inh-caps,--ambient-caps}=+dac_override)
+    submit_and_hold
+    prints '' "${colleague[@]}" squeue --noheader
+    run -0 "${colleague[@]}" "$CBM_BIN/cbmbatch" status "$PWD/out"
+    [[ $output == *'1 running'*'may be out of date: Slurm does not show you'* ]]
+    prints running column state
 }
 
 # Job ids then start again.

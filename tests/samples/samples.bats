@@ -79,3 +79,26 @@ ROWS='done 550 1 NULL;failed NULL 1 truncated;excluded NULL 0 NULL;pending NULL 
     cbmbatch status sample --json >status.json
     prints 'done failed excluded pending' json status.json '[.archives[].state] | join(" ")'
 }
+
+@test "the migration keeps what the old view showed of flawed outputs and failed reruns" {
+    sql 'DROP DATABASE cbm; CREATE DATABASE cbm'
+    mariadb cbm <"$SAMPLES/schema2.sql"
+    # An archive ends with its exclusion, its flaw, the flawed attempt, and the attempt that is kept.
+    sql "INSERT INTO archives VALUES (1, 4, 'e', 'e', 1, 0, 'output_missing', 1, NULL),
+             (1, 5, 'f', 'f', 1, 0, NULL, NULL, 1), (1, 6, 'g', 'g', 1, 0, NULL, NULL, 1),
+             (1, 7, 'h', 'h', 1, 0, 'output_corrupt', 1, NULL), (1, 8, 'i', 'i', 1, 1, NULL, NULL, NULL);
+         INSERT INTO attempts (dataset_id, position, number, stage, state, digis, cause) VALUES
+             (1, 4, 1, 3, 'done', 4, NULL), (1, 5, 1, 3, 'done', 5, NULL), (1, 5, 2, 3, 'failed', 1, 'crashed'),
+             (1, 6, 1, 3, 'done', 6, NULL), (1, 6, 2, 2, 'running', NULL, NULL), (1, 7, 1, 3, 'done', 7, NULL),
+             (1, 7, 2, 3, 'cancelled', NULL, 'cancelled'), (1, 8, 1, 3, 'failed', NULL, 'damaged')"
+    local before query='SELECT dataset, owner, path, state, digis, attempts, cause, output, checked_at,
+        position, truncated FROM archive_status ORDER BY position'
+    before=$(sql "$query")
+    cbmbatch migrate
+    prints "$before" sql "$query"
+    sql 'DELETE FROM schema_migrations WHERE version = 3'
+    cbmbatch migrate
+    prints "$before" sql "$query"
+    prints $'9\t2\t555' sql 'SELECT archives, done, digis FROM run_status'
+    prints 11 sql "SELECT count FROM archive_counts WHERE name = 'masked'"
+}

@@ -14,6 +14,9 @@ int with_dataset(const struct arguments *arguments, enum access access, dataset_
     if (status < 0 && access == ACCESS_CREATE && error->kind == ERROR_MISSING_INPUT &&
         dataset.is_mine && arguments->words_before_dashes > 1)
         error_set(error, ERROR_USAGE, "the new dataset %s needs --output DIR", dataset.name);
+    if (status == 0 && !dataset.exists && !dataset.is_mine)
+        status = error_set(error, ERROR_USAGE, "the name of a new dataset has no slash, unlike %s",
+                           arguments->words[0]);
     if (status == 0 && access != ACCESS_READ && !dataset.is_mine)
         status = error_set(error, ERROR_USAGE, "%s/%s: a colleague's dataset can only be read",
                            dataset.owner, dataset.name);

@@ -17,11 +17,12 @@ int64_t run_of(const struct manifest *manifest, const char *path, const struct a
     if (!inputs_are_archives(manifest))
         return UNKNOWN;
     const struct attempt *result = archive_result(archive);
-    if (result && result->run != UNKNOWN)
+    if (result && result->run > 0)
         return result->run;
     const char *given = settings_value(manifest->settings, "run");
-    if (given)
-        return strtoll(given, NULL, 10);
+    int64_t number = given ? strtoll(given, NULL, 10) : 0;
+    if (number > 0)
+        return number;
     unsigned named;
     return run_number_in_name(path, &named) ? (int64_t)named : UNKNOWN;
 }

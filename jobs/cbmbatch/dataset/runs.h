@@ -23,7 +23,7 @@ struct runs {
 /* Whether the inputs are timeslice archives. */
 bool inputs_are_archives(const struct manifest *manifest);
 
-/* What its result says, else --run, else its name; or UNKNOWN. */
+/* What its result says, else --run, else its name; or UNKNOWN. Run 0 stands for none. */
 int64_t run_of(const struct manifest *manifest, const char *path, const struct archive *archive);
 
 /* Groups the archives by their field `run`. Other inputs than archives have no runs. */

@@ -6,6 +6,7 @@
 #include "jobs/cbmbatch/record/causes.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,35 +32,62 @@ static struct path path_of(const char *directory, const json_t *extra)
     return *path == '/' ? path_join("/", path + 1) : path_join(directory, path);
 }
 
-int attempt_add_extra(const char *directory, struct attempt *attempt, const char *path,
-                      struct error *error)
+static struct path folder_of(const char *path)
+{
+    struct path folder;
+    snprintf(folder.text, PATH_MAX, "%.*s", (int)(basename(path) - path) - 1, path);
+    return folder;
+}
+
+static bool is_input(const json_t *extra)
+{
+    return json_is_true(json_object_get(extra, "input"));
+}
+
+/* Without a checksum it is an input. */
+static int add_extra(const char *folder, struct attempt *attempt, const char *path,
+                     const char *checksum, struct error *error)
 {
     struct stat file;
-    char checksum[LABEL_SIZE];
     if (stat(path, &file) != 0)
-        return error_errno(error, ERROR_WRITE, "%s", path);
+        return error_errno(error, checksum ? ERROR_WRITE : ERROR_MISSING_INPUT, "%s", path);
     if (*path != '/' || !S_ISREG(file.st_mode))
         return error_set(error, ERROR_WRITE,
-                         "%s: an extra output must be the absolute path of a file", path);
-    if (checksum_file(path, "", checksum, error) < 0)
-        return -1;
-    const char *inside = path_inside(directory, path);
+                         "%s: an extra file must be regular, and its path absolute", path);
+    const char *inside = path_inside(folder, path);
     json_t *extras = attempt->extras ? list_extras(attempt) : json_array();
-    json_t *extra = json_pack("{ss sI sI ss}", "path", inside ? inside : path, "bytes",
-                              (json_int_t)file.st_size, "modified_ns",
-                              (json_int_t)file_modified_ns(&file), "checksum", checksum);
+    json_t *extra =
+        json_pack("{ss sI sI ss* so*}", "path", inside ? inside : path, "bytes",
+                  (json_int_t)file.st_size, "modified_ns", (json_int_t)file_modified_ns(&file),
+                  "checksum", checksum, "input", checksum ? NULL : json_true());
     char *text = json_array_append_new(extras, extra) == 0 ? json_dumps(extras, 0) : NULL;
     json_decref(extras);
     if (!text)
         return error_no_memory(error);
     if (strlen(text) > LONGEST_EXTRAS) {
         free(text);
-        return error_set(error, ERROR_TOO_LARGE, "the list of extra outputs exceeds %d bytes",
+        return error_set(error, ERROR_TOO_LARGE, "the list of extra files exceeds %d bytes",
                          LONGEST_EXTRAS);
     }
     free(attempt->extras);
     attempt->extras = text;
     return 0;
+}
+
+int attempt_add_extra(const char *directory, struct attempt *attempt, const char *path,
+                      struct error *error)
+{
+    char checksum[LABEL_SIZE];
+    if (checksum_file(path, "", checksum, error) == 0)
+        return add_extra(directory, attempt, path, checksum, error);
+    error->kind = ERROR_WRITE;
+    return -1;
+}
+
+int attempt_add_extra_input(const char *input, struct attempt *attempt, const char *path,
+                            struct error *error)
+{
+    return add_extra(folder_of(input).text, attempt, path, NULL, error);
 }
 
 /* A copy or a tape that keeps the time may drop its fraction. */
@@ -114,16 +142,21 @@ static void inspect_file(const char *path, int64_t bytes, int64_t modified_ns,
         findings->flaw = CAUSE_OUTPUT_CHANGED;
 }
 
-static void inspect_extras(const char *directory, const struct attempt *attempt,
+static void inspect_extras(const char *directory, const char *input, const struct attempt *attempt,
                            struct findings *findings, int64_t *touched_ns)
 {
     json_t *extras = list_extras(attempt);
     findings->flaw = attempt->extras && !extras ? CAUSE_OUTPUT_CORRUPT : NULL;
     for (size_t i = 0; !findings->flaw && i < json_array_size(extras); i++) {
         const json_t *extra = json_array_get(extras, i);
-        struct path path = path_of(directory, extra);
-        inspect_file(path.text, number_in(extra, "bytes"), number_in(extra, "modified_ns"),
-                     findings, touched_ns);
+        struct path path = path_of(is_input(extra) ? folder_of(input).text : directory, extra);
+        int64_t bytes = number_in(extra, "bytes"), modified_ns = number_in(extra, "modified_ns");
+        struct stat file;
+        if (!is_input(extra))
+            inspect_file(path.text, bytes, modified_ns, findings, touched_ns);
+        else if (stat(path.text, &file) == 0 &&
+                 (file.st_size != bytes || !has_kept_time(&file, modified_ns)))
+            findings->flaw = CAUSE_INPUT_CHANGED;
         if (findings->flaw)
             findings->flawed_extra = strdup(path.text);
     }
@@ -138,7 +171,7 @@ struct findings attempt_inspect(const char *directory, const struct manifest_arc
     inspect_file(path_join(directory, archive->output).text, attempt->output_bytes,
                  attempt->output_modified_ns, &findings, &touched_ns);
     if (!findings.flaw)
-        inspect_extras(directory, attempt, &findings, &touched_ns);
+        inspect_extras(directory, archive->path, attempt, &findings, &touched_ns);
     if (findings.flaw)
         return findings;
     findings.touched =
@@ -160,8 +193,9 @@ int attempt_compare(const char *directory, const struct manifest_archive *archiv
                                   attempt->output_checksum, error);
     for (size_t i = 0; status == 0 && i < json_array_size(extras); i++) {
         const json_t *extra = json_array_get(extras, i);
-        status =
-            checksum_compare(path_of(directory, extra).text, "", text_in(extra, "checksum"), error);
+        if (!is_input(extra))
+            status = checksum_compare(path_of(directory, extra).text, "",
+                                      text_in(extra, "checksum"), error);
     }
     json_decref(extras);
     return status;
@@ -172,7 +206,8 @@ int64_t attempt_bytes_to_compare(const char *format, const struct attempt *attem
     json_t *extras = list_extras(attempt);
     int64_t bytes = checksum_covered_bytes(format, attempt->output_bytes);
     for (size_t i = 0; i < json_array_size(extras); i++)
-        bytes += number_in(json_array_get(extras, i), "bytes");
+        if (!is_input(json_array_get(extras, i)))
+            bytes += number_in(json_array_get(extras, i), "bytes");
     json_decref(extras);
     return bytes;
 }

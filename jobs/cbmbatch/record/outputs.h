@@ -2,7 +2,8 @@
  *
  * Beside its output an attempt may have made *extras*, such as a trajectory. Its field `extras`
  * lists each with `path` (from the output folder, if it lies there), `bytes`, `modified_ns` and
- * `checksum`. */
+ * `checksum`. The list also has the further files that it has read, such as a start configuration:
+ * with `input` set, no checksum, and a path from the input's folder if they lie there. */
 #ifndef CBM_JOBS_CBMBATCH_RECORD_OUTPUTS_H
 #define CBM_JOBS_CBMBATCH_RECORD_OUTPUTS_H
 
@@ -12,6 +13,10 @@
 /* Adds the file at that absolute path to the attempt's extras. */
 int attempt_add_extra(const char *directory, struct attempt *attempt, const char *path,
                       struct error *error);
+
+/* The same for a file that it has read beside `input`. */
+int attempt_add_extra_input(const char *input, struct attempt *attempt, const char *path,
+                            struct error *error);
 
 /* Whether the input still has the size and modification time that the attempt saw. */
 bool attempt_has_read(const struct attempt *attempt, const struct stat *input);

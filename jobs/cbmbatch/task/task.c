@@ -90,10 +90,11 @@ static int open_checkpoint(struct task *task, struct error *error)
 static int take_reported_extras(struct task *task, struct error *error)
 {
     json_t *summary = task->attempt->summary ? json_loads(task->attempt->summary, 0, NULL) : NULL;
-    struct words paths = {0};
+    struct words paths = {0}, inputs = {0};
+    words_add_json(&inputs, json_object_get(summary, "extra_inputs"));
     words_add_json(&paths, json_object_get(summary, "extra_outputs"));
     json_decref(summary);
-    int status = paths.failed ? error_no_memory(error) : 0;
+    int status = paths.failed || inputs.failed ? error_no_memory(error) : 0;
     struct path checkpoint = task->checkpoint.path;
     unpin(task, checkpoint.text);
     for (size_t i = 0; status == 0 && i < paths.count; i++) {
@@ -101,6 +102,13 @@ static int take_reported_extras(struct task *task, struct error *error)
         if (!path_inside(checkpoint.text, paths.items[i]))
             status = attempt_add_extra(task->plain_directory, task->attempt, paths.items[i], error);
     }
+    /* The frozen copies have checksums of their own, and move with the output folder. */
+    struct path record = record_path(task->plain_directory, PARAMETER_FOLDER);
+    for (size_t i = 0; status == 0 && i < inputs.count; i++)
+        if (!path_inside(record.text, inputs.items[i]))
+            status = attempt_add_extra_input(task->manifest.archives[0].path, task->attempt,
+                                             inputs.items[i], error);
+    words_free(&inputs);
     words_free(&paths);
     return status;
 }

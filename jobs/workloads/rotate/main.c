@@ -152,6 +152,8 @@ static json_t *describe(const struct run *run, double seconds)
     json_object_set_new(summary, "failed_files", json_from_unsigned(tally->failed_files));
     json_object_set_new(summary, "input_bytes", json_from_unsigned(tally->input_bytes));
     json_object_set_new(summary, "output_bytes", json_from_unsigned(tally->output_bytes));
+    for (size_t i = 0; !run->has_failed && i < run->request.count; i++)
+        summary_add_file(summary, "extra_inputs", run->request.paths[i].matrices);
     return summary;
 }
 

@@ -65,14 +65,6 @@ static void show_progress(void *context, const struct simulation *simulation)
     }
 }
 
-/* By this key cbmbatch learns of a file that a job file has named. */
-static void add_trajectory(json_t *summary, const char *trajectory)
-{
-    char path[PATH_MAX];
-    if (trajectory && !output_file_is_stream(trajectory) && realpath(trajectory, path))
-        json_object_set_new(summary, "extra_outputs", json_pack("[s]", path));
-}
-
 static void add_averages(json_t *summary, const struct averages *averages)
 {
     json_object_set_new(summary, "mean", describe_quantities(averages->mean));
@@ -100,7 +92,10 @@ static json_t *describe(const struct simulation *simulation, double start,
     if (!failure) {
         json_object_set_new(summary, "last", describe_quantities(latest(simulation)));
         add_averages(summary, &simulation->averages);
-        add_trajectory(summary, simulation->settings.trajectory);
+        const struct settings *settings = &simulation->settings;
+        summary_add_file(summary, "extra_inputs", settings->start);
+        if (settings->trajectory && !output_file_is_stream(settings->trajectory))
+            summary_add_file(summary, "extra_outputs", settings->trajectory);
     }
     return summary;
 }
