@@ -24,3 +24,5 @@ $(BUILD)/bin/cbmunpack: $(call objects_of,$(UNPACKER_CLI_SOURCES)) $(UNPACKER_AR
 
 PROGRAMS += $(BUILD)/bin/cbmunpack
 LIBRARIES += $(UNPACKER_ARCHIVE)
+
+include $(wildcard unpacker/*/*/module.mk)

@@ -28,6 +28,8 @@ struct rra_elements {
     size_t partition, partition_count; /* in a list with partitions; `addresses` is then filled */
 };
 
+struct batch;
+
 struct rra_codec {
     enum rra_list list;
     /* Writes an element for each row. May fail for a value that has no place there. Events need
@@ -44,6 +46,8 @@ struct rra_codec {
      * addresses. The rows of a timeslice are in the order of their partitions. */
     size_t rounds;
     size_t (*round_of)(const struct table *table, size_t row); /* needed for more than one */
+    /* For a list with partitions, once it has been read. The batch has all such lists up to it. */
+    int (*finish_record)(const struct content *content, struct batch *batch, struct error *error);
 };
 
 #endif

@@ -1,3 +1,3 @@
 #include "unpacker/core/usage.h"
 
-const char *const step_names[STEP_KINDS] = {"read", "decode", "sort", "trigger", "write"};
+const char *const step_names[STEP_KINDS] = {"read", "decode", "sort", "hits", "trigger", "write"};

@@ -9,6 +9,7 @@ enum step {
     STEP_READ,
     STEP_DECODE,
     STEP_SORT,
+    STEP_HITS,
     STEP_TRIGGER,
     STEP_WRITE,
     STEP_KINDS

@@ -361,6 +361,10 @@ static int read_batch(struct rra_reader *reader, struct batch *batch, struct err
             reader->base.rows[table] += batch->tables[table].rows;
         if (reader->elements_left > 0)
             break;
+        const struct rra_codec *codec = table == NO_TABLE ? NULL : batch->tables[table].spec->rra;
+        if (codec && codec->finish_record &&
+            codec->finish_record(&reader->base.content, batch, error) < 0)
+            return -1;
     }
     reader->is_inside = reader->list < RRA_LISTS;
     batch->timeslice_index = reader->index;

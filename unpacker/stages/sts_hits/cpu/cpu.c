@@ -1,0 +1,288 @@
+/* The hit finder on the CPU threads. A timeslice takes two rounds.
+ *
+ * First each piece (pieces.h) finds its clusters and its pairs of them, in the cache of one core.
+ * The digis are in time order, so these come out nearly in their final order, and nothing is ever
+ * sorted as a whole. Then the pieces' results are numbered module by module, and each batch
+ * computes its hits from a stretch of the pairs, which take a sixth of their memory. */
+#include "unpacker/stages/sts_hits/cpu/cpu.h"
+
+#include "common/clock.h"
+#include "unpacker/stages/sts_hits/cpu/kernels.h"
+#include "unpacker/stages/sts_hits/formulas.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum {
+    /* Batches that nobody writes need not be long, and this many rows stay in a core's cache. */
+    UNWRITTEN_BATCH_ROWS = 1 << 13,
+};
+
+/* The clusters or the pairs of all results, in the order of their table. */
+struct sequence {
+    struct buffer stretches; /* of struct stretch */
+    size_t stretch_count, total;
+    size_t batch_count;
+};
+
+struct stretch {
+    size_t start; /* in the sequence */
+    struct row_source source;
+};
+
+struct cpu {
+    struct backend backend;
+    const struct hit_finder *finder;
+    const struct hit_kernels *kernels;
+    size_t piece_rows, batch_rows;
+    struct short_clusters short_clusters;
+
+    /* Of the timeslice that is being planned or filled; the pipeline never has two. */
+    struct pieces pieces;
+    struct buffer results; /* of struct module_result, by window and module */
+    struct arena arena;
+    struct sequence clusters, pairs;
+};
+
+static struct module_result *results_of(const struct cpu *cpu, size_t window)
+{
+    return (struct module_result *)cpu->results.data +
+           window * cpu->finder->parameters.sensor_count;
+}
+
+static int plan_pieces(struct cpu *cpu, const struct table *digis, struct error *error)
+{
+    const struct hit_finder *finder = cpu->finder;
+    arena_clear(&cpu->arena);
+    if (hit_finder_check_size(digis->rows, error) < 0 ||
+        pieces_plan(&cpu->pieces, digis, finder->parameters.sensor_count, &finder->parameters.model,
+                    cpu->piece_rows, error) < 0)
+        return -1;
+    return buffer_reserve(&cpu->results,
+                          cpu->pieces.window_count * finder->parameters.sensor_count *
+                              sizeof(struct module_result),
+                          error);
+}
+
+static int compute(struct backend *backend, struct timeslice_work *work, size_t number,
+                   struct worker *worker)
+{
+    struct cpu *cpu = (struct cpu *)backend;
+    const struct piece *piece = (struct piece *)cpu->pieces.list.data + number;
+    const struct piece_work piece_work = {
+        .finder = cpu->finder,
+        .short_clusters = &cpu->short_clusters,
+        .piece = piece,
+        .digis = &work->whole[cpu->finder->digi_table],
+        .results = results_of(cpu, piece->window),
+        .arena = &cpu->arena,
+        .scratch = worker->scratch,
+        .error = worker->error,
+    };
+    double last = clock_seconds();
+    memset(piece_work.results + piece->first_module, 0,
+           piece->modules * sizeof *piece_work.results);
+    int status = cpu->kernels->find_in_piece(&piece_work);
+    worker->seconds[STEP_HITS] += clock_lap(&last);
+    return status;
+}
+
+static int add_stretch(struct sequence *sequence, const struct row_source *source,
+                       struct error *error)
+{
+    if (source->count == 0)
+        return 0;
+    size_t bytes = (sequence->stretch_count + 1) * sizeof(struct stretch);
+    if (buffer_reserve(&sequence->stretches, bytes, error) < 0)
+        return -1;
+    ((struct stretch *)sequence->stretches.data)[sequence->stretch_count++] =
+        (struct stretch){sequence->total, *source};
+    sequence->total += source->count;
+    return 0;
+}
+
+/* Numbers the clusters of a side through all windows. The back side also lists the module's pairs,
+ * which need its largest time error. */
+static int list_side(struct cpu *cpu, size_t module, enum side side, struct error *error)
+{
+    const struct hit_parameters *parameters = &cpu->finder->parameters;
+    struct row_source source = {.model = &parameters->model,
+                                .sensor = &parameters->sensors[module],
+                                .module = (uint16_t)module,
+                                .side = side};
+    uint32_t number = 0, smallest_size = STRIPS;
+    for (size_t window = 0; window < cpu->pieces.window_count; window++) {
+        struct module_result *result = &results_of(cpu, window)[module];
+        struct side_clusters *clusters = &result->sides[side];
+        clusters->number_offset = number - clusters->first_owned;
+        number += clusters->owned_count;
+        if (clusters->owned_count > 0)
+            smallest_size = MIN(smallest_size, clusters->smallest_size);
+        source.result = result;
+        source.count = clusters->owned_count;
+        if (add_stretch(&cpu->clusters, &source, error) < 0)
+            return -1;
+    }
+    source.largest_back_error = parameters->model.time_error[smallest_size];
+    for (size_t window = 0; side == BACK && window < cpu->pieces.window_count; window++) {
+        source.result = &results_of(cpu, window)[module];
+        source.count = source.result->pair_count;
+        if (add_stretch(&cpu->pairs, &source, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* A pair crosses once for each whole width in its range, or twice if that is on both edges. */
+static size_t most_hits(const struct sequence *pairs)
+{
+    const struct stretch *stretches = pairs->stretches.data;
+    size_t most = 0;
+    for (size_t i = 0; i < pairs->stretch_count; i++) {
+        const struct row_source *source = &stretches[i].source;
+        most += source->count * 2 * (size_t)(fabs(crossing_range(source->sensor)) + 1.01);
+    }
+    return most;
+}
+
+static int plan_batches(struct cpu *cpu, struct timeslice_work *work, struct worker *worker)
+{
+    const struct hit_finder *finder = cpu->finder;
+    struct sequence *clusters = &cpu->clusters, *pairs = &cpu->pairs;
+    *clusters = (struct sequence){.stretches = clusters->stretches};
+    *pairs = (struct sequence){.stretches = pairs->stretches};
+    for (enum side side = FRONT; side < SIDES; side++)
+        for (size_t module = 0; module < finder->parameters.sensor_count; module++)
+            if (list_side(cpu, module, side, worker->error) < 0)
+                return -1;
+    worker->links->of[COUNT_CLUSTERS] += clusters->total;
+
+    /* A run without output fills both tables, so that its time is that of the whole work. */
+    const table_set wanted = cpu->backend.wanted;
+    cpu->batch_rows = wanted ? BATCH_ROWS : UNWRITTEN_BATCH_ROWS;
+    if (wanted != table_bit(finder->hit_table))
+        clusters->batch_count = howmany(clusters->total, cpu->batch_rows);
+    pairs->batch_count = howmany(pairs->total, cpu->batch_rows);
+    work->batch_count = clusters->batch_count + pairs->batch_count;
+    work->most_rows = MAX(clusters->total, most_hits(pairs));
+    return 0;
+}
+
+static int plan(struct backend *backend, struct timeslice_work *work, struct worker *worker)
+{
+    struct cpu *cpu = (struct cpu *)backend;
+    if (work->round == 0) {
+        if (plan_pieces(cpu, &work->whole[cpu->finder->digi_table], worker->error) < 0)
+            return -1;
+        work->piece_count = cpu->pieces.count;
+    }
+    return work->piece_count > 0 ? 0 : plan_batches(cpu, work, worker);
+}
+
+static const struct stretch *stretch_at(const struct sequence *sequence, size_t row)
+{
+    const struct stretch *first = sequence->stretches.data;
+    for (size_t count = sequence->stretch_count; count > 1; count -= count / 2)
+        first += first[count / 2].start <= row ? count / 2 : 0;
+    return first;
+}
+
+static int fill(struct backend *backend, struct timeslice_work *work, size_t number,
+                struct batch *batch, struct worker *worker)
+{
+    (void)work;
+    const struct cpu *cpu = (struct cpu *)backend;
+    const bool has_hits = number >= cpu->clusters.batch_count;
+    const struct sequence *sequence = has_hits ? &cpu->pairs : &cpu->clusters;
+    struct table *table =
+        &batch->tables[has_hits ? cpu->finder->hit_table : cpu->finder->cluster_table];
+    size_t next = (number - (has_hits ? cpu->clusters.batch_count : 0)) * cpu->batch_rows;
+    const size_t end = MIN(next + cpu->batch_rows, sequence->total);
+    double last = clock_seconds();
+    int status = table_reserve(table, end - next, worker->error);
+    for (const struct stretch *stretch = stretch_at(sequence, next); status == 0 && next < end;
+         stretch++) {
+        struct row_source source = stretch->source;
+        source.first = next - stretch->start;
+        source.count = MIN(source.count - source.first, end - next);
+        next += source.count;
+        if (has_hits)
+            status = cpu->kernels->add_hits(&source, table, worker->error);
+        else
+            cpu->kernels->add_clusters(&source, table);
+    }
+    worker->links->of[COUNT_HITS] += has_hits ? table->rows : 0;
+    worker->seconds[STEP_HITS] += clock_lap(&last);
+    return status;
+}
+
+static void free_scratch(void *memory)
+{
+    struct piece_scratch *scratch = memory;
+    for (size_t i = 0; i < PIECE_BUFFERS; i++)
+        buffer_free(&scratch->buffers[i]);
+}
+
+static void close_cpu(struct backend *backend)
+{
+    struct cpu *cpu = (struct cpu *)backend;
+    buffer_free(&cpu->pieces.list);
+    buffer_free(&cpu->results);
+    buffer_free(&cpu->clusters.stretches);
+    buffer_free(&cpu->pairs.stretches);
+    arena_free(&cpu->arena);
+}
+
+static void tabulate_short_clusters(struct short_clusters *table, const struct hit_model *model)
+{
+    for (uint32_t first = 0; first < ADC_VALUES; first++) {
+        table->by_adc[NO_ADC][first] =
+            (struct short_cluster){model->charge[first], 0, error_of_one(), model->time_error[1]};
+        for (uint32_t second = 0; second < ADC_VALUES; second++)
+            table->by_adc[second][first] = (struct short_cluster){
+                model->charge[first] + model->charge[second], shift_of_two(model, first, second),
+                error_of_two(model, first, second), model->time_error[2]};
+    }
+}
+
+static const struct hit_kernels *kernels_for(enum simd_level level)
+{
+#ifdef __x86_64__
+    if (level == SIMD_AVX512)
+        return &hit_kernels_avx512;
+    if (level == SIMD_AVX2)
+        return &hit_kernels_avx2;
+#endif
+    (void)level;
+    return &hit_kernels_scalar;
+}
+
+struct backend *sts_hits_cpu_create_with_pieces(const struct instance *instance,
+                                                const struct backend_request *request,
+                                                size_t piece_rows, struct error *error)
+{
+    const struct hit_finder *finder = instance->state;
+    struct cpu *cpu = backend_allocate(sizeof *cpu, error);
+    if (!cpu)
+        return NULL;
+    cpu->finder = finder;
+    cpu->kernels = kernels_for(request->simd);
+    cpu->piece_rows = piece_rows;
+    pthread_mutex_init(&cpu->arena.lock, NULL);
+    tabulate_short_clusters(&cpu->short_clusters, &finder->parameters.model);
+    cpu->backend = (struct backend){.scratch_size = sizeof(struct piece_scratch),
+                                    .makes = hit_finder_makes(finder),
+                                    .reads = table_bit(finder->digi_table),
+                                    .plan = plan,
+                                    .compute = compute,
+                                    .fill = fill,
+                                    .free_scratch = free_scratch,
+                                    .close = close_cpu};
+    return &cpu->backend;
+}
+
+struct backend *sts_hits_cpu_create(const struct instance *instance,
+                                    const struct backend_request *request, struct error *error)
+{
+    return sts_hits_cpu_create_with_pieces(instance, request, PIECE_ROWS, error);
+}
