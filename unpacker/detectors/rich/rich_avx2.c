@@ -1,0 +1,8 @@
+#include "unpacker/detectors/rich/rich.h"
+
+#ifdef __x86_64__
+#include "unpacker/detectors/words/vector_avx2.h"
+
+#define DECODER rich_decode_avx2
+#include "unpacker/detectors/rich/rich_vector.h"
+#endif
