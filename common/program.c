@@ -6,8 +6,10 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sysexits.h>
+#include <unistd.h>
 
 static const struct option_spec frame_options[] = {
     {"help", NULL, "show this text", 'h'},
@@ -15,6 +17,7 @@ static const struct option_spec frame_options[] = {
 };
 
 static const char *program_name = "cbm";
+static bool is_running;
 
 void program_set_name(const char *name)
 {
@@ -125,8 +128,28 @@ static int dispatch(const struct program *program, int argc, char **argv, struct
     return error_remedy(error, "see '%s --help'", program->name);
 }
 
+/* Our own code never calls exit. OpenMP does, with the code 1, if it gets no memory or no thread.
+ */
+static void explain_early_exit(int code, void *unused)
+{
+    (void)unused;
+    if (!is_running || code != EXIT_FAILURE)
+        return;
+    program_say("out of memory, or of threads; allow more, or ask for fewer threads");
+    _exit(error_exit_code(ERROR_MEMORY));
+}
+
+static int begin(const char *name, struct error *error)
+{
+    program_name = name;
+    is_running = true;
+    on_exit(explain_early_exit, NULL);
+    return safe_streams_install(error);
+}
+
 static int exit_code_of(int status, struct error *error)
 {
+    is_running = false;
     if (status == 0 && (fflush(stdout) != 0 || ferror(stdout))) {
         /* As after "| head", where a library has made the program ignore SIGPIPE. */
         if (errno == EPIPE)
@@ -138,18 +161,16 @@ static int exit_code_of(int status, struct error *error)
 
 int program_main(const struct program *program, int argc, char **argv)
 {
-    program_name = program->name;
     struct error error = {0};
-    if (safe_streams_install(&error) < 0)
+    if (begin(program->name, &error) < 0)
         return program_report(&error);
     return exit_code_of(dispatch(program, argc, argv, &error), &error);
 }
 
 int program_main_of_command(const struct command *command, int argc, char **argv)
 {
-    program_name = command->name;
     struct error error = {0};
-    if (safe_streams_install(&error) < 0)
+    if (begin(command->name, &error) < 0)
         return program_report(&error);
     int status = argc == 2 && strcmp(argv[1], "--version") == 0
                      ? print_version()

@@ -1,11 +1,12 @@
 #include "common/compute/hdf5_file.h"
 
+#include "common/memory.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 /* What HDF5 takes for its caches and a chunk, and the step by which malloc grows a heap. */
@@ -25,11 +26,8 @@ static void prepare_library(void)
 int hdf5_enter(struct error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    void *room =
-        mmap(NULL, HEADROOM_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (room == MAP_FAILED)
-        return error_no_memory(error);
-    munmap(room, HEADROOM_BYTES);
+    if (memory_check_room(HEADROOM_BYTES, error) < 0)
+        return -1;
     pthread_once(&once, prepare_library);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     errno = 0;

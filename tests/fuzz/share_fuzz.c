@@ -9,7 +9,7 @@
 #include <string.h>
 #include <zmq.h>
 
-#define ADDRESS "tcp://127.0.0.1:1"
+#define ADDRESS "ipc://nowhere" /* which needs no key */
 
 enum {
     PEERS = 4

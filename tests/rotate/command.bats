@@ -125,7 +125,7 @@ assert (np.array([file[name][:] for name in 'xyz']).T == np.loadtxt('$LONG.rotat
     mkdir out
     echo old >out/bad
     cat "$LONG" - <<<'1 2' >bad
-    refuses 65 'wrote 1 of the 2 outputs' bad "$LONG" -o out --summary summary.json
+    refuses 65 'wrote 1 of the 2 outputs' bad "$LONG" -o out --force --summary summary.json
     prints $'bad\nlong.txt' ls -A out
     prints old cat out/bad
     cmp out/long.txt "$LONG.rotated"
@@ -141,7 +141,7 @@ assert (np.array([file[name][:] for name in 'xyz']).T == np.loadtxt('$LONG.rotat
     refuses 64 'would replace an input' a b -o .
     refuses 64 'out/a: an output would replace an output' a other/a -o out
     refuses 64 'the summary would replace an output' a -o new --summary other/../new
-    refuses 64 'a: --summary would replace' --summary a b
+    refuses 64 'a: the summary would replace' --summary a b
     prints $'1 2\n1 2' cat a b
     echo stale >old.json
     rotate a --summary old.json

@@ -66,11 +66,11 @@ rra() {
     cbmunpack verify others.rra
 }
 
-@test "a file with events, hits or tracks is refused, and told apart from a damaged one" {
-    for field in '9:digi events' '11:STS hits' '14:tracks'; do
+@test "a file with TOF hits or tracks is refused, and told apart from a damaged one" {
+    for field in '12:TOF hits' '14:tracks'; do
         rra make full.rra "${field%:*}"
         fails 65 "holds 3 ${field#*:}" cbmunpack dump full.rra
-        contains "$output" full.rra "record 0" "nothing but digis"
+        contains "$output" full.rra "record 0" "store only digis"
     done
 }
 

@@ -151,7 +151,7 @@ first_index() {
 
 @test "the sampler passes over what none of its workers would say" {
     need_zmq
-    listen cbmunpack serve "$RUN" --share "$LOOPBACK" --workers 2
+    listen cbmunpack serve "$RUN" --share ipc://socket --workers 2
     peer babble "$ADDRESS"
     peer linger "$ADDRESS"
     unpack --pull "$ADDRESS" -o a.h5
@@ -161,7 +161,7 @@ first_index() {
 
 @test "a worker of another version is refused, and not left waiting" {
     need_zmq
-    listen cbmunpack serve "$RUN" --share "$LOOPBACK" --workers 1
+    listen cbmunpack serve "$RUN" --share ipc://socket --workers 1
     prints "b'cbmshar' 1 7" peer later "$ADDRESS"
     unpack --pull "$ADDRESS" -o a.h5
     ends_with 0 "$SERVER"
@@ -177,4 +177,39 @@ first_index() {
     listen cbmunpack serve "$RUN" --publish "$LOOPBACK"
     fails 69 "or that is none" unpack --pull "$ADDRESS" -o a.h5
     [[ ! -e a.h5 ]]
+}
+
+@test "over TCP, only a worker with the key gets a timeslice" {
+    listen cbmunpack serve "$RUN" --share "$LOOPBACK" --workers 1 --summary s.json
+    CBM_SHARE_KEY=${CBM_SHARE_KEY//0/1} fails 69 "another key" unpack --pull "$ADDRESS" -o stolen.h5
+    if /usr/bin/python3 -c 'import zmq' 2>/dev/null; then
+        prints nothing peer ask "$ADDRESS"
+    fi
+    unpack --pull "$ADDRESS" -o a.h5
+    ends_with 0 "$SERVER"
+    same_digis a.h5 "$EXPECTED"
+    prints "12 1" json s.json '"\(.timeslices) \(.peers)"'
+}
+
+@test "without the variable, the key is a private file in the home folder" {
+    unset CBM_SHARE_KEY XDG_CONFIG_HOME
+    mkdir own other
+    HOME=$PWD/own listen cbmunpack serve "$RUN" --share "$LOOPBACK" --workers 1
+    prints 600 stat --format=%a own/.config/cbm/share.key
+    HOME=$PWD/other fails 69 "another key" unpack --pull "$ADDRESS"
+    HOME=$PWD/absent fails 78 CBM_SHARE_KEY unpack --pull "$ADDRESS"
+    HOME=$PWD/own unpack --pull "$ADDRESS" -o a.h5
+    ends_with 0 "$SERVER"
+    same_digis a.h5 "$EXPECTED"
+    chmod g+r own/.config/cbm/share.key
+    HOME=$PWD/own fails 78 "other users" cbmunpack serve "$RUN" --share "$LOOPBACK"
+    CBM_SHARE_KEY=secret fails 78 hexadecimal cbmunpack serve "$RUN" --share "$LOOPBACK"
+}
+
+@test "a socket file is its owner's alone, and a socket without a file needs the key" {
+    umask 0
+    listen cbmunpack serve "$RUN" --share ipc://socket
+    prints 700 stat --format=%a socket
+    listen cbmunpack serve "$RUN" --share "ipc://@cbm-test-$$-$RANDOM"
+    CBM_SHARE_KEY=${CBM_SHARE_KEY//0/1} fails 69 "another key" unpack --pull "$ADDRESS"
 }

@@ -3,6 +3,7 @@
 load unpack_helpers
 
 export LOOPBACK='tcp://127.0.0.1:*'
+export CBM_SHARE_KEY=00112233445566778899aabbccddeeff00112233445566778899aabbccddeeff
 
 setup_file() {
     export RUN=$BATS_FILE_TMPDIR/run.tsa EXPECTED=$BATS_FILE_TMPDIR/expected.h5

@@ -5,6 +5,7 @@ zmq_peer.py publish FILE...     prints its address, waits for a subscriber, and 
 zmq_peer.py record ADDRESS N    saves N messages as message.0, message.1, ...
 zmq_peer.py babble ADDRESS      says things to a sampler that none of its workers would
 zmq_peer.py linger ADDRESS      leaves a sampler, and then asks it for a timeslice
+zmq_peer.py ask ADDRESS         asks for a timeslice without a key; prints whether anything comes
 zmq_peer.py later ADDRESS       asks as a worker of a later version; prints the answer's magic and kind
 """
 
@@ -59,6 +60,14 @@ def linger(context, address):
         socket.recv()
         socket.send(ask)
         socket.poll(200)
+
+
+def ask(context, address):
+    with open_socket(context, zmq.DEALER) as socket:
+        socket.linger = 0
+        socket.connect(address)
+        socket.send(struct.pack("<8sI124x", b"cbmshar\1", 0))
+        print("something" if socket.poll(1000) else "nothing")
 
 
 def later(context, address):

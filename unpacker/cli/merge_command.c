@@ -1,9 +1,11 @@
+#include "common/compute/output_file.h"
 #include "common/interruption.h"
 #include "common/progress.h"
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
 #include "unpacker/cli/own_files.h"
 #include "unpacker/cli/request.h"
+#include "unpacker/formats/writer.h"
 #include "unpacker/tools/merge/merge.h"
 
 static const struct option_spec options[] = {
@@ -12,6 +14,8 @@ static const struct option_spec options[] = {
     {"no-repeats", NULL, "fail if a timeslice index occurs twice; without it, warn and keep both",
      0},
     {"no-sync", NULL, "do not wait until the output is on disk", 0},
+    {"timeslices", "N", "fail unless the inputs hold just so many timeslices", 0},
+    {"check", NULL, "only check that the output can be written; read no input", 0},
     FORCE_OPTION,
     {0},
 };
@@ -49,20 +53,27 @@ static int merge(const struct arguments *arguments, const struct path_list *inpu
 {
     struct progress bar;
     struct merge_report report;
-    const struct merge_options request = {
+    struct merge_options request = {
         .inputs = (const char *const *)inputs->paths,
         .input_count = inputs->count,
         .output = arguments_value(arguments, "output"),
         .compress = arguments_has(arguments, "compress"),
         .sync = !arguments_has(arguments, "no-sync"),
         .refuses_repeats = arguments_has(arguments, "no-repeats"),
+        .knows_timeslices = arguments_has(arguments, "timeslices"),
         .stop = interruption_watch(),
         .on_warning = say_warning,
         .on_progress = show_progress,
         .context = &bar,
     };
-    if (protect_files(&request, arguments, error) < 0)
+    if (arguments_number(arguments, "timeslices", 0, UINT64_MAX, &request.timeslices, error) < 0 ||
+        digi_writer_check(
+            &(struct writer_options){.path = request.output, .compress = request.compress}, error) <
+            0 ||
+        protect_files(&request, arguments, error) < 0)
         return -1;
+    if (arguments_has(arguments, "check"))
+        return output_file_check(request.output, error);
     progress_start(&bar);
     int status = merge_files(&request, &report, error);
     progress_clear(&bar);
@@ -77,7 +88,7 @@ static int merge(const struct arguments *arguments, const struct path_list *inpu
 
 static int run(const struct arguments *arguments, struct error *error)
 {
-    if (arguments->word_count == 0)
+    if (arguments->word_count == 0 && !arguments_has(arguments, "check"))
         return error_set(error, ERROR_USAGE, "name at least one digi file");
     if (!arguments_has(arguments, "output"))
         return error_set(error, ERROR_USAGE, "name the output with -o");

@@ -1,4 +1,5 @@
 #include "common/clock.h"
+#include "common/compute/summary.h"
 #include "common/interruption.h"
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
@@ -20,6 +21,8 @@ static const struct option_spec options[] = {
     {"allow-truncated", NULL, "keep the whole timeslices of a cut-off archive", 0},
     {"skip", "N", "leave out the first N timeslices", 0},
     {"limit", "N", "stop after N timeslices", 0},
+    {"summary", "FILE", "after a success, write the numbers of timeslices and peers as JSON", 0},
+    FORCE_OPTION,
     {0},
 };
 
@@ -46,6 +49,18 @@ static int check_mode(const struct arguments *arguments, bool shares, struct err
                : error_set(error, ERROR_USAGE, "name at least one archive to serve");
 }
 
+static int save_summary(const char *path, const struct serve_report *report, double seconds,
+                        struct error *error)
+{
+    json_t *summary =
+        summary_create(&(struct summary_basics){.program = "cbmunpack", .seconds = seconds});
+    json_object_update_new(summary, json_pack("{so so so}", "timeslices",
+                                              json_from_unsigned(report->timeslices), "bytes",
+                                              json_from_unsigned(report->bytes), "peers",
+                                              json_from_unsigned(report->peers)));
+    return summary_write(path, summary, 6, true, error);
+}
+
 static int serve(const struct arguments *arguments, struct path_list *inputs, struct error *error)
 {
     bool shares = arguments_has(arguments, "share");
@@ -66,6 +81,12 @@ static int serve(const struct arguments *arguments, struct path_list *inputs, st
         add_input_paths(inputs, arguments, error) < 0 ||
         settings_take_source(&source, inputs, arguments, error) < 0)
         return -1;
+    const struct file_use summary = {arguments_value(arguments, "summary"), "the summary",
+                                     is_summary};
+    if (overwrite_check_with_inputs(&summary, 1, source.inputs, source.input_count, arguments,
+                                    error) < 0 ||
+        summary_check(summary.path, error) < 0)
+        return -1;
     serving.systems = detectors_systems(detectors);
 
     struct progress_display display;
@@ -81,6 +102,8 @@ static int serve(const struct arguments *arguments, struct path_list *inputs, st
                     text_duration(clock_seconds() - display.bar.start).text,
                     text_count(report.peers).text, shares ? "worker" : "subscriber",
                     text_plural(report.peers));
+    if (status == 0 && summary.path)
+        status = save_summary(summary.path, &report, clock_seconds() - display.bar.start, error);
     return status;
 }
 
@@ -96,9 +119,11 @@ const struct command serve_command = {
     .name = "serve",
     .usage = "INPUT... --publish ADDRESS | --share ADDRESS [OPTIONS]",
     .summary = "Replay archives as a live stream, or share them out to workers",
-    .details = "It listens on ADDRESS alone: tcp://IP:PORT, tcp://INTERFACE:PORT or ipc://PATH.\n"
-               "The port * takes a free one, and the address taken is printed. Whoever can reach\n"
-               "it gets the data.\n",
+    .details =
+        "It listens on ADDRESS alone: tcp://IP:PORT, tcp://INTERFACE:PORT or ipc://PATH.\n"
+        "The port * takes a free one, and the address taken is printed. Only your own\n"
+        "workers can use --share: they need your home folder, or the same CBM_SHARE_KEY. Whoever\n"
+        "can reach the port of --publish gets the data, as from flesnet.\n",
     .examples = "  cbmunpack serve run.tsa --publish tcp://127.0.0.1:5556 --real-time\n"
                 "  cbmunpack serve run.tsa --share tcp://ib0:5557 --workers 8\n",
     .options = {options},

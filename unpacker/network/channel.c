@@ -1,5 +1,7 @@
 #include "unpacker/network/channel.h"
 
+#include "common/memory.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +15,11 @@
 enum {
     SILENT_SECONDS = 60,
     KEEPALIVE_PROBES = 3,
+};
+
+/* ZeroMQ aborts if it cannot start its two threads. */
+enum {
+    ZEROMQ_BYTES = 48 << 20
 };
 
 static bool starts_with(const char *text, const char *start)
@@ -52,6 +59,8 @@ int channel_open(struct channel *channel, int type, const char *address, int que
     if (!is_well_formed(address))
         return error_set(error, ERROR_USAGE, "%s: an address is tcp://HOST:PORT or ipc://PATH",
                          address);
+    if (memory_check_room(ZEROMQ_BYTES, error) < 0)
+        return -1;
     if (!(channel->context = zmq_ctx_new()) ||
         !(channel->socket = zmq_socket(channel->context, type)))
         return channel_fail(channel, error);
@@ -88,6 +97,11 @@ bool channel_is_local(const struct channel *channel)
     return starts_with(channel->address, "ipc://");
 }
 
+bool channel_has_socket_file(const struct channel *channel)
+{
+    return channel_is_local(channel) && !starts_with(channel->address, "ipc://@");
+}
+
 static bool has_listener(const char *path)
 {
     struct sockaddr_un place = {.sun_family = AF_UNIX};
@@ -118,8 +132,11 @@ int channel_listen(const struct channel *channel, char taken[256], struct error 
     size_t size = 256;
     if (channel_is_local(channel) && check_socket_path(channel, error) < 0)
         return -1;
-    if (zmq_bind(channel->socket, channel->address) == 0 &&
-        zmq_getsockopt(channel->socket, ZMQ_LAST_ENDPOINT, taken, &size) == 0)
+    /* Changing its mode afterwards would leave a moment in which anyone could connect. */
+    mode_t usual = umask(S_IRWXG | S_IRWXO);
+    bool is_bound = zmq_bind(channel->socket, channel->address) == 0;
+    umask(usual);
+    if (is_bound && zmq_getsockopt(channel->socket, ZMQ_LAST_ENDPOINT, taken, &size) == 0)
         return 0;
     bool is_unknown = errno == ENODEV || errno == EADDRNOTAVAIL || errno == EINVAL;
     error_set(error, is_unknown ? ERROR_USAGE : ERROR_UNAVAILABLE, "%s: cannot listen: %s",

@@ -28,9 +28,12 @@ void channel_set(const struct channel *channel, int option, int value);
 
 /* Whether its address is a path. */
 bool channel_is_local(const struct channel *channel);
+/* Unlike ipc://@NAME, which has no permissions. */
+bool channel_has_socket_file(const struct channel *channel);
 
 int channel_connect(const struct channel *channel, struct error *error);
-/* Gives the address that was taken, in which a port "*" has become a number. */
+/* Gives the address that was taken, in which a port "*" has become a number. A socket file is
+ * for its owner alone. */
 int channel_listen(const struct channel *channel, char taken[256], struct error *error);
 
 /* Whether the call that has just failed only ran out of time, or met a signal. */

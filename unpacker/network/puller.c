@@ -2,6 +2,7 @@
 #include "common/text.h"
 #include "unpacker/network/channel.h"
 #include "unpacker/network/feeds.h"
+#include "unpacker/network/share_key.h"
 #include "unpacker/network/share_protocol.h"
 #include "unpacker/source/message.h"
 
@@ -60,6 +61,13 @@ static int check_patience(const struct puller *puller, struct error *error)
 
 static int miss_sampler(const struct puller *puller, struct error *error)
 {
+    if (!puller->own.is_known && !channel_has_socket_file(&puller->channel)) {
+        error_set(error, ERROR_UNAVAILABLE,
+                  "%s: the sampler has gone or has another key, or that is none",
+                  puller->options.address);
+        return error_remedy(error, "a worker needs the sampler's home folder or the same "
+                                   "CBM_SHARE_KEY, and the same release");
+    }
     error_set(error, ERROR_UNAVAILABLE, "%s: the sampler has gone, or that is none",
               puller->options.address);
     return error_remedy(error, "see the messages of 'cbmunpack serve --share'");
@@ -207,7 +215,7 @@ static int join(struct puller *puller, struct error *error)
         !(puller->events = zmq_socket(channel->context, ZMQ_PAIR)) ||
         zmq_connect(puller->events, EVENTS_ADDRESS) < 0)
         return channel_fail(channel, error);
-    return channel_connect(channel, error);
+    return share_key_protect(channel, false, error) < 0 ? -1 : channel_connect(channel, error);
 }
 
 static uint64_t hash_path(const char *path)

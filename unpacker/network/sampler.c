@@ -1,5 +1,6 @@
 #include "common/clock.h"
 #include "unpacker/network/replay.h"
+#include "unpacker/network/share_key.h"
 #include "unpacker/network/workers.h"
 
 #include <errno.h>
@@ -216,7 +217,8 @@ static int share(struct sampler *sampler, struct error *error)
     channel_set(channel, ZMQ_ROUTER_MANDATORY, 1);
     /* For the last receipt. */
     channel_set(channel, ZMQ_LINGER, 2000);
-    if (replay_start(replay, error) < 0 || lay_out_next(sampler, error) < 0)
+    if (share_key_protect(channel, true, error) < 0 || replay_start(replay, error) < 0 ||
+        lay_out_next(sampler, error) < 0)
         return -1;
     return serve_workers(sampler, error);
 }

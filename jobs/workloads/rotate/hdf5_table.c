@@ -5,11 +5,8 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <hdf5.h>
 #include <pthread.h>
 #include <string.h>
-#include <unistd.h>
 
 #define VERSION_NAME "format_version"
 
@@ -21,13 +18,11 @@ enum {
 /* Not every build of HDF5 is safe for threads. */
 static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void enter(void)
+/* Call `leave` after a failure too. */
+static int enter(struct error *error)
 {
     pthread_mutex_lock(&library_lock);
-    /* At exit HDF5 crashes over a file that a full disk kept it from closing. */
-    H5dont_atexit();
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    errno = 0;
+    return hdf5_enter(error);
 }
 
 static int leave(int status)
@@ -39,15 +34,6 @@ static int leave(int status)
 bool hdf5_is_name(const char *path)
 {
     return text_ends_with(path, ".h5") || text_ends_with(path, ".hdf5");
-}
-
-static hid_t file_access(void)
-{
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    /* An output's partial file is locked already, and cluster file systems often have no locks. */
-    H5Pset_file_locking(access, false, true);
-    H5Pset_cache(access, 0, 1, 0, 1);
-    return access;
 }
 
 /* Gives the name as the file spells it: in small letters, with a capital, or in capitals. */
@@ -117,18 +103,11 @@ static const struct form *find_form(hid_t file, const struct form_choice *choice
 /* Tables from other programs have none. */
 static int check_version(hid_t file, struct error *error)
 {
-    if (H5Aexists(file, VERSION_NAME) <= 0)
+    uint64_t version = 0;
+    if (attribute_read_number(file, VERSION_NAME, &version) < 0 || version <= FORMAT_VERSION)
         return 0;
-    hid_t attribute = H5Aopen(file, VERSION_NAME, H5P_DEFAULT), space = H5Aget_space(attribute);
-    int version = 0;
-    bool is_newer = H5Sget_simple_extent_npoints(space) == 1 &&
-                    H5Aread(attribute, H5T_NATIVE_INT, &version) >= 0 && version > FORMAT_VERSION;
-    H5Sclose(space);
-    H5Aclose(attribute);
-    if (!is_newer)
-        return 0;
-    error_set(error, ERROR_FOREIGN, "its format version is %d, and the newest known is %d", version,
-              FORMAT_VERSION);
+    error_set(error, ERROR_FOREIGN, "its format version is %s, and the newest known is %d",
+              text_count(version).text, FORMAT_VERSION);
     return error_remedy(error,
                         "use a newer track-rotate; if another program wrote the file, remove "
                         "its attribute " VERSION_NAME);
@@ -172,12 +151,11 @@ static void warn_of_left_out(const struct hdf5_table *table, char warning[LONGES
 static int open_table(struct hdf5_table *table, const char *path, const struct form_choice *choice,
                       struct error *error)
 {
-    hid_t access = file_access();
-    table->file = H5Fopen(path, H5F_ACC_RDONLY, access);
-    H5Pclose(access);
+    table->file = hdf5_open(path, 0, error);
     if (table->file < 0)
-        return H5Fis_hdf5(path) > 0 ? error_set(error, ERROR_DAMAGED, "cut off or damaged")
-                                    : error_set(error, ERROR_FOREIGN, "this is no HDF5 file");
+        return error->kind == ERROR_DAMAGED && H5Fis_hdf5(path) <= 0
+                   ? error_set(error, ERROR_FOREIGN, "this is no HDF5 file")
+                   : -1;
     if (check_version(table->file, error) < 0)
         return -1;
     table->form = find_form(table->file, choice);
@@ -198,8 +176,7 @@ static int open_table(struct hdf5_table *table, const char *path, const struct f
 int hdf5_table_open(struct hdf5_table *table, const char *path, const struct form_choice *choice,
                     char warning[LONGEST_WARNING], struct error *error)
 {
-    enter();
-    int status = open_table(table, path, choice, error);
+    int status = enter(error) < 0 ? -1 : open_table(table, path, choice, error);
     if (status == 0)
         warn_of_left_out(table, warning);
     return leave(status);
@@ -207,24 +184,22 @@ int hdf5_table_open(struct hdf5_table *table, const char *path, const struct for
 
 bool hdf5_table_is_own(const char *path)
 {
-    enter();
-    hid_t access = file_access(), file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    struct error foreign;
+    hid_t file = enter(&foreign) < 0 ? -1 : hdf5_open(path, 0, &foreign);
+    if (file < 0)
+        return leave(false);
     bool is_own = H5Aexists(file, VERSION_NAME) > 0 && H5Lexists(file, "phi", H5P_DEFAULT) == 0 &&
                   (H5Lexists(file, form_position.names[0], H5P_DEFAULT) > 0 ||
                    H5Lexists(file, form_matrix.names[0], H5P_DEFAULT) > 0);
     H5Fclose(file);
-    H5Pclose(access);
     return leave(is_own);
 }
 
-/* Reads into `into` if that is given, else writes `from`. */
-static bool transfer(hid_t column, hsize_t first, hsize_t count, double *into, const double *from)
+static bool read_doubles(hid_t column, hsize_t first, hsize_t count, double *values)
 {
     hid_t memory = H5Screate_simple(1, &count, NULL), stored = H5Dget_space(column);
-    bool done =
-        H5Sselect_hyperslab(stored, H5S_SELECT_SET, &first, NULL, &count, NULL) >= 0 &&
-        (into ? H5Dread(column, H5T_NATIVE_DOUBLE, memory, stored, H5P_DEFAULT, into)
-              : H5Dwrite(column, H5T_NATIVE_DOUBLE, memory, stored, H5P_DEFAULT, from)) >= 0;
+    bool done = H5Sselect_hyperslab(stored, H5S_SELECT_SET, &first, NULL, &count, NULL) >= 0 &&
+                H5Dread(column, H5T_NATIVE_DOUBLE, memory, stored, H5P_DEFAULT, values) >= 0;
     H5Sclose(memory);
     H5Sclose(stored);
     return done;
@@ -233,9 +208,10 @@ static bool transfer(hid_t column, hsize_t first, hsize_t count, double *into, c
 int hdf5_table_read(const struct hdf5_table *table, uint64_t first, size_t count, double *values,
                     size_t stride, struct error *error)
 {
-    enter();
+    if (enter(error) < 0)
+        return leave(-1);
     for (size_t i = 0; count > 0 && i < table->form->count; i++)
-        if (!transfer(table->columns[i], first, count, values + i * stride, NULL))
+        if (!read_doubles(table->columns[i], first, count, values + i * stride))
             return leave(error_set(error, errno == EIO ? ERROR_READ : ERROR_DAMAGED,
                                    "/%s cannot be read from row %s on: it is damaged, or needs a "
                                    "filter that HDF5 lacks here",
@@ -243,60 +219,33 @@ int hdf5_table_read(const struct hdf5_table *table, uint64_t first, size_t count
     return leave(0);
 }
 
-static int cannot_write(struct error *error)
-{
-    return errno ? error_errno(error, ERROR_WRITE, "cannot write")
-                 : error_set(error, ERROR_WRITE, "HDF5 cannot write");
-}
-
-static bool write_version(hid_t file)
-{
-    const int version = FORMAT_VERSION;
-    hid_t space = H5Screate(H5S_SCALAR);
-    hid_t attribute =
-        H5Acreate2(file, VERSION_NAME, H5T_STD_I32LE, space, H5P_DEFAULT, H5P_DEFAULT);
-    bool done = H5Awrite(attribute, H5T_NATIVE_INT, &version) >= 0;
-    H5Aclose(attribute);
-    H5Sclose(space);
-    return done;
-}
-
 int hdf5_table_create(struct hdf5_table *table, const char *path, const struct form *form,
                       size_t chunk_rows, struct error *error)
 {
-    enter();
-    hid_t access = file_access(), creation = H5Pcreate(H5P_DATASET_CREATE);
-    *table = (struct hdf5_table){H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access), .form = form};
-    bool done = table->file >= 0 && write_version(table->file);
-    /* ext4 flushes a truncated file when it is next closed. Let that be now, while it is empty. */
-    if (done)
-        close(open(path, O_RDONLY | O_CLOEXEC));
-    const hsize_t none = 0, unlimited = H5S_UNLIMITED, chunk = chunk_rows ? chunk_rows : 1;
-    hid_t space = H5Screate_simple(1, &none, &unlimited);
-    H5Pset_chunk(creation, 1, &chunk);
-    H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
-    H5Pset_obj_track_times(creation, false);
-    for (size_t i = 0; done && i < form->count; i++) {
-        table->columns[i] = H5Dcreate2(table->file, form->names[i], H5T_IEEE_F64LE, space,
-                                       H5P_DEFAULT, creation, H5P_DEFAULT);
-        done = table->columns[i] >= 0;
-    }
-    H5Sclose(space);
-    H5Pclose(creation);
-    H5Pclose(access);
-    return leave(done ? 0 : cannot_write(error));
+    *table =
+        (struct hdf5_table){enter(error) < 0 ? -1 : hdf5_create(path, true, error), .form = form};
+    if (table->file < 0)
+        return leave(-1);
+    const int version = FORMAT_VERSION;
+    int status =
+        attribute_write(table->file, VERSION_NAME, H5T_STD_I32LE, H5Screate(H5S_SCALAR), &version);
+    for (size_t i = 0; status == 0 && i < form->count; i++)
+        status = column_create(&table->written[i], table->file, form->names[i], H5T_IEEE_F64LE,
+                               chunk_rows ? chunk_rows : 1, false);
+    return leave(status < 0 ? hdf5_cannot_write(error) : 0);
 }
 
 int hdf5_table_append(struct hdf5_table *table, size_t count, const double *values, size_t stride,
                       struct error *error)
 {
-    enter();
-    const hsize_t first = table->row_count, end = first + count;
     for (size_t i = 0; count > 0 && i < table->form->count; i++)
-        if (H5Dset_extent(table->columns[i], &end) < 0 ||
-            !transfer(table->columns[i], first, count, NULL, values + i * stride))
-            return leave(cannot_write(error));
-    table->row_count = end;
+        column_add_to_checksum(&table->written[i], values + i * stride, count);
+    if (enter(error) < 0)
+        return leave(-1);
+    for (size_t i = 0; count > 0 && i < table->form->count; i++)
+        if (column_append(&table->written[i], values + i * stride, count) < 0)
+            return leave(hdf5_cannot_write(error));
+    table->row_count += count;
     return leave(0);
 }
 
@@ -304,11 +253,15 @@ int hdf5_table_close(struct hdf5_table *table, struct error *error)
 {
     if (table->file <= 0)
         return 0;
-    enter();
+    /* Without memory the file stays open: the program is about to end, and HDF5 would crash. */
+    if (enter(error) < 0)
+        return leave(-1);
     bool done = true;
-    for (size_t i = 0; i < WIDEST_FORM; i++)
+    for (size_t i = 0; i < WIDEST_FORM; i++) {
         done &= table->columns[i] <= 0 || H5Dclose(table->columns[i]) >= 0;
+        done &= table->written[i].dataset <= 0 || column_finish(&table->written[i]) == 0;
+    }
     done &= H5Fclose(table->file) >= 0;
     *table = (struct hdf5_table){0};
-    return leave(done ? 0 : cannot_write(error));
+    return leave(done ? 0 : hdf5_cannot_write(error));
 }

@@ -2,7 +2,7 @@
 #ifndef CBM_ROTATE_HDF5_TABLE_H
 #define CBM_ROTATE_HDF5_TABLE_H
 
-#include "common/error.h"
+#include "common/compute/hdf5_column.h"
 #include "jobs/workloads/rotate/form.h"
 
 #include <stdbool.h>
@@ -10,7 +10,8 @@
 
 /* Starts as {0}. The messages of failures do not name the file. */
 struct hdf5_table {
-    int64_t file, columns[WIDEST_FORM]; /* HDF5's identifiers */
+    hid_t file, columns[WIDEST_FORM]; /* those that are read */
+    struct column written[WIDEST_FORM];
     const struct form *form;
     uint64_t row_count;
 };

@@ -14,6 +14,7 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
+#include <zstd_errors.h>
 
 enum {
     PACKED_BYTES = 1 << 20,
@@ -72,6 +73,8 @@ static int compress_record(struct rra_writer *writer, ZSTD_EndDirective mode, st
     do {
         ZSTD_outBuffer out = {writer->packed.data, PACKED_BYTES, 0};
         left = ZSTD_compressStream2(writer->zstd, &out, &in, mode);
+        if (ZSTD_getErrorCode(left) == ZSTD_error_memory_allocation)
+            return error_no_memory(error);
         if (ZSTD_isError(left))
             return error_set(error, ERROR_WRITE, "%s: cannot write: zstd: %s",
                              writer->base.options.path, ZSTD_getErrorName(left));

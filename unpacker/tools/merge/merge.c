@@ -181,6 +181,12 @@ static int check_runs(struct merger *merger, struct error *error)
         if (check_run(merger, first, end - first, error) < 0)
             return -1;
     }
+    if (merger->options->knows_timeslices && timeline->count != merger->options->timeslices) {
+        error_set(error, ERROR_DATA_LOST, "the inputs hold %s timeslice%s, not %s",
+                  text_count(timeline->count).text, text_plural(timeline->count),
+                  text_count(merger->options->timeslices).text);
+        return error_remedy(error, "check that each part is among them, and only once");
+    }
     uint64_t repeated = merger->report->repeated;
     if (repeated > 0 && merger->options->refuses_repeats) {
         error_set(error, ERROR_FOREIGN, "%s timeslice %s repeated", text_count(repeated).text,
@@ -332,8 +338,8 @@ static int commit_output(struct merger *merger, struct error *error)
 
 static int run(struct merger *merger, struct error *error)
 {
-    if (digi_writer_check(&merger->output, error) < 0 || list_inputs(merger, error) < 0 ||
-        check_runs(merger, error) < 0 || open_output(merger, error) < 0)
+    if (list_inputs(merger, error) < 0 || check_runs(merger, error) < 0 ||
+        open_output(merger, error) < 0)
         return -1;
     name_losses(merger);
     return copy_batches(merger, error) < 0 ? -1 : commit_output(merger, error);

@@ -15,6 +15,8 @@ struct merge_options {
     const char *output;
     bool compress, sync;
     bool refuses_repeats; /* of a timeslice index; else they are kept, with a warning */
+    bool knows_timeslices;
+    uint64_t timeslices; /* that the inputs must hold */
 
     /* These may be NULL. */
     const atomic_bool *stop;
