@@ -103,7 +103,7 @@ assert (np.array([file[name][:] for name in 'xyz']).T == np.loadtxt('$LONG.rotat
     refuses 65 'nan.h5: index 7: y is nan' nan.h5
     refuses 65 'newer.h5: its format version is 2, and the newest known is 1' newer.h5
     head -c 100000 in.h5 >cut.h5
-    refuses 65 'cut.h5: cut off or damaged' cut.h5
+    refuses 65 'cut.h5: damaged: the file is cut off' cut.h5
 }
 
 @test "several inputs go into a folder, the same with any number of threads" {
@@ -144,7 +144,7 @@ assert (np.array([file[name][:] for name in 'xyz']).T == np.loadtxt('$LONG.rotat
     refuses 64 'a: the summary would replace' --summary a b
     prints $'1 2\n1 2' cat a b
     echo stale >old.json
-    rotate a --summary old.json
+    rotate a --summary old.json --force
     prints 1 json old.json .rows
 }
 

@@ -158,3 +158,15 @@ END
 4,10,0x10008002,1,1|cut off
 END
 }
+
+@test "every setting that differs is named, and events are compared" {
+    synth a.tsa --timeslices 1
+    unpack a.tsa --trigger 10,20,50,-20,30 -o a.h5
+    unpack a.tsa --trigger 10,20,50,-20,90 -o b.h5
+    run -1 cbmunpack diff a.h5 b.h5
+    contains "$output" "The events differ" "trigger is"
+    cbmunpack diff a.h5 b.h5 --detector sts
+    unpack a.tsa --rules production --time-offset 5 -o c.h5
+    run -1 cbmunpack diff a.h5 c.h5
+    contains "$output" "rules is" "trigger is" "time_offset is" "Only A has events"
+}

@@ -156,3 +156,22 @@ END
     fails 64 ".h5, .rra or .csv" merge a.h5 -o a.root
     fails 66 absent.h5 merge a.h5 absent.h5 -o b.h5
 }
+
+@test "missing and repeated timeslices are given for each run" {
+    synth run.tsa --timeslices 6
+    first=$(unpack run.tsa --limit 1 --summary - | jq -r .timeslice_indices)
+    for number in 0 2 3 5; do
+        unpack run.tsa --run 2391 --skip $number --limit 1 -o a$number.h5
+    done
+    unpack run.tsa --run 2392 --limit 3 -o b.h5
+    unpack run.tsa --run 2392 --skip 2 -o c.h5
+    run -0 merge c.h5 b.h5 a?.h5 -o all.h5
+    contains "$output" "run 2391 has 2 missing timeslices: $((first + 1))-$((first + 4))/3" \
+        "run 2392 has 1 repeated timeslice: $((first + 2))"
+    [[ $output != *"2391 has "?" repeated"* && $output != *"2392 has "?" missing"* ]]
+    cbmunpack info all.h5 --json >info.json
+    prints '11 2 1' json info.json '"\(.timeslices) \(.missing_timeslices) \(.repeated_timeslices)"'
+
+    fails 65 'hold 4 timeslices, not 6' merge a?.h5 --timeslices 6 -o none.h5
+    [[ ! -e none.h5 ]]
+}

@@ -285,13 +285,24 @@ static int encode(const struct sink *sink, struct batch *batch, struct error *er
     return 0;
 }
 
+/* An event holds copies of its digis, so there are no events without them. */
+static bool has_digis_for_events(const struct content *content, size_t events)
+{
+    for (const struct column_spec *column = content->tables[events].spec.columns; *column->name;
+         column++)
+        if (column->role == ROLE_FIRST_ROW && !content->tables[column->target].is_stored)
+            return false;
+    return content->tables[events].is_stored;
+}
+
 static int choose_lists(struct rra_writer *writer, struct error *error)
 {
     const struct content *content = writer->base.options.content;
     int *tables = writer->tables;
     rra_find_tables(content, tables);
     bool has_events =
-        tables[RRA_EVENTS] != NO_TABLE && content->tables[tables[RRA_EVENTS]].is_stored;
+        tables[RRA_EVENTS] != NO_TABLE && has_digis_for_events(content, (size_t)tables[RRA_EVENTS]);
+    tables[RRA_EVENTS] = has_events ? tables[RRA_EVENTS] : NO_TABLE;
     writer->streamed = -1;
     writer->hides_digis =
         has_events && json_is_true(json_object_get(content->description, "events_only"));
@@ -309,7 +320,11 @@ static int choose_lists(struct rra_writer *writer, struct error *error)
         if (!(waiting->partition_sizes = calloc(waiting->partition_count + 1, sizeof(uint64_t))))
             return error_no_memory(error);
     }
-    return 0;
+    if (writer->base.kept)
+        return 0;
+    error_set(error, ERROR_USAGE, "%s: an .rra file has no place for these tables alone",
+              writer->base.options.path);
+    return error_remedy(error, "store the digis too, or write an .h5 file");
 }
 
 static void name_user(struct archive_header *header, json_t *description)
