@@ -150,6 +150,15 @@ int accounts_exists(struct database *database, const char *name, struct error *e
     return found > 0;
 }
 
+int accounts_is_caller(struct database *database, const char *name, struct error *error)
+{
+    int64_t same;
+    if (statement_number(database, "SELECT CAST(? AS BINARY) = CAST(" CALLER " AS BINARY)",
+                         &TEXT(name), &same, error) < 0)
+        return -1;
+    return same > 0;
+}
+
 int accounts_create(struct database *database, const char *name, const char *password,
                     struct error *error)
 {

@@ -24,6 +24,8 @@ struct database *accounts_open(const struct configuration *configuration, struct
 
 /* Whether the server has the account NAME@'%': 1 or 0. */
 int accounts_exists(struct database *database, const char *name, struct error *error);
+/* Whether the connection's own account has that name: 1 or 0. */
+int accounts_is_caller(struct database *database, const char *name, struct error *error);
 /* The password must need no quoting. */
 int accounts_create(struct database *database, const char *name, const char *password,
                     struct error *error);

@@ -80,8 +80,9 @@ void tls_prepare(MYSQL *connection, enum tls_mode mode)
 {
     if (mode == TLS_NOT_GIVEN)
         return;
-    mysql_options(connection, MYSQL_OPT_SSL_ENFORCE, &(my_bool){mode > TLS_DISABLED});
-    mysql_options(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &(my_bool){mode >= TLS_VERIFY_CA});
+    my_bool encrypts = (my_bool)(mode > TLS_DISABLED), verifies = (my_bool)(mode >= TLS_VERIFY_CA);
+    mysql_options(connection, MYSQL_OPT_SSL_ENFORCE, &encrypts);
+    mysql_options(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
 }
 
 static bool has_verified(MYSQL *connection)

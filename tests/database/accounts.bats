@@ -152,6 +152,11 @@ denied() {
     prints 0 as cbm_user 'SELECT COUNT(*) FROM datasets'
 }
 
+@test "the administrator's name gets no second account" {
+    run -0 set_up --name site boss
+    [[ $output == *'boss is the administrator'* ]]
+}
+
 @test "bad names and an account without the rights are refused before any change" {
     for name in "a'b" 'a`b' 'a b' % '' cbm_node "$(printf %033d 0)"; do
         run -64 set_up --name never "$name"

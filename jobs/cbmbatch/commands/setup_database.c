@@ -88,6 +88,18 @@ static int create_account(const struct setup *setup, const char *name, struct er
     return 0;
 }
 
+/* A second account with the administrator's name would be trusted, and open to all hosts. */
+static int add_user(const struct setup *setup, const char *name, struct error *error)
+{
+    int is_admin = accounts_is_caller(setup->database, name, error);
+    if (is_admin > 0)
+        program_say("%s is the administrator, and gets no second account", name);
+    if (is_admin != 0)
+        return is_admin < 0 ? -1 : 0;
+    return create_account(setup, name, error) < 0 ? -1
+                                                  : accounts_add_user(setup->database, name, error);
+}
+
 static int add_accounts(const struct setup *setup, const struct arguments *arguments,
                         struct error *error)
 {
@@ -95,8 +107,7 @@ static int add_accounts(const struct setup *setup, const struct arguments *argum
         create_account(setup, READER_ACCOUNT, error) < 0)
         return -1;
     for (size_t i = 0; i < arguments->word_count; i++)
-        if (create_account(setup, arguments->words[i], error) < 0 ||
-            accounts_add_user(setup->database, arguments->words[i], error) < 0)
+        if (add_user(setup, arguments->words[i], error) < 0)
             return -1;
     for (size_t i = 0; i < arguments->option_count; i++)
         if (strcmp(arguments->options[i].spec->name, "trust") == 0 &&
