@@ -6,8 +6,11 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
-#include "unpacker/detectors/sts/parameters/parameters.h"
+#include "unpacker/core/detector.h"
+#include "unpacker/core/name_list.h"
+#include "unpacker/core/tally.h"
 #include "unpacker/tools/synth/archive_writer.h"
+#include "unpacker/tools/synth/parameter_folder.h"
 #include "unpacker/tools/synth/synth.h"
 
 #include <ctype.h>
@@ -18,24 +21,15 @@
 #include <string.h>
 #include <strings.h>
 
-#define DEFAULT_READOUT "mcbm2022"
-
 static const int TRUTH_FORMAT_VERSION = 1;
 static const uint64_t MOST_TIMESLICES = 1000000000;
-static const uint64_t USUAL_COLLISION_DIGIS = 250;
 static const double LARGEST_SIZE = 1e15;
 
 static const struct option_spec options[] = {
     {"output", "OUT.tsa", "the archive to write", 'o'},
-    {"shape", "NAME", "small (default), run2456, run2391, sparse or dense-epoch", 0},
+    {"write-parameters", "DIR", "also write a folder for unpack --parameters DIR --run 2391", 0},
     {"timeslices", "N", "how many timeslices to write (default: 4 if small, else 1)", 0},
     {"size", "BYTES", "or how large a file, before compression: 300k, 500M, 4.8G", 0},
-    {"seed", "S", "another seed gives other hits (default: 1)", 0},
-    {"readout", "CABLING", "mcbm2021, " DEFAULT_READOUT " (default) or a file", 0},
-    {"dead-asic", "ADDRESS:ASIC", "this ASIC, 0 to 15, sends nothing; takes a list", 0},
-    {"noisy-channel", "ADDRESS:CHANNEL", "this channel gets 100 times the usual hits; likewise", 0},
-    {"collisions", "N", "exactly so many in each timeslice, in place of random ones", 0},
-    {"collision-digis", "N", "the digis of each of those, within 7 ns (default: 250)", 0},
     {"compress", NULL, "compress the archive with zstd, as flesnet can", 0},
     {"summary", "FILE.json", "write the true counters to this file", 0},
     {"no-sync", NULL, "do not wait until the archive is on disk", 0},
@@ -64,20 +58,16 @@ static int parse_size(const char *text, uint64_t *size, struct error *error)
     return 0;
 }
 
-static int parse_request(const struct arguments *arguments, struct synth_request *request,
-                         struct error *error)
+static int parse_request(const struct arguments *arguments, const struct simulators *simulators,
+                         struct synth_request *request, struct error *error)
 {
     if (arguments->word_count > 0)
         return error_set(error, ERROR_USAGE, "synth takes no input, but '%s' was given",
                          arguments->words[0]);
-    int shape = SHAPE_SMALL;
-    if (arguments_choice(arguments, "shape", synth_shape_names, &shape, error) < 0)
-        return -1;
     *request = (struct synth_request){
         .path = arguments_value(arguments, "output"),
-        .shape = &synth_shapes[shape],
-        .seed = 1,
-        .timeslices = synth_shapes[shape].timeslices,
+        .simulators = simulators,
+        .timeslices = simulators->beam.shape->timeslices,
         .compress = arguments_has(arguments, "compress"),
         .sync = !arguments_has(arguments, "no-sync"),
     };
@@ -88,91 +78,89 @@ static int parse_request(const struct arguments *arguments, struct synth_request
         return error_set(error, ERROR_USAGE, "--size and --timeslices exclude each other");
     if (size && parse_size(size, &request->size, error) < 0)
         return -1;
-    if (arguments_number(arguments, "seed", 0, UINT64_MAX, &request->seed, error) < 0)
-        return -1;
     return arguments_number(arguments, "timeslices", 0, MOST_TIMESLICES, &request->timeslices,
                             error);
 }
 
-static int parse_plants(const struct arguments *arguments, const struct synth_request *request,
-                        struct plants *plants, struct error *error)
+static void set_count(json_t *object, const struct producer *producer, size_t counter,
+                      uint64_t count)
 {
-    static const char *const names[FAULT_KINDS] = {"dead-asic", "noisy-channel"};
-    for (size_t i = 0; i < arguments->option_count; i++) {
-        const struct given_option *option = &arguments->options[i];
-        for (enum fault_kind kind = 0; kind < FAULT_KINDS; kind++)
-            if (strcmp(option->spec->name, names[kind]) == 0 &&
-                plants_add_faults(plants, kind, option->value, request->cabling, error) < 0)
-                return error_prefix(error, "--%s", names[kind]);
+    json_object_set_new(object, counter_name(producer, counter).text, json_from_unsigned(count));
+}
+
+/* Under the names of unpack's summary. */
+static json_t *describe_counts(const struct synth_counts *all, const struct simulators *simulators)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < simulators->detector_count; i++) {
+        const struct producer *producer = simulators->of[i].producer;
+        const struct detector_counts *counts = &all->of[i];
+        set_count(object, producer, COUNT_DIGIS, counts->digis);
+        if (producer->tables[1])
+            json_object_set_new(object, "pulser_digis", json_from_unsigned(counts->pulser_digis));
+        set_count(object, producer, COUNT_MICROSLICES, counts->microslices);
+        set_count(object, producer, COUNT_BYTES, counts->bytes);
     }
-    uint64_t collisions = 0, digis = USUAL_COLLISION_DIGIS;
-    plants->has_collisions = arguments_has(arguments, "collisions");
-    if (!plants->has_collisions && arguments_has(arguments, "collision-digis"))
-        return error_set(error, ERROR_USAGE, "--collision-digis needs --collisions");
-    if (arguments_number(arguments, "collisions", 0, most_collisions(request->shape), &collisions,
-                         error) < 0 ||
-        arguments_number(arguments, "collision-digis", 1, MAX_COLLISION_DIGIS, &digis, error) < 0)
-        return -1;
-    plants->collisions = (uint32_t)collisions;
-    plants->collision_digis = (uint32_t)digis;
-    return 0;
-}
-
-static void add_plants(json_t *summary, const struct plants *plants)
-{
-    json_t *lists[FAULT_KINDS] = {json_array(), json_array()};
-    for (const struct planted_fault *fault = plants->faults;
-         fault < plants->faults + plants->fault_count; fault++)
-        json_array_append_new(
-            lists[fault->kind],
-            json_pack("{so si}", "address", json_sprintf("0x%08" PRIx32, fault->address),
-                      fault->kind == FAULT_DEAD_ASIC ? "asic" : "channel", (int)fault->number));
-    json_object_set_new(summary, "dead_asics", lists[FAULT_DEAD_ASIC]);
-    json_object_set_new(summary, "noisy_channels", lists[FAULT_NOISY_CHANNEL]);
-    if (plants->has_collisions)
-        json_object_set_new(summary, "collision_digis", json_integer(plants->collision_digis));
-}
-
-static json_t *describe_counts(const struct synth_counts *counts, const struct plants *plants)
-{
-    // clang-format off
-    return json_pack("{sI sI sI sI so*}",
-        "digis", (json_int_t)counts->digis,
-        "pulser_digis", (json_int_t)counts->pulser_digis,
-        "microslices", (json_int_t)counts->microslices,
-        "bytes", (json_int_t)counts->bytes,
-        "collisions", plants->has_collisions ? json_from_unsigned(counts->collisions) : NULL);
-    // clang-format on
+    if (simulators->beam.is_planned)
+        json_object_set_new(object, "collisions", json_from_unsigned(all->collisions));
+    return object;
 }
 
 static int write_summary(const char *path, const struct synth_request *request,
                          const struct synth_truth *truth, struct error *error)
 {
+    const struct simulators *simulators = request->simulators;
     // clang-format off
-    json_t *summary = json_pack("{si sI so so}",
+    json_t *summary = json_pack("{si sI so}",
         "format_version", TRUTH_FORMAT_VERSION,
         "timeslices", (json_int_t)truth->timeslices,
-        "verbatim", describe_counts(&truth->verbatim, request->plants),
-        "readout", json_from_text(request->cabling->name));
+        "verbatim", describe_counts(&truth->verbatim, simulators));
     // clang-format on
-    json_object_update_new(summary, describe_counts(&truth->clean, request->plants));
-    add_plants(summary, request->plants);
+    json_object_update_new(summary, describe_counts(&truth->clean, simulators));
+    for (size_t i = 0; i < simulators->count; i++)
+        if (simulators->of[i].producer->simulation->describe)
+            simulators->of[i].producer->simulation->describe(simulators->of[i].state, summary);
     return summary_write(path, summary, 0, request->sync, error);
 }
 
-static int protect_files(const struct arguments *arguments, struct error *error)
+static int protect_files(const struct arguments *arguments, const struct parameter_folder *folder,
+                         struct error *error)
 {
     const char *summary = arguments_value(arguments, "summary");
-    const struct file_use uses[] = {
+    struct file_use uses[3 + MAX_FOLDER_FILES] = {
         {arguments_value(arguments, "readout"), "the cabling", NULL},
         {arguments_value(arguments, "output"), "the archive", is_synthetic_archive},
         {summary, "the summary", is_summary},
     };
+    size_t count = 3;
+    for (size_t i = 0; i < folder->count; i++)
+        uses[count++] = (struct file_use){folder->files[i].path, "a parameter file",
+                                          is_synthetic_parameter_file};
     if (summary && strcmp(summary, "-") == 0)
         return error_set(error, ERROR_USAGE, "%s: the summary needs a file of its own", summary);
-    return overwrite_check(uses, sizeof uses / sizeof *uses, arguments, error) < 0
-               ? -1
-               : summary_check(summary, error);
+    return overwrite_check(uses, count, arguments, error) < 0 ? -1 : summary_check(summary, error);
+}
+
+static void print_counts(const struct arguments *arguments, const struct simulators *simulators,
+                         const struct synth_truth *truth)
+{
+    struct name_list names = {""};
+    const char *folder = arguments_value(arguments, "write-parameters");
+    for (size_t i = 0; i < simulators->detector_count; i++) {
+        const struct simulator *simulator = &simulators->of[i];
+        printf("%" PRIu64 " digis in %" PRIu64 " timeslice%s (%s of %s data)",
+               truth->clean.of[i].digis, truth->timeslices, text_plural(truth->timeslices),
+               text_bytes((double)truth->clean.of[i].bytes).text,
+               simulator->producer->detector->label);
+        if (simulator->cabling_name && !folder)
+            printf(" with --%s %s", simulator->producer->detector->cabling_option,
+                   simulator->cabling_name);
+        putchar('\n');
+        name_list_add(&names, simulator->producer->name);
+    }
+    if (folder)
+        printf("unpack with --parameters %s --run %d --detectors %s\n", folder, SYNTH_RUN,
+               names.text);
 }
 
 static void show_progress(void *progress, double fraction, uint64_t bytes)
@@ -180,11 +168,13 @@ static void show_progress(void *progress, double fraction, uint64_t bytes)
     progress_update(progress, fraction, bytes);
 }
 
-/* `summary` may be NULL. */
-static int generate(struct synth_request request, const char *summary, struct error *error)
+static int generate(const struct arguments *arguments, struct synth_request request,
+                    struct error *error)
 {
+    const char *summary = arguments_value(arguments, "summary");
     struct progress progress;
     progress_start(&progress);
+    request.stop = interruption_watch();
     request.on_progress = show_progress;
     request.context = &progress;
     atomic_file_sweep(request.path);
@@ -193,33 +183,26 @@ static int generate(struct synth_request request, const char *summary, struct er
     progress_clear(&progress);
     if (result < 0 || (summary && write_summary(summary, &request, &truth, error) < 0))
         return -1;
-    printf("%" PRIu64 " digis in %" PRIu64 " timeslice%s (%s of STS data) with --readout %s\n",
-           truth.clean.digis, truth.timeslices, text_plural(truth.timeslices),
-           text_bytes((double)truth.clean.bytes).text, request.cabling->name);
+    print_counts(arguments, request.simulators, &truth);
     return 0;
 }
 
 static int run(const struct arguments *arguments, struct error *error)
 {
+    const char *folder_path = arguments_value(arguments, "write-parameters");
+    struct simulators simulators = {0};
+    struct parameter_folder folder = {0};
     struct synth_request request;
-    if (parse_request(arguments, &request, error) < 0 || protect_files(arguments, error) < 0)
-        return -1;
-    struct parameters parameters = {0};
-    struct plants plants = {0};
-    request.cabling = &parameters.cabling;
-    request.plants = &plants;
-    request.stop = interruption_watch();
-    struct loader loader = {.options = arguments};
-    int result = arguments_has(arguments, "readout")
-                     ? parameters_load_cabling(&parameters.cabling, &loader, error)
-                     : cabling_load(&parameters.cabling, DEFAULT_READOUT, error);
-    loader_free(&loader);
-    if (result == 0)
-        result = parse_plants(arguments, &request, &plants, error);
-    if (result == 0)
-        result = generate(request, arguments_value(arguments, "summary"), error);
-    parameters_free(&parameters);
-    return result;
+    bool has_failed =
+        simulators_open(&simulators, arguments, error) < 0 ||
+        parse_request(arguments, &simulators, &request, error) < 0 ||
+        (folder_path && parameter_folder_make(&folder, folder_path, &simulators, error) < 0) ||
+        protect_files(arguments, &folder, error) < 0 ||
+        (folder_path && parameter_folder_save(&folder, request.sync, error) < 0) ||
+        generate(arguments, request, error) < 0;
+    parameter_folder_free(&folder);
+    simulators_close(&simulators);
+    return has_failed ? -1 : 0;
 }
 
 const struct command synth_command = {
@@ -236,8 +219,9 @@ const struct command synth_command = {
                "  dense-epoch   21 MB   23 MB  sparse, and five million hits in one epoch\n",
     .examples =
         "  cbmunpack synth -o test.tsa\n"
+        "  cbmunpack synth -o all.tsa --detectors all --write-parameters parameters\n"
         "  cbmunpack synth -o big.tsa --shape run2456 --size 2G --summary big.json\n"
         "  cbmunpack synth -o bad.tsa --dead-asic 0x10008002:3,0x10018412:12 --collisions 20\n",
-    .options = {options},
+    .options = {options, simulator_options},
     .run = run,
 };

@@ -67,7 +67,8 @@ struct producer {
     backend_creator *backends[BACKEND_CUDA + 1];
     struct speed cpu_speed, gpu_speed; /* with one for CUDA: what --backend auto goes by */
 
-    const struct detector *detector; /* NULL for a stage */
+    const struct detector *detector;     /* NULL for a stage */
+    const struct simulation *simulation; /* simulation.h; NULL for a stage without files */
 };
 
 #endif

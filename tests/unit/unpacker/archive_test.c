@@ -1,9 +1,9 @@
 /* The reader of archives, on files, pipes and zstd streams: whole, cut off and damaged. */
 #include "tests/unit/unpacker/support/saved_archive.h"
+#include "unpacker/core/random.h"
 #include "unpacker/detectors/sts/sts.h"
 #include "unpacker/source/archive.h"
 #include "unpacker/source/message.h"
-#include "unpacker/tools/synth/random.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

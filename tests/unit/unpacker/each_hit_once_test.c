@@ -3,7 +3,7 @@
 #include "tests/unit/common/support/testing.h"
 #include "tests/unit/unpacker/support/collection.h"
 #include "tests/unit/unpacker/support/saved_archive.h"
-#include "unpacker/tools/synth/random.h"
+#include "unpacker/core/random.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -4,8 +4,8 @@
 #include "tests/unit/unpacker/support/saved_archive.h"
 #include "unpacker/core/backend.h"
 #include "unpacker/core/detector.h"
+#include "unpacker/core/random.h"
 #include "unpacker/pipeline/unpack.h"
-#include "unpacker/tools/synth/random.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

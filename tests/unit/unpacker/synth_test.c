@@ -1,7 +1,7 @@
 /* The words of synthetic links, and what the archive writer promises beyond a round trip. */
 #include "tests/unit/unpacker/support/saved_archive.h"
+#include "unpacker/detectors/sts/synth/link_model.h"
 #include "unpacker/source/archive.h"
-#include "unpacker/tools/synth/link_model.h"
 #include "unpacker/tools/synth/synth.h"
 
 #include <setjmp.h>
@@ -13,7 +13,7 @@
 #include <cmocka.h>
 
 static struct cabling cabling;
-static const struct plants no_plants;
+static const struct faults no_faults;
 static struct error error;
 static char folder[] = "/tmp/cbm-synth-test-XXXXXX", path[64];
 
@@ -43,7 +43,8 @@ struct sample {
 static struct sample sample_of(enum synth_shape_id shape, size_t link, uint64_t number)
 {
     struct link_model model;
-    link_model_init(&model, &synth_shapes[shape], &no_plants, &cabling, link, 1);
+    const struct beam beam = {.shape = &synth_shapes[shape], .seed = 1};
+    link_model_init(&model, &beam, &no_faults, &cabling, link);
     size_t capacity = link_model_capacity(&model, number);
     struct sample sample = {.words = malloc(capacity * sizeof *sample.words)};
     assert_non_null(sample.words);
@@ -132,9 +133,18 @@ static void the_overlap_is_repeated_by_the_next_timeslice(void **state)
 {
     (void)state;
     const struct synth_shape *shape = &synth_shapes[SHAPE_SMALL];
-    const struct synth_request request = {path, &cabling, shape, &no_plants, .timeslices = 2};
+    const struct option_spec *const tables[] = {simulator_options, NULL};
+    struct arguments options;
+    struct simulators simulators = {0};
+    assert_int_equal(
+        arguments_parse(&options, tables, 1, (char *const[]){(char[]){"--detectors=all"}}, &error),
+        0);
+    assert_int_equal(simulators_open(&simulators, &options, &error), 0);
+    const struct synth_request request = {path, &simulators, .timeslices = 2};
     struct synth_truth truth;
     assert_int_equal(synth_write(&request, &truth, &error), 0);
+    simulators_close(&simulators);
+    arguments_free(&options);
 
     struct archive archive;
     struct timeslice slices[2] = {{0}};
@@ -143,7 +153,7 @@ static void the_overlap_is_repeated_by_the_next_timeslice(void **state)
         struct timeslice *slice = &slices[i];
         assert_int_equal(archive_next(&archive, &(struct chooser){choose_all, NULL}, slice, &error),
                          1);
-        assert_int_equal(slice->component_count, cabling.link_count + shape->other_components);
+        assert_true(slice->component_count >= cabling.link_count + shape->other_components);
         assert_int_equal(timeslice_locate(slice, false, &error), 0);
         for (size_t part = 0; part < slice->part_count; part++)
             assert_int_equal(timeslice_load(slice, &slice->parts[part], &error), 0);

@@ -1,8 +1,8 @@
 /* The trigger's option, and the event builder against the reference wherever batches are cut. */
 #include "tests/unit/common/support/testing.h"
 #include "tests/unit/unpacker/support/random_archive.h"
+#include "unpacker/core/random.h"
 #include "unpacker/stages/events/event_builder.h"
-#include "unpacker/tools/synth/random.h"
 
 static void assert_reads_as(const char *text, const char *expected)
 {

@@ -4,6 +4,7 @@
 #include "unpacker/core/detector.h"
 #include "unpacker/detectors/sts/parameters/parameters.h"
 #include "unpacker/detectors/sts/rules/counters.h"
+#include "unpacker/detectors/sts/synth/sts_synth.h"
 #include "unpacker/source/timeslice.h"
 
 static const struct option_spec options[] = {
@@ -82,4 +83,5 @@ const struct producer sts_producer = {
     .cpu_speed = {0.9e9, 10.5e9},
     .gpu_speed = {4.5e9, 18e9},
     .detector = &detector,
+    .simulation = &sts_simulation,
 };

@@ -1,99 +1,106 @@
 #include "unpacker/tools/synth/synth.h"
 
-#include "unpacker/detectors/sts/sts.h"
+#include "unpacker/core/detector.h"
 #include "unpacker/source/format.h"
 #include "unpacker/tools/synth/archive_writer.h"
-#include "unpacker/tools/synth/link_model.h"
+#include "unpacker/tools/synth/hits.h"
 
 #include <stdlib.h>
 
 enum {
-    /* Longer than zstd's window, so that other systems do not compress to nothing. */
+    /* Longer than zstd's window, so that filler does not compress to nothing. */
     FILLER_MICROSLICES = 64,
     FILLER_LABEL = 1 << 16,
 };
 
-/* BMON, TOF, TRD, MUCH, TRD2D, RICH */
-static const uint8_t OTHER_SYSTEMS[] = {0x90, 0x60, 0x40, 0x50, 0x48, 0x30};
+/* The filler's components take these in turn. */
+static const uint8_t FILLER_SYSTEMS[] = {0x90, 0x60, 0x40, 0x50, 0x48, 0x30};
 
+/* What makes one component. */
 struct source {
-    struct link_model model; /* this and `words` for STS only */
-    uint32_t *words;         /* the contents of one timeslice */
-    size_t used_words;
+    const struct simulator *simulator; /* NULL for filler */
+    uint32_t link;
+    struct buffer contents; /* of one timeslice */
+    size_t used_bytes;
     struct microslice_draft *microslices;
 };
 
 struct generator {
     const struct synth_request *request;
+    const struct simulators *simulators;
+    const struct synth_shape *shape;
     struct synth_truth truth;
-    struct source *sources; /* one for each component */
+    struct source *sources;
     struct component_draft *components;
     size_t component_count;
-    size_t live_links, live_links_prepared;
-    uint8_t *filler; /* the contents of other systems */
+    uint8_t *filler;
+    struct buffer hits;
     struct archive_writer *writer;
 };
 
-static int prepare_link(struct generator *generator, size_t component, size_t position)
-{
-    const struct synth_request *request = generator->request;
-    struct source *source = &generator->sources[component];
-    link_model_init(&source->model, request->shape, request->plants, request->cabling, position,
-                    request->seed);
-    if (generator->live_links > 0 && source->model.live_asics > 0) {
-        size_t digis = request->plants->collision_digis + generator->live_links_prepared++;
-        source->model.collision_digis = (uint32_t)(digis / generator->live_links);
-    }
-    size_t capacity = 0;
-    for (uint64_t i = 0; i <= request->shape->core_microslices; i++)
-        capacity += link_model_capacity(&source->model, i);
-    source->words = malloc(capacity * sizeof *source->words);
-    generator->components[component] = (struct component_draft){
-        .equipment = request->cabling->links[position].equipment,
-        .system = SYSTEM_STS,
-        .format = STS_FORMAT,
-    };
-    return source->words ? 0 : -1;
-}
-
 static int prepare_filler(struct generator *generator)
 {
-    size_t size = (size_t)generator->request->shape->other_bytes * FILLER_MICROSLICES;
+    size_t size = (size_t)generator->shape->other_bytes * FILLER_MICROSLICES;
     if (!(generator->filler = malloc(size + 1)))
         return -1;
-    struct random random = random_branch((struct random){generator->request->seed}, FILLER_LABEL);
+    struct random random =
+        random_branch((struct random){generator->simulators->beam.seed}, FILLER_LABEL);
     /* Six random bits a byte: detector data do not compress much better. */
     for (size_t i = 0; i < size; i++)
         generator->filler[i] = (uint8_t)(random_bits(&random) & 0x3F);
     return 0;
 }
 
-/* The STS links are spread among the other systems. Returns -1 if memory runs out. */
+static void add_link(struct generator *generator, size_t number)
+{
+    const struct simulator *simulator = generator->simulators->of;
+    for (; number >= simulator->link_count; simulator++)
+        number -= simulator->link_count;
+    const struct detector *detector = simulator->producer->detector;
+    generator->sources[generator->component_count] =
+        (struct source){.simulator = simulator, .link = (uint32_t)number};
+    generator->components[generator->component_count++] = (struct component_draft){
+        .equipment = simulator->equipment[number],
+        .system = detector->system,
+        .format = detector->formats[0],
+    };
+}
+
+/* Not for a chosen detector, which would count it as lost. */
+static void add_filler(struct generator *generator, size_t number)
+{
+    uint8_t system = FILLER_SYSTEMS[number % sizeof FILLER_SYSTEMS];
+    for (size_t i = 0; i < generator->simulators->detector_count; i++)
+        if (generator->simulators->of[i].producer->detector->system == system)
+            return;
+    size_t position = generator->component_count++;
+    generator->components[position] = (struct component_draft){
+        .equipment = (uint16_t)((size_t)system << 8 | position), .system = system};
+}
+
+/* The links are spread among the filler. Returns -1 if memory runs out. */
 static int prepare(struct generator *generator)
 {
-    const struct synth_shape *shape = generator->request->shape;
-    size_t links = generator->request->cabling->link_count, count = links + shape->other_components;
-    generator->sources = calloc(count, sizeof *generator->sources);
-    generator->components = calloc(count, sizeof *generator->components);
+    size_t links = 0;
+    for (size_t i = 0; i < generator->simulators->detector_count; i++)
+        links += generator->simulators->of[i].link_count;
+    size_t places = links + generator->shape->other_components;
+    generator->sources = calloc(places, sizeof *generator->sources);
+    generator->components = calloc(places, sizeof *generator->components);
     if (!generator->sources || !generator->components)
         return -1;
-    generator->component_count = count;
-    for (size_t i = 0; i < links; i++)
-        generator->live_links +=
-            plants_live_elinks(generator->request->plants, generator->request->cabling, i) != 0;
-    for (size_t i = 0; i < count; i++) {
-        size_t links_before = i * links / count;
-        if ((i + 1) * links / count == links_before) {
-            uint8_t system = OTHER_SYSTEMS[(i - links_before) % sizeof OTHER_SYSTEMS];
-            generator->components[i] = (struct component_draft){
-                .equipment = (uint16_t)((size_t)system << 8 | i), .system = system};
-        } else if (prepare_link(generator, i, links_before) < 0) {
-            return -1;
-        }
-        struct source *source = &generator->sources[i];
-        source->microslices = calloc(shape->core_microslices + 1, sizeof *source->microslices);
-        generator->components[i].microslices = source->microslices;
-        if (!source->microslices)
+    for (size_t i = 0; i < places; i++) {
+        size_t links_before = i * links / places;
+        if ((i + 1) * links / places > links_before)
+            add_link(generator, links_before);
+        else
+            add_filler(generator, i - links_before);
+    }
+    for (size_t i = 0; i < generator->component_count; i++) {
+        struct microslice_draft *microslices =
+            calloc(generator->shape->core_microslices + 1, sizeof *microslices);
+        generator->components[i].microslices = generator->sources[i].microslices = microslices;
+        if (!microslices)
             return -1;
     }
     return prepare_filler(generator);
@@ -102,80 +109,114 @@ static int prepare(struct generator *generator)
 static void release(struct generator *generator)
 {
     for (size_t i = 0; i < generator->component_count; i++) {
-        free(generator->sources[i].words);
+        buffer_free(&generator->sources[i].contents);
         free(generator->sources[i].microslices);
     }
     free(generator->sources);
     free(generator->components);
     free(generator->filler);
+    buffer_free(&generator->hits);
     archive_writer_discard(generator->writer);
 }
 
-static void add_counts(struct synth_counts *sum, const struct synth_counts *more)
+/* Appends the microslice to the source's contents. */
+static int encode(struct generator *generator, struct source *source, struct encoding *encoding,
+                  struct error *error)
 {
-    sum->digis += more->digis;
-    sum->pulser_digis += more->pulser_digis;
-    sum->microslices += more->microslices;
-    sum->bytes += more->bytes;
+    const struct simulator *simulator = source->simulator;
+    const struct simulation *simulation = simulator->producer->simulation;
+    uint64_t label = (uint64_t)simulator->producer->detector->system << 32 | source->link;
+    encoding->link = source->link;
+    encoding->random = random_branch(random_branch((struct random){simulator->beam->seed}, label),
+                                     encoding->number);
+    if (draw_hits(simulator, encoding, &generator->hits, error) < 0)
+        return -1;
+    size_t room = source->used_bytes + simulation->most_bytes(simulator->state, encoding);
+    if (buffer_reserve(&source->contents, room, error) < 0)
+        return -1;
+    encoding->content = (uint8_t *)source->contents.data + source->used_bytes;
+    simulation->encode(simulator->state, encoding);
+    source->used_bytes += encoding->size;
+    return 0;
 }
 
-/* Makes microslice `position` of the current timeslice in every component. Returns their bytes,
- * and sets `counts` to what they give if they belong to the core. */
-static uint64_t add_microslices(struct generator *generator, uint32_t position,
-                                struct synth_counts *counts)
+static void count(struct detector_counts *counts, const struct encoding *encoding, bool verbatim)
 {
-    *counts = (struct synth_counts){0};
-    const struct synth_shape *shape = generator->request->shape;
-    uint64_t number = generator->truth.timeslices * shape->core_microslices + position, bytes = 0;
+    counts->digis += encoding->digis + (verbatim ? encoding->pulser_digis : 0);
+    counts->pulser_digis += verbatim ? 0 : encoding->pulser_digis;
+    counts->microslices++;
+    counts->bytes += encoding->size;
+}
+
+/* Makes microslice `position` of the current timeslice in every component, and raises `size` by
+ * their bytes. It counts them as if they belonged to the core. */
+static int add_microslices(struct generator *generator, uint32_t position, uint64_t *size,
+                           struct error *error)
+{
+    const struct synth_shape *shape = generator->shape;
+    struct synth_truth *truth = &generator->truth;
+    uint64_t number = truth->timeslices * shape->core_microslices + position;
+    uint64_t duration = (uint64_t)shape->microslice_epochs * BEAM_EPOCH_NS;
     for (size_t i = 0; i < generator->component_count; i++) {
         struct source *source = &generator->sources[i];
+        struct encoding encoding = {
+            .number = number, .start = SYNTH_START + number * duration, .duration = duration};
         struct microslice_draft *microslice = &source->microslices[position];
-        microslice->start = SYNTH_START + number * shape->microslice_epochs * EPOCH_NS;
-        if (source->words) {
-            source->used_words = position == 0 ? 0 : source->used_words;
-            uint32_t *words = source->words + source->used_words;
-            struct hit_counts hits = {0};
-            size_t count = link_model_fill(&source->model, number, words, &hits);
-            source->used_words += count;
-            microslice->content = words;
-            microslice->size = (uint32_t)(count * sizeof *words);
-            add_counts(counts, &(struct synth_counts){.digis = hits.all - hits.pulser,
-                                                      .pulser_digis = hits.pulser,
-                                                      .microslices = 1,
-                                                      .bytes = microslice->size});
-            add_counts(&generator->truth.verbatim,
-                       &(struct synth_counts){
-                           .digis = hits.all, .microslices = 1, .bytes = microslice->size});
+        microslice->start = encoding.start;
+        if (source->simulator) {
+            if (encode(generator, source, &encoding, error) < 0)
+                return -1;
+            microslice->size = (uint32_t)encoding.size;
+            count(&truth->clean.of[source->simulator - generator->simulators->of], &encoding,
+                  false);
+            count(&truth->verbatim.of[source->simulator - generator->simulators->of], &encoding,
+                  true);
         } else {
             microslice->content =
                 generator->filler + (number + i) % FILLER_MICROSLICES * shape->other_bytes;
             microslice->size = shape->other_bytes;
         }
         generator->components[i].microslice_count = position + 1;
-        bytes += sizeof(struct microslice_descriptor) + microslice->size;
+        *size += sizeof(struct microslice_descriptor) + microslice->size;
     }
-    return bytes;
+    return 0;
+}
+
+/* Only now, since the contents move as they grow. Leaves the sources empty for the next time. */
+static void point_to_contents(struct generator *generator)
+{
+    for (size_t i = 0; i < generator->component_count; i++) {
+        struct source *source = &generator->sources[i];
+        const uint8_t *content = source->contents.data;
+        for (size_t j = 0; content && j < generator->components[i].microslice_count; j++) {
+            source->microslices[j].content = content;
+            content += source->microslices[j].size;
+        }
+        source->used_bytes = 0;
+    }
 }
 
 static int add_timeslice(struct generator *generator, struct error *error)
 {
-    const struct synth_request *request = generator->request;
+    const struct synth_shape *shape = generator->shape;
+    const struct beam *beam = &generator->simulators->beam;
     struct synth_truth *truth = &generator->truth;
-    struct synth_counts last;
-    uint64_t size = archive_writer_size(generator->writer) + add_microslices(generator, 0, &last);
-    uint32_t core = 0, epochs = request->shape->microslice_epochs;
+    uint64_t size = archive_writer_size(generator->writer), goal = generator->request->size;
+    if (add_microslices(generator, 0, &size, error) < 0)
+        return -1;
+    uint32_t core = 0, epochs = shape->microslice_epochs;
+    struct synth_counts without_overlap;
     do {
-        add_counts(&truth->clean, &last);
-        size += add_microslices(generator, ++core, &last);
-    } while (core < request->shape->core_microslices && (!request->size || size < request->size));
+        without_overlap = truth->clean;
+        if (add_microslices(generator, ++core, &size, error) < 0)
+            return -1;
+    } while (core < shape->core_microslices && (!goal || size < goal));
+    truth->clean = without_overlap;
     /* In a short last timeslice, the overlap is the microslice after the last of the core. */
-    uint32_t microslices = core < request->shape->core_microslices ? core + 1 : core;
-    if (generator->live_links > 0) {
-        truth->clean.collisions +=
-            plants_collisions_before(request->plants, request->shape, core * epochs);
-        truth->verbatim.collisions +=
-            plants_collisions_before(request->plants, request->shape, microslices * epochs);
-    }
+    uint32_t microslices = core < shape->core_microslices ? core + 1 : core;
+    truth->clean.collisions += beam_collisions_before(beam, core * epochs);
+    truth->verbatim.collisions += beam_collisions_before(beam, microslices * epochs);
+    point_to_contents(generator);
     const struct timeslice_draft timeslice = {
         .index = truth->timeslices++,
         .core_microslices = core,
@@ -210,7 +251,9 @@ static int write_archive(struct generator *generator, struct error *error)
 
 int synth_write(const struct synth_request *request, struct synth_truth *truth, struct error *error)
 {
-    struct generator generator = {.request = request};
+    struct generator generator = {.request = request,
+                                  .simulators = request->simulators,
+                                  .shape = request->simulators->beam.shape};
     int result =
         prepare(&generator) < 0 ? error_no_memory(error) : write_archive(&generator, error);
     *truth = generator.truth;

@@ -3,20 +3,13 @@
 #ifndef CBM_UNPACKER_SYNTH_H
 #define CBM_UNPACKER_SYNTH_H
 
-#include "common/error.h"
-#include "unpacker/detectors/sts/rules/cabling.h"
-#include "unpacker/tools/synth/plants.h"
+#include "unpacker/tools/synth/simulators.h"
 
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 struct synth_request {
     const char *path;
-    const struct cabling *cabling;
-    const struct synth_shape *shape;
-    const struct plants *plants;
-    uint64_t seed;
+    const struct simulators *simulators;
     uint64_t timeslices;
     /* If not 0 it replaces `timeslices`: the archive ends with the microslices that take it past
      * this many bytes before compression, in a last timeslice that may be short. */
@@ -28,10 +21,12 @@ struct synth_request {
     void *context;
 };
 
-/* What unpacking with the plain rules must count. No hit is dropped. */
+/* What unpacking must count. No hit is dropped. */
 struct synth_counts {
-    uint64_t digis, pulser_digis, microslices, bytes;
-    uint64_t collisions; /* the planted ones */
+    struct detector_counts {
+        uint64_t digis, pulser_digis, microslices, bytes;
+    } of[MAX_PRODUCERS]; /* in the order of the simulators */
+    uint64_t collisions; /* the planned ones */
 };
 
 struct synth_truth {

@@ -1,10 +1,10 @@
 #include "tests/unit/unpacker/support/random_archive.h"
 
 #include "tests/unit/common/support/testing.h"
+#include "unpacker/core/random.h"
 #include "unpacker/detectors/sts/rules/tables.h"
 #include "unpacker/source/format.h"
 #include "unpacker/tools/synth/archive_writer.h"
-#include "unpacker/tools/synth/random.h"
 
 #include <stdlib.h>
 

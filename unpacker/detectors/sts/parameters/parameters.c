@@ -9,14 +9,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const struct file_spec readout_file = {
+const struct file_spec sts_readout_file = {
     .option = "readout",
     .in_folder = {{0, "StsReadout_mcbm2022.yaml"},
                   {2724, "StsReadout_mcbm2024.yaml"},
                   {3400, "mcbm2025_02/StsReadout_mcbm2025.yaml"}},
 };
 
-static const struct file_spec mask_files = {
+const struct file_spec sts_mask_files = {
     .option = "mask",
     .in_folder = {{0, "StsChannelMaskSet_mcbm2022.yaml"},
                   {2724, "StsChannelMaskSet_mcbm2024.yaml"},
@@ -24,7 +24,7 @@ static const struct file_spec mask_files = {
     .is_optional = true,
 };
 
-static const struct file_spec walk_file = {
+const struct file_spec sts_walk_file = {
     .option = "walk",
     .in_folder = {{0, "StsWalkMap_mcbm2022.yaml"},
                   {2724, "StsWalkMap_mcbm2024.yaml"},
@@ -78,7 +78,7 @@ int parameters_load_cabling(struct cabling *cabling, struct loader *loader, stru
     if (name && (cabling_is_built_in(name) || is_misspelt_name))
         return cabling_load(cabling, name, error);
     struct parameter_file *file = NULL;
-    return loader_file(loader, &readout_file, &file, error) < 0
+    return loader_file(loader, &sts_readout_file, &file, error) < 0
                ? -1
                : readout_parse(cabling, file, loader->rules, error);
 }
@@ -91,12 +91,12 @@ static int load_tables(struct parameters *parameters, struct loader *loader, str
         loader->rules == RULES_PRODUCTION ? read_par_walk : read_yaml_walk;
     struct parameter_file *masks = NULL, *walk = NULL, *offsets = NULL;
     size_t mask_count = 0;
-    if (loader_files(loader, &mask_files, &masks, &mask_count, error) < 0)
+    if (loader_files(loader, &sts_mask_files, &masks, &mask_count, error) < 0)
         return -1;
     for (size_t i = 0; i < mask_count; i++)
         if (mask_reader_of(loader->rules)(calibration, cabling, &masks[i], error) < 0)
             return -1;
-    if (loader_file(loader, &walk_file, &walk, error) < 0 ||
+    if (loader_file(loader, &sts_walk_file, &walk, error) < 0 ||
         (walk && read_walk(calibration, cabling, walk, error) < 0) ||
         loader_file(loader, &asic_offsets_file, &offsets, error) < 0)
         return -1;

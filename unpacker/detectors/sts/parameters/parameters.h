@@ -10,6 +10,8 @@
 /* The key under which an output lists the FEB and the channel of all that were masked. */
 #define MASKED_CHANNELS "masked_channels"
 
+extern const struct file_spec sts_readout_file, sts_mask_files, sts_walk_file;
+
 /* Starts as {0}, and must not move. */
 struct parameters {
     struct sts_settings settings;

@@ -1,15 +1,15 @@
-#include "unpacker/tools/synth/link_model.h"
+#include "unpacker/detectors/sts/synth/link_model.h"
 
 enum {
     /* A link merges the queues of its ASICs, so a hit can overtake earlier ones. */
     REORDER_CLOCKS = 128,
-    COLLISION_CLOCKS = 3,
-    /* Planted collisions keep this far from the ends of their epoch, and so from each other. */
-    COLLISION_MARGIN_CLOCKS = 128,
     NOISY_FACTOR = 100, /* times the link's mean channel */
     EPOCHS_PER_STATUS_WORD = 40,
     END_OF_MICROSLICE = 0,
 };
+
+_Static_assert((int)BEAM_EPOCH_NS == EPOCH_NS && (int)BEAM_EPOCH_CLOCKS == EPOCH_CLOCKS,
+               "the beam is drawn in the epochs of these words");
 
 static const uint32_t LOAD_PERCENT[] = {70, 126, 86, 107, 111};
 
@@ -32,18 +32,16 @@ static void fill_choices(uint8_t *choices, const uint16_t *weights, uint32_t cou
     }
 }
 
-void link_model_init(struct link_model *model, const struct synth_shape *shape,
-                     const struct plants *plants, const struct cabling *cabling, size_t position,
-                     uint64_t seed)
+void link_model_init(struct link_model *model, const struct beam *beam, const struct faults *faults,
+                     const struct cabling *cabling, size_t position)
 {
-    uint64_t live = plants_live_elinks(plants, cabling, position);
+    uint64_t live = faults_live_elinks(faults, cabling, position);
     *model = (struct link_model){
-        .shape = shape,
-        .plants = plants,
+        .beam = beam,
+        .faults = faults,
         .position = position,
         .live_asics = (uint32_t)__builtin_popcountll(live),
-        .beam = random_branch((struct random){seed}, 0),
-        .own = random_branch((struct random){seed}, 1 + position),
+        .own = random_branch((struct random){beam->seed}, 1 + position),
         .load_percent = LOAD_PERCENT[position % (sizeof LOAD_PERCENT / sizeof *LOAD_PERCENT)],
     };
     const struct cabling_link *link = &cabling->links[position];
@@ -55,9 +53,9 @@ void link_model_init(struct link_model *model, const struct synth_shape *shape,
             weights[elink] = (uint16_t)(link->elinks[elink].pulser ? 6 : 12 + spread * spread);
     }
     model->has_sensor = (live & ~model->pulser_elinks) != 0;
-    for (size_t i = 0; i < plants->fault_count; i++)
+    for (size_t i = 0; i < faults->count; i++)
         model->noisy_channels +=
-            plants->faults[i].kind == FAULT_NOISY_CHANNEL && plants->faults[i].link == position;
+            faults->list[i].kind == FAULT_NOISY_CHANNEL && faults->list[i].link == position;
     fill_choices(model->elinks, weights, ELINK_VALUES);
     fill_choices(model->adcs, ADC_WEIGHTS, ADC_VALUES);
 }
@@ -122,7 +120,7 @@ static void put_collision(struct word_stream *stream, uint32_t count, uint32_t c
 /* In hundredths of a hit. */
 static uint32_t mean_noise(const struct link_model *model)
 {
-    return model->shape->noise_per_100_epochs * model->load_percent / 100;
+    return model->beam->shape->noise_per_100_epochs * model->load_percent / 100;
 }
 
 /* Scatters by up to a fifth around the mean. */
@@ -137,9 +135,9 @@ static uint32_t draw_noise_count(struct word_stream *stream)
 /* In hundredths of a hit: all that the link sends in a mean epoch, but for its noisy channels. */
 static uint32_t mean_hits(const struct link_model *model)
 {
-    const struct synth_shape *shape = model->shape;
+    const struct synth_shape *shape = model->beam->shape;
     uint64_t in_timeslice =
-        (uint64_t)model->plants->collisions * model->collision_digis + shape->dense_epoch_hits;
+        (uint64_t)model->beam->collisions * model->collision_digis + shape->dense_epoch_hits;
     return mean_noise(model) + shape->collisions_per_100_epochs * shape->hits_per_collision +
            (uint32_t)(100 * in_timeslice / shape->core_microslices / shape->microslice_epochs);
 }
@@ -153,8 +151,8 @@ static uint32_t noisy_hits(const struct link_model *model, uint32_t rounding)
 static void put_noisy_channels(struct word_stream *stream)
 {
     const struct link_model *model = stream->model;
-    for (size_t i = 0; i < model->plants->fault_count; i++) {
-        const struct planted_fault *fault = &model->plants->faults[i];
+    for (size_t i = 0; i < model->faults->count; i++) {
+        const struct planted_fault *fault = &model->faults->list[i];
         if (fault->kind != FAULT_NOISY_CHANNEL || fault->link != model->position)
             continue;
         uint32_t count =
@@ -171,21 +169,12 @@ static void put_noisy_channels(struct word_stream *stream)
 static bool draw_collision(const struct link_model *model, uint64_t epoch, uint32_t *clock,
                            uint32_t *size)
 {
-    const struct synth_shape *shape = model->shape;
-    struct random beam = random_branch(model->beam, epoch);
-    if (model->plants->has_collisions) {
-        uint32_t within = (uint32_t)((epoch - SYNTH_START / EPOCH_NS) %
-                                     (shape->core_microslices * shape->microslice_epochs));
-        *clock = COLLISION_MARGIN_CLOCKS +
-                 random_below(&beam, EPOCH_CLOCKS - 2 * COLLISION_MARGIN_CLOCKS);
-        *size = model->collision_digis;
-        return plants_collisions_before(model->plants, shape, within + 1) >
-               plants_collisions_before(model->plants, shape, within);
-    }
-    if (random_below(&beam, 100) >= shape->collisions_per_100_epochs)
+    struct random random;
+    if (!beam_collision(model->beam, epoch, clock, &random))
         return false;
-    *clock = random_below(&beam, EPOCH_CLOCKS - COLLISION_CLOCKS + 1);
-    *size = shape->hits_per_collision / 2 + random_below(&beam, shape->hits_per_collision + 1);
+    uint32_t mean = model->beam->shape->hits_per_collision;
+    *size = model->beam->is_planned ? model->collision_digis
+                                    : mean / 2 + random_below(&random, mean + 1);
     return true;
 }
 
@@ -199,7 +188,7 @@ static void put_epoch(struct word_stream *stream, uint64_t epoch, uint32_t extra
     if (draw_collision(model, epoch, &clock, &size)) {
         uint32_t noise_before = (uint32_t)((uint64_t)noise * clock / EPOCH_CLOCKS);
         put_noise(stream, noise_before, 0, clock);
-        put_collision(stream, size, clock, model->plants->has_collisions);
+        put_collision(stream, size, clock, model->beam->is_planned);
         put_noise(stream, noise - noise_before, clock, EPOCH_CLOCKS);
     } else {
         put_noise(stream, noise, 0, EPOCH_CLOCKS);
@@ -218,9 +207,9 @@ static uint32_t dense_hits(const struct synth_shape *shape, uint64_t number)
 
 size_t link_model_capacity(const struct link_model *model, uint64_t number)
 {
-    const struct synth_shape *shape = model->shape;
+    const struct synth_shape *shape = model->beam->shape;
     size_t noise = mean_noise(model) * 6 / 500 + 1, collision = shape->hits_per_collision * 3 / 2;
-    if (model->plants->has_collisions)
+    if (model->beam->is_planned)
         collision = model->collision_digis;
     if (model->noisy_channels > 0)
         noise += (size_t)model->noisy_channels * (noisy_hits(model, 0) + 1);
@@ -232,11 +221,12 @@ size_t link_model_fill(const struct link_model *model, uint64_t number, uint32_t
                        struct hit_counts *hits)
 {
     struct word_stream stream = {model, random_branch(model->own, number), words, {0, 0}};
-    uint32_t epochs = model->shape->microslice_epochs;
+    uint32_t epochs = model->beam->shape->microslice_epochs;
     uint64_t first_epoch = SYNTH_START / EPOCH_NS + number * epochs;
     *stream.next++ = word_make(WORD_EPOCH, (uint32_t)number);
     for (uint32_t i = 0; i < epochs; i++)
-        put_epoch(&stream, first_epoch + i, i == epochs / 2 ? dense_hits(model->shape, number) : 0);
+        put_epoch(&stream, first_epoch + i,
+                  i == epochs / 2 ? dense_hits(model->beam->shape, number) : 0);
     *stream.next++ = word_make(WORD_END, END_OF_MICROSLICE);
     hits->all += stream.hits.all;
     hits->pulser += stream.hits.pulser;

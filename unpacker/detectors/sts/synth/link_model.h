@@ -1,26 +1,20 @@
 /* Makes the words that one STS link sends: noise, collisions, dummies and time stamps. */
-#ifndef CBM_UNPACKER_TOOLS_SYNTH_LINK_MODEL_H
-#define CBM_UNPACKER_TOOLS_SYNTH_LINK_MODEL_H
+#ifndef CBM_UNPACKER_DETECTORS_STS_SYNTH_LINK_MODEL_H
+#define CBM_UNPACKER_DETECTORS_STS_SYNTH_LINK_MODEL_H
 
-#include "unpacker/detectors/sts/rules/cabling.h"
-#include "unpacker/tools/synth/plants.h"
-#include "unpacker/tools/synth/random.h"
-#include "unpacker/tools/synth/shape.h"
-
-/* The start of microslice 0 in Unix ns: a day of the beam time in June 2022. */
-#define SYNTH_START UINT64_C(1655500000000000000)
+#include "unpacker/core/beam.h"
+#include "unpacker/detectors/sts/synth/faults.h"
 
 enum {
     LINK_MODEL_CHOICES = 1024
 };
 
 struct link_model {
-    const struct synth_shape *shape;
-    const struct plants *plants;
+    const struct beam *beam;
+    const struct faults *faults;
     size_t position;
     uint32_t live_asics, noisy_channels;
-    uint32_t collision_digis; /* its share of a planted collision, which the caller sets */
-    struct random beam;       /* the same for all links */
+    uint32_t collision_digis; /* its share of a planned collision, which the caller sets */
     struct random own;
     uint64_t pulser_elinks; /* one bit each */
     bool has_sensor;        /* a live ASIC that is no pulser */
@@ -30,9 +24,8 @@ struct link_model {
 };
 
 /* `position` is that of the link in `cabling`. */
-void link_model_init(struct link_model *model, const struct synth_shape *shape,
-                     const struct plants *plants, const struct cabling *cabling, size_t position,
-                     uint64_t seed);
+void link_model_init(struct link_model *model, const struct beam *beam, const struct faults *faults,
+                     const struct cabling *cabling, size_t position);
 
 /* The most words that microslice `number` can have. */
 size_t link_model_capacity(const struct link_model *model, uint64_t number);

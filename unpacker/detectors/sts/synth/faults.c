@@ -1,4 +1,4 @@
-#include "unpacker/tools/synth/plants.h"
+#include "unpacker/detectors/sts/synth/faults.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -41,10 +41,10 @@ static int locate(struct planted_fault *fault, const struct cabling *cabling, st
     return error_remedy(error, "a report on an archive without faults lists the modules");
 }
 
-static int add_fault(struct plants *plants, struct planted_fault fault, struct error *error)
+static int add_fault(struct faults *faults, struct planted_fault fault, struct error *error)
 {
-    for (const struct planted_fault *other = plants->faults;
-         other < plants->faults + plants->fault_count; other++) {
+    for (const struct planted_fault *other = faults->list; other < faults->list + faults->count;
+         other++) {
         if (other->link != fault.link || other->elink != fault.elink)
             continue;
         if (other->kind != fault.kind)
@@ -54,14 +54,14 @@ static int add_fault(struct plants *plants, struct planted_fault fault, struct e
         if (other->number == fault.number)
             return 0;
     }
-    if (plants->fault_count == MAX_PLANTED_FAULTS)
+    if (faults->count == MAX_PLANTED_FAULTS)
         return error_set(error, ERROR_USAGE, "more than %d faults", MAX_PLANTED_FAULTS);
-    plants->faults[plants->fault_count++] = fault;
+    faults->list[faults->count++] = fault;
     return 0;
 }
 
-int plants_add_faults(struct plants *plants, enum fault_kind kind, const char *list,
-                      const struct cabling *cabling, struct error *error)
+int faults_add(struct faults *faults, enum fault_kind kind, const char *list,
+               const struct cabling *cabling, struct error *error)
 {
     for (const char *next = list; next;) {
         char *end = NULL;
@@ -74,27 +74,20 @@ int plants_add_faults(struct plants *plants, enum fault_kind kind, const char *l
                              kinds[kind].noun, kinds[kind].example, kinds[kind].count, list);
         struct planted_fault fault = {
             .kind = kind, .address = (uint32_t)address, .number = (uint32_t)number};
-        if (locate(&fault, cabling, error) < 0 || add_fault(plants, fault, error) < 0)
+        if (locate(&fault, cabling, error) < 0 || add_fault(faults, fault, error) < 0)
             return -1;
         next = *end ? end + 1 : NULL;
     }
     return 0;
 }
 
-uint64_t plants_live_elinks(const struct plants *plants, const struct cabling *cabling, size_t link)
+uint64_t faults_live_elinks(const struct faults *faults, const struct cabling *cabling, size_t link)
 {
     uint64_t live = 0;
     for (uint32_t elink = 0; elink < cabling->links[link].elink_count; elink++)
         live |= (uint64_t)(cabling->links[link].elinks[elink].module != UNCONNECTED) << elink;
-    for (size_t i = 0; i < plants->fault_count; i++)
-        if (plants->faults[i].kind == FAULT_DEAD_ASIC && plants->faults[i].link == link)
-            live &= ~(UINT64_C(1) << plants->faults[i].elink);
+    for (size_t i = 0; i < faults->count; i++)
+        if (faults->list[i].kind == FAULT_DEAD_ASIC && faults->list[i].link == link)
+            live &= ~(UINT64_C(1) << faults->list[i].elink);
     return live;
-}
-
-uint32_t plants_collisions_before(const struct plants *plants, const struct synth_shape *shape,
-                                  uint32_t epoch)
-{
-    uint64_t passed = epoch > shape->microslice_epochs ? epoch - shape->microslice_epochs : 0;
-    return (uint32_t)(passed * plants->collisions / most_collisions(shape));
 }

@@ -1,6 +1,6 @@
 /* A fast, seeded random generator (SplitMix64). Integers only: every machine draws the same. */
-#ifndef CBM_UNPACKER_TOOLS_SYNTH_RANDOM_H
-#define CBM_UNPACKER_TOOLS_SYNTH_RANDOM_H
+#ifndef CBM_UNPACKER_CORE_RANDOM_H
+#define CBM_UNPACKER_CORE_RANDOM_H
 
 #include <stdint.h>
 

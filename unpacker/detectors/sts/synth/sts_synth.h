@@ -1,0 +1,9 @@
+/* The STS in synthetic archives. Its links draw their own hits, from the beam and the cabling. */
+#ifndef CBM_UNPACKER_DETECTORS_STS_SYNTH_STS_SYNTH_H
+#define CBM_UNPACKER_DETECTORS_STS_SYNTH_STS_SYNTH_H
+
+#include "unpacker/core/simulation.h"
+
+extern const struct simulation sts_simulation;
+
+#endif
