@@ -114,14 +114,17 @@ static void tell_losses(const struct feed *feed)
                     text_count(missing).text, text_plural(missing));
 }
 
-static void tell_dropped(const struct tallies *tallies)
+static void tell_dropped(const struct tallies *tallies, bool verbatim)
 {
     for (const struct tally *tally = tallies->of; tally < tallies->of + tallies->count; tally++) {
         const struct counter_spec *specs = tally->producer->counters;
+        const struct detector *detector = tally->producer->detector;
+        uint32_t kept = verbatim && detector ? detector->kept_if_verbatim : 0;
         for (size_t i = 0; specs[i].name; i++)
             if (specs[i].is_loss && tally->total.of[i] > 0)
-                program_say("dropped %s %s (%s)", text_count(tally->total.of[i]).text,
-                            specs[i].meaning, counter_name(tally->producer, i).text);
+                program_say("%s %s %s (%s)", kept >> i & 1 ? "kept" : "dropped",
+                            text_count(tally->total.of[i]).text, specs[i].meaning,
+                            counter_name(tally->producer, i).text);
     }
 }
 
@@ -192,7 +195,7 @@ void summary_tell(const struct outcome *outcome)
 {
     const struct unpack_report *report = &outcome->report;
     tell_passed_over(report);
-    tell_dropped(&report->tallies);
+    tell_dropped(&report->tallies, request_has(outcome->request, "verbatim"));
     if (report->losses.count > 0)
         program_say("warning: %s", losses_describe(&report->losses, &report->detectors).text);
     if (outcome->feed)

@@ -52,6 +52,7 @@ struct detector {
     uint8_t formats[4]; /* the sys_ver that it knows */
     size_t format_count;
     const char *cabling_option; /* which names its links, for messages */
+    uint32_t kept_if_verbatim;  /* as bits: the counters of losses that --verbatim does not drop */
     /* For set-up files; both may be NULL. A CABLING that is built in is no path, and a file's
      * setting is ignored if the command line chooses rules that do not use it. */
     bool (*is_built_in)(const char *cabling);

@@ -50,6 +50,7 @@ int channel_map_finish(struct channel_map *map, const struct parameter_file *fil
     for (size_t i = 0; i < channels; i++)
         if (map->cabled[i] != 0)
             map->addresses[listed++] = map->cabled[i];
+    map->path = file->path;
     qsort(map->addresses, listed, sizeof *map->addresses, compare_addresses);
     map->address_count = 1;
     for (size_t i = 1; i < listed; i++)
@@ -77,6 +78,7 @@ void channel_map_free(struct channel_map *map)
 int channel_map_publish(const struct channel_map *map, struct instance *instance,
                         struct content *content, struct error *error)
 {
+    instance->cabling_name = map->path;
     instance->equipment = map->equipment;
     instance->link_count = map->link_count;
     return content_set_addresses(content, content_add(content, instance->producer->tables[0]),

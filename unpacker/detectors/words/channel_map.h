@@ -21,6 +21,7 @@ enum {
 
 /* Starts as {0}. */
 struct channel_map {
+    const char *path; /* of its file, which outlives it */
     size_t link_count, link_channels;
     uint16_t *equipment;
     uint32_t *cabled; /* the address of each channel, link by link; 0 at first */
