@@ -14,6 +14,9 @@ $(call fuzzers,archive): $(call objects_of,$(addprefix tests/unit/unpacker/suppo
 	collection.c random_archive.c)) $(FUZZED_UNPACKER)
 $(call fuzzers,digis hdf5 rra): $(call objects_of,tests/fuzz/digi_file.c) $(FUZZED_UNPACKER)
 $(call fuzzers,par yaml): $(call objects_of,tests/fuzz/parameter_use.c) $(FUZZED_UNPACKER)
+$(call fuzzers,get4_files get4_words much_files much_words): $(call objects_of, \
+	tests/fuzz/detector_use.c $(addprefix tests/unit/unpacker/support/,decoders.c odd_readouts.c)) \
+	$(FUZZED_UNPACKER)
 $(call fuzzers,settings): $(call objects_of,tests/fuzz/parameter_use.c) $(JOBS_ARCHIVE) \
 	$(DB_ARCHIVE) $(FUZZED_UNPACKER)
 $(call fuzzers,options): $(call objects_of,spank-plugin/request.c spank-plugin/resources.c) \

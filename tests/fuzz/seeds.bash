@@ -62,6 +62,41 @@ load_readout_writers() {
     source "$here/../unpack/parameters_helpers.bash"
 }
 
+# words BYTES NUMBER...: writes them little-endian.
+words() {
+    local word byte
+    for word in "${@:2}"; do
+        for ((byte = 0; byte < $1; byte++)); do
+            printf '%b' "\\x$(printf %02x $((word >> 8 * byte & 255)))"
+        done
+    done
+}
+
+seed_much_words() {
+    words 4 0xa0000000 0x80000002 0x6495ff52 0x00011412 0x80000003 0x0fc01412 0xe0000000 >microslice
+    for choice in 0 1 2 15; do
+        seed "$choice" microslice
+    done
+}
+
+seed_get4_words() {
+    words 8 0xff0000000101 0x091236509130 0xff0000000201 0x30000000201 0x130 0xdeadbeeeeeef >microslice
+    for choice in 0 1 2 3 5 17; do
+        seed "$choice" microslice
+    done
+}
+
+seed_much_files() {
+    cp "$data/params/much.par" .
+    seed 0 much.par "$data/params/much.yaml"
+    seed_text 1 '8749060 0' 4294934532
+}
+
+seed_get4_files() {
+    seed 0 "$data"/get4/params/{,*/}Tof*.yaml
+    seed 1 "$data"/get4/params/*/Bmon*.yaml
+}
+
 seed_par() {
     load_readout_writers
     sts_par >readout.par

@@ -132,3 +132,59 @@ load unpack_helpers
     fails 64 'needs --collisions' cbmunpack synth -o a.tsa --collision-digis 5
     prints '' names_in .
 }
+
+# unpack_synthetic OPTION...: a.tsa with the folder that synth wrote for it.
+unpack_synthetic() {
+    cbmunpack unpack a.tsa --parameters parameters --run 2391 --no-sync "$@"
+}
+
+# shellcheck disable=SC2016 # these are jq's variables
+SAME_COUNTS='$found[0] as $found | with_entries(select(.key | test("(digis|microslices|bytes)$")))
+    | length > 6 and all(to_entries[]; .value == $found[.key])'
+
+@test "all detectors unpack to the counters that synth states, with its own parameter folder" {
+    for shape in small run2391 sparse; do
+        synth a.tsa --detectors all --write-parameters parameters --shape $shape --size 3M
+        run -0 unpack_synthetic --detectors all --summary found.json
+        ((${#lines[@]} <= 2)) && [[ $output != *dropped* && $output != *warning* ]]
+        jq --exit-status --slurpfile found found.json "$SAME_COUNTS" a.tsa.json
+        unpack_synthetic --detectors all --summary found.json --verbatim
+        jq --exit-status --slurpfile found found.json ".verbatim | $SAME_COUNTS" a.tsa.json
+    done
+}
+
+@test "the parameter folder has the cabling of the archive" {
+    for readout in mcbm2021 mcbm2022; do
+        synth a.tsa --write-parameters parameters --readout $readout
+        unpack a.tsa --readout $readout -o expected.csv
+        unpack a.tsa --readout parameters/StsReadout_mcbm2022.yaml -o found.csv
+        cmp expected.csv found.csv
+    done
+    synth b.tsa --write-parameters copy --readout parameters/StsReadout_mcbm2022.yaml
+    unpack b.tsa --readout copy/StsReadout_mcbm2022.yaml -o found.csv
+    cmp expected.csv found.csv
+}
+
+@test "every detector has digis within 30 ns of each collision that the STS sees" {
+    synth a.tsa --detectors all --write-parameters parameters --shape sparse --collisions 7
+    unpack a.tsa --trigger 20,100,100,0,0 -o events.h5
+    cbmunpack dump events.h5 --events | tail -n +2 >events.csv
+    prints 7 wc -l <events.csv
+    unpack_synthetic --detectors all -o a.h5
+    for detector in $(json a.tsa.json 'keys[] | select(endswith("_microslices")) | split("_")[0]'); do
+        cbmunpack dump a.h5 --detector "$detector" >digis.csv
+        prints 7 awk -F , 'NR == FNR { times[$2] = $2; next }
+            { for (t in times) if ((times[t] - $2) ^ 2 < 900) { met++; delete times[t] } }
+            END { print met }' events.csv digis.csv
+    done
+}
+
+@test "synth leaves real parameter files alone, and refuses an option of a detector that it leaves out" {
+    mkdir parameters
+    echo 'timeOffset: -970' >parameters/StsWalkMap_mcbm2022.yaml
+    fails 64 'a parameter file would replace' synth a.tsa --write-parameters parameters
+    prints StsWalkMap_mcbm2022.yaml names_in parameters
+    fails 64 '--dead-asic needs sts among the --detectors' synth a.tsa --detectors much --dead-asic 2:3
+    fails 73 'cannot make the folder' synth a.tsa --write-parameters absent/parameters
+    [[ ! -e a.tsa ]]
+}
