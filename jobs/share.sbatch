@@ -40,6 +40,12 @@ clean_up() {
 }
 trap clean_up EXIT
 
+# The sampler sends only the detectors that the workers unpack, which a set-up file may choose.
+settings=$(cbmunpack unpack --check --freeze="$parts/settings" "${@:2}" 2>/dev/null)
+if [[ $settings =~ \"(--detectors=[^\"]*) ]]; then
+    for_sampler=("${BASH_REMATCH[1]}" "${for_sampler[@]}")
+fi
+
 workers=${SLURM_NTASKS:-$SLURM_JOB_NUM_NODES}
 mkfifo -- "$parts/address"
 cbmunpack serve --share "tcp://$interface:*" --workers "$workers" "${for_sampler[@]}" \
@@ -61,9 +67,9 @@ srun --ntasks="$workers" --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" --export=AL
     kill "$sampler" 2>/dev/null || true
     exit "$status"
 } &
-crew=$!
+steps=$!
 # If the sampler fails, the end of the job ends the workers.
 wait "$sampler"
 sampler=
-wait "$crew"
+wait "$steps"
 cbmunpack merge --output="$output" "${for_merge[@]}" -- "$parts"/*.h5

@@ -16,6 +16,9 @@ UNPACKER_ARCHIVE := $(BUILD)/lib/libcbmunpack.a
 
 $(UNPACKER_ARCHIVE): $(call objects_of,$(UNPACKER_SOURCES)) $(CUDA_OBJECTS)
 
+# A script.c embeds the JavaScript of its folder.
+$(call objects_of,$(filter %/script.c,$(UNPACKER_SOURCES))): $(shell find unpacker -name '*.js')
+
 $(BUILD)/bin/cbmunpack: $(call objects_of,$(UNPACKER_CLI_SOURCES)) $(UNPACKER_ARCHIVE) \
 		$(COMPUTE_ARCHIVE) $(COMMON_ARCHIVE)
 	@mkdir -p $(@D)

@@ -10,15 +10,13 @@
 EMBED_TEXT(page_style, "common/page/page.css");
 EMBED_TEXT(page_elements, "common/page/elements.js");
 EMBED_TEXT(page_plot, "common/page/plot.js");
-EMBED_TEXT(page_modules, "common/page/modules.js");
-EMBED_TEXT(page_quality, "common/page/quality.js");
 
 #define PAGE_START                                                                                 \
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"                      \
     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "   \
     "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"                                   \
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"                   \
-    "<link rel=\"icon\" href=\"data:,\">\n<title>STS report</title>\n"
+    "<link rel=\"icon\" href=\"data:,\">\n<title>"
 
 bool is_page(const struct old_file *file)
 {
@@ -44,7 +42,8 @@ static void print_data(FILE *out, const char *json)
     }
 }
 
-int page_save(const char *path, const char *json, const char *script, struct error *error)
+int page_save(const char *path, const char *json, const char *plots, const char *script,
+              struct error *error)
 {
     char *page = NULL;
     size_t size = 0;
@@ -52,16 +51,16 @@ int page_save(const char *path, const char *json, const char *script, struct err
     if (!out)
         return error_no_memory(error);
     fprintf(out,
-            PAGE_START "<style>\n%s</style>\n</head>\n<body>\n"
+            PAGE_START "Report</title>\n<style>\n%s</style>\n</head>\n<body>\n"
                        "<noscript>This report needs JavaScript to draw its plots.</noscript>\n"
                        "<script id=\"numbers\" type=\"application/json\">",
             page_style);
     print_data(out, json);
     fprintf(out,
-            "</script>\n<script>\n'use strict';\n%s%s%s%s"
+            "</script>\n<script>\n'use strict';\n%s%s%s\n"
             "const report = JSON.parse(document.getElementById('numbers').textContent);\n"
             "%s\n</script>\n</body>\n</html>\n",
-            page_elements, page_plot, page_modules, page_quality, script);
+            page_elements, page_plot, plots, script);
     int status =
         fclose(out) == 0 ? atomic_file_save(path, page, size, true, error) : error_no_memory(error);
     free(page);

@@ -10,7 +10,9 @@ bool is_page(const struct old_file *file);
 /* Whether a page can be written there. */
 int page_check(const char *path, struct error *error);
 
-/* `script` runs last, and finds `json` parsed in the constant `report`. */
-int page_save(const char *path, const char *json, const char *script, struct error *error);
+/* `plots` defines the detectors' sections (cbmunpack report --script). `script` runs last, and
+ * finds `json` parsed in the constant `report`. */
+int page_save(const char *path, const char *json, const char *plots, const char *script,
+              struct error *error);
 
 #endif

@@ -7,6 +7,7 @@
 #include "unpacker/cli/commands.h"
 #include "unpacker/cli/request.h"
 #include "unpacker/detectors/sts/parameters/parameters.h"
+#include "unpacker/detectors/sts/report/script.h"
 #include "unpacker/tools/report/mask.h"
 #include "unpacker/tools/report/numbers.h"
 #include "unpacker/tools/report/sources.h"
@@ -21,6 +22,7 @@ static const struct option_spec options[] = {
     {"output", "OUT.html", "the page to write", 'o'},
     {"write-mask", "FILE", "write the noisy channels for --mask: .par (production) or .yaml", 0},
     {"json", NULL, "print all numbers as JSON", 0},
+    {"script", NULL, "only print the JavaScript that draws them, for another page", 0},
     {"readout", "CABLING", "for CSV and .rra files, which hold no cabling", 0},
     {"rules", "RULES", "likewise, if they do not say their rules; default: plain", 0},
     {"files0-from", "FILE", "more inputs, each name ended by a NUL, as from find -print0", 0},
@@ -199,14 +201,32 @@ static int write_mask(const struct report *report, struct error *error)
     return 0;
 }
 
+static int save_page(const char *path, const char *numbers, struct error *error)
+{
+    char *plots = report_script();
+    int status = plots ? page_save(path, numbers, plots, "showQualityPage(report);", error)
+                       : error_no_memory(error);
+    free(plots);
+    return status;
+}
+
+static int print_script(struct error *error)
+{
+    char *plots = report_script();
+    if (!plots)
+        return error_no_memory(error);
+    fputs(plots, stdout);
+    free(plots);
+    return 0;
+}
+
 static int write_outputs(const struct report *report, bool prints_json, struct error *error)
 {
     char *text = report_numbers_text(report->numbers, report->sum, report->findings);
     if (!text)
         return error_no_memory(error);
     tell_findings(report->numbers, report->sum->module_count);
-    int status =
-        report->page ? page_save(report->page, text, "showQualityPage(report);", error) : 0;
+    int status = report->page ? save_page(report->page, text, error) : 0;
     if (status == 0 && report->page)
         program_say("wrote %s", report->page);
     if (status == 0 && report->mask)
@@ -219,6 +239,8 @@ static int write_outputs(const struct report *report, bool prints_json, struct e
 
 static int run(const struct arguments *arguments, struct error *error)
 {
+    if (arguments_has(arguments, "script"))
+        return print_script(error);
     struct report report = {
         .hints.stop = interruption_watch(), .read = json_array(), .left_out = json_array()};
     int status = -1;

@@ -112,12 +112,33 @@ static char *join_numbers(const struct dataset *dataset, const char *quality, st
     return joined;
 }
 
+/* cbmunpack knows how to draw its numbers. */
+static int save_page(const char *page, const char *numbers, bool has_quality, struct error *error)
+{
+    struct path cbmbatch, program;
+    struct process_output plots = {0};
+    struct words command = {0};
+    int status = has_quality ? workload_find_programs(&cbmbatch, &program, error) : 0;
+    if (has_quality && status == 0) {
+        WORDS_ADD(&command, program.text, "report", "--script");
+        status = process_run(&command, 0, &plots, error);
+    }
+    if (status == 0 && plots.exit_code != 0)
+        status =
+            error_set(error, ERROR_INTERNAL, "%s report --script: %s", program.text, plots.err);
+    if (status == 0)
+        status = page_save(page, numbers, has_quality ? plots.out : "", dataset_script, error);
+    process_output_free(&plots);
+    words_free(&command);
+    return status;
+}
+
 static int write_report(const struct dataset *dataset, const struct arguments *arguments,
                         const char *quality, struct error *error)
 {
     const char *page = arguments_value(arguments, "output");
-    char *numbers = join_numbers(dataset, quality, error);
-    int status = !numbers ? -1 : page ? page_save(page, numbers, dataset_script, error) : 0;
+    char *numbers = join_numbers(dataset, quality ? quality : "null", error);
+    int status = !numbers ? -1 : page ? save_page(page, numbers, quality, error) : 0;
     if (status == 0 && page)
         program_say("wrote %s", page);
     if (status == 0 && arguments_has(arguments, "json"))
@@ -135,7 +156,7 @@ static int report(struct dataset *dataset, const struct arguments *arguments, st
         sum_histograms(dataset, arguments, &output, error) == 0) {
         dataset_say_doubt(dataset);
         status = write_report(dataset, arguments,
-                              output.out && output.exit_code == 0 ? output.out : "null", error);
+                              output.out && output.exit_code == 0 ? output.out : NULL, error);
     }
     if (status == 0 && output.exit_code != 0) {
         program_say("the report lacks the quality plots, as cbmunpack failed");
