@@ -279,8 +279,10 @@ class Storm:
         status = self.look()
         if not status or status["outlook"]["follow_up"] not in ("missing", "cancelled"):
             return False
-        self.run("cbmbatch", "follow-up", self.out)
+        answer = self.run("cbmbatch", "follow-up", self.out, check=False)
         self.outcome.plans_resumed += 1
+        require(self.outcome.plans_resumed <= sum(self.outcome.faults.values()) + 1,
+                f"the plan is lost more often than there were faults: {answer.stderr}")
         return True
 
     def settle(self) -> None:

@@ -46,8 +46,8 @@ asked() {
     prints '3 1000M 7:00' asked "$NAME"
     prints '1 1000M 7:00' asked "$NAME.follow-up"
     cbmbatch cancel "$NAME"
-    run -0 cbmbatch submit "$NAME" --dry-run -- --partition=lean
-    [[ $output == *' --mem=800 '* ]]
+    cbmbatch submit lean in/a0.tsa --output lean --readout mcbm2022 --wait -- --partition=lean
+    [[ $(asked lean) == *' 800M '* ]]
     run -0 cbmbatch submit "$NAME" --dry-run -- --qos=strict
     [[ $output == *' --cpus-per-task=2 '* ]]
 

@@ -113,3 +113,12 @@ outlook() {
     wait_until 60 test -e after
     prints '1 1 1 1 1' view attempts
 }
+
+@test "follow-up, called inside a user's own job at the limit, does not requeue that job" {
+    add
+    cbmbatch submit "$NAME" --cpus 1 -- --qos=most4 --hold
+    cancel_follow_up
+    sbatch --hold --qos=most4 --wrap=true
+    run -75 sbatch --wait --qos=most4 --output=own.log --wrap='cbmbatch follow-up out'
+    grep -q 'there is no follow-up job' own.log
+}

@@ -295,7 +295,7 @@ static void take_nodes(struct limits *limits, struct slurm_site *site, const cha
     if (megabytes >= SMALLEST_REAL_MEGABYTES) {
         lower(&limits->most[RESOURCE_MEGABYTES], megabytes, "the largest node", "partition",
               partition);
-        limits->nodes_declare_memory = true;
+        limits->node_megabytes = megabytes;
     }
 }
 

@@ -25,7 +25,8 @@ struct limit {
 
 struct limits {
     struct limit most[RESOURCE_COUNT], least[RESOURCE_COUNT];
-    bool nodes_declare_memory, partition_is_up;
+    uint64_t node_megabytes; /* of the largest node; 0 if the nodes declare none */
+    bool partition_is_up;
     struct words nodes; /* those that take jobs; for the caller to free */
 };
 

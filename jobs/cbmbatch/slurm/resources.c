@@ -89,11 +89,14 @@ static void add_memory(struct words *options, const struct limits *limits, struc
     if (name)
         double_given(options, name, sbatch_parse_megabytes(sbatch_value(options, name)),
                      needs.memory_doublings, most);
-    else if (needs.megabytes > 0 && limits->nodes_declare_memory)
-        sbatch_set(options, "--mem=%llu",
-                   (unsigned long long)between(needs.megabytes
-                                                   << MIN(needs.memory_doublings, MOST_DOUBLINGS),
-                                               limits->least[RESOURCE_MEGABYTES].amount, most));
+    if (name || needs.megabytes == 0 || limits->node_megabytes == 0)
+        return;
+    /* A node may keep some of its memory for itself, so a first try asks for at most half. */
+    uint64_t megabytes = MIN(needs.megabytes, limits->node_megabytes / 2)
+                         << MIN(needs.memory_doublings, MOST_DOUBLINGS);
+    sbatch_set(
+        options, "--mem=%llu",
+        (unsigned long long)between(megabytes, limits->least[RESOURCE_MEGABYTES].amount, most));
 }
 
 void resources_add(struct words *options, const struct limits *limits, struct needs needs)

@@ -269,10 +269,11 @@ uint64_t sbatch_parse_minutes(const char *text)
 uint64_t sbatch_parse_megabytes(const char *text)
 {
     static const char units[] = "KMGTP";
+    if (!isdigit((unsigned char)*text))
+        return 0;
     char *unit;
-    double number = isdigit((unsigned char)*text) ? strtod(text, &unit) : 0;
-    const char *found =
-        number > 0 ? strchr(units, *unit ? toupper((unsigned char)*unit) : 'M') : NULL;
+    double number = strtod(text, &unit);
+    const char *found = strchr(units, *unit ? toupper((unsigned char)*unit) : 'M');
     double megabytes = found ? number * (double)(1ULL << 10 * (found - units)) / 1024 : 0;
     return megabytes < 1e15 ? (uint64_t)(megabytes + 0.9999) : 0;
 }

@@ -71,39 +71,22 @@ static struct next_job find_or_queue(struct round *round, enum follow_up_kind ki
     const struct dataset *dataset = round->dataset;
     const struct plan *plan = round->plan;
     struct next_job next = {0};
-    struct slurm_queue queue = {0};
-    if (slurm_queue_read(&queue, dataset->manifest.owner_uid, &next.error) < 0) {
-        next.error.kind = ERROR_TRY_AGAIN;
-        slurm_queue_free(&queue);
-        return next;
+    const struct slurm_task *found = follow_up_find(&round->queue, dataset->directory, kind);
+    if (found && found->phase == JOB_WAITING) {
+        if (!job_reason_may_be_final(found->reason) ||
+            job_check_waiting(&round->site, found->job_id, &next.error) == 0)
+            return (struct next_job){.id = found->job_id};
+        slurm_cancel_job(found->job_id, &next.error);
     }
-    const struct slurm_task *found = follow_up_find(&queue, dataset->directory, kind);
-    if (found && found->phase == JOB_WAITING)
-        next.id = found->job_id;
-    if (next.id > 0 && job_reason_may_be_final(found->reason) &&
-        job_check_waiting(&round->site, next.id, &next.error) < 0) {
-        slurm_cancel_job(next.id, &next.error);
-        next.id = 0;
-    }
-    /* A user may also call `cbmbatch follow-up` inside a job of their own. */
-    const struct slurm_task *own = slurm_queue_find(&queue, round->own_job, UNKNOWN);
-    if (!own || !follow_up_is(own, dataset->directory, FOLLOW_UP_ROUND))
-        round->own_job = 0;
-    slurm_queue_free(&queue);
-    if (next.id > 0)
-        return next;
 
-    struct follow_up job = {kind,
-                            dataset->name,
-                            dataset->directory,
-                            plan->sbatch_options,
-                            plan->follow_up_options,
-                            plan->gpus,
-                            PROVISIONAL_START};
-    if (kind == FOLLOW_UP_AFTER_OK)
-        job = (struct follow_up){kind, dataset->name, dataset->directory,
-                                 json_object_get(plan->after_ok, "sbatch_options"),
-                                 .task_gpus = plan->gpus};
+    struct follow_up job = {kind, dataset->name, dataset->directory, .task_gpus = plan->gpus};
+    if (kind == FOLLOW_UP_AFTER_OK) {
+        job.task_options = json_object_get(plan->after_ok, "sbatch_options");
+    } else {
+        job.task_options = plan->sbatch_options;
+        job.own_options = plan->follow_up_options;
+        job.when = PROVISIONAL_START;
+    }
     next.is_new = follow_up_submit(&job, &round->site, &next.id, &next.error) == 0;
     next.id = next.is_new ? next.id : 0;
     return next;
@@ -227,7 +210,9 @@ static int submit_due(struct round *round, size_t first, size_t due, struct erro
         round->frees_its_place = false;
         status = submit_requests(round, first, error);
     } else if (status < 0 && !is_full && round->submitted == 0 && round->mode == ROUND_FIRST) {
+        /* Nothing is left behind that would try again. */
         withdraw(&next);
+        error->kind = error->kind == ERROR_TRY_AGAIN ? ERROR_UNAVAILABLE : error->kind;
         return -1;
     }
 
@@ -256,15 +241,20 @@ static int show_due(struct round *round, size_t first, size_t due, struct error 
     return 0;
 }
 
-static int read_cluster(struct round *round, size_t due, struct error *error)
+static int ask_slurm(struct round *round, size_t due, struct error *error)
 {
     struct slurm_cluster *cluster = &round->site.cluster;
-    if (slurm_cluster_read(cluster, error) < 0)
+    if (slurm_cluster_read(cluster, error) < 0 ||
+        slurm_queue_read(&round->queue, round->dataset->manifest.owner_uid, error) < 0)
         return error_remedy(error, "try again when Slurm answers, or run here with --local");
     if (cluster->largest_array == 0) {
         error_set(error, ERROR_UNAVAILABLE, "this Slurm allows no job arrays (MaxArraySize=0)");
         return error_remedy(error, "run with --local, inside a job of your own if need be");
     }
+    /* A user may also call `cbmbatch follow-up` inside a job of their own. */
+    const struct slurm_task *own = slurm_queue_find(&round->queue, round->own_job, UNKNOWN);
+    if (!own || !follow_up_is(own, round->dataset->directory, FOLLOW_UP_ROUND))
+        round->own_job = 0;
     round->uses_plugins = due > 0 && slurm_has_job_options();
     return 0;
 }
@@ -280,11 +270,12 @@ int round_run(const struct dataset *dataset, struct plan *plan, enum round_mode 
     size_t first = mode == ROUND_LATER ? 0 : plan->count - 1;
     size_t due = retry_count_due(dataset, plan->requests + first, plan->count - first);
     bool is_last = due == 0 && round.jobs.count == 0;
-    int status = is_last && !plan->after_ok ? 0 : read_cluster(&round, due, error);
+    int status = is_last && !plan->after_ok ? 0 : ask_slurm(&round, due, error);
     if (status == 0 && mode == ROUND_DRY_RUN)
         status = show_due(&round, first, due, error);
     else if (status == 0)
         status = is_last ? finish(&round, error) : submit_due(&round, first, due, error);
+    slurm_queue_free(&round.queue);
     slurm_site_free(&round.site);
     words_free(&round.jobs);
     return status;

@@ -7,6 +7,7 @@
 #include "jobs/cbmbatch/dataset/dataset.h"
 #include "jobs/cbmbatch/record/plan.h"
 #include "jobs/cbmbatch/slurm/limits.h"
+#include "jobs/cbmbatch/slurm/queue.h"
 
 enum round_mode {
     ROUND_FIRST,   /* of the request that the user has just made */
@@ -25,6 +26,7 @@ struct round {
     struct plan *plan;
     enum round_mode mode;
     struct slurm_site site;
+    struct slurm_queue queue; /* as it was when the round began */
     bool uses_plugins;
     size_t room; /* under MaxJobCount */
     size_t submitted;

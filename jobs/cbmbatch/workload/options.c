@@ -141,9 +141,10 @@ int workload_choose(const struct configuration *configuration, const struct argu
     json_object_foreach (all, name, described)
         words_add(&names, name);
     int choice = 0; /* the first built-in one */
-    int status = names.failed ? error_no_memory(error)
-                              : arguments_choice(arguments, "workload",
-                                                 (const char *const *)names.items, &choice, error);
+    int status = names.failed || !names.items
+                     ? error_no_memory(error)
+                     : arguments_choice(arguments, "workload", (const char *const *)names.items,
+                                        &choice, error);
     *description = status == 0 ? json_incref(json_object_get(all, names.items[choice])) : NULL;
     words_free(&names);
     json_decref(all);

@@ -120,7 +120,7 @@ static void variables_are_read_as_sbatch_reads_them(void **state)
 
 static struct limits limits_of(uint64_t minutes, uint64_t cpus, uint64_t megabytes)
 {
-    struct limits limits = {.nodes_declare_memory = megabytes != NO_LIMIT};
+    struct limits limits = {.node_megabytes = megabytes == NO_LIMIT ? 0 : megabytes};
     limits.most[RESOURCE_MINUTES].amount = minutes;
     limits.most[RESOURCE_CPUS].amount = cpus;
     limits.most[RESOURCE_MEGABYTES].amount = megabytes;
