@@ -17,6 +17,11 @@ enum {
     MOST_SAMPLES = 256
 };
 
+enum {
+    HDF5_OPEN_FOR_WRITING = 1,
+    HDF5_SHARED_WITH_READERS = 4
+};
+
 int64_t checksum_covered_bytes(const char *format, int64_t size)
 {
     return strcmp(format, "h5") != 0 || size <= 2 * END_BYTES ? size : 2 * END_BYTES;
@@ -112,6 +117,21 @@ void checksum_to_text(uint64_t checksum, char text[LABEL_SIZE])
     snprintf(text, LABEL_SIZE, "%016llx", (unsigned long long)checksum);
 }
 
+/* While a program has an HDF5 file open for writing, a flag in its header says so, even if nothing
+ * is written. Closing the file restores its bytes. */
+static bool is_open_hdf5(const char *path)
+{
+    static const char start[] = "\x89HDF\r\n\x1a\n\3\10\10"; /* with version and sizes */
+    char header[sizeof start];
+    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    bool is_read = read(descriptor, header, sizeof header) == sizeof header;
+    close(descriptor);
+    return is_read && memcmp(header, start, sizeof start - 1) == 0 &&
+           (header[sizeof start - 1] & ~HDF5_SHARED_WITH_READERS) == HDF5_OPEN_FOR_WRITING;
+}
+
 int checksum_compare(const char *path, const char *format, const char *expected,
                      struct error *error)
 {
@@ -120,6 +140,11 @@ int checksum_compare(const char *path, const char *format, const char *expected,
         return -1;
     if (strcmp(checksum, expected) == 0)
         return 0;
+    if (is_open_hdf5(path)) {
+        error_set(error, ERROR_TRY_AGAIN, "%s: another program has it open for writing", path);
+        return error_remedy(
+            error, "close it there; if that program has crashed, run 'h5clear -s' on the file");
+    }
     error_set(error, ERROR_DAMAGED, "%s: its checksum is %s, and was %s", path, checksum, expected);
     return 1;
 }

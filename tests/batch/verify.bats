@@ -186,3 +186,15 @@ END
     prints "${DIGIS[*]}" view digis
     prints '2 1 1' view attempts
 }
+
+@test "an output that another program has open is not corrupt" {
+    /usr/bin/python3 -c 'import h5py' 2>/dev/null || skip "h5py is not installed"
+    cbmbatch submit "$NAME" in --output out --readout mcbm2022 --local
+    run -0 /usr/bin/python3 -c 'import h5py, subprocess, sys
+with h5py.File("out/a0.h5", "r+"):
+    for command in "status", "verify":
+        subprocess.call(["cbmbatch", command, sys.argv[1]])' "$NAME"
+    [[ $output == *'a0.h5: another program has it open'* ]]
+    cbmbatch status "$NAME"
+    prints 'done done done' view state
+}
