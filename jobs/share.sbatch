@@ -5,7 +5,8 @@
 #   sbatch --nodes=4 jobs/share.sbatch ib0 digis.h5 big.tsa -- --readout mcbm2022
 #
 # The sampler listens on a free port of INTERFACE, on the first node. Options before "--" are for
-# `cbmunpack serve`, and those after it for `cbmunpack unpack`.
+# `cbmunpack serve`, and those after it for `cbmunpack unpack`. Only the workers of this job know
+# the key to the sampler.
 #
 #SBATCH --ntasks-per-node=1
 #SBATCH --cpus-per-task=4
@@ -23,14 +24,15 @@ for word in "${@:2}"; do
             "'cbmunpack info' and 'cbmunpack report' give them from the output" >&2
         exit 64
     fi
-    [[ $word == --compress ]] || for_workers+=("$word")
-    [[ $word != --compress && $word != --no-sync ]] || for_merge+=("$word")
+    [[ $word =~ ^--(compress|force)$ ]] || for_workers+=("$word")
+    [[ ! $word =~ ^--(compress|force|no-sync)$ ]] || for_merge+=("$word")
 done
 if ((${#for_sampler[@]} == 0 || ${#for_workers[@]} == 0)); then
     echo 'usage: sbatch share.sbatch INTERFACE OUTPUT INPUT... -- UNPACK_OPTIONS' >&2
     exit 64
 fi
-cbmunpack unpack --check --pull "tcp://$interface:1" --output="$output" "${@:2}"
+cbmunpack unpack --check --pull "tcp://$interface:1" "${for_workers[@]}"
+cbmunpack merge --check --output="$output" "${for_merge[@]}"
 
 parts=$(mktemp --directory -- "$output.parts.XXXXXX")
 sampler=
@@ -46,10 +48,14 @@ if [[ $settings =~ \"(--detectors=[^\"]*) ]]; then
     for_sampler=("${BASH_REMATCH[1]}" "${for_sampler[@]}")
 fi
 
+# srun hands it on in the environment, which other users cannot read.
+CBM_SHARE_KEY=$(od -An -tx1 -N32 -v /dev/urandom | tr -d ' \n')
+export CBM_SHARE_KEY
+
 workers=${SLURM_NTASKS:-$SLURM_JOB_NUM_NODES}
 mkfifo -- "$parts/address"
-cbmunpack serve --share "tcp://$interface:*" --workers "$workers" "${for_sampler[@]}" \
-    >"$parts/address" &
+cbmunpack serve --share "tcp://$interface:*" --workers "$workers" --summary="$parts/sent.json" \
+    "${for_sampler[@]}" >"$parts/address" &
 sampler=$!
 if ! read -r address <"$parts/address"; then
     wait "$sampler"
@@ -72,4 +78,5 @@ steps=$!
 wait "$sampler"
 sampler=
 wait "$steps"
-cbmunpack merge --output="$output" "${for_merge[@]}" -- "$parts"/*.h5
+sent=$(sed -n 's/^  "timeslices": \([0-9]*\).*/\1/p' -- "$parts/sent.json")
+cbmunpack merge --output="$output" --timeslices="$sent" "${for_merge[@]}" -- "$parts"/*.h5

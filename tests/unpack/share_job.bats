@@ -43,3 +43,33 @@ share_job() {
     fails 64 "each worker would replace" bash "$ROOT/jobs/share.sbatch" lo out.h5 "$RUN" -- --summary=s.json
     prints '' names_in .
 }
+
+@test "a job needs no home folder, and replaces only a merged file" {
+    echo precious >out.h5
+    share_job lo out.h5 "$RUN" -- --readout mcbm2022
+    ((CODE == 64))
+    [[ $LOG != *shared* ]]
+    HOME=$PWD/absent share_job lo out.h5 "$RUN" -- --readout mcbm2022 --force
+    ((CODE == 0))
+    share_job lo out.h5 "$RUN" --limit 3 -- --readout mcbm2022
+    ((CODE == 0))
+    contains "$(cbmunpack verify out.h5)" "in 3 timeslices"
+}
+
+@test "a job fails if its parts lack timeslices that were confirmed" {
+    mkdir bin
+    cat >bin/cbmunpack <<'END'
+#!/bin/bash
+if [[ $1 == merge && $2 != --check ]]; then
+    for part in ./*.parts.*/*.h5; do
+        "$CBM_BIN/cbmunpack" unpack "$RUN" --readout mcbm2022 --limit 0 -o "$part"
+    done
+fi
+exec "$CBM_BIN/cbmunpack" "$@"
+END
+    chmod +x bin/cbmunpack
+    PATH=$PWD/bin:$PATH share_job lo out.h5 "$RUN" -- --readout mcbm2022
+    ((CODE == 65))
+    contains "$LOG" "hold 0 timeslices, not 12"
+    [[ ! -e out.h5 ]]
+}

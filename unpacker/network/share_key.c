@@ -28,7 +28,8 @@ static int parse_key(const char *text, const char *source, uint8_t key[KEY_BYTES
         text[KEY_DIGITS + strspn(text + KEY_DIGITS, " \r\n")]) {
         error_set(error, ERROR_CONFIGURATION, "%s: a key is %d hexadecimal digits", source,
                   KEY_DIGITS);
-        return error_remedy(error, "make one with: od -An -tx1 -N32 /dev/urandom | tr -d ' \\n'");
+        return error_remedy(error,
+                            "make one with: od -An -tx1 -N32 -v /dev/urandom | tr -d ' \\n'");
     }
     for (size_t i = 0; i < KEY_BYTES; i++)
         key[i] = (uint8_t)strtoul((char[]){text[2 * i], text[2 * i + 1], '\0'}, NULL, 16);
