@@ -159,4 +159,5 @@ const struct producer rich_producer = {
     .open = open_rich,
     .close = close_rich,
     .detector = &detector,
+    .simulation = &rich_simulation,
 };

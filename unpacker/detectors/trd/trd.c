@@ -81,6 +81,7 @@ static const struct detector detector = {
     .formats = {TRD_FORMAT_FEATURES, TRD_FORMAT_SAMPLES},
     .format_count = 2,
     .cabling_option = "trd-readout",
+    .kept_if_verbatim = 1 << TRD_TIME_WRAPPED,
     .decode = trd_decode,
 #ifdef __x86_64__
     .tuned = {[SIMD_AVX512] = trd_decode_avx512, [SIMD_AVX2] = trd_decode_avx2},
@@ -107,4 +108,5 @@ const struct producer trd_producer = {
     .open = open_trd,
     .close = close_trd,
     .detector = &detector,
+    .simulation = &trd_simulation,
 };

@@ -126,4 +126,5 @@ const struct producer trd2d_producer = {
     .open = open_trd2d,
     .close = close_trd2d,
     .detector = &detector,
+    .simulation = &trd2d_simulation,
 };
