@@ -13,7 +13,8 @@ void read_detector_file(struct sample sample, const char *name, const char *cons
     struct open_detector detector;
     struct error error;
     sample_save(sample, "input");
-    if (succeeded(detector_open(&detector, name, words, &error), &error)) {
+    if (succeeded(detector_open(&detector, name, words, &error), &error) &&
+        detector.instance.link_count > 0) {
         const uint32_t *addresses = content_addresses(&detector.content, 0);
         for (size_t i = 1; i < detector.content.tables[0].address_count; i++)
             demand(addresses[i - 1] < addresses[i], "the addresses rise");

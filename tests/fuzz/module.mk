@@ -17,6 +17,9 @@ $(call fuzzers,par yaml): $(call objects_of,tests/fuzz/parameter_use.c) $(FUZZED
 $(call fuzzers,get4_files get4_words much_files much_words): $(call objects_of, \
 	tests/fuzz/detector_use.c $(addprefix tests/unit/unpacker/support/,decoders.c odd_readouts.c)) \
 	$(FUZZED_UNPACKER)
+$(call fuzzers,$(foreach name,rich trd trd2d,$(name)_files $(name)_words)): $(call objects_of, \
+	tests/fuzz/detector_use.c $(addprefix tests/unit/unpacker/support/,decoders.c odd_trd_rich.c)) \
+	$(FUZZED_UNPACKER)
 $(call fuzzers,settings): $(call objects_of,tests/fuzz/parameter_use.c) $(JOBS_ARCHIVE) \
 	$(DB_ARCHIVE) $(FUZZED_UNPACKER)
 $(call fuzzers,options): $(call objects_of,spank-plugin/request.c spank-plugin/resources.c) \

@@ -21,6 +21,7 @@ longest_input() {
     case $1 in
     archive | rra | share) echo 16384 ;;
     digis) echo 40000 ;;
+    trd2d_files) echo 10000 ;;
     yaml) echo 5000 ;;
     *) echo 4096 ;;
     esac
@@ -84,6 +85,51 @@ seed_get4_words() {
     for choice in 0 1 2 3 5 17; do
         seed "$choice" microslice
     done
+}
+
+seed_trd_words() {
+    words 4 0xc00000{,} 0x3299292{,} 0x344e34d{,} 0x3400123{,} 0x31df800 0x3555555 0x40000 0x3100000 >samples
+    words 8 0x40965800046003e8{,,,,} 0x8000000000000001{,,,,} >features
+    for choice in 0 1 2 5 16 97 160; do
+        seed "$choice" features
+        seed $((choice + 8)) samples
+    done
+}
+
+seed_trd2d_words() {
+    words 4 {0x040de142,0x001bc183,0x00578182,0x10}{,,,,} >old
+    words 4 {0x00e0a123,0x00c0f000,0x06012000,0x80000000}{,,,,} >new
+    for choice in 0 2 4 6 16 64 160; do
+        seed "$choice" new
+        seed $((choice + 8)) old
+    done
+}
+
+# The words are big-endian, so each is written backwards here.
+seed_rich_words() {
+    words 4 0 0x01000000 0{,,,}{,,,,,,,,} 0 0 0 0xb00 0x00700700 0x20 0x60 0x0108c081 0x0500c081 \
+        0x01084080 0x05004080 0 0x01700200 0 0 0x55550100 0x7ada0d60 0 0 >microslice
+    for choice in 0 2 16 64 192 224; do
+        seed "$choice" microslice
+    done
+}
+
+seed_trd_files() {
+    seed 0 "$data/params/trd.yaml"
+    seed_text 0 --- 'timeOffset: -1' 'readoutMap: {1: [[5, 6]]}' 'channelMap: {1: [[[1], [2]]]}' \
+        'elinkTimeOffset: {0: [2147483647, -3]}' ...
+}
+
+seed_trd2d_files() {
+    cp "$data/params/trd2d.yaml" .
+    echo 'sCalib: 900' >uncalibrated.yaml
+    seed 0 trd2d.yaml
+    seed_text 1 'sCalib: 9e2' "calibMap: {5: [&a {mask: n, toff: 0, bline: -2.5, gainfee: 1.1, noise:
+        {delay: 9, window: 20, dnoise: 900, snoise: 7}}$(printf ',*a%.0s' {2..2880})]}"
+}
+
+seed_rich_files() {
+    seed 0 "$data"/params/rich.{yaml,par}
 }
 
 seed_much_files() {
