@@ -186,7 +186,8 @@ stop() {
 @test "nor does a colleague's look at jobs that PrivateData hides" {
     ((EUID == 0)) || skip 'needs root, for a second user'
     # It may read all files, but is nobody to Slurm.
-    local colleague=(setpriv --reuid=nobody --clear-groups {--inh-caps,--ambient-caps}=+dac_override)
+    local colleague=(setpriv --reuid=nobody --clear-groups --inh-caps +dac_override
+        --ambient-caps +dac_override)
     submit_and_hold
     prints '' "${colleague[@]}" squeue --noheader
     run -0 "${colleague[@]}" "$CBM_BIN/cbmbatch" status "$PWD/out"

@@ -85,10 +85,13 @@ static int compare_names(const void *first, const void *second)
 static int list_names(const struct configuration *configuration, struct path_list *names,
                       struct error *error)
 {
-    if (mirror_list(configuration, names, error) < 0)
-        program_say("datasets that only the database knows are left out: %s", error->message);
     if (names_list(names, error) < 0)
         return -1;
+    if (mirror_list(configuration, names, error) < 0) {
+        if (names->count == 0)
+            return -1;
+        program_say("datasets that only the database knows are left out: %s", error->message);
+    }
     if (names->count > 0)
         qsort(names->paths, names->count, sizeof *names->paths, compare_names);
     return 0;
