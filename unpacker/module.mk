@@ -14,6 +14,9 @@ UNPACKER_SOURCES := $(filter-out $(UNPACKER_CLI_SOURCES) $(LEFT_OUT_SOURCES), \
 	$(sort $(shell find unpacker -name '*.c')))
 UNPACKER_ARCHIVE := $(BUILD)/lib/libcbmunpack.a
 
+# A fused multiply-add would give other last bits than CbmRoot.
+$(BUILD)/obj/unpacker/%.o: SOURCE_FLAGS += -ffp-contract=off
+
 $(UNPACKER_ARCHIVE): $(call objects_of,$(UNPACKER_SOURCES)) $(CUDA_OBJECTS)
 
 # A script.c embeds the JavaScript of its folder.

@@ -1,7 +1,7 @@
 #include "tests/fuzz/digi_file.h"
 
+#include "unpacker/detectors/sts/report/numbers.h"
 #include "unpacker/formats/reader.h"
-#include "unpacker/tools/report/numbers.h"
 #include "unpacker/tools/report/sources.h"
 
 #include <stdlib.h>

@@ -18,6 +18,19 @@ load report_helpers
     contains "$output" 'dead ASIC 12 of module 0x10018412' '3 dead ASICs, 5 noisy channels'
 }
 
+@test "report gives the missing and repeated timeslices of each run" {
+    synth a.tsa --timeslices 6 --shape sparse
+    unpack a.tsa --run 2391 --limit 2 -o start.h5
+    unpack a.tsa --run 2391 --skip 4 --histograms end.hist
+    unpack a.tsa --run 2392 -o other.rra
+    unpack a.tsa --run 2392 --skip 5 -o again.h5
+    report found.json other.rra end.hist again.h5 start.h5
+    prints '2391 2 0 2-3,2392 0 1 ' json found.json \
+        '[.runs[] | "\(.run) \(.missing_timeslices) \(.repeated_timeslices) \(.missing_indices)"] | join(",")'
+    prints '2 1' json found.json '"\(.missing_timeslices) \(.repeated_timeslices)"'
+    contains "$(json found.json '.notes[]')" 'missing 2 timeslices of run 2391: 2-3'
+}
+
 @test "report finds no fault in clean data, however few" {
     for options in '--seed 2' '--size 30k' '--size 1' '--shape sparse' '--shape run2456 --size 3M'; do
         # shellcheck disable=SC2086 # several words

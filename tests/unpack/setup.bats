@@ -104,7 +104,7 @@ bad_setup() {
     bad_setup 'bad.cfg:2: output belongs on the command line' "${start}output = \"a:5000000000.h5\";"
     bad_setup 'bad.cfg:2: adc-cut is given twice' "${start}adc_cut = \"1:1\"; adc-cut = \"1:2\";"
     bad_setup 'bad.cfg:2: --adc-cut names FEB 30' "${start}adc_cut = \"30:1\";"
-    bad_setup 'bad.cfg:2: --trigger 1,2' "${start}trigger = \"1,2\";"
+    bad_setup 'bad.cfg:2: --trigger 1,2' "${start}verbatim = true; trigger = \"1,2\";"
     bad_setup 'bad.cfg:2: --duplicates is not used by --rules plain' 'readout = "mcbm2022";\nduplicates = "time";'
     bad_setup 'bad.cfg:2: sections look like' "${start}runs = [1, 2];"
     bad_setup 'bad.cfg:2: a section needs first' "${start}runs = ( { skip = 1; } );"

@@ -7,9 +7,10 @@
 #include "unpacker/cli/commands.h"
 #include "unpacker/cli/request.h"
 #include "unpacker/detectors/sts/parameters/parameters.h"
+#include "unpacker/detectors/sts/report/mask.h"
+#include "unpacker/detectors/sts/report/numbers.h"
 #include "unpacker/detectors/sts/report/script.h"
-#include "unpacker/tools/report/mask.h"
-#include "unpacker/tools/report/numbers.h"
+#include "unpacker/tools/report/runs.h"
 #include "unpacker/tools/report/sources.h"
 
 #include <stdlib.h>
@@ -159,7 +160,7 @@ static int make_numbers(struct report *report, struct error *error)
     if (json_object_set(report->numbers, "inputs", report->read) < 0 ||
         json_object_set(report->numbers, "left_out", report->left_out) < 0)
         return error_no_memory(error);
-    return 0;
+    return report_add_runs(report->numbers, report->sum, error);
 }
 
 /* Gives their number. */

@@ -23,3 +23,16 @@ void batch_free(struct batch *batch)
         table_free(&batch->tables[i]);
     buffer_free(&batch->encoded);
 }
+
+struct event_ranges event_ranges_of(const struct batch *batch, const struct content *content,
+                                    const char *table)
+{
+    const struct table *events = batch_table(batch, content, "events");
+    int target = content_find(content, table);
+    for (size_t i = 0; events->rows > 0 && *events->spec->columns[i].name; i++)
+        if (events->spec->columns[i].role == ROLE_FIRST_ROW &&
+            (int)events->spec->columns[i].target == target)
+            return (struct event_ranges){events->rows, events->columns[0], events->columns[i],
+                                         events->columns[i + 1]};
+    return (struct event_ranges){0};
+}

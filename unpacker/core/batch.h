@@ -30,4 +30,14 @@ const struct table *batch_table(const struct batch *batch, const struct content 
                                 const char *name);
 void batch_free(struct batch *batch);
 
+/* The rows of another table that the events of a batch hold. */
+struct event_ranges {
+    size_t count; /* 0 without events, or if they have no range of that table */
+    const double *times;
+    const uint32_t *firsts, *counts;
+};
+
+struct event_ranges event_ranges_of(const struct batch *batch, const struct content *content,
+                                    const char *table);
+
 #endif

@@ -1,7 +1,6 @@
 #include "unpacker/library/view.h"
 
 #include "unpacker/detectors/sts/sts_tables.h"
-#include "unpacker/stages/events/events.h"
 
 struct cbmunpack_batch {
     const struct batch *whole;

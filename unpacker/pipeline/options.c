@@ -17,6 +17,10 @@ static const struct option_spec before_producers[] = {
     {"run", "N", "the run, for set-up and parameters; default: as the inputs' names tell", 0},
     {"valid-runs", "FIRST-LAST", "refuse an input whose name tells another run", 0},
     {"detectors", "LIST", detectors_help, 0},
+    {0},
+};
+
+static const struct option_spec modes[] = {
     {"rules", "RULES", "plain (raw digis, the default), or CbmRoot's production or cbmreco", 0},
     {"verbatim", NULL, "give exactly CbmRoot's result, with overlap and pulser hits", 0},
     {0},
@@ -52,8 +56,12 @@ static size_t add_options(size_t count, const struct option_spec *options)
 
 __attribute__((constructor)) static void join_options(void)
 {
+    /* The first detector's first option is the one that a newcomer needs, so it comes early. */
+    const struct option_spec *first = producer_at(0)->options;
     size_t count = add_options(0, before_producers);
-    for (size_t i = 0; producer_at(i); i++)
+    unpack_setting_options[count++] = *first;
+    count = add_options(add_options(count, modes), first + 1);
+    for (size_t i = 1; producer_at(i); i++)
         count = add_options(count, producer_at(i)->options);
     add_options(count, after_producers);
     snprintf(detectors_help, sizeof detectors_help, "all, or some of %s; default: %s",

@@ -2,7 +2,7 @@
 #ifndef CBM_UNPACKER_MESSAGE_H
 #define CBM_UNPACKER_MESSAGE_H
 
-#include "unpacker/formats/packer.h"
+#include "unpacker/core/packer.h"
 #include "unpacker/source/archive.h"
 
 /* Reads the one timeslice that `pieces` hold. Errors give the cause alone. */

@@ -2,7 +2,7 @@
 #ifndef CBM_UNPACKER_RECORD_WRITER_H
 #define CBM_UNPACKER_RECORD_WRITER_H
 
-#include "unpacker/formats/packer.h"
+#include "unpacker/core/packer.h"
 #include "unpacker/source/archive.h"
 
 void put_u64(struct packer *out, uint64_t number);

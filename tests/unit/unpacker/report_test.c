@@ -1,7 +1,7 @@
 /* The stored form of histograms, their sums, and the limits of the criteria for faults. */
 #include "unpacker/core/random.h"
-#include "unpacker/tools/report/findings.h"
-#include "unpacker/tools/report/histogram_file.h"
+#include "unpacker/detectors/sts/report/findings.h"
+#include "unpacker/detectors/sts/report/histogram_file.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

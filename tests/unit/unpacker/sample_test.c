@@ -1,7 +1,7 @@
 /* The histograms that are filled while unpacking, against a count by the rule of the manual. */
 #include "tests/unit/common/support/testing.h"
 #include "unpacker/core/random.h"
-#include "unpacker/tools/report/sample.h"
+#include "unpacker/detectors/sts/report/sample.h"
 
 #include <stdlib.h>
 

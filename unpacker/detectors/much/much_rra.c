@@ -1,6 +1,6 @@
 /* CbmRoot's MUCH digi, of 15 bytes. */
-#include "unpacker/core/rra_codec.h"
 #include "unpacker/detectors/much/much.h"
+#include "unpacker/detectors/rra_codec.h"
 
 struct __attribute__((packed, may_alias)) packed_digi {
     uint32_t address;

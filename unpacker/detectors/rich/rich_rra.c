@@ -1,6 +1,6 @@
 /* The digis of RICH in an .rra file. */
-#include "unpacker/core/rra_codec.h"
 #include "unpacker/detectors/rich/rich.h"
+#include "unpacker/detectors/rra_codec.h"
 
 #include <math.h>
 

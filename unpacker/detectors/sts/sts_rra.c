@@ -1,5 +1,5 @@
 /* CbmRoot's STS digi, of 8 bytes. */
-#include "unpacker/core/rra_codec.h"
+#include "unpacker/detectors/rra_codec.h"
 #include "unpacker/detectors/sts/sts_tables.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* The TRD's digis in an .rra file. */
-#include "unpacker/core/rra_codec.h"
+#include "unpacker/detectors/rra_codec.h"
 #include "unpacker/detectors/trd/trd.h"
 
 enum {

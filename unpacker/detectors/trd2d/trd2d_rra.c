@@ -1,5 +1,5 @@
 /* The digis of TRD2D in an .rra file. */
-#include "unpacker/core/rra_codec.h"
+#include "unpacker/detectors/rra_codec.h"
 #include "unpacker/detectors/trd2d/trd2d.h"
 
 #define IS_FASP (UINT32_C(1) << 31)

@@ -1,7 +1,7 @@
 /* CbmRoot's digis of TOF and BMON. They differ only in the type of the time over threshold. The
  * file that includes this has defined that as `rra_tot`, and gets `encode` and `decode` for its
  * codec. */
-#include "unpacker/core/rra_codec.h"
+#include "unpacker/detectors/rra_codec.h"
 #include "unpacker/detectors/words/get4.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef CBM_UNPACKER_RRA_LAYOUT_H
 #define CBM_UNPACKER_RRA_LAYOUT_H
 
-#include "unpacker/core/rra_codec.h"
+#include "unpacker/detectors/rra_codec.h"
 #include "unpacker/source/archive.h"
 
 /* The header has no field for settings, but any user name will do. They follow it, as JSON. */

@@ -35,19 +35,6 @@ void events_add_table(struct content *content, size_t digi_table)
     content_add_range(content, content_add(content, &event_table), digi_table);
 }
 
-struct event_ranges event_ranges_of(const struct batch *batch, const struct content *content,
-                                    const char *table)
-{
-    const struct table *events = batch_table(batch, content, event_table.name);
-    int target = content_find(content, table);
-    for (size_t i = 0; events->rows > 0 && *events->spec->columns[i].name; i++)
-        if (events->spec->columns[i].role == ROLE_FIRST_ROW &&
-            (int)events->spec->columns[i].target == target)
-            return (struct event_ranges){events->rows, events->columns[0], events->columns[i],
-                                         events->columns[i + 1]};
-    return (struct event_ranges){0};
-}
-
 static int open_events(struct instance *instance, struct loader *loader, struct error *error)
 {
     struct event_settings *settings = instance->state;

@@ -25,16 +25,6 @@ struct event_settings {
 /* Adds the table of the events, with a range of the digis. */
 void events_add_table(struct content *content, size_t digi_table);
 
-/* The rows of another table that the events of a batch hold. */
-struct event_ranges {
-    size_t count; /* 0 without events, or if they have no range of that table */
-    const double *times;
-    const uint32_t *firsts, *counts;
-};
-
-struct event_ranges event_ranges_of(const struct batch *batch, const struct content *content,
-                                    const char *table);
-
 /* Starts as {0}. */
 struct event_list {
     size_t count;

@@ -3,8 +3,8 @@
 #ifndef CBM_UNPACKER_STAGES_EVENTS_EVENTS_FORMATS_H
 #define CBM_UNPACKER_STAGES_EVENTS_EVENTS_FORMATS_H
 
-#include "unpacker/core/rra_codec.h"
 #include "unpacker/core/text_layout.h"
+#include "unpacker/detectors/rra_codec.h"
 
 extern const struct rra_codec events_rra_codec;
 

@@ -2,7 +2,7 @@
 #ifndef CBM_UNPACKER_STAGES_STS_HITS_HITS_RRA_H
 #define CBM_UNPACKER_STAGES_STS_HITS_HITS_RRA_H
 
-#include "unpacker/core/rra_codec.h"
+#include "unpacker/detectors/rra_codec.h"
 
 extern const struct rra_codec cluster_rra_codec, hit_rra_codec;
 

@@ -1,10 +1,10 @@
 #include "unpacker/tools/report/recorder.h"
 
 #include "common/atomic_file.h"
+#include "unpacker/detectors/sts/report/histogram_file.h"
+#include "unpacker/detectors/sts/report/sample.h"
 #include "unpacker/detectors/sts/sts.h"
 #include "unpacker/stages/events/events.h"
-#include "unpacker/tools/report/histogram_file.h"
-#include "unpacker/tools/report/sample.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 #include "unpacker/tools/report/sources.h"
 
 #include "unpacker/detectors/sts/parameters/parameters.h"
+#include "unpacker/detectors/sts/report/mask.h"
 #include "unpacker/formats/description.h"
 #include "unpacker/formats/reader.h"
-#include "unpacker/tools/report/mask.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -51,6 +51,7 @@ static void take_settings(struct histograms *histograms, const struct digi_reade
         reader->content.description ? reader->content.description : reader->settings;
     struct provenance *provenance = &histograms->provenance;
     *provenance = provenance_from_json(settings);
+    provenance->run = reader->run;
     provenance->has_unknown_mask = json_object_get(settings, "mask_checksum") != NULL;
     if (!json_object_get(settings, "rules")) {
         provenance->rules = hints->rules;

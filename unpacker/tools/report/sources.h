@@ -2,7 +2,7 @@
 #ifndef CBM_UNPACKER_TOOLS_REPORT_SOURCES_H
 #define CBM_UNPACKER_TOOLS_REPORT_SOURCES_H
 
-#include "unpacker/tools/report/histogram_file.h"
+#include "unpacker/detectors/sts/report/histogram_file.h"
 
 #include <stdatomic.h>
 

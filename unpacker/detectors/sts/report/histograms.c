@@ -1,8 +1,7 @@
-#include "unpacker/tools/report/histograms.h"
+#include "unpacker/detectors/sts/report/histograms.h"
 
 #include "unpacker/detectors/sts/rules/wiring.h"
 #include "unpacker/detectors/sts/sts.h"
-#include "unpacker/stages/events/events.h"
 
 #include <stdlib.h>
 

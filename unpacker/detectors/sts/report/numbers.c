@@ -1,4 +1,4 @@
-#include "unpacker/tools/report/numbers.h"
+#include "unpacker/detectors/sts/report/numbers.h"
 
 #include "common/text.h"
 #include "common/version.h"

@@ -1,4 +1,4 @@
-#include "unpacker/tools/report/sample.h"
+#include "unpacker/detectors/sts/report/sample.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 /* Counts digis by channel and ADC while unpacking. Counting all of them would slow that by half, so
  * in a long run only a sample is counted, with a weight. It is chosen by the digis' numbers, and
  * thus the same on every backend. */
-#ifndef CBM_UNPACKER_TOOLS_REPORT_SAMPLE_H
-#define CBM_UNPACKER_TOOLS_REPORT_SAMPLE_H
+#ifndef CBM_UNPACKER_DETECTORS_STS_REPORT_SAMPLE_H
+#define CBM_UNPACKER_DETECTORS_STS_REPORT_SAMPLE_H
 
-#include "unpacker/tools/report/histograms.h"
+#include "unpacker/detectors/sts/report/histograms.h"
 
 struct sample;
 

@@ -1,4 +1,4 @@
-#include "unpacker/tools/report/histogram_file.h"
+#include "unpacker/detectors/sts/report/histogram_file.h"
 
 #include "common/text.h"
 #include "unpacker/source/file_kind.h"
@@ -248,6 +248,7 @@ static int add_timeslices(struct histograms *sum, struct unpacker *body, struct 
         struct timeslice_count *timeslice = histograms_add_timeslice(sum, error);
         if (!timeslice)
             return -1;
+        timeslice->run = sum->provenance.run;
         timeslice->index = unpack_number(body, UINT64_MAX);
         timeslice->start = unpack_number(body, UINT64_MAX);
         timeslice->digis = unpack_number(body, UINT64_MAX);

@@ -1,10 +1,10 @@
 /* Arrays of counts in few bytes. A block of up to 128 is stored as its lowest value and the
  * excess of each, in as many bits as the largest needs, less the low bits that are 0 in all.
  * Little-endian. */
-#ifndef CBM_UNPACKER_TOOLS_REPORT_PACKING_H
-#define CBM_UNPACKER_TOOLS_REPORT_PACKING_H
+#ifndef CBM_UNPACKER_DETECTORS_STS_REPORT_PACKING_H
+#define CBM_UNPACKER_DETECTORS_STS_REPORT_PACKING_H
 
-#include "unpacker/formats/packer.h"
+#include "unpacker/core/packer.h"
 
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-#include "unpacker/formats/packer.h"
+#include "unpacker/core/packer.h"
 
 #include <string.h>
 

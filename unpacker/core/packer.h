@@ -1,6 +1,6 @@
 /* Bytes that are put together in memory. */
-#ifndef CBM_UNPACKER_FORMATS_PACKER_H
-#define CBM_UNPACKER_FORMATS_PACKER_H
+#ifndef CBM_UNPACKER_CORE_PACKER_H
+#define CBM_UNPACKER_CORE_PACKER_H
 
 #include "unpacker/core/buffer.h"
 

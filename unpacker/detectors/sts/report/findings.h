@@ -1,8 +1,8 @@
 /* Finds the dead ASICs and noisy channels of a module. docs/analysis.md states the criteria. */
-#ifndef CBM_UNPACKER_TOOLS_REPORT_FINDINGS_H
-#define CBM_UNPACKER_TOOLS_REPORT_FINDINGS_H
+#ifndef CBM_UNPACKER_DETECTORS_STS_REPORT_FINDINGS_H
+#define CBM_UNPACKER_DETECTORS_STS_REPORT_FINDINGS_H
 
-#include "unpacker/tools/report/histograms.h"
+#include "unpacker/detectors/sts/report/histograms.h"
 
 enum asic_state {
     ASIC_ALIVE,

@@ -1,13 +1,13 @@
 /* What a quality report is made from: the counts of any number of inputs, by module address. */
-#ifndef CBM_UNPACKER_TOOLS_REPORT_HISTOGRAMS_H
-#define CBM_UNPACKER_TOOLS_REPORT_HISTOGRAMS_H
+#ifndef CBM_UNPACKER_DETECTORS_STS_REPORT_HISTOGRAMS_H
+#define CBM_UNPACKER_DETECTORS_STS_REPORT_HISTOGRAMS_H
 
 #include "unpacker/core/batch.h"
 #include "unpacker/core/tally.h"
+#include "unpacker/detectors/sts/report/provenance.h"
 #include "unpacker/detectors/sts/rules/calibration.h"
 #include "unpacker/detectors/sts/rules/counters.h"
 #include "unpacker/detectors/sts/sts_tables.h"
-#include "unpacker/tools/report/provenance.h"
 
 /* The totals have some counters beyond those of the STS. */
 enum {
@@ -52,6 +52,7 @@ struct module_counts {
 
 struct timeslice_count {
     uint64_t index, start; /* `start` is 0 if the file does not tell */
+    uint64_t run;          /* only in a sum */
     uint64_t digis;
     uint64_t length; /* ns from the first digi to the last */
 };

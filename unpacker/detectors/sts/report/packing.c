@@ -1,4 +1,4 @@
-#include "unpacker/tools/report/packing.h"
+#include "unpacker/detectors/sts/report/packing.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* Writes noisy channels as a mask for `unpack --mask`. */
-#ifndef CBM_UNPACKER_TOOLS_REPORT_MASK_H
-#define CBM_UNPACKER_TOOLS_REPORT_MASK_H
+#ifndef CBM_UNPACKER_DETECTORS_STS_REPORT_MASK_H
+#define CBM_UNPACKER_DETECTORS_STS_REPORT_MASK_H
 
 #include "common/overwrite.h"
+#include "unpacker/detectors/sts/report/findings.h"
 #include "unpacker/parameters/parameter_file.h"
-#include "unpacker/tools/report/findings.h"
 
 struct written_mask {
     enum rules rules;        /* that read its format */

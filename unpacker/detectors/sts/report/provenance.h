@@ -1,11 +1,12 @@
 /* What the digis of a report were made with, and how far their counts can be trusted. */
-#ifndef CBM_UNPACKER_TOOLS_REPORT_PROVENANCE_H
-#define CBM_UNPACKER_TOOLS_REPORT_PROVENANCE_H
+#ifndef CBM_UNPACKER_DETECTORS_STS_REPORT_PROVENANCE_H
+#define CBM_UNPACKER_DETECTORS_STS_REPORT_PROVENANCE_H
 
 #include "common/compute/json.h"
 #include "unpacker/core/producer.h"
 
 struct provenance {
+    uint64_t run; /* 0 if it is not known; of a sum, that of its last input */
     enum rules rules;
     char readout[256], trigger[128];
     bool has_portable_febs; /* all rule sets give its FEBs the same numbers */

@@ -1,4 +1,4 @@
-#include "unpacker/tools/report/findings.h"
+#include "unpacker/detectors/sts/report/findings.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,4 @@
-#include "unpacker/tools/report/provenance.h"
-
-#include "unpacker/formats/description.h"
+#include "unpacker/detectors/sts/report/provenance.h"
 
 #include <string.h>
 
@@ -21,7 +19,8 @@ struct provenance provenance_from_json(const json_t *object)
 {
     struct provenance provenance = {
         .has_portable_febs = is_set(object, "portable_febs"),
-        .verbatim = description_is_verbatim(object),
+        .verbatim = !json_is_false(json_object_get(object, "verbatim")), /* 0.1.0 does not say */
+        .run = (uint64_t)json_integer_value(json_object_get(object, "run")),
         .events_only = is_set(object, "events_only"),
         .truncated = is_set(object, "truncated"),
         .has_unknown_rules = is_set(object, "unknown_rules"),
@@ -41,7 +40,8 @@ struct provenance provenance_from_json(const json_t *object)
 json_t *provenance_to_json(const struct provenance *provenance)
 {
     // clang-format off
-    return json_pack("{ss sb so so sb sb sb sb sb sb so sb}",
+    return json_pack("{so ss sb so so sb sb sb sb sb sb so sb}",
+        "run", json_from_unsigned(provenance->run),
         "rules", rules_names[provenance->rules],
         "verbatim", provenance->verbatim,
         "readout", json_from_text(provenance->readout),
@@ -77,6 +77,7 @@ int provenance_add(struct provenance *sum, const struct provenance *more, struct
                                strcmp(more->readout, sum->readout) != 0 ||
                                strcmp(more->trigger, sum->trigger) != 0;
     sum->has_portable_febs &= more->has_portable_febs || !*more->readout;
+    sum->run = more->run;
     sum->inferred_digis += more->inferred_digis;
     sum->has_sampled_maps |= more->has_sampled_maps;
     sum->truncated |= more->truncated;

@@ -1,4 +1,4 @@
-#include "unpacker/tools/report/mask.h"
+#include "unpacker/detectors/sts/report/mask.h"
 
 #include "common/atomic_file.h"
 #include "common/text.h"

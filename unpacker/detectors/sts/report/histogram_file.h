@@ -1,10 +1,10 @@
 /* The stored form of histograms. All sums are made from this
  * form, so that an input is either added whole or not at all. */
-#ifndef CBM_UNPACKER_TOOLS_REPORT_HISTOGRAM_FILE_H
-#define CBM_UNPACKER_TOOLS_REPORT_HISTOGRAM_FILE_H
+#ifndef CBM_UNPACKER_DETECTORS_STS_REPORT_HISTOGRAM_FILE_H
+#define CBM_UNPACKER_DETECTORS_STS_REPORT_HISTOGRAM_FILE_H
 
-#include "unpacker/tools/report/histograms.h"
-#include "unpacker/tools/report/packing.h"
+#include "unpacker/detectors/sts/report/histograms.h"
+#include "unpacker/detectors/sts/report/packing.h"
 
 /* Only a regular file is looked into. */
 bool is_histogram_file(const char *path);

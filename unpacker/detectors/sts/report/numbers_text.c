@@ -1,6 +1,6 @@
 /* Prints the modules directly: as a tree of JSON values, their millions of numbers would take most
  * of the time and memory of a report. */
-#include "unpacker/tools/report/numbers.h"
+#include "unpacker/detectors/sts/report/numbers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* How the rows of a table lie in CbmRoot's .rra files. The format (formats/rra/) knows the records
  * and the lists in them; a table's codec turns its rows into the elements of one list, and back. */
-#ifndef CBM_UNPACKER_CORE_RRA_CODEC_H
-#define CBM_UNPACKER_CORE_RRA_CODEC_H
+#ifndef CBM_UNPACKER_DETECTORS_RRA_CODEC_H
+#define CBM_UNPACKER_DETECTORS_RRA_CODEC_H
 
 #include "unpacker/core/content.h"
 
