@@ -4,7 +4,7 @@ load batch
 
 DATA=$BATS_TEST_DIRNAME/../data
 
-setup_file() { batch_setup_file --no-slurm; }
+setup_file() { batch_setup_file --no-plugins; }
 teardown_file() { sandbox_down; }
 setup() { batch_setup; }
 
@@ -49,17 +49,22 @@ setup() { batch_setup; }
     cmp whole.csv out/a0.csv
 }
 
-@test "a dataset of 0.1.0 goes on with the rules that it began with, and a new one has the default" {
+# Makes old/, whose programs are of no use. The name of its pending archive contradicts its cabling.
+take_old_dataset() {
     cp -r "$DATA/samples/v1.dataset" old
-    cp "$DATA/era2026_flags.tsa" d.tsa
-    age d.tsa
+    cp "$DATA/era2026_flags.tsa" 2700_d.tsa
+    age 2700_d.tsa
     jq --compact-output --arg owner "$(id -un)" --arg here "$PWD" "
         if .owner then .owner = \$owner | .owner_uid = $UID | .programs[] = \"/bin/false\"
-        elif .output == \"d.rra\" then .path = \$here + \"/d.tsa\" else . end" \
+        elif .output == \"d.rra\" then .path = \$here + \"/2700_d.tsa\" else . end" \
         "$DATA/samples/v1.dataset/cbmbatch/manifest.jsonl" >old/cbmbatch/manifest.jsonl
+}
+
+@test "a dataset of 0.1.0 goes on with the rules that it began with, and a new one has the default" {
+    take_old_dataset
     cbmbatch import old
     run -65 cbmbatch submit sample --local --verbatim # its cut-off archive stays failed
-    cbmunpack unpack d.tsa --readout mcbm2022 --rules production --mask "$DATA/params/mask.par" \
+    cbmunpack unpack 2700_d.tsa --run 0 --readout mcbm2022 --rules production --mask "$DATA/params/mask.par" \
         --verbatim -o expected.rra
     prints "$(cbmunpack dump expected.rra)" cbmunpack dump old/d.rra
     grep -q -- --verbatim old/cbmbatch/logs/3.*
@@ -68,6 +73,15 @@ setup() { batch_setup; }
     cbmbatch submit "$NAME" --local
     run -1 grep -r -- --verbatim out/cbmbatch/logs
     run -64 cbmbatch submit "$NAME" --local --verbatim
+}
+
+@test "a plan of 0.1.0 is carried on with its options, but without the hold of its first tasks" {
+    take_old_dataset
+    edit_json old/cbmbatch/plan.json '.search_path = env.PATH |
+        .requests[0] += {archives: [[0, 1], [3, 1]], sbatch_options: ["-H", "-t", "7", "-J", "old"]}'
+    cbmbatch follow-up old
+    wait_until 60 test -e old/d.rra
+    prints 7:00 squeue --noheader --states=all --name=old --format=%l
 }
 
 @test "a setting that only the program knows is listed, frozen and handed on" {

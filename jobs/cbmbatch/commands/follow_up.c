@@ -1,6 +1,7 @@
 /* cbmbatch follow-up: what the two jobs of jobs/cbmbatch/dataset/follow_up.h run. */
 #include "jobs/cbmbatch/commands/commands.h"
 
+#include "jobs/cbmbatch/commands/paths.h"
 #include "jobs/cbmbatch/commands/status_view.h"
 #include "jobs/cbmbatch/slurm/environment.h"
 #include "jobs/cbmbatch/slurm/slurm.h"
@@ -33,6 +34,8 @@ static int follow_plan(struct dataset *dataset, bool after_ok, int64_t own_job, 
         *error = dataset->doubt;
         status = -1;
     }
+    if (status == 0 && dataset->manifest.is_outdated)
+        status = renew_paths(dataset, true, error);
     if (status == 0 && after_ok) {
         status = after_ok_run(dataset, error);
     } else if (status == 0) {
