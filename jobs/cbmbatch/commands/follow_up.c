@@ -39,7 +39,8 @@ static int follow_plan(struct dataset *dataset, bool after_ok, int64_t own_job, 
     if (status == 0 && after_ok) {
         status = after_ok_run(dataset, error);
     } else if (status == 0) {
-        print_status_line(stdout, dataset, 0);
+        if (own_job > 0) /* for its log */
+            print_status_line(stdout, dataset, 0);
         if ((status = round_run(dataset, &plan, ROUND_LATER, own_job, error)) == 0)
             status = dataset_reconcile(dataset, RECONCILE_FILES, error);
         else if (slurm_refusal_of(error) == REFUSAL_FULL)
