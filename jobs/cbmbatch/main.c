@@ -34,11 +34,10 @@ int main(int argc, char **argv)
 {
     /* If the caller had this ignored, no child's exit code could be learnt. */
     signal(SIGCHLD, SIG_DFL);
+    program_set_name(cbmbatch.name);
     struct error error;
     if (argc > 1 && takes_workload_options(argv[1]) &&
-        workload_options_learn(rerun_command.options, COMMAND_MAX_TABLES, &error) < 0) {
-        program_set_name(cbmbatch.name);
+        workload_options_learn(rerun_command.options, COMMAND_MAX_TABLES, &error) < 0)
         return program_report(&error);
-    }
     return program_main(&cbmbatch, argc, argv);
 }

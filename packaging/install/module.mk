@@ -33,6 +33,9 @@ $(BUILD)/man/%.1: $(BUILD)/bin/% packaging/install/help-to-man
 	@echo "MAN $@"
 	@packaging/install/help-to-man $< $(VERSION) >$@
 
+# Its help lists the settings that cbmunpack tells it.
+$(BUILD)/man/cbmbatch.1: $(BUILD)/bin/cbmunpack
+
 install: $(addprefix install-,$(PARTS)) ## Install everything under PREFIX (/usr/local); takes DESTDIR
 
 install-unpacker: $(call with_manuals,cbmunpack) ## Install cbmunpack alone; needs neither Slurm nor MySQL

@@ -104,3 +104,13 @@ END
     newer/cbmbatch submit "$NAME" --local --colour Red
     prints --colour=red cat given
 }
+
+@test "without cbmunpack the other workloads still run, and a warning says why its options are unknown" {
+    mkdir alone
+    cp "$CBM_BIN"/{cbmbatch,track-rotate} alone/
+    echo '1 2 3' >in/a.txt
+    echo '1 0 0 0 1 0 0 0 1' >same.txt
+    PATH=/usr/bin:/bin run -64 alone/cbmbatch add "$NAME" in --output out --readout mcbm2022
+    [[ $output == 'cbmbatch: warning: the options of unpack are unknown'*'same folder as cbmbatch'* ]]
+    PATH=/usr/bin:/bin alone/cbmbatch add "$NAME" in --output out --workload rotate --matrices same.txt
+}

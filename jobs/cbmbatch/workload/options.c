@@ -1,6 +1,7 @@
 #include "jobs/cbmbatch/workload/options.h"
 
 #include "common/compute/execution.h"
+#include "common/program.h"
 #include "jobs/cbmbatch/utf8.h"
 #include "jobs/cbmbatch/workload/workload.h"
 
@@ -56,9 +57,14 @@ static json_t *ask_program(const json_t *description, const char *configuration,
 static json_t *list_settings(const json_t *description, const char *configuration,
                              struct error *error)
 {
-    json_t *list = description_has(description, "list_options")
-                       ? ask_program(description, configuration, error)
-                       : json_array();
+    json_t *list = NULL;
+    /* A program that is missing must not stop the other workloads. */
+    if (description_has(description, "list_options") &&
+        !(list = ask_program(description, configuration, error)))
+        program_say("warning: the options of %s are unknown: %s%s%s",
+                    description_text(description, "name"), error->message,
+                    *error->remedy ? "; " : "", error->remedy);
+    list = list ? list : json_array();
     const char *option;
     for (size_t i = 0; list && (option = description_item(description, "options", i)); i++)
         json_array_append_new(list, json_pack("{ss% ss*}", "name", option, strcspn(option, "="),
@@ -98,8 +104,6 @@ static int learn_workload(const json_t *description, const char *configuration,
 {
     const char *name = description_text(description, "name"), *option;
     json_t *list = list_settings(description, configuration, error);
-    if (!list)
-        return -1;
     if (json_object_set_new(learnt, name, list) < 0)
         return error_no_memory(error);
     int status = 0;
