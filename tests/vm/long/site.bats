@@ -80,7 +80,7 @@ has_ended() {
 
 @test "doctor notices an NFS mount whose locks stay on the node" {
     mkdir /local-locks
-    mount -t nfs4 -o nosharecache,local_lock=all 127.0.0.1:/ /local-locks
+    mount -t nfs -o vers=3,nolock 127.0.0.1:/srv/export /local-locks
     run -0 alice cbmbatch doctor --output /local-locks/alice/checked
     [[ $output == *'locks may not reach other nodes'* ]]
 }
