@@ -4,7 +4,7 @@
 #ifndef CBM_UNPACKER_PIPELINE_CELL_SORT_H
 #define CBM_UNPACKER_PIPELINE_CELL_SORT_H
 
-#include "unpacker/pipeline/decode.h"
+#include "unpacker/pipeline/cell_kernels.h"
 
 enum {
     CELL_BITS = 16,
@@ -13,26 +13,30 @@ enum {
     DIGIT_BITS = 11,
 };
 
-/* Consecutive digis of one cell. */
-struct cell_group {
-    uint32_t cell, first, count;
-};
+/* The first and the last cell have no bounds. Each is a window of its own. */
+static inline bool is_open_cell(uint32_t cell)
+{
+    return cell == 0 || cell == CELL_COUNT - 1;
+}
 
-/* One per thread. Starts as {0}. */
+/* One per thread. Starts as {0} with its `kernels` set. */
 struct cell_sorter {
+    const struct cell_kernels *kernels;
     uint32_t cells[CELL_COUNT]; /* all 0 between two calls */
-    uint32_t bins[2][1 << DIGIT_BITS];
+    uint32_t bins[1 << DIGIT_BITS];
     struct buffer items, groups;
+    size_t group_count;
 };
 
-/* Copies the digis to `sorted`, from its digi `first` on, by rising cell. Leaves their groups in
- * the sorter, and gives the number of these. */
+/* Copies the digis to `sorted`, from its digi `first` on, and appends their groups to the sorter's.
+ * Those of one cell keep their order, but may be in several groups. */
 int group_by_cell(struct cell_sorter *sorter, const struct digi_array *digis, size_t count,
-                  void *sorted, uint32_t first, size_t *group_count, struct error *error);
+                  void *sorted, uint32_t first, struct error *error);
 
 struct cell_window {
     uint32_t first_cell, last_cell;
     uint32_t first_group, group_count; /* in input order */
+    uint32_t next_group_count;         /* those of the next window, which follow them */
     uint32_t digi_count;
 };
 

@@ -60,26 +60,39 @@ static const uint8_t *read_part(const struct timeslice *slice, const struct part
     return content->data;
 }
 
-int decode_part(const struct instance *instance, decoder *tuned, const struct timeslice_work *work,
-                size_t number, struct decode_scratch *scratch, struct buffer *digis, size_t *count,
-                struct worker *worker)
+int decode_read(struct part_decoding *progress, const struct timeslice_work *work, size_t part)
 {
-    const struct detector *detector = instance->producer->detector;
-    const struct part *part = &work->parts[number];
     double last = clock_seconds();
-    const uint8_t *content = read_part(work->slice, part, &scratch->content, worker->error);
-    size_t room = *count + most_digis(detector, part->size);
-    if (!content || buffer_reserve(digis, room * detector->digi_size, worker->error) < 0)
-        return -1;
-    worker->seconds[STEP_READ] += clock_lap(&last);
-    const struct microslice *microslice = work->slice->microslices + part->first_microslice;
-    for (size_t i = 0; i < part->microslice_count; i++, microslice++) {
-        struct decoding decoding = {.content = content + (microslice->offset - part->offset),
-                                    .timeslice_start = work->slice->start,
+    progress->slice = work->slice;
+    progress->part = &work->parts[part];
+    progress->microslices_left = progress->part->microslice_count;
+    progress->content = read_part(work->slice, progress->part, &progress->scratch->content,
+                                  progress->worker->error);
+    progress->worker->seconds[STEP_READ] += clock_lap(&last);
+    return progress->content ? 0 : -1;
+}
+
+int decode_more(struct part_decoding *progress, struct buffer *digis, size_t *count, size_t enough)
+{
+    const struct detector *detector = progress->instance->producer->detector;
+    const struct part *part = progress->part;
+    struct worker *worker = progress->worker;
+    const struct microslice *end =
+        progress->slice->microslices + part->first_microslice + part->microslice_count;
+    double last = clock_seconds();
+    while (progress->microslices_left > 0 && *count < enough) {
+        const struct microslice *microslice = end - progress->microslices_left--;
+        size_t room = *count + most_digis(detector, microslice->size);
+        if (buffer_reserve(digis, room * detector->digi_size, worker->error) < 0)
+            return -1;
+        struct decoding decoding = {.content =
+                                        progress->content + (microslice->offset - part->offset),
+                                    .timeslice_start = progress->slice->start,
                                     .digis = (char *)digis->data + *count * detector->digi_size,
-                                    .scratch = &scratch->decoder,
+                                    .scratch = &progress->scratch->decoder,
                                     .error = worker->error};
-        if (decode_microslice(instance, tuned, microslice, &decoding, worker->links) < 0)
+        if (decode_microslice(progress->instance, progress->tuned, microslice, &decoding,
+                              worker->links) < 0)
             return -1;
         *count += decoding.digi_count;
     }

@@ -5,6 +5,8 @@
 #include "unpacker/core/backend.h"
 #include "unpacker/core/detector.h"
 
+#include <string.h>
+
 backend_creator decode_reference_create, decode_and_sort_create;
 
 /* One per thread. Starts as {0}. */
@@ -18,11 +20,25 @@ static inline size_t most_digis(const struct detector *detector, uint64_t bytes)
     return bytes / detector->least_digi_bytes;
 }
 
-/* Reads and decodes a part, and appends its digis to `digis`, which holds `*count` of them and
- * grows as needed. `tuned` may be NULL. */
-int decode_part(const struct instance *instance, decoder *tuned, const struct timeslice_work *work,
-                size_t part, struct decode_scratch *scratch, struct buffer *digis, size_t *count,
-                struct worker *worker);
+/* A part that has been read, on its way through the decoders. */
+struct part_decoding {
+    const struct instance *instance;
+    decoder *tuned; /* may be NULL */
+    struct decode_scratch *scratch;
+    struct worker *worker;
+
+    /* Set by decode_read. */
+    const struct timeslice *slice;
+    const struct part *part;
+    const uint8_t *content;
+    size_t microslices_left;
+};
+
+int decode_read(struct part_decoding *progress, const struct timeslice_work *work, size_t part);
+
+/* Decodes the next microslices, until the part ends or `*count` reaches `enough`. Appends their
+ * digis to `digis`, which holds `*count` of them and grows as needed. */
+int decode_more(struct part_decoding *progress, struct buffer *digis, size_t *count, size_t enough);
 
 void decode_scratch_free(struct decode_scratch *scratch);
 
@@ -45,9 +61,19 @@ static inline double real_time_at(const struct digi_array *digis, size_t index)
     return *(const double *)(digis->data + index * digis->size);
 }
 
+static inline uint64_t bits_of_real(double real)
+{
+    uint64_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    return bits;
+}
+
+/* Of a real time this gives the bits. */
 static inline uint64_t whole_time_at(const struct digi_array *digis, size_t index)
 {
-    return *(const uint64_t *)(digis->data + index * digis->size);
+    uint64_t time;
+    memcpy(&time, digis->data + index * digis->size, sizeof time);
+    return time;
 }
 
 /* Below, at or above 0, as for qsort. */
@@ -62,7 +88,7 @@ static inline int compare_times(const struct digi_array *digis, size_t a, size_t
 
 /* A digi's place in such an array, and what it is sorted by. */
 struct sort_item {
-    uint32_t index, key;
+    uint32_t key, index;
 };
 
 /* By time, and equal times in the order that they have. It overwrites the keys. */

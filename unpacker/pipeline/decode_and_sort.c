@@ -8,20 +8,22 @@
 #include <stdatomic.h>
 #include <string.h>
 
-/* The digis of a window and their items should fit the level 2 cache. */
+/* So many digis fit the level 2 cache, with all that the sort needs beside them. */
 enum {
-    WINDOW_DIGIS = 4096
+    GROUPED_AT_ONCE = 2048, /* and the rest of a microslice */
+    WINDOW_DIGIS = 4096,
 };
 
 struct cpu {
     struct backend backend;
     const struct instance *instance;
     decoder *tuned;
+    const struct cell_kernels *kernels;
 };
 
 struct scratch {
     struct decode_scratch decode;
-    struct buffer digis; /* of one part */
+    struct buffer digis; /* that are still to be grouped */
     struct cell_sorter sorter;
 };
 
@@ -58,28 +60,48 @@ static int begin(struct backend *backend, struct timeslice_work *work, struct wo
     return buffer_reserve(&state->parts, work->part_count * sizeof(struct span), worker->error);
 }
 
+/* Leaves the part's groups in the sorter. */
+static int decode_and_group(struct part_decoding *progress, struct state *state,
+                            struct scratch *scratch)
+{
+    struct worker *worker = progress->worker;
+    scratch->sorter.group_count = 0;
+    while (progress->microslices_left > 0) {
+        size_t count = 0;
+        if (decode_more(progress, &scratch->digis, &count, GROUPED_AT_ONCE) < 0)
+            return -1;
+        double last = clock_seconds();
+        const struct digi_array digis = digi_array_of(progress->instance, scratch->digis.data);
+        uint32_t first = (uint32_t)atomic_fetch_add(&state->digi_count, count);
+        if (group_by_cell(&scratch->sorter, &digis, count, state->digis.data, first,
+                          worker->error) < 0)
+            return -1;
+        worker->seconds[STEP_SORT] += clock_lap(&last);
+    }
+    return 0;
+}
+
 static int load(struct backend *backend, struct timeslice_work *work, size_t first_part,
                 size_t part_end, struct worker *worker)
 {
     const struct cpu *cpu = (const struct cpu *)backend;
     struct state *state = work->state;
     struct scratch *scratch = worker->scratch;
+    struct part_decoding progress = {.instance = cpu->instance,
+                                     .tuned = cpu->tuned,
+                                     .scratch = &scratch->decode,
+                                     .worker = worker};
+    scratch->sorter.kernels = cpu->kernels;
     for (size_t part = first_part; part < part_end; part++) {
+        if (decode_read(&progress, work, part) < 0 ||
+            decode_and_group(&progress, state, scratch) < 0)
+            return -1;
+        size_t count = scratch->sorter.group_count;
         struct span *groups = (struct span *)state->parts.data + part;
-        size_t count = 0;
-        if (decode_part(cpu->instance, cpu->tuned, work, part, &scratch->decode, &scratch->digis,
-                        &count, worker) < 0)
-            return -1;
-        double last = clock_seconds();
-        const struct digi_array digis = digi_array_of(cpu->instance, scratch->digis.data);
-        uint32_t first = (uint32_t)atomic_fetch_add(&state->digi_count, count);
-        if (group_by_cell(&scratch->sorter, &digis, count, state->digis.data, first, &groups->count,
-                          worker->error) < 0)
-            return -1;
-        groups->first = atomic_fetch_add(&state->group_count, groups->count);
-        memcpy((struct cell_group *)state->groups.data + groups->first, scratch->sorter.groups.data,
-               groups->count * sizeof(struct cell_group));
-        worker->seconds[STEP_SORT] += clock_lap(&last);
+        *groups = (struct span){atomic_fetch_add(&state->group_count, count), count};
+        if (count > 0)
+            memcpy((struct cell_group *)state->groups.data + groups->first,
+                   scratch->sorter.groups.data, count * sizeof(struct cell_group));
     }
     return 0;
 }
@@ -98,13 +120,14 @@ static size_t cut_windows(struct state *state, uint32_t cell_count)
     for (uint32_t cell = 0, groups_before = 0; cell < cell_count; cell++) {
         if (cells[cell].digi_count == 0)
             continue;
-        /* The last cell would stretch the keys of the times before it. */
-        if (count == 0 || cell == CELL_COUNT - 1 ||
+        if (count == 0 || is_open_cell(cell) || is_open_cell(windows[count - 1].last_cell) ||
             windows[count - 1].digi_count + cells[cell].digi_count > WINDOW_DIGIS)
             windows[count++] =
                 (struct cell_window){.first_cell = cell, .first_group = groups_before};
         windows[count - 1].last_cell = cell;
         windows[count - 1].digi_count += cells[cell].digi_count;
+        if (count > 1)
+            windows[count - 2].next_group_count += cells[cell].group_count;
         cells[cell].window = count - 1;
         groups_before += cells[cell].group_count;
     }
@@ -177,6 +200,7 @@ static int fill(struct backend *backend, struct timeslice_work *work, size_t num
     const struct digi_array digis = digi_array_of(instance, state->digis.data);
     struct table *table = &batch->tables[instance->first_table];
     double last = clock_seconds();
+    sorter->kernels = ((struct cpu *)backend)->kernels;
     size_t rows = 0;
     for (size_t i = 0; i < span.count; i++)
         rows += windows[i].digi_count;
@@ -187,7 +211,8 @@ static int fill(struct backend *backend, struct timeslice_work *work, size_t num
             sort_window(sorter, &digis, window, state->ordered_groups.data, worker->error);
         if (!items)
             return -1;
-        append_digis(table, instance->producer->detector, digis.data, items, window->digi_count);
+        sorter->kernels->append(table, instance->producer->detector, digis.data, items,
+                                window->digi_count);
     }
     worker->seconds[STEP_SORT] += clock_lap(&last);
     return 0;
@@ -218,6 +243,7 @@ struct backend *decode_and_sort_create(const struct instance *instance,
     if (!cpu)
         return NULL;
     cpu->instance = instance;
+    cpu->kernels = cell_kernels_for(request->simd);
     for (enum simd_level level = request->simd; !cpu->tuned && level <= SIMD_NONE; level++)
         cpu->tuned = instance->producer->detector->tuned[level];
     cpu->backend = (struct backend){

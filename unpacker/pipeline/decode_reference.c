@@ -21,9 +21,11 @@ static int plan(struct backend *backend, struct timeslice_work *work, struct wor
     const struct instance *instance = ((struct reference *)backend)->instance;
     struct state *state = work->state;
     state->count = 0;
+    struct part_decoding progress = {
+        .instance = instance, .scratch = &state->scratch, .worker = worker};
     for (size_t part = 0; part < work->part_count; part++)
-        if (decode_part(instance, NULL, work, part, &state->scratch, &state->digis, &state->count,
-                        worker) < 0)
+        if (decode_read(&progress, work, part) < 0 ||
+            decode_more(&progress, &state->digis, &state->count, SIZE_MAX) < 0)
             return -1;
     double last = clock_seconds();
     if (buffer_reserve(&state->items, state->count * sizeof(struct sort_item), worker->error) < 0)
