@@ -109,3 +109,14 @@ select_from() {
     prints '' select_from run_status digis
     prints '[]' status_says .runs
 }
+
+@test "each detector's count is in the view, and verify holds only the STS digis against the output" {
+    cbmunpack synth -o 2391_all.tsa --timeslices 1 --detectors all --write-parameters parameters
+    age 2391_all.tsa
+    local settings=(--parameters parameters --detectors all)
+    cbmunpack unpack 2391_all.tsa "${settings[@]}" --summary truth.json
+    cbmbatch submit "$NAME" 2391_all.tsa --output out "${settings[@]}" --local
+    prints "$(jq -r '"digis \(.digis);tof_digis \(.tof_digis | select(. > 0))"' truth.json)" \
+        select_from archive_counts 'name, count' "AND name IN ('digis', 'tof_digis') ORDER BY name"
+    cbmbatch verify "$NAME"
+}

@@ -55,17 +55,19 @@ static char *read_inner(char *start, const char **source)
 {
     char *next = start;
     size_t depth = 0;
+    bool is_ascii = true;
     do {
-        bool plain;
+        bool plain = (signed char)*next > 0;
         depth += *next == '{' || *next == '[';
         depth -= *next == '}' || *next == ']';
         next = !*next ? NULL : *next == '"' ? skip_string(next, &plain) : next + 1;
+        is_ascii &= plain;
     } while (next && depth > 0);
     if (!next)
         return NULL;
     *source = memmove(start - 1, start, (size_t)(next - start));
     next[-1] = '\0';
-    return text_is_utf8(*source) ? next : NULL;
+    return is_ascii || text_is_utf8(*source) ? next : NULL;
 }
 
 static char *read_word(char *start, int64_t *number)
