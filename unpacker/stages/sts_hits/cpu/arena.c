@@ -1,11 +1,15 @@
 #include "unpacker/stages/sts_hits/cpu/arena.h"
 
+#include <pthread.h>
 #include <sys/param.h>
 
 enum {
     CHUNK_BYTES = 32 << 20,
     ALIGNMENT = 64,
 };
+
+/* Chunks are taken so rarely that all arenas can share it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct buffer *chunks_of(const struct arena *arena)
 {
@@ -34,9 +38,9 @@ void *arena_take(struct arena *arena, struct arena_cursor *cursor, size_t size, 
 {
     size = roundup(size, (size_t)ALIGNMENT);
     if (!cursor->next || size > cursor->left || cursor->clearings != arena->clearings) {
-        pthread_mutex_lock(&arena->lock);
+        pthread_mutex_lock(&lock);
         int status = take_chunk(arena, cursor, size, error);
-        pthread_mutex_unlock(&arena->lock);
+        pthread_mutex_unlock(&lock);
         if (status < 0)
             return NULL;
     }
@@ -51,8 +55,8 @@ void arena_clear(struct arena *arena)
     for (size_t i = 0; i < arena->taken_count; i++)
         if (chunks_of(arena)[i].capacity > (size_t)2 * CHUNK_BYTES)
             buffer_free(&chunks_of(arena)[i]);
+    arena->clearings += arena->taken_count > 0;
     arena->taken_count = 0;
-    arena->clearings++;
 }
 
 void arena_free(struct arena *arena)
@@ -60,5 +64,4 @@ void arena_free(struct arena *arena)
     for (size_t i = 0; i < arena->chunk_count; i++)
         buffer_free(&chunks_of(arena)[i]);
     buffer_free(&arena->chunks);
-    pthread_mutex_destroy(&arena->lock);
 }

@@ -5,12 +5,10 @@
 
 #include "unpacker/core/buffer.h"
 
-#include <pthread.h>
 #include <stdint.h>
 
-/* Starts as {0} with its lock set up. */
+/* Starts as {0}. */
 struct arena {
-    pthread_mutex_t lock;
     struct buffer chunks; /* of struct buffer */
     size_t chunk_count, taken_count;
     uint64_t clearings;

@@ -48,8 +48,8 @@ KERNEL size_t make_short_clusters(const struct unsorted_clusters clusters,
     return long_count;
 }
 
-KERNEL void make_long_cluster(const struct unsorted_clusters *clusters,
-                              const struct hit_model *model, enum side side, uint32_t number)
+STEP void make_long_cluster(const struct unsorted_clusters *clusters, const struct hit_model *model,
+                            enum side side, uint32_t number)
 {
     const struct strip_digi *digis = clusters->digis;
     uint32_t at = clusters->heads[number];
@@ -91,8 +91,8 @@ KERNEL uint32_t first_cluster_from(const struct cluster_core *cores, uint32_t co
     return low;
 }
 
-KERNEL int keep_clusters(const struct piece_work *work, const struct unsorted_clusters clusters,
-                         struct side_clusters *kept)
+STEP int keep_clusters(const struct piece_work *work, const struct unsorted_clusters clusters,
+                       struct side_clusters *kept)
 {
     const uint32_t count = clusters.count, *ranks = work->scratch->buffers[RANKS].data;
     const size_t size = sizeof *kept->cores + sizeof *kept->charges + sizeof *kept->sizes;
@@ -118,8 +118,8 @@ KERNEL int keep_clusters(const struct piece_work *work, const struct unsorted_cl
 }
 
 /* Returns their number, margins included, or -1. */
-KERNEL int64_t find_clusters(const struct piece_work *work, const struct strip_digi *digis,
-                             uint32_t digi_count, enum side side, struct side_clusters *kept)
+STEP int64_t find_clusters(const struct piece_work *work, const struct strip_digi *digis,
+                           uint32_t digi_count, enum side side, struct side_clusters *kept)
 {
     const struct hit_model *model = &work->finder->parameters.model;
     const int64_t head_count = digi_count > 0 ? link_digis(work, digis, digi_count) : 0;

@@ -14,8 +14,7 @@
 #include <sys/param.h>
 
 enum {
-    /* Batches that nobody writes need not be long, and this many rows stay in a core's cache. */
-    UNWRITTEN_BATCH_ROWS = 1 << 13,
+    CACHED_ROWS = 1 << 10 /* of a table that nobody reads */
 };
 
 /* The clusters or the pairs of all results, in the order of their table. */
@@ -30,11 +29,17 @@ struct stretch {
     struct row_source source;
 };
 
+struct scratch {
+    struct piece_scratch piece;
+    struct arena arena; /* these are for runs that only count */
+    struct table clusters, hits;
+};
+
 struct cpu {
     struct backend backend;
     const struct hit_finder *finder;
     const struct hit_kernels *kernels;
-    size_t piece_rows, batch_rows;
+    size_t piece_rows;
     struct short_clusters short_clusters;
 
     /* Of the timeslice that is being planned or filled; the pipeline never has two. */
@@ -64,25 +69,68 @@ static int plan_pieces(struct cpu *cpu, const struct table *digis, struct error 
                           error);
 }
 
+/* Without output a piece need not keep its results, unless the ceiling waits for all clusters. */
+static bool only_counts(const struct cpu *cpu)
+{
+    return !cpu->backend.wanted && !ceiling_matters(&cpu->finder->parameters.model.cuts);
+}
+
+/* Makes every row as for an output, so that the time is that of the whole work. */
+static int count_rows(const struct cpu *cpu, size_t module, const struct module_result *result,
+                      struct worker *worker)
+{
+    const struct hit_parameters *parameters = &cpu->finder->parameters;
+    struct scratch *scratch = worker->scratch;
+    struct row_source source = {
+        .model = &parameters->model, .sensor = &parameters->sensors[module], .result = result};
+    scratch->clusters.spec = &cluster_table;
+    scratch->hits.spec = &hit_table;
+    for (source.side = FRONT; source.side < SIDES; source.side++) {
+        const size_t count = result->sides[source.side].owned_count;
+        for (source.first = 0; source.first < count; source.first += CACHED_ROWS) {
+            source.count = MIN(count - source.first, CACHED_ROWS);
+            if (table_reserve(&scratch->clusters, source.count, worker->error) < 0)
+                return -1;
+            cpu->kernels->add_clusters(&source, &scratch->clusters);
+        }
+        worker->links->of[COUNT_CLUSTERS] += count;
+    }
+    for (source.first = 0; source.first < result->pair_count; source.first += CACHED_ROWS) {
+        source.count = MIN(result->pair_count - source.first, CACHED_ROWS);
+        scratch->hits.rows = 0;
+        if (cpu->kernels->add_hits(&source, &scratch->hits, worker->error) < 0)
+            return -1;
+        worker->links->of[COUNT_HITS] += scratch->hits.rows;
+    }
+    return 0;
+}
+
 static int compute(struct backend *backend, struct timeslice_work *work, size_t number,
                    struct worker *worker)
 {
     struct cpu *cpu = (struct cpu *)backend;
     const struct piece *piece = (struct piece *)cpu->pieces.list.data + number;
+    struct scratch *scratch = worker->scratch;
     const struct piece_work piece_work = {
         .finder = cpu->finder,
         .short_clusters = &cpu->short_clusters,
         .piece = piece,
         .digis = &work->whole[cpu->finder->digi_table],
-        .results = results_of(cpu, piece->window),
-        .arena = &cpu->arena,
-        .scratch = worker->scratch,
+        .arena = only_counts(cpu) ? &scratch->arena : &cpu->arena,
+        .scratch = &scratch->piece,
         .error = worker->error,
     };
     double last = clock_seconds();
-    memset(piece_work.results + piece->first_module, 0,
-           piece->modules * sizeof *piece_work.results);
-    int status = cpu->kernels->find_in_piece(&piece_work);
+    int status = split_by_side(&piece_work);
+    for (size_t i = 0; status == 0 && i < piece->modules; i++) {
+        const size_t module = piece->first_module + i;
+        struct module_result *result = &results_of(cpu, piece->window)[module];
+        status = cpu->kernels->find_in_module(&piece_work, module, result);
+        if (status < 0 || !only_counts(cpu))
+            continue;
+        status = count_rows(cpu, module, result, worker);
+        arena_clear(&scratch->arena);
+    }
     worker->seconds[STEP_HITS] += clock_lap(&last);
     return status;
 }
@@ -157,12 +205,9 @@ static int plan_batches(struct cpu *cpu, struct timeslice_work *work, struct wor
                 return -1;
     worker->links->of[COUNT_CLUSTERS] += clusters->total;
 
-    /* A run without output fills both tables, so that its time is that of the whole work. */
-    const table_set wanted = cpu->backend.wanted;
-    cpu->batch_rows = wanted ? BATCH_ROWS : UNWRITTEN_BATCH_ROWS;
-    if (wanted != table_bit(finder->hit_table))
-        clusters->batch_count = howmany(clusters->total, cpu->batch_rows);
-    pairs->batch_count = howmany(pairs->total, cpu->batch_rows);
+    if (cpu->backend.wanted & table_bit(finder->cluster_table))
+        clusters->batch_count = batches_for(clusters->total);
+    pairs->batch_count = batches_for(pairs->total);
     work->batch_count = clusters->batch_count + pairs->batch_count;
     work->most_rows = MAX(clusters->total, most_hits(pairs));
     return 0;
@@ -176,7 +221,7 @@ static int plan(struct backend *backend, struct timeslice_work *work, struct wor
             return -1;
         work->piece_count = cpu->pieces.count;
     }
-    return work->piece_count > 0 ? 0 : plan_batches(cpu, work, worker);
+    return work->piece_count > 0 || only_counts(cpu) ? 0 : plan_batches(cpu, work, worker);
 }
 
 static const struct stretch *stretch_at(const struct sequence *sequence, size_t row)
@@ -196,8 +241,8 @@ static int fill(struct backend *backend, struct timeslice_work *work, size_t num
     const struct sequence *sequence = has_hits ? &cpu->pairs : &cpu->clusters;
     struct table *table =
         &batch->tables[has_hits ? cpu->finder->hit_table : cpu->finder->cluster_table];
-    size_t next = (number - (has_hits ? cpu->clusters.batch_count : 0)) * cpu->batch_rows;
-    const size_t end = MIN(next + cpu->batch_rows, sequence->total);
+    size_t next = (number - (has_hits ? cpu->clusters.batch_count : 0)) * BATCH_ROWS;
+    const size_t end = MIN(next + BATCH_ROWS, sequence->total);
     double last = clock_seconds();
     int status = table_reserve(table, end - next, worker->error);
     for (const struct stretch *stretch = stretch_at(sequence, next); status == 0 && next < end;
@@ -218,9 +263,12 @@ static int fill(struct backend *backend, struct timeslice_work *work, size_t num
 
 static void free_scratch(void *memory)
 {
-    struct piece_scratch *scratch = memory;
+    struct scratch *scratch = memory;
     for (size_t i = 0; i < PIECE_BUFFERS; i++)
-        buffer_free(&scratch->buffers[i]);
+        buffer_free(&scratch->piece.buffers[i]);
+    arena_free(&scratch->arena);
+    table_free(&scratch->clusters);
+    table_free(&scratch->hits);
 }
 
 static void close_cpu(struct backend *backend)
@@ -268,9 +316,8 @@ struct backend *sts_hits_cpu_create_with_pieces(const struct instance *instance,
     cpu->finder = finder;
     cpu->kernels = kernels_for(request->simd);
     cpu->piece_rows = piece_rows;
-    pthread_mutex_init(&cpu->arena.lock, NULL);
     tabulate_short_clusters(&cpu->short_clusters, &finder->parameters.model);
-    cpu->backend = (struct backend){.scratch_size = sizeof(struct piece_scratch),
+    cpu->backend = (struct backend){.scratch_size = sizeof(struct scratch),
                                     .makes = hit_finder_makes(finder),
                                     .reads = table_bit(finder->digi_table),
                                     .plan = plan,

@@ -86,7 +86,6 @@ struct piece_work {
     const struct short_clusters *short_clusters;
     const struct piece *piece;
     const struct table *digis;
-    struct module_result *results; /* of the window, by module; zeroed */
     struct arena *arena;
     struct piece_scratch *scratch;
     struct error *error;
@@ -112,7 +111,9 @@ struct row_source {
 };
 
 struct hit_kernels {
-    int (*find_in_piece)(const struct piece_work *work);
+    /* After split_by_side. */
+    int (*find_in_module)(const struct piece_work *work, size_t module,
+                          struct module_result *result);
     /* These append. The first needs the room, and the second makes it. */
     void (*add_clusters)(const struct row_source *source, struct table *table);
     int (*add_hits)(const struct row_source *source, struct table *table, struct error *error);
@@ -120,10 +121,10 @@ struct hit_kernels {
 
 extern const struct hit_kernels hit_kernels_scalar, hit_kernels_avx2, hit_kernels_avx512;
 
-/* Gives the digis of the piece's modules in SIDE_DIGIS, side after side and in time order. The
- * sides of its module m have the numbers 2 m and 2 m + 1. Returns where each ends, or NULL. Each is
- * followed by one digi with the latest time and NO_ADC. */
-const uint32_t *split_by_side(const struct piece_work *work);
+/* Gives the digis of the piece's modules in SIDE_DIGIS, side after side and in time order, and in
+ * SIDE_ENDS where each side ends. One digi with the latest time and NO_ADC follows it. The sides of
+ * the piece's module m have the numbers 2 m and 2 m + 1. */
+int split_by_side(const struct piece_work *work);
 
 /* Gives each digi's successor, or `count`, in SUCCESSORS, and the digis that start a cluster in
  * HEADS. Returns their number, or -1. */

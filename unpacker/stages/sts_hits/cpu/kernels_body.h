@@ -12,6 +12,8 @@
 #include <sys/param.h>
 
 #define KERNEL TARGET __attribute__((always_inline)) static inline
+/* A larger step, which gets the registers to itself and shows in a profile. */
+#define STEP TARGET __attribute__((noinline)) static
 
 #include "unpacker/stages/sts_hits/cpu/rank_body.h"
 
@@ -19,32 +21,28 @@
 #include "unpacker/stages/sts_hits/cpu/pairs_body.h"
 #include "unpacker/stages/sts_hits/cpu/rows_body.h"
 
-TARGET static int find_in_piece(const struct piece_work *work)
+TARGET static int find_in_module(const struct piece_work *work, size_t module,
+                                 struct module_result *result)
 {
     const struct hit_parameters *parameters = &work->finder->parameters;
-    const uint32_t *ends = split_by_side(work);
-    if (!ends)
-        return -1;
     const struct strip_digi *digis = work->scratch->buffers[SIDE_DIGIS].data;
-    for (size_t i = 0; i < work->piece->modules; i++) {
-        const size_t module = work->piece->first_module + i;
-        struct module_result *result = &work->results[module];
-        uint32_t counts[SIDES];
-        for (enum side side = FRONT; side < SIDES; side++) {
-            const size_t at = SIDES * i + side;
-            const uint32_t first = at > 0 ? ends[at - 1] + 1 : 0;
-            const int64_t count =
-                find_clusters(work, digis + first, ends[at] - first, side, &result->sides[side]);
-            if (count < 0)
-                return -1;
-            counts[side] = (uint32_t)count;
-        }
-        const struct sensor *sensor = &parameters->sensors[module];
-        if (counts[FRONT] > 0 && counts[BACK] > 0 && sensor->form != PARALLEL &&
-            parameters->model.pair_window >= 0 && find_pairs(work, sensor, counts, result) < 0)
+    const uint32_t *ends = work->scratch->buffers[SIDE_ENDS].data;
+    uint32_t counts[SIDES];
+    *result = (struct module_result){0};
+    for (enum side side = FRONT; side < SIDES; side++) {
+        const size_t at = SIDES * (module - work->piece->first_module) + side;
+        const uint32_t first = at > 0 ? ends[at - 1] + 1 : 0;
+        const int64_t count =
+            find_clusters(work, digis + first, ends[at] - first, side, &result->sides[side]);
+        if (count < 0)
             return -1;
+        counts[side] = (uint32_t)count;
     }
-    return 0;
+    const struct sensor *sensor = &parameters->sensors[module];
+    if (counts[FRONT] == 0 || counts[BACK] == 0 || sensor->form == PARALLEL ||
+        parameters->model.pair_window < 0)
+        return 0;
+    return find_pairs(work, sensor, counts, result);
 }
 
-const struct hit_kernels KERNELS = {find_in_piece, add_clusters, add_hits};
+const struct hit_kernels KERNELS = {find_in_module, add_clusters, add_hits};

@@ -58,9 +58,9 @@ static int grow_pairs(const struct piece_work *work, struct found_pairs *pairs, 
 }
 
 /* Lists them by front and back. */
-KERNEL int search_pairs(const struct piece_work *work, const struct sensor *sensor,
-                        const struct search_side fronts, const struct search_side backs,
-                        struct found_pairs *found)
+STEP int search_pairs(const struct piece_work *work, const struct sensor *sensor,
+                      const struct search_side fronts, const struct search_side backs,
+                      struct found_pairs *found)
 {
     const double steps = crossing_range(sensor) * PHASE_STEPS;
     const uint32_t lowest = (uint32_t)((int32_t)fmin(-steps, 0) - PHASE_MARGIN) * PHASE_SCALE;
@@ -111,8 +111,8 @@ KERNEL size_t count_before(const uint32_t *times, size_t count, int64_t time)
     return before;
 }
 
-KERNEL int find_pairs(const struct piece_work *work, const struct sensor *sensor,
-                      const uint32_t counts[SIDES], struct module_result *result)
+STEP int find_pairs(const struct piece_work *work, const struct sensor *sensor,
+                    const uint32_t counts[SIDES], struct module_result *result)
 {
     struct search_side fronts, backs;
     struct found_pairs found = {0};

@@ -64,7 +64,7 @@ KERNEL bool count_places(const int32_t *keys, size_t blocks, const struct block_
 
 /* Gives in RANKS the places of a stable sort. The keys are below UINT32_MAX, and lie in scratch
  * memory, which this spoils. Vectors compare signed numbers, so their top bit is flipped. */
-KERNEL int rank_keys(const struct piece_work *work, uint32_t *keys, uint32_t count)
+STEP int rank_keys(const struct piece_work *work, uint32_t *keys, uint32_t count)
 {
     const uint32_t top_bit = UINT32_C(1) << 31;
     const size_t blocks = ((size_t)count + LANES - 1) / LANES;

@@ -11,7 +11,7 @@ enum {
     DIGITS = 1 << DIGIT_BITS,
 };
 
-const uint32_t *split_by_side(const struct piece_work *work)
+int split_by_side(const struct piece_work *work)
 {
     const struct piece *piece = work->piece;
     const struct table view = table_view(work->digis, piece->first_row, piece->row_count);
@@ -21,7 +21,7 @@ const uint32_t *split_by_side(const struct piece_work *work)
     const size_t first_side = (size_t)SIDES * piece->first_module;
     uint32_t *next = scratch_for(work, SIDE_ENDS, sides, sizeof *next);
     if (!next)
-        return NULL;
+        return -1;
     memset(next, 0, sides * sizeof *next);
     for (size_t row = 0; row < rows; row++) {
         size_t side =
@@ -37,7 +37,7 @@ const uint32_t *split_by_side(const struct piece_work *work)
     }
     struct strip_digi *digis = scratch_for(work, SIDE_DIGIS, total, sizeof *digis);
     if (!digis)
-        return NULL;
+        return -1;
     for (size_t row = 0; row < rows; row++) {
         size_t side =
             SIDES * (size_t)sensor_of[from.module[row]] + from.channel[row] / STRIPS - first_side;
@@ -47,7 +47,7 @@ const uint32_t *split_by_side(const struct piece_work *work)
     }
     for (size_t side = 0; side < sides; side++)
         digis[next[side]] = (struct strip_digi){UINT32_MAX, 0, NO_ADC};
-    return next;
+    return 0;
 }
 
 /* Goes back in time, and keeps the earliest digi so far of each strip. That list runs ahead by the
