@@ -199,6 +199,9 @@ static void print_agreement(const struct diff_report *report)
     printf(" in %s timeslice%s%s.\n", text_count(report->timeslices).text,
            text_plural(report->timeslices),
            report->order_differs ? ", apart from their order within a timeslice" : "");
+    for (table_set left = report->inexact; left; left &= left - 1)
+        printf("The %s are not equal bit for bit, but agree within the tolerances for CbmRoot.\n",
+               label_of(report, table_set_first(left)).text);
 }
 
 static int print_report(struct diff_report *report, const struct diff_options *request)

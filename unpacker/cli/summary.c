@@ -185,6 +185,10 @@ static void tell_other_tables(const struct outcome *outcome)
                             text_ends_with(outcome->output, ".rra")
                         ? "left out: only an .h5 file holds the pulser stream"
                         : "stored apart, in /pulser");
+    uint64_t clusters = count_in(counters, "clusters"), hits = count_in(counters, "hits");
+    if (request_has(outcome->request, "hits"))
+        program_say("%s STS cluster%s and %s hit%s", text_count(clusters).text,
+                    text_plural(clusters), text_count(hits).text, text_plural(hits));
     if (request_has(outcome->request, "trigger"))
         program_say("%s event%s with %s of the digis", text_count(events).text, text_plural(events),
                     text_count(count_in(counters, "event_digis")).text);

@@ -66,6 +66,8 @@ struct producer {
      * others a detector gets the pipeline's, which use its decoder; a stage needs the reference. */
     backend_creator *backends[BACKEND_CUDA + 1];
     struct speed cpu_speed, gpu_speed; /* with one for CUDA: what --backend auto goes by */
+    /* The memory that a stage holds, in sizes of a raw timeslice, for `cbmunpack estimate`. */
+    unsigned timeslice_copies;
 
     const struct detector *detector;     /* NULL for a stage */
     const struct simulation *simulation; /* simulation.h; NULL for a stage without files */

@@ -107,10 +107,12 @@ size_t table_most_addresses(const struct table_spec *spec)
 
 static struct table_word name_with_kind(const struct table_spec *spec, const char *between)
 {
-    bool needs_name = *spec->prefix && strcmp(spec->name, spec->kind) != 0;
     struct table_word word;
-    snprintf(word.text, sizeof word.text, "%s%s%s", needs_name ? spec->name : "",
-             needs_name ? between : "", spec->kind);
+    if (strstr(spec->name, spec->kind))
+        snprintf(word.text, sizeof word.text, "%s", spec->name);
+    else
+        snprintf(word.text, sizeof word.text, "%s%s%s", *spec->prefix ? spec->name : "",
+                 *spec->prefix ? between : "", spec->kind);
     return word;
 }
 

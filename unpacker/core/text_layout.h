@@ -8,6 +8,13 @@ enum {
     NO_COLUMN = -1
 };
 
+/* How far `diff` lets a value differ from that of another program: by the sum of the first two. The
+ * fields that have one come last in their layout. */
+struct tolerance {
+    double absolute, relative;
+    bool is_covariance; /* then relative to the product of the two fields before it */
+};
+
 /* Integers are decimal, addresses hexadecimal, and reals have the digits to read back exactly. */
 struct text_field {
     const char *name;
@@ -16,6 +23,7 @@ struct text_field {
     bool is_address;
     bool has_one_decimal; /* a real is printed as 12.0 or 12.5 */
     const char *letters; /* if set, the value v is printed as letters[v]; give the column a limit */
+    struct tolerance tolerance;
 };
 
 /* The fields that follow the timeslice's index. */

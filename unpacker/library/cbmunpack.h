@@ -98,6 +98,32 @@ const struct cbmunpack_batch *cbmunpack_pulser(const struct cbmunpack_batch *bat
 int cbmunpack_event(const struct cbmunpack_batch *batch, size_t number, double *time,
                     uint64_t *first, uint64_t *count);
 
+/* Every table, by its name: "sts", "tof" and the other detectors, "clusters", "hits", "events" and
+ * "event_hits". The manual lists their columns. A batch has the next rows of one or a few tables,
+ * and 0 rows of all others, also of one that is unknown or that the option "store" leaves out. */
+size_t cbmunpack_row_count(const struct cbmunpack_batch *batch, const char *table);
+
+enum cbmunpack_type {
+    CBMUNPACK_UINT8 = 1,
+    CBMUNPACK_INT8,
+    CBMUNPACK_UINT16,
+    CBMUNPACK_UINT32,
+    CBMUNPACK_UINT64,
+    CBMUNPACK_FLOAT,
+    CBMUNPACK_DOUBLE
+};
+
+/* An array of that type, such as ("hits", "x", CBMUNPACK_FLOAT). Returns NULL if the table has no
+ * rows in this batch, or no such column of that type. Columns that give rows of another table are
+ * CBMUNPACK_UINT32, and count from the start of the timeslice. */
+const void *cbmunpack_column(const struct cbmunpack_batch *batch, const char *table,
+                             const char *column, enum cbmunpack_type type);
+
+/* Like cbmunpack_addresses and cbmunpack_timeslice_origin; each table has its own. They give NULL
+ * and 0 for a table that is not there. */
+const uint32_t *cbmunpack_table_addresses(const struct cbmunpack_batch *batch, const char *table);
+uint64_t cbmunpack_table_origin(const struct cbmunpack_batch *batch, const char *table);
+
 #ifdef __cplusplus
 }
 #endif

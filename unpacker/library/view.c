@@ -4,6 +4,7 @@
 
 struct cbmunpack_batch {
     const struct batch *whole;
+    const struct content *content;
     const struct table *digis;
     const uint32_t *addresses;
     struct event_ranges events;
@@ -16,6 +17,7 @@ static struct cbmunpack_batch view_of(const struct batch *batch, const struct co
     int number = content_find(content, table);
     return (struct cbmunpack_batch){
         .whole = batch,
+        .content = content,
         .digis = batch_table(batch, content, table),
         .addresses = number < 0 ? NULL : content_addresses(content, (size_t)number),
         .events = event_ranges_of(batch, content, table)};
@@ -92,4 +94,46 @@ int cbmunpack_event(const struct cbmunpack_batch *batch, size_t number, double *
     *first = batch->events.firsts[number];
     *count = batch->events.counts[number];
     return 1;
+}
+
+/* NULL if the run or the file has no such table, or if "store" leaves it out. */
+static const struct content_table *stored_table(const struct cbmunpack_batch *batch,
+                                                const char *name)
+{
+    int number = name ? content_find(batch->content, name) : -1;
+    return number >= 0 && batch->content->tables[number].is_stored ? &batch->content->tables[number]
+                                                                   : NULL;
+}
+
+size_t cbmunpack_row_count(const struct cbmunpack_batch *batch, const char *table)
+{
+    return stored_table(batch, table) ? batch_table(batch->whole, batch->content, table)->rows : 0;
+}
+
+const void *cbmunpack_column(const struct cbmunpack_batch *batch, const char *table,
+                             const char *column, enum cbmunpack_type type)
+{
+    static const enum cbmunpack_type public_types[] = {
+        [TYPE_U8] = CBMUNPACK_UINT8,   [TYPE_I8] = CBMUNPACK_INT8,    [TYPE_U16] = CBMUNPACK_UINT16,
+        [TYPE_U32] = CBMUNPACK_UINT32, [TYPE_U64] = CBMUNPACK_UINT64, [TYPE_F32] = CBMUNPACK_FLOAT,
+        [TYPE_F64] = CBMUNPACK_DOUBLE};
+    if (!column || cbmunpack_row_count(batch, table) == 0)
+        return NULL;
+    const struct table *rows = batch_table(batch->whole, batch->content, table);
+    for (size_t i = 0; *rows->spec->columns[i].name; i++)
+        if (strcmp(rows->spec->columns[i].name, column) == 0)
+            return public_types[rows->spec->columns[i].type] == type ? rows->columns[i] : NULL;
+    return NULL;
+}
+
+const uint32_t *cbmunpack_table_addresses(const struct cbmunpack_batch *batch, const char *table)
+{
+    const struct content_table *stored = stored_table(batch, table);
+    return stored ? stored->addresses.data : NULL;
+}
+
+uint64_t cbmunpack_table_origin(const struct cbmunpack_batch *batch, const char *table)
+{
+    const struct content_table *stored = stored_table(batch, table);
+    return stored ? table_origin(&stored->spec, batch->whole->timeslice_start) : 0;
 }

@@ -36,6 +36,8 @@ struct loader {
     bool verbatim;
     struct warning_sink warnings;
     struct content *content; /* with the tables of all earlier producers */
+    const struct instance *earlier;
+    size_t earlier_count;
 
     /* What a producer may tell the pipeline. */
     bool core_only;            /* the overlap is left out */
@@ -50,6 +52,16 @@ struct loader {
     struct run_range runs; /* for which they would have chosen the same */
     struct json_t *spellings;
 };
+
+/* That of an earlier producer, or NULL if it is left out. */
+static inline const struct instance *loader_instance(const struct loader *loader,
+                                                     const struct producer *producer)
+{
+    for (size_t i = 0; i < loader->earlier_count; i++)
+        if (loader->earlier[i].producer == producer)
+            return &loader->earlier[i];
+    return NULL;
+}
 
 /* Reads the file that the option names, or else that of the folder. It lives as long as the
  * settings. `*file` is NULL if an optional one is not given. */

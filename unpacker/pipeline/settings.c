@@ -174,7 +174,8 @@ static int open_producer(struct unpack_settings *settings, const struct producer
                                   .first_table = settings->content.table_count};
     if (!instance->state)
         return error_no_memory(error);
-    settings->instance_count++;
+    loader->earlier = settings->instances;
+    loader->earlier_count = settings->instance_count++;
     if (producer->open(instance, loader, error) < 0)
         return -1;
     if (settings->content.table_count == instance->first_table)

@@ -31,6 +31,9 @@ static void close_cpu(struct backend *backend)
 struct backend *events_cpu_create(const struct instance *instance,
                                   const struct backend_request *request, struct error *error)
 {
+    /* Later stages need the events of a whole timeslice, which a follower cannot give them. */
+    if (request->content->table_count > instance->first_table + 1)
+        return events_reference_create(instance, request, error);
     const struct event_settings *settings = instance->state;
     struct cpu *cpu = backend_allocate(sizeof *cpu, error);
     if (!cpu)

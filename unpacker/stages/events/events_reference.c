@@ -87,6 +87,7 @@ static int plan(struct backend *backend, struct timeslice_work *work, struct wor
     int status = reference_find_events(settings, &work->whole[settings->digi_table], &state->list,
                                        &state->kept, worker->error);
     worker->seconds[STEP_TRIGGER] += clock_lap(&last);
+    work->most_rows = state->kept.rows > state->list.count ? state->kept.rows : state->list.count;
     work->batch_count = batches_for(state->kept.rows) + 1;
     return status;
 }

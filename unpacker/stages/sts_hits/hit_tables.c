@@ -4,12 +4,20 @@
 #include "unpacker/stages/sts_hits/hits_rra.h"
 #include "unpacker/stages/sts_hits/model.h"
 
-/* The dumps have the order of the rows: where they lie, and then the time. */
-static void lay_out(const struct table_spec *spec, int place_columns, struct text_layout *layout)
+#include <math.h>
+
+/* CbmRoot's last bits depend on its compiler, and on whether it runs on a GPU. */
+static const double RELATIVE_TOLERANCE = 4e-6;
+static const double STRIP_TOLERANCE = 2.5e-4, CM_TOLERANCE = 2e-5;
+
+/* The dumps follow the order of the rows: the columns up to `place`, and then the time. So a column
+ * behind `place` has its own number in the layout. */
+static void lay_out(const struct table_spec *spec, int place, struct text_layout *layout)
 {
     for (int column = 1; *spec->columns[column].name; column++) {
-        text_layout_add(layout, spec, column, NULL);
-        if (column == place_columns)
+        struct text_field *field = text_layout_add(layout, spec, column, NULL);
+        field->tolerance.relative = field->type == TYPE_F32 ? RELATIVE_TOLERANCE : 0;
+        if (column == place)
             text_layout_add(layout, spec, 0, NULL);
     }
 }
@@ -19,11 +27,18 @@ static void lay_out_clusters(const struct content *content, size_t table,
 {
     lay_out(&content->tables[table].spec, CLUSTER_SIDE, layout);
     layout->fields[CLUSTER_SIDE - 1].letters = "np";
+    layout->fields[CLUSTER_POSITION].tolerance = (struct tolerance){.absolute = STRIP_TOLERANCE};
 }
 
+/* On several threads CbmRoot numbers clusters of equal time by chance, so `front` and `back` may be
+ * anything. A hit of other clusters has another position. */
 static void lay_out_hits(const struct content *content, size_t table, struct text_layout *layout)
 {
     lay_out(&content->tables[table].spec, HIT_MODULE, layout);
+    for (size_t field = HIT_FRONT; field <= HIT_Z; field++)
+        layout->fields[field].tolerance =
+            (struct tolerance){.absolute = field <= HIT_BACK ? INFINITY : CM_TOLERANCE};
+    layout->fields[HIT_DXY].tolerance.is_covariance = true;
 }
 
 const struct table_spec cluster_table = {

@@ -148,6 +148,7 @@ const struct producer sts_hits_producer = {
     .state_size = sizeof(struct hit_finder),
     .open = open_hit_finder,
     .close = close_hit_finder,
+    .timeslice_copies = 4,
     .backends =
         {[BACKEND_REFERENCE] = sts_hits_reference_create, [BACKEND_CPU] = sts_hits_cpu_create},
 };

@@ -1,5 +1,6 @@
 #include "unpacker/tools/diff/diff.h"
 
+#include "unpacker/tools/diff/tolerance.h"
 #include "unpacker/tools/merge/timeline.h"
 
 #include <stdlib.h>
@@ -50,9 +51,16 @@ static void compare_table(struct comparison *comparison, size_t table)
     uint64_t *b = window_take(&sides[1].windows[table], limit, &b_count);
     if (a_count == b_count && (a_count == 0 || memcmp(a, b, a_count * words * sizeof *a) == 0))
         return;
-    comparison->report->order_differs = true;
+    comparison->report->order_differs |= !(comparison->report->tolerated & table_bit(table));
     sort_equal_times(a, a_count, words);
     sort_equal_times(b, b_count, words);
+    if (comparison->report->tolerated & table_bit(table)) {
+        comparison->report->inexact |= table_bit(table);
+        struct key_list a_left = {a, a_count}, b_left = {b, b_count};
+        drop_close_rows(&sides[0].windows[table].layout, &a_left, &b_left);
+        a_count = a_left.count;
+        b_count = b_left.count;
+    }
     for (size_t i = 0, j = 0; i < a_count || j < b_count;) {
         int order = j == b_count   ? -1
                     : i == a_count ? 1
@@ -257,6 +265,9 @@ static int prepare_table(struct comparison *comparison, size_t table, struct err
     if (have_same_fields(&report->sides[0].tables[table].layout.text,
                          &report->sides[1].tables[table].layout.text))
         report->compared |= table_bit(table);
+    if ((!report->sides[0].settings || !report->sides[1].settings) &&
+        has_tolerances(&report->sides[0].tables[table].layout.text))
+        report->tolerated |= table_bit(table);
     return 0;
 }
 

@@ -40,6 +40,8 @@ struct diff_report {
         json_t *settings;                               /* NULL if they are not known */
     } sides[SIDES];
     table_set compared;
+    /* Those whose tolerances apply, as a file is not known to be ours; and those that need them. */
+    table_set tolerated, inexact;
     uint64_t timeslices; /* in both */
     bool order_differs;  /* somewhere; it means little unless the rows agree */
 

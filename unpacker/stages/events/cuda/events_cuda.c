@@ -52,6 +52,7 @@ static int plan(struct backend *backend, struct timeslice_work *work, struct wor
         return -1;
     worker->seconds[STEP_TRIGGER] += clock_lap(&last);
     bool fetches_digis = backend->wanted & table_bit(settings->digi_table);
+    work->most_rows = state->digis.count > events->count ? state->digis.count : events->count;
     work->batch_count = (fetches_digis ? batches_for(state->digis.count) : 0) + 1;
     return 0;
 }
