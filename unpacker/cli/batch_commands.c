@@ -14,7 +14,8 @@
 enum {
     BASE_MINUTES = 10,
     BYTES_PER_MINUTE = 600000000,
-    SLOW_BYTES_PER_MINUTE = 200000000, /* with CSV, or the reference backend */
+    SLOW_BYTES_PER_MINUTE = 200000000,    /* with CSV, or the reference backend */
+    OUTPUT_BYTES_PER_MINUTE = 2000000000, /* where a stage makes it larger than the input */
     BASE_MEGABYTES = 1024,
     /* Memory goes with the size of a timeslice, which is at most that of its archive. */
     LARGEST_TIMESLICE_MEGABYTES = 768,
@@ -43,8 +44,11 @@ static int run_settings(const struct arguments *arguments, struct error *error)
 }
 
 /* For each byte of a table in memory. */
-static double stored_share(const struct writer_options *output)
+static double stored_share(const struct writer_options *output, const struct table_spec *spec)
 {
+    /* Clusters and hits are mostly reals, which compress less than digis. */
+    if (!spec->is_time_ordered && !text_ends_with(output->path, ".csv"))
+        return output->compress ? 0.7 : 1;
     if (text_ends_with(output->path, ".csv"))
         return 32.0 / 9;
     if (!output->compress)
@@ -54,16 +58,20 @@ static double stored_share(const struct writer_options *output)
 
 struct measuring_sink {
     struct sink sink;
-    uint64_t bytes;
+    const struct writer_options *output;
+    double bytes;
 };
 
 static int measure_batch(struct sink *sink, const struct batch *batch, struct error *error)
 {
     (void)error;
-    for (size_t i = 0; i < MAX_TABLES; i++)
-        if (batch->tables[i].rows > 0 && !(sink->ignored & table_bit(i)))
-            ((struct measuring_sink *)sink)->bytes +=
-                batch->tables[i].rows * table_row_size(batch->tables[i].spec);
+    struct measuring_sink *measuring = (struct measuring_sink *)sink;
+    for (size_t i = 0; i < MAX_TABLES; i++) {
+        const struct table *table = &batch->tables[i];
+        if (table->rows > 0 && !(sink->ignored & table_bit(i)))
+            measuring->bytes += (double)(table->rows * table_row_size(table->spec)) *
+                                stored_share(measuring->output, table->spec);
+    }
     return 0;
 }
 
@@ -78,7 +86,8 @@ static double output_bytes(const struct request *request, double input_bytes)
     first.source.has_limit = true;
     first.source.limit = 1;
     struct measuring_sink sink = {
-        .sink = {.write = measure_batch, .ignored = ~content_stored(&first.content)}};
+        .sink = {.write = measure_batch, .ignored = ~content_stored(&first.content)},
+        .output = &request->output};
     struct unpack_report report = {0};
     struct error ignored;
     double bytes = 0;
@@ -86,24 +95,36 @@ static double output_bytes(const struct request *request, double input_bytes)
         double timeslices = input_bytes / (double)report.archive_bytes;
         if (source->has_limit)
             timeslices = MIN(timeslices, (double)source->limit);
-        bytes = timeslices * stored_share(&request->output) * (double)sink.bytes;
+        bytes = timeslices * sink.bytes;
     }
     unpack_report_free(&report);
     return bytes;
 }
 
+/* An .rra file keeps what the stages make in memory once more, until its timeslice ends, and to
+ * compress that takes a third copy. */
+static json_int_t timeslice_copies(const struct request *request)
+{
+    const struct unpack_settings *settings = &request->loaded.settings;
+    const bool is_rra = text_ends_with(request->output.path, ".rra");
+    const bool compresses_rra = is_rra && request->output.compress;
+    json_int_t of_stages = 0;
+    for (size_t i = 0; i < settings->instance_count; i++)
+        of_stages += settings->instances[i].producer->timeslice_copies;
+    return COPIES_OF_A_TIMESLICE + (compresses_rra ? COPIES_TO_COMPRESS_RRA : 0) +
+           of_stages * (1 + is_rra + compresses_rra);
+}
+
 static json_t *estimate(const struct request *request, json_int_t size)
 {
-    const struct writer_options *output = &request->output;
-    bool is_slow = text_ends_with(output->path, ".csv") ||
+    bool is_slow = text_ends_with(request->output.path, ".csv") ||
                    request->loaded.settings.execution.backend == BACKEND_REFERENCE;
-    json_int_t copies = COPIES_OF_A_TIMESLICE;
-    if (output->compress && text_ends_with(output->path, ".rra"))
-        copies += COPIES_TO_COMPRESS_RRA;
+    json_int_t bytes = (json_int_t)output_bytes(request, (double)size);
+    json_int_t minutes = MAX(size / (is_slow ? SLOW_BYTES_PER_MINUTE : BYTES_PER_MINUTE),
+                             bytes / OUTPUT_BYTES_PER_MINUTE);
     return json_pack(
-        "{sI sI sI}", "output_bytes", (json_int_t)output_bytes(request, (double)size), "minutes",
-        BASE_MINUTES + size / (is_slow ? SLOW_BYTES_PER_MINUTE : BYTES_PER_MINUTE), "megabytes",
-        BASE_MEGABYTES + copies * MIN(size >> 20, LARGEST_TIMESLICE_MEGABYTES));
+        "{sI sI sI}", "output_bytes", bytes, "minutes", BASE_MINUTES + minutes, "megabytes",
+        BASE_MEGABYTES + timeslice_copies(request) * MIN(size >> 20, LARGEST_TIMESLICE_MEGABYTES));
 }
 
 static int run_estimate(const struct arguments *arguments, struct error *error)

@@ -22,6 +22,7 @@
 #include <strings.h>
 
 static const int TRUTH_FORMAT_VERSION = 1;
+static const char TRUE_HITS_HEADER[] = "timeslice,address,time,x,y,z\n";
 static const uint64_t MOST_TIMESLICES = 1000000000;
 static const double LARGEST_SIZE = 1e15;
 
@@ -32,6 +33,7 @@ static const struct option_spec options[] = {
     {"size", "BYTES", "or how large a file, before compression: 300k, 500M, 4.8G", 0},
     {"compress", NULL, "compress the archive with zstd, as flesnet can", 0},
     {"summary", "FILE.json", "write the true counters to this file", 0},
+    {"true-hits", "FILE.csv", "write where the --tracks cross the sensors to this file", 0},
     {"no-sync", NULL, "do not wait until the archive is on disk", 0},
     FORCE_OPTION,
     {0},
@@ -73,6 +75,8 @@ static int parse_request(const struct arguments *arguments, const struct simulat
     };
     if (!request->path)
         return error_set(error, ERROR_USAGE, "name the archive to write: -o OUT.tsa");
+    if (arguments_has(arguments, "true-hits") && !arguments_has(arguments, "tracks"))
+        return error_set(error, ERROR_USAGE, "--true-hits needs --tracks");
     const char *size = arguments_value(arguments, "size");
     if (size && arguments_has(arguments, "timeslices"))
         return error_set(error, ERROR_USAGE, "--size and --timeslices exclude each other");
@@ -123,16 +127,44 @@ static int write_summary(const char *path, const struct synth_request *request,
     return summary_write(path, summary, 0, request->sync, error);
 }
 
+static int write_true_hits(const char *path, const struct synth_request *request,
+                           const struct synth_truth *truth, struct error *error)
+{
+    struct atomic_file file = {0};
+    if (atomic_file_open(&file, path, error) < 0)
+        return -1;
+    FILE *out = fopen(file.partial_path, "we");
+    bool is_written = out && fputs(TRUE_HITS_HEADER, out) >= 0;
+    for (size_t i = 0; is_written && i < request->simulators->count; i++) {
+        const struct simulator *simulator = &request->simulators->of[i];
+        if (simulator->producer->simulation->write_true_hits)
+            simulator->producer->simulation->write_true_hits(simulator, truth->core_microslices,
+                                                             out);
+        is_written = !ferror(out);
+    }
+    if (out && fclose(out) == 0 && is_written)
+        return atomic_file_commit(&file, request->sync, error);
+    error_errno(error, ERROR_WRITE, "%s: cannot write", path);
+    atomic_file_discard(&file);
+    return -1;
+}
+
+static bool is_true_hits_file(const struct old_file *file)
+{
+    return old_file_starts_with(file, TRUE_HITS_HEADER);
+}
+
 static int protect_files(const struct arguments *arguments, const struct parameter_folder *folder,
                          struct error *error)
 {
     const char *summary = arguments_value(arguments, "summary");
-    struct file_use uses[3 + MAX_FOLDER_FILES] = {
+    struct file_use uses[4 + MAX_FOLDER_FILES] = {
         {arguments_value(arguments, "readout"), "the cabling", NULL},
         {arguments_value(arguments, "output"), "the archive", is_synthetic_archive},
         {summary, "the summary", is_summary},
+        {arguments_value(arguments, "true-hits"), "the true hits", is_true_hits_file},
     };
-    size_t count = 3;
+    size_t count = 4;
     for (size_t i = 0; i < folder->count; i++)
         uses[count++] = (struct file_use){folder->files[i].path, "a parameter file",
                                           is_synthetic_parameter_file};
@@ -172,6 +204,7 @@ static int generate(const struct arguments *arguments, struct synth_request requ
                     struct error *error)
 {
     const char *summary = arguments_value(arguments, "summary");
+    const char *true_hits = arguments_value(arguments, "true-hits");
     struct progress progress;
     progress_start(&progress);
     request.stop = interruption_watch();
@@ -181,7 +214,8 @@ static int generate(const struct arguments *arguments, struct synth_request requ
     struct synth_truth truth;
     int result = synth_write(&request, &truth, error);
     progress_clear(&progress);
-    if (result < 0 || (summary && write_summary(summary, &request, &truth, error) < 0))
+    if (result < 0 || (true_hits && write_true_hits(true_hits, &request, &truth, error) < 0) ||
+        (summary && write_summary(summary, &request, &truth, error) < 0))
         return -1;
     print_counts(arguments, request.simulators, &truth);
     return 0;
@@ -220,6 +254,7 @@ const struct command synth_command = {
     .examples =
         "  cbmunpack synth -o test.tsa\n"
         "  cbmunpack synth -o all.tsa --detectors all --write-parameters parameters\n"
+        "  cbmunpack synth -o tracks.tsa --tracks 8 --write-parameters dir --true-hits true.csv\n"
         "  cbmunpack synth -o big.tsa --shape run2456 --size 2G --summary big.json\n"
         "  cbmunpack synth -o bad.tsa --dead-asic 0x10008002:3,0x10018412:12 --collisions 20\n",
     .options = {options, simulator_options},

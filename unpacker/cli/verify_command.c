@@ -17,17 +17,29 @@ static int verify_archive(const char *path, struct error *error)
     return 0;
 }
 
+/* Of the first table, and of the clusters and hits, which alone are not in time order. */
+static void print_row_counts(const struct digi_reader *reader)
+{
+    const table_set present = digi_reader_present(reader);
+    for (table_set left = present; left; left &= left - 1) {
+        const size_t table = table_set_first(left);
+        const struct table_spec *spec = &reader->content.tables[table].spec;
+        if (left == present || !spec->is_time_ordered)
+            printf(", %s %s", text_count(reader->rows[table]).text,
+                   table_label_for(table_label(spec), reader->rows[table]).text);
+    }
+}
+
 static int verify_digi_file(const char *path, struct error *error)
 {
     struct digi_reader *reader = digi_reader_open(path, error);
     int status = reader ? digi_reader_count(reader, error) : -1;
     if (status == 0) {
-        size_t first = table_set_first(digi_reader_present(reader));
-        uint64_t rows = reader->rows[first];
-        printf("%s: whole%s%s, %s %s in %s timeslice%s\n", path, reader->caveat ? " " : "",
-               reader->caveat ? reader->caveat : "", text_count(rows).text,
-               table_label_for(table_label(&reader->content.tables[first].spec), rows).text,
-               text_count(reader->timeslices).text, text_plural(reader->timeslices));
+        printf("%s: whole%s%s", path, reader->caveat ? " " : "",
+               reader->caveat ? reader->caveat : "");
+        print_row_counts(reader);
+        printf(" in %s timeslice%s\n", text_count(reader->timeslices).text,
+               text_plural(reader->timeslices));
     }
     digi_reader_close(reader);
     return status;

@@ -41,11 +41,13 @@ struct encoding {
 struct simulator {
     const struct producer *producer;
     const struct beam *beam;
-    void *state; /* the simulation's own; zeroed before `open` */
+    const struct simulator *first; /* of the run, which is open already unless it is this one */
+    void *state;                   /* the simulation's own; zeroed before `open` */
     /* Those of the simulation, unless `open` sets others. */
     const uint16_t *equipment;
     size_t link_count;
     const char *cabling_name; /* NULL unless unpacking needs no files for these links */
+    bool has_no_files;        /* a stage's `open` sets it if the detectors give it no work */
 };
 
 struct simulation {
@@ -70,6 +72,8 @@ struct simulation {
     size_t state_size;
     int (*open)(struct simulator *simulator, struct loader *loader, struct error *error);
     void (*describe)(const void *state, struct json_t *summary);
+    /* For --true-hits: the lines for the archive's first microslices. */
+    void (*write_true_hits)(const struct simulator *simulator, uint64_t microslices, FILE *out);
     void (*close)(void *state); /* also called after a failed `open` */
 };
 

@@ -22,15 +22,15 @@ static const struct option_spec options[] = {
     {0},
 };
 
-static const struct file_spec hit_finder_file = {
+const struct file_spec hit_finder_file = {
     .option = "hitfinder",
     .in_folder = {{0, "StsHitfinder_mcbm2022.yaml"},
                   {2724, "StsHitfinder_mcbm2024.yaml"},
                   {2918, "mcbm2024_05/StsHitfinder.yaml"},
                   {3400, "mcbm2025_02/StsHitfinder.yaml"}},
 };
-static const struct file_spec landau_file = {.option = "landau-table",
-                                             .in_folder = {{0, "LandauWidthTable.txt"}}};
+const struct file_spec landau_file = {.option = "landau-table",
+                                      .in_folder = {{0, "LandauWidthTable.txt"}}};
 static const struct file_spec cuts_file = {.option = "reco-config", .is_optional = true};
 
 int hit_finder_connect(struct hit_finder *finder, struct content *content, struct error *error)
@@ -148,7 +148,8 @@ const struct producer sts_hits_producer = {
     .state_size = sizeof(struct hit_finder),
     .open = open_hit_finder,
     .close = close_hit_finder,
-    .timeslice_copies = 4,
+    .simulation = &sts_hits_simulation,
+    .timeslice_copies = 5,
     .backends =
         {[BACKEND_REFERENCE] = sts_hits_reference_create, [BACKEND_CPU] = sts_hits_cpu_create},
 };

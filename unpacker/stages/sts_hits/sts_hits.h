@@ -13,6 +13,8 @@
 #include "unpacker/stages/sts_hits/parameters/parameters.h"
 
 extern const struct producer sts_hits_producer;
+extern const struct simulation sts_hits_simulation;
+extern const struct file_spec hit_finder_file, landau_file;
 
 enum {
     COUNT_CLUSTERS,

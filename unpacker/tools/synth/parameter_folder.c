@@ -68,8 +68,8 @@ int parameter_folder_make(struct parameter_folder *folder, const char *path,
     folder->path = path;
     for (const struct simulator *simulator = simulators->of;
          simulator < simulators->of + simulators->count; simulator++)
-        for (const struct simulated_file *file = simulator->producer->simulation->files; file->spec;
-             file++)
+        for (const struct simulated_file *file = simulator->producer->simulation->files;
+             file->spec && !simulator->has_no_files; file++)
             if (add_file(folder, file, simulator->state, error) < 0)
                 return -1;
     return 0;

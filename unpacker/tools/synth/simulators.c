@@ -70,6 +70,7 @@ static int open_simulator(struct simulators *simulators, const struct producer *
     struct simulator *simulator = &simulators->of[simulators->count];
     *simulator = (struct simulator){.producer = producer,
                                     .beam = &simulators->beam,
+                                    .first = simulators->of,
                                     .equipment = simulation->equipment,
                                     .link_count = simulation->link_count};
     if (simulation->state_size > 0 && !(simulator->state = calloc(1, simulation->state_size)))

@@ -212,6 +212,7 @@ static int add_timeslice(struct generator *generator, struct error *error)
             return -1;
     } while (core < shape->core_microslices && (!goal || size < goal));
     truth->clean = without_overlap;
+    truth->core_microslices += core;
     /* In a short last timeslice, the overlap is the microslice after the last of the core. */
     uint32_t microslices = core < shape->core_microslices ? core + 1 : core;
     truth->clean.collisions += beam_collisions_before(beam, core * epochs);

@@ -30,7 +30,7 @@ struct synth_counts {
 };
 
 struct synth_truth {
-    uint64_t timeslices;
+    uint64_t timeslices, core_microslices;
     struct synth_counts clean, verbatim; /* by default, and with --verbatim */
 };
 

@@ -40,6 +40,8 @@ void link_model_init(struct link_model *model, const struct beam *beam, const st
         .beam = beam,
         .faults = faults,
         .position = position,
+        .link = &cabling->links[position],
+        .live_elinks = live,
         .live_asics = (uint32_t)__builtin_popcountll(live),
         .own = random_branch((struct random){beam->seed}, 1 + position),
         .load_percent = LOAD_PERCENT[position % (sizeof LOAD_PERCENT / sizeof *LOAD_PERCENT)],
@@ -117,6 +119,31 @@ static void put_collision(struct word_stream *stream, uint32_t count, uint32_t c
     }
 }
 
+static void put_track(struct word_stream *stream, struct track track, uint32_t clock)
+{
+    const struct link_model *model = stream->model;
+    for (uint64_t left = model->live_elinks & ~model->pulser_elinks; left; left &= left - 1) {
+        const uint32_t number = (uint32_t)__builtin_ctzll(left);
+        const struct cabling_elink *elink = &model->link->elinks[number];
+        const int32_t sensor = model->geometry->sensor_of_module[elink->module];
+        if (sensor == UNCONNECTED)
+            continue;
+        struct strip_signal signals[2];
+        size_t count =
+            track_signals(track, &model->geometry->sensors[sensor], elink->p_side, signals);
+        for (size_t i = 0; i < count; i++) {
+            uint32_t on_feb =
+                elink->p_side ? MODULE_CHANNELS / 2 - 1 - signals[i].strip : signals[i].strip;
+            if (on_feb / ASIC_CHANNELS != elink->position)
+                continue;
+            *stream->next++ =
+                word_make_hit(number, on_feb % ASIC_CHANNELS, signals[i].adc,
+                              clock + random_below(&stream->random, COLLISION_CLOCKS));
+            stream->hits.all++;
+        }
+    }
+}
+
 /* In hundredths of a hit. */
 static uint32_t mean_noise(const struct link_model *model)
 {
@@ -165,17 +192,18 @@ static void put_noisy_channels(struct word_stream *stream)
     }
 }
 
-/* Whether that epoch has one, and if so at which clock and with how many hits on this link. */
-static bool draw_collision(const struct link_model *model, uint64_t epoch, uint32_t *clock,
-                           uint32_t *size)
+/* `shared` is the same on all links. */
+static void put_any_collision(struct word_stream *stream, uint32_t clock, struct random shared)
 {
-    struct random random;
-    if (!beam_collision(model->beam, epoch, clock, &random))
-        return false;
-    uint32_t mean = model->beam->shape->hits_per_collision;
-    *size = model->beam->is_planned ? model->collision_digis
-                                    : mean / 2 + random_below(&random, mean + 1);
-    return true;
+    const struct link_model *model = stream->model;
+    const uint32_t mean = model->beam->shape->hits_per_collision;
+    if (model->tracks > 0)
+        for (uint32_t i = 0; i < model->tracks; i++)
+            put_track(stream, track_draw(&shared), clock);
+    else if (model->beam->is_planned)
+        put_collision(stream, model->collision_digis, clock, true);
+    else
+        put_collision(stream, mean / 2 + random_below(&shared, mean + 1), clock, false);
 }
 
 static void put_epoch(struct word_stream *stream, uint64_t epoch, uint32_t extra_hits)
@@ -184,11 +212,12 @@ static void put_epoch(struct word_stream *stream, uint64_t epoch, uint32_t extra
     *stream->next++ = word_make(WORD_TS_MSB, (uint32_t)epoch);
     if (model->live_asics == 0)
         return;
-    uint32_t noise = draw_noise_count(stream) + extra_hits, clock = 0, size = 0;
-    if (draw_collision(model, epoch, &clock, &size)) {
+    uint32_t noise = draw_noise_count(stream) + extra_hits, clock = 0;
+    struct random shared;
+    if (beam_collision(model->beam, epoch, &clock, &shared)) {
         uint32_t noise_before = (uint32_t)((uint64_t)noise * clock / EPOCH_CLOCKS);
         put_noise(stream, noise_before, 0, clock);
-        put_collision(stream, size, clock, model->beam->is_planned);
+        put_any_collision(stream, clock, shared);
         put_noise(stream, noise - noise_before, clock, EPOCH_CLOCKS);
     } else {
         put_noise(stream, noise, 0, EPOCH_CLOCKS);
@@ -211,6 +240,8 @@ size_t link_model_capacity(const struct link_model *model, uint64_t number)
     size_t noise = mean_noise(model) * 6 / 500 + 1, collision = shape->hits_per_collision * 3 / 2;
     if (model->beam->is_planned)
         collision = model->collision_digis;
+    if (model->tracks > 0)
+        collision = (size_t)2 * model->tracks * model->live_asics;
     if (model->noisy_channels > 0)
         noise += (size_t)model->noisy_channels * (noisy_hits(model, 0) + 1);
     /* Besides hits: TS_MSB and status in each epoch, EPOCH and the end in each microslice. */

@@ -4,6 +4,7 @@
 
 #include "unpacker/core/beam.h"
 #include "unpacker/detectors/sts/synth/faults.h"
+#include "unpacker/detectors/sts/synth/tracks.h"
 
 enum {
     LINK_MODEL_CHOICES = 1024
@@ -15,6 +16,11 @@ struct link_model {
     size_t position;
     uint32_t live_asics, noisy_channels;
     uint32_t collision_digis; /* its share of a planned collision, which the caller sets */
+    /* It sets these too. With tracks, they make all hits of a collision. */
+    const struct geometry *geometry;
+    uint32_t tracks;
+    const struct cabling_link *link;
+    uint64_t live_elinks; /* one bit each */
     struct random own;
     uint64_t pulser_elinks; /* one bit each */
     bool has_sensor;        /* a live ASIC that is no pulser */

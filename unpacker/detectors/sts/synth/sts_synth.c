@@ -20,6 +20,7 @@ static const struct option_spec options[] = {
     {"dead-asic", "ADDRESS:ASIC", "this STS ASIC, 0 to 15, sends nothing; takes a list", 0},
     {"noisy-channel", "ADDRESS:CHANNEL", "this channel gets 100 times the usual hits; likewise", 0},
     {"collision-digis", "N", "STS digis of each of --collisions, within 7 ns (default: 250)", 0},
+    {"tracks", "N", "or N tracks in each collision, for unpack --hits with --write-parameters", 0},
     {0},
 };
 
@@ -28,6 +29,8 @@ struct state {
     const struct parameter_file *readout; /* NULL for a built-in one */
     struct faults faults;
     uint64_t collision_digis; /* 0 unless the collisions are planned */
+    uint64_t tracks;          /* of each collision; 0 gives it random hits */
+    struct geometry geometry;
     struct link_model *links;
     uint16_t *equipment;
 };
@@ -55,6 +58,8 @@ static int make_links(struct state *state, const struct beam *beam, struct error
         return error_no_memory(error);
     for (size_t i = 0; i < count; i++) {
         link_model_init(&state->links[i], beam, &state->faults, &state->cabling, i);
+        state->links[i].geometry = &state->geometry;
+        state->links[i].tracks = (uint32_t)state->tracks;
         state->equipment[i] = state->cabling.links[i].equipment;
         live += state->links[i].live_asics > 0;
     }
@@ -71,7 +76,12 @@ static int open_simulation(struct simulator *simulator, struct loader *loader, s
     const struct arguments *arguments = loader->options;
     if (!simulator->beam->is_planned && arguments_has(arguments, "collision-digis"))
         return error_set(error, ERROR_USAGE, "--collision-digis needs --collisions");
-    state->collision_digis = simulator->beam->is_planned ? USUAL_COLLISION_DIGIS : 0;
+    if (arguments_has(arguments, "tracks") && arguments_has(arguments, "collision-digis"))
+        return error_set(error, ERROR_USAGE, "--tracks and --collision-digis exclude each other");
+    if (arguments_number(arguments, "tracks", 1, MAX_TRACKS, &state->tracks, error) < 0)
+        return -1;
+    state->collision_digis =
+        simulator->beam->is_planned && state->tracks == 0 ? USUAL_COLLISION_DIGIS : 0;
     if (arguments_number(arguments, "collision-digis", 1, MAX_COLLISION_DIGIS,
                          &state->collision_digis, error) < 0)
         return -1;
@@ -79,6 +89,7 @@ static int open_simulation(struct simulator *simulator, struct loader *loader, s
                      ? parameters_load_cabling(&state->cabling, loader, error)
                      : cabling_load(&state->cabling, DEFAULT_READOUT, error);
     if (status < 0 || parse_faults(state, arguments, error) < 0 ||
+        geometry_make(&state->geometry, &state->cabling, error) < 0 ||
         make_links(state, simulator->beam, error) < 0)
         return -1;
     if (!cabling_is_built_in(state->cabling.name))
@@ -93,6 +104,7 @@ static void close_simulation(void *memory)
 {
     struct state *state = memory;
     cabling_free(&state->cabling);
+    geometry_free(&state->geometry);
     free(state->links);
     free(state->equipment);
 }
@@ -128,6 +140,20 @@ static void describe(const void *memory, json_t *summary)
     json_object_set_new(summary, "noisy_channels", lists[FAULT_NOISY_CHANNEL]);
     if (state->collision_digis > 0)
         json_object_set_new(summary, "collision_digis", json_from_unsigned(state->collision_digis));
+    if (state->tracks > 0)
+        json_object_set_new(summary, "tracks", json_from_unsigned(state->tracks));
+}
+
+static void write_truth(const struct simulator *simulator, uint64_t microslices, FILE *out)
+{
+    const struct state *state = simulator->state;
+    write_true_hits(out, &state->geometry, simulator->beam, (uint32_t)state->tracks, microslices);
+}
+
+const struct geometry *sts_simulated_geometry(const struct simulator *simulator)
+{
+    const struct state *state = simulator->state;
+    return simulator->producer->simulation == &sts_simulation ? &state->geometry : NULL;
 }
 
 static void write_readout(FILE *out, const void *memory)
@@ -161,5 +187,6 @@ const struct simulation sts_simulation = {
     .state_size = sizeof(struct state),
     .open = open_simulation,
     .describe = describe,
+    .write_true_hits = write_truth,
     .close = close_simulation,
 };
