@@ -34,12 +34,12 @@ bool option_adds_up(const struct option_spec *spec)
     return spec->value && strcmp(spec->value, "FILE...") == 0;
 }
 
-static bool names_one_file(const struct option_spec *spec)
+bool option_names_files(const struct option_spec *spec)
 {
     static const char *const names[] = {"FILE", "DIR", "FOLDER", "CABLING"};
     for (size_t i = 0; spec->value && i < sizeof names / sizeof *names; i++)
         if (strncmp(spec->value, names[i], strlen(names[i])) == 0)
-            return !option_adds_up(spec);
+            return true;
     return false;
 }
 
@@ -71,7 +71,8 @@ int arguments_parse(struct arguments *arguments, const struct option_spec *const
             value = argv[++i];
         if (spec->value && (!value || !*value))
             return error_set(error, ERROR_USAGE, "--%s needs a value: %s", spec->name, spec->value);
-        if (names_one_file(spec) && arguments_has(arguments, spec->name))
+        if (option_names_files(spec) && !option_adds_up(spec) &&
+            arguments_has(arguments, spec->name))
             return error_set(error, ERROR_USAGE,
                              "--%s is given twice, as %s and as %s; it takes one", spec->name,
                              arguments_value(arguments, spec->name), value);

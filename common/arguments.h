@@ -42,6 +42,8 @@ void arguments_free(struct arguments *arguments);
 
 /* Whether every value of the option counts, not only the last. */
 bool option_adds_up(const struct option_spec *spec);
+/* One file, a folder, or several files. */
+bool option_names_files(const struct option_spec *spec);
 
 /* The last value given, or NULL. */
 const char *arguments_value(const struct arguments *arguments, const char *name);

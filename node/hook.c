@@ -1,6 +1,7 @@
 #include "node/hook.h"
 
 #include "common/clock.h"
+#include "common/safe_streams.h"
 #include "common/version.h"
 #include "node/gpus.h"
 
@@ -199,6 +200,7 @@ _Noreturn void hook_main(const struct hook *hook, int argc, char **argv)
     const char *job = getenv("SLURM_JOB_ID"), *node_name = getenv("SLURMD_NODENAME");
     struct error error;
     int status = 0;
+    (void)safe_streams_install(&error); /* a node is not drained for the lack of it */
     run.job_id = job ? (uint32_t)strtoul(job, NULL, 10) : 0;
     if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
         print_help(hook, stdout);

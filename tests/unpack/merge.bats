@@ -175,3 +175,16 @@ END
     fails 65 'hold 4 timeslices, not 6' merge a?.h5 --timeslices 6 -o none.h5
     [[ ! -e none.h5 ]]
 }
+
+@test "CSV holds one detector, and none is left out unsaid" {
+    cbmunpack synth -o a.tsa --detectors tof,much --write-parameters p --timeslices 1 --no-sync
+    both=(cbmunpack unpack a.tsa --parameters p --run 2391 --detectors 'tof,much' --no-sync)
+    fails 64 'would lack the much digis' "${both[@]}" -o a.csv
+    "${both[@]}" -o a.h5
+    fails 0 'the much digis of a.h5 are left out' merge a.h5 -o a.csv
+    contains "$(cbmunpack verify a.csv)" " rows in 1 timeslice"
+    fails 64 --detector merge a.csv -o b.h5
+    merge a.csv --detector tof -o b.h5
+    run -0 cbmunpack diff a.h5 b.h5
+    contains "$output" 'Only A has much digis' 'tof digis in 1 timeslice'
+}

@@ -81,6 +81,8 @@ obeys_rule() {
     cp "$DIGIS" a.h5
     fails 64 'replace an input' cbmunpack merge a.h5 -o ./a.h5 --force
     fails 64 'replace an input' cbmunpack report a.h5 -o a.h5 --force
+    echo 7 5 >mask.par
+    fails 64 'replace an input' unpack "$ARCHIVE" --rules production --mask mask.par --summary mask.par --force
     echo precious >out_0001.h5
     fails 64 out_0001.h5 unpack "$ARCHIVE" --rotate 1 -o out.h5
     prints precious cat out_0001.h5

@@ -57,8 +57,8 @@ static int print_table(struct digi_reader *reader, const char *name, bool may_la
     if (!is_stored && !may_lack_it) {
         error_set(error, ERROR_USAGE, "%s: it has no list of %s", reader->path,
                   table_label(&content->tables[table].spec).text);
-        return error_remedy(error, "'cbmunpack info' shows what it has; an .h5 file keeps all that "
-                                   "'unpack' is asked to make");
+        return error_remedy(
+            error, "unpack to an .h5 file with --detectors, --trigger, --event-config or --hits");
     }
     struct text_layout layout;
     text_layout_of(content, table, &layout);

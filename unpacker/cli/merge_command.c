@@ -16,6 +16,7 @@ static const struct option_spec options[] = {
     {"no-sync", NULL, "do not wait until the output is on disk", 0},
     {"timeslices", "N", "fail unless the inputs hold just so many timeslices", 0},
     {"check", NULL, "only check that the output can be written; read no input", 0},
+    {"detector", "NAME", "whose digis CSV inputs hold, if their columns do not tell", 0},
     FORCE_OPTION,
     {0},
 };
@@ -61,6 +62,7 @@ static int merge(const struct arguments *arguments, const struct path_list *inpu
         .sync = !arguments_has(arguments, "no-sync"),
         .refuses_repeats = arguments_has(arguments, "no-repeats"),
         .knows_timeslices = arguments_has(arguments, "timeslices"),
+        .csv_table = arguments_value(arguments, "detector"),
         .stop = interruption_watch(),
         .on_warning = say_warning,
         .on_progress = show_progress,

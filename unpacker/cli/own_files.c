@@ -24,7 +24,8 @@ bool is_merged_file(const struct old_file *file)
 
 bool is_canonical_csv(const struct old_file *file)
 {
-    return old_file_starts_with(file, "timeslice,time,address,");
+    return old_file_starts_with(file, "timeslice,time,address,") ||
+           old_file_starts_with(file, "timeslice,address,");
 }
 
 bool holds_histograms(const struct old_file *file)

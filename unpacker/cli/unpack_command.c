@@ -9,6 +9,9 @@
 #include "unpacker/pipeline/options.h"
 #include "unpacker/tools/report/recorder.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 enum {
     BYTES_PER_DIGI = 4 /* of raw data, at least */
 };
@@ -24,6 +27,14 @@ static const struct option_spec file_options[] = {
     {0},
 };
 
+static bool is_output_option(const struct option_spec *spec)
+{
+    for (const struct option_spec *own = file_options; own->name; own++)
+        if (strcmp(own->name, spec->name) == 0)
+            return true;
+    return false;
+}
+
 static int protect_files(const struct arguments *arguments, struct error *error)
 {
     /* With --rotate, the output only gives its name to a series. */
@@ -35,8 +46,21 @@ static int protect_files(const struct arguments *arguments, struct error *error)
         {arguments_value(arguments, "progress"), "the progress", is_progress_file},
         {arguments_value(arguments, "histograms"), "the histograms", holds_histograms},
     };
-    return overwrite_check_with_inputs(outputs, sizeof outputs / sizeof *outputs, arguments->words,
-                                       arguments->word_count, arguments, error);
+    const char **inputs =
+        calloc(arguments->word_count + arguments->option_count + 1, sizeof *inputs);
+    if (!inputs)
+        return error_no_memory(error);
+    size_t count = 0;
+    for (; count < arguments->word_count; count++)
+        inputs[count] = arguments->words[count];
+    for (const struct given_option *option = arguments->options;
+         option < arguments->options + arguments->option_count; option++)
+        if (option_names_files(option->spec) && !is_output_option(option->spec))
+            inputs[count++] = option->value;
+    int status = overwrite_check_with_inputs(outputs, sizeof outputs / sizeof *outputs, inputs,
+                                             count, arguments, error);
+    free(inputs);
+    return status;
 }
 
 /* What a run holds open. */

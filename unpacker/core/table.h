@@ -87,12 +87,20 @@ size_t table_column_count(const struct table_spec *spec);
 size_t table_row_size(const struct table_spec *spec);
 /* The first such column, or -1. */
 int table_column_of_role(const struct table_spec *spec, enum column_role role);
+/* Whether they are two streams of the same digis, as a detector's own and its pulser's. */
+static inline bool tables_are_siblings(const struct table_spec *a, const struct table_spec *b)
+{
+    return a->address_group && b->address_group &&
+           strcmp(a->address_group, b->address_group) == 0 && strcmp(a->kind, b->kind) == 0;
+}
+
 size_t table_most_addresses(const struct table_spec *spec);
 
 struct table_word {
     char text[48];
 };
-/* What its rows are called in a message, as "tof digis", and their number in JSON, as "tof_digis".
+/* What its rows are called in a message, as "NAME digis", and their number in JSON, as
+ * "NAME_digis".
  */
 struct table_word table_label(const struct table_spec *spec);
 struct table_word table_count_key(const struct table_spec *spec);

@@ -73,7 +73,7 @@ struct digi_reader *digi_reader_open_as(const char *path, const char *table, str
 
 struct digi_reader *digi_reader_open(const char *path, struct error *error)
 {
-    return digi_reader_open_as(path, NULL, error);
+    return digi_reader_open_as(path, ANY_TABLE, error);
 }
 
 int digi_reader_table(const struct digi_reader *reader, const char *name)

@@ -35,7 +35,9 @@ struct digi_reader {
 
 /* Returns NULL on failure. `path` must outlive the reader. */
 struct digi_reader *digi_reader_open(const char *path, struct error *error);
-/* `table` says whose rows a CSV file holds if its columns fit several tables. It may be NULL. */
+/* `table` says whose rows a CSV file holds if its columns fit several tables. NULL makes that an
+ * error. With ANY_TABLE, as above, they are a table called "rows". */
+#define ANY_TABLE ""
 struct digi_reader *digi_reader_open_as(const char *path, const char *table, struct error *error);
 
 /* The number of the table of that name, or -1 if the file has none. */

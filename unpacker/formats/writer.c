@@ -26,26 +26,52 @@ static const struct digi_format *format_of(const struct writer_options *options,
     return NULL;
 }
 
+/* It only points at rows of other tables, or holds what a detector has set apart from its digis. */
+static bool is_extra(const struct content *content, size_t table)
+{
+    const struct table_spec *spec = &content->tables[table].spec;
+    return table_column_of_role(spec, ROLE_FIRST_ROW) >= 0 ||
+           (table > 0 && tables_are_siblings(spec, &content->tables[table - 1].spec));
+}
+
+static int check_tables(const struct writer_options *options, const struct digi_format *format,
+                        struct error *error)
+{
+    const struct content *content = options->content;
+    table_set stored = content_stored(content);
+    if (!stored)
+        return error_set(error, ERROR_USAGE, "%s: there is nothing to store", options->path);
+    table_set kept = format->writer->keeps(content);
+    for (table_set left = stored & ~kept; left; left &= left - 1) {
+        size_t table = table_set_first(left);
+        if (kept && (options->may_leave_out || is_extra(content, table)))
+            continue;
+        error_set(error, ERROR_USAGE, "%s: this %s file would lack the %s", options->path,
+                  format->endings[0], table_label(&content->tables[table].spec).text);
+        return error_remedy(error,
+                            "write an .h5 file, from which 'cbmunpack dump' prints any table");
+    }
+    return 0;
+}
+
 int digi_writer_check(const struct writer_options *options, struct error *error)
 {
-    return format_of(options, error) ? 0 : -1;
+    const struct digi_format *format = format_of(options, error);
+    return !format ? -1 : options->content ? check_tables(options, format, error) : 0;
 }
 
 struct digi_writer *digi_writer_open(const struct writer_options *options, struct error *error)
 {
     const struct digi_format *format = format_of(options, error);
-    if (!format)
+    if (!format || check_tables(options, format, error) < 0)
         return NULL;
-    if (!content_stored(options->content)) {
-        error_set(error, ERROR_USAGE, "%s: there is nothing to store", options->path);
-        return NULL;
-    }
     struct digi_writer *writer = calloc(1, format->writer->size);
     if (!writer) {
         error_no_memory(error);
         return NULL;
     }
-    *writer = (struct digi_writer){.options = *options, .format = format};
+    *writer = (struct digi_writer){
+        .options = *options, .format = format, .kept = format->writer->keeps(options->content)};
     atomic_file_sweep(options->path);
     if (atomic_file_open(&writer->file, options->path, error) == 0 &&
         format->writer->start(writer, error) == 0) {

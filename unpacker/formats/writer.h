@@ -14,6 +14,7 @@ struct writer_options {
     bool sync;
     const struct content *content; /* it must outlive the writer */
     int threads;                   /* that compression may use; 0: OpenMP's default */
+    bool may_leave_out;            /* tables for which the format has no place */
     uint64_t expected_rows;        /* of the first table, roughly */
 };
 
@@ -27,7 +28,8 @@ struct digi_writer {
     bool has_spare_blocks; /* beyond its end */
 };
 
-/* Whether the name and the options go together. Touches no file, and needs no content. */
+/* Whether the name and the options go together, and the format has a place for the content, which
+ * may still be NULL. Pulser digis and events may always be left out. Touches no file. */
 int digi_writer_check(const struct writer_options *options, struct error *error);
 
 /* Returns NULL on failure. */
@@ -42,9 +44,10 @@ int digi_writer_commit(struct digi_writer *writer, const struct tallies *tallies
 void digi_writer_close(struct digi_writer *writer);
 
 /* For the formats. Their writers start with a digi_writer, and are zeroed before `start`, which
- * sets `sink` and `kept`. The last two functions may be NULL. */
+ * sets `sink`. The last two functions may be NULL. */
 struct writer_methods {
     size_t size;
+    table_set (*keeps)(const struct content *content); /* of the stored tables */
     int (*start)(struct digi_writer *writer, struct error *error);
     int (*finish)(struct digi_writer *writer, const struct tallies *tallies, bool truncated,
                   struct error *error);

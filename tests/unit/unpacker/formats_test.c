@@ -128,8 +128,10 @@ static void check_rows(const struct digi_reader *reader, size_t number, const st
 static void check_tables(const char *path, const char *name, table_set kept)
 {
     struct digi_reader *reader = digi_reader_open_as(path, name, &error);
-    if (!reader)
+    if (!reader) {
         fail_msg("%s", error.message);
+        return;
+    }
     struct batch batch = {0};
     size_t done[TIMESLICES][MAX_TABLES] = {0};
     int status = 0;
@@ -156,13 +158,13 @@ static void hdf5_keeps_every_table(void **state)
         check_tables("a.h5", NULL, write_tables("a.h5", compress, ALL_TABLES));
 }
 
-static void csv_keeps_any_one_table_of_plain_columns(void **state)
+static void csv_keeps_any_one_table_but_events(void **state)
 {
     (void)state;
     struct content content = {0};
     content_add_known_tables(&content);
     for (size_t table = 0; table < content.table_count; table++)
-        if (!content.tables[table].spec.lay_out_text)
+        if ((int)table != content_find(&content, "events"))
             check_tables("a.csv", content.tables[table].spec.name,
                          write_tables("a.csv", false, table_bit(table)));
     content_free(&content);
@@ -217,7 +219,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(hdf5_keeps_every_table),
-        scratch_test(csv_keeps_any_one_table_of_plain_columns),
+        scratch_test(csv_keeps_any_one_table_but_events),
         scratch_test(merge_keeps_every_table_and_diff_compares_it),
         scratch_test(rra_keeps_the_times_and_sizes_of_events),
     };

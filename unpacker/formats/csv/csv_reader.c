@@ -6,6 +6,7 @@
 #include "unpacker/formats/csv/csv.h"
 #include "unpacker/formats/reader.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <strings.h>
 
@@ -79,36 +80,60 @@ static bool adopt_header(struct csv_reader *reader, const struct text_layout *la
     return false;
 }
 
-/* Of the tables whose fields are just their columns, takes the one with the most that the line
- * names. Returns 1, or 0 if the line is no header, or -1. */
-static int choose_table(struct csv_reader *reader, const char *named, struct span line,
-                        struct error *error)
+static bool gives_whole_rows(const struct text_layout *layout, const struct table_spec *spec)
+{
+    for (size_t i = 0; i < layout->count; i++)
+        if (layout->fields[i].column == NO_COLUMN)
+            return false;
+    return layout->count == table_column_count(spec);
+}
+
+/* Gives the tables with the most fields that the line names. A pulser's is meant only if named. */
+static table_set find_fitting_tables(struct csv_reader *reader, const char *named, struct span line)
 {
     const struct content *content = &reader->base.content;
-    const struct table_spec *chosen = NULL, *rival = NULL;
+    table_set tables = 0;
+    size_t most_fields = 0;
     for (size_t table = 0; table < content->table_count; table++) {
         const struct table_spec *spec = &content->tables[table].spec;
         struct text_layout layout;
         text_layout_of(content, table, &layout);
-        bool is_named = named && strcasecmp(named, spec->name) == 0;
-        if (spec->lay_out_text || layout.count < reader->layout.count ||
-            !adopt_header(reader, &layout, line))
+        if (!gives_whole_rows(&layout, spec) || !adopt_header(reader, &layout, line))
             continue;
-        if (chosen && layout.count == reader->layout.count && !is_named) {
-            /* A second table of one detector, as the pulser's, is meant only if it is named. */
-            bool is_sibling = spec->address_group && spec->address_group == chosen->address_group;
-            rival = is_sibling || (named && strcasecmp(named, chosen->name) == 0) ? rival : spec;
+        if (named && strcasecmp(named, spec->name) == 0)
+            return table_bit(table);
+        if (layout.count < most_fields ||
+            (table > 0 && tables_are_siblings(spec, &content->tables[table - 1].spec)))
             continue;
-        }
-        chosen = spec;
-        rival = NULL;
-        reader->table = table;
-        reader->layout = layout;
+        tables = (layout.count > most_fields ? 0 : tables) | table_bit(table);
+        most_fields = layout.count;
     }
-    if (!rival)
-        return chosen && adopt_header(reader, &reader->layout, line);
-    error_set(error, ERROR_USAGE, "its columns fit both %s and %s", chosen->name, rival->name);
-    return error_remedy(error, "name its detector with --detector, in 'diff' or 'dump'");
+    return tables;
+}
+
+/* Returns 1, or 0 if the line is no header, or -1. */
+static int choose_table(struct csv_reader *reader, const char *named, struct span line,
+                        struct error *error)
+{
+    struct content_table *known = reader->base.content.tables;
+    table_set tables = find_fitting_tables(reader, named, line), others = tables & (tables - 1);
+    if (!tables)
+        return 0;
+    reader->table = table_set_first(tables);
+    if (others && !(named && strcmp(named, ANY_TABLE) == 0)) {
+        error_set(error, ERROR_USAGE, "its columns fit both %s and %s",
+                  known[reader->table].spec.name, known[table_set_first(others)].spec.name);
+        return error_remedy(error, "name its detector with --detector");
+    }
+    /* The widest of them takes the values of all, but must not lend the rows its name. */
+    for (table_set left = others; left; left &= left - 1)
+        if (table_row_size(&known[table_set_first(left)].spec) >
+            table_row_size(&known[reader->table].spec))
+            reader->table = table_set_first(left);
+    if (others)
+        known[reader->table].spec.name = known[reader->table].spec.kind = "rows";
+    text_layout_of(&reader->base.content, reader->table, &reader->layout);
+    return adopt_header(reader, &reader->layout, line);
 }
 
 /* As in 994.0; but 1.000 may be a thousand. */
@@ -170,6 +195,16 @@ static uint64_t highest_of(const struct table_spec *spec, const struct text_fiel
 static int parse_cell(struct span cell, const struct table_spec *spec,
                       const struct text_field *field, uint64_t *bits, struct error *error)
 {
+    if (field->letters) {
+        const char *letter = span_size(cell) == 1
+                                 ? strchr(field->letters, tolower((unsigned char)*cell.start))
+                                 : NULL;
+        if (!letter || !*letter)
+            return error_set(error, ERROR_DAMAGED, "the %s '%s' is none of the letters %s",
+                             field->name, cell_show(cell).text, field->letters);
+        *bits = (uint64_t)(letter - field->letters);
+        return 0;
+    }
     if (!type_is_unsigned(field->type))
         return parse_signed(cell, field->type, bits)
                    ? 0
@@ -275,7 +310,7 @@ static int add_row(struct csv_reader *reader, struct table *table, struct error 
                 return name_line(reader, error);
             bits = (uint64_t)number;
         }
-        set_item_bits(table->columns[i], field->type, table->rows, bits);
+        set_item_bits(table->columns[field->column], field->type, table->rows, bits);
     }
     table->rows++;
     return 0;
@@ -290,17 +325,20 @@ static int next(struct digi_reader *base, struct batch *batch, struct error *err
     if (table_reserve(table, BATCH_ROWS, error) < 0)
         return -1;
     const uint64_t *index = &reader->row[reader->layout.count];
-    const enum column_type time_type = reader->layout.fields[0].type;
+    const enum column_type time_type = table->spec->columns[0].type;
+    const uint64_t *time_bits = reader->row;
+    while (reader->layout.fields[time_bits - reader->row].column != 0)
+        time_bits++;
     const bool must_rise = table->spec->is_time_ordered && !base->takes_any_order;
     batch->timeslice_index = *index;
     batch->timeslice_start = 0;
     do {
-        uint64_t time = time_order(time_type, reader->row[0]);
+        uint64_t time = time_order(time_type, *time_bits);
         if (add_row(reader, table, error) < 0 || read_row(reader, error) < 0)
             return -1;
         /* Indices may repeat, and then only the time shows that a new timeslice has begun. */
         batch->ends_timeslice = !reader->has_row || *index != batch->timeslice_index ||
-                                (must_rise && time_order(time_type, reader->row[0]) < time);
+                                (must_rise && time_order(time_type, *time_bits) < time);
     } while (!batch->ends_timeslice && table->rows < BATCH_ROWS);
     base->rows[reader->table] += table->rows;
     return 1;

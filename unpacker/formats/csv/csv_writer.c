@@ -112,12 +112,16 @@ static int write_lines(struct sink *sink, const struct batch *batch, struct erro
                               error);
 }
 
+static table_set keeps(const struct content *content)
+{
+    return table_bit(table_set_first(content_stored(content)));
+}
+
 static int start(struct digi_writer *base, struct error *error)
 {
     struct csv_writer *writer = (struct csv_writer *)base;
     base->sink = (struct sink){.seconds_per_digi = 30e-9, .encode = encode, .write = write_lines};
-    writer->table = table_set_first(content_stored(base->options.content));
-    base->kept = table_bit(writer->table);
+    writer->table = table_set_first(base->kept);
     text_layout_of(base->options.content, writer->table, &writer->layout);
     struct csv_header header = csv_header_of(&writer->layout);
     size_t size = strlen(header.text);
@@ -125,5 +129,5 @@ static int start(struct digi_writer *base, struct error *error)
     return digi_writer_append(base, header.text, size + 1, error);
 }
 
-const struct writer_methods csv_writer_methods = {.size = sizeof(struct csv_writer),
-                                                  .start = start};
+const struct writer_methods csv_writer_methods = {
+    .size = sizeof(struct csv_writer), .keeps = keeps, .start = start};

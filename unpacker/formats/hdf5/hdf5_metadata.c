@@ -156,8 +156,10 @@ static int read_link_counter(hid_t file, struct tally *tally, size_t counter, st
     if (H5Lexists(file, path.text, H5P_DEFAULT) == 0)
         return 0;
     long rows = load(file, path.text, TYPE_U64, MOST_LINKS, items, error);
-    if (rows != (long)tally->link_count)
-        return rows < 0 ? -1 : hdf5_unreadable(path.text, error);
+    if (rows < 0)
+        return -1;
+    if ((size_t)rows != tally->link_count)
+        return hdf5_unreadable(path.text, error);
     for (size_t link = 0; link < tally->link_count; link++)
         tally->links[link].of[counter] = ((const uint64_t *)items->data)[link];
     return 0;

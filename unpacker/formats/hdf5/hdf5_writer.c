@@ -227,7 +227,6 @@ static int start(struct digi_writer *base, struct error *error)
     const bool compresses = base->options.compress;
     base->sink = (struct sink){compresses ? 25e-9 : 3e-9, place, compresses ? compress : NULL,
                                write_batch, 0};
-    base->kept = content_stored(base->options.content);
     writer->file.id = hdf5_create(base->file.partial_path, !compresses, error);
     if (writer->file.id < 0)
         return error_prefix(error, "%s", base->options.path);
@@ -304,5 +303,5 @@ static void release(struct digi_writer *base)
         chunker_free(&writer->chunkers[table]);
 }
 
-const struct writer_methods hdf5_writer_methods = {sizeof(struct hdf5_writer), start, finish,
-                                                   release};
+const struct writer_methods hdf5_writer_methods = {sizeof(struct hdf5_writer), content_stored,
+                                                   start, finish, release};

@@ -292,39 +292,43 @@ static bool has_digis_for_events(const struct content *content, size_t events)
          column++)
         if (column->role == ROLE_FIRST_ROW && !content->tables[column->target].is_stored)
             return false;
-    return content->tables[events].is_stored;
+    return true;
+}
+
+static table_set keeps(const struct content *content)
+{
+    int tables[RRA_ALL_LISTS];
+    table_set kept = 0;
+    rra_find_tables(content, tables);
+    for (int list = 0; list < RRA_LISTS; list++)
+        if (tables[list] != NO_TABLE &&
+            (list != RRA_EVENTS || has_digis_for_events(content, (size_t)tables[list])))
+            kept |= table_bit((size_t)tables[list]);
+    return kept & content_stored(content);
 }
 
 static int choose_lists(struct rra_writer *writer, struct error *error)
 {
     const struct content *content = writer->base.options.content;
-    int *tables = writer->tables;
-    rra_find_tables(content, tables);
-    bool has_events =
-        tables[RRA_EVENTS] != NO_TABLE && has_digis_for_events(content, (size_t)tables[RRA_EVENTS]);
-    tables[RRA_EVENTS] = has_events ? tables[RRA_EVENTS] : NO_TABLE;
-    writer->streamed = -1;
-    writer->hides_digis =
-        has_events && json_is_true(json_object_get(content->description, "events_only"));
-    writer->events.spec = has_events ? &content->tables[tables[RRA_EVENTS]].spec : NULL;
-    for (int list = RRA_LISTS; list-- > 0;) {
-        if (tables[list] == NO_TABLE || !content->tables[tables[list]].is_stored) {
-            tables[list] = NO_TABLE;
-            continue;
-        }
-        const struct content_table *table = &content->tables[tables[list]];
-        struct waiting_list *waiting = &writer->lists[list];
-        writer->base.kept |= table_bit((size_t)tables[list]);
-        writer->streamed = list < RRA_EVENTS && !has_events ? list : -1;
+    for (int list = 0; list < RRA_ALL_LISTS; list++)
+        writer->tables[list] = NO_TABLE;
+    for (table_set left = writer->base.kept; left; left &= left - 1) {
+        const struct content_table *table = &content->tables[table_set_first(left)];
+        struct waiting_list *waiting = &writer->lists[table->spec.rra->list];
+        writer->tables[table->spec.rra->list] = (int)table_set_first(left);
         waiting->partition_count = table->spec.rra->rounds * table->address_count;
         if (!(waiting->partition_sizes = calloc(waiting->partition_count + 1, sizeof(uint64_t))))
             return error_no_memory(error);
     }
-    if (writer->base.kept)
+    writer->streamed = -1;
+    if (writer->tables[RRA_EVENTS] != NO_TABLE) {
+        writer->events.spec = &content->tables[writer->tables[RRA_EVENTS]].spec;
+        writer->hides_digis = json_is_true(json_object_get(content->description, "events_only"));
         return 0;
-    error_set(error, ERROR_USAGE, "%s: an .rra file has no place for these tables alone",
-              writer->base.options.path);
-    return error_remedy(error, "store the digis too, or write an .h5 file");
+    }
+    for (int list = RRA_EVENTS; list-- > 0;)
+        writer->streamed = writer->tables[list] == NO_TABLE ? writer->streamed : list;
+    return 0;
 }
 
 static void name_user(struct archive_header *header, json_t *description)
@@ -405,5 +409,5 @@ static void release(struct digi_writer *base)
     buffer_free(&writer->packed);
 }
 
-const struct writer_methods rra_writer_methods = {sizeof(struct rra_writer), start, finish,
+const struct writer_methods rra_writer_methods = {sizeof(struct rra_writer), keeps, start, finish,
                                                   release};

@@ -100,7 +100,8 @@ static void settle_runs(struct timeline *timeline)
 static int list_inputs(struct merger *merger, struct error *error)
 {
     for (size_t i = 0; i < merger->options->input_count; i++) {
-        struct digi_reader *reader = digi_reader_open(merger->options->inputs[i], error);
+        struct digi_reader *reader =
+            digi_reader_open_as(merger->options->inputs[i], merger->options->csv_table, error);
         int status = reader ? list_input(merger, reader, error) : -1;
         digi_reader_close(reader);
         if (status < 0)
@@ -362,11 +363,13 @@ int merge_files(const struct merge_options *options, struct merge_report *report
     merger->timeline = (struct timeline){.content = &merger->content,
                                          .numbering = &merger->content,
                                          .stop = options->stop,
+                                         .csv_table = options->csv_table,
                                          .spool = {.folder = dirname(folder)}};
     merger->output = (struct writer_options){.path = options->output,
                                              .compress = options->compress,
                                              .sync = options->sync,
-                                             .content = &merger->content};
+                                             .content = &merger->content,
+                                             .may_leave_out = true};
     int status = run(merger, error);
     digi_writer_close(merger->writer);
     content_free(&merger->content);

@@ -19,6 +19,7 @@ struct merge_options {
     uint64_t timeslices; /* that the inputs must hold */
 
     /* These may be NULL. */
+    const char *csv_table; /* as for digi_reader_open_as */
     const atomic_bool *stop;
     void (*on_warning)(void *context, const char *message);
     void (*on_progress)(void *context, double fraction, uint64_t bytes);
