@@ -1,15 +1,9 @@
 /* The one body of the kernels. The file that includes it first defines
  *
- *   KERNELS, TARGET      the name of the table, and the attribute that selects the instructions
- *   LANES, vector        how many 32-bit numbers are handled at once, and their type
- *   load, store          between a vector and memory at any address
- *   signs                the top bit of each lane, as a bit mask
- *   below                where one vector is less than a number, as a bit mask
- *   look_up              table[index]
- *   route_of             the route of each word's e-link
- *   store_hits           the keys and payloads of the lanes in a mask, without gaps
- *   running_sums         the sum of each lane and those before it
- *   last_lane            that lane's value in all lanes
+ *   KERNELS    the name of the table
+ *   route_of   the route of each word's e-link
+ *
+ * and the names of words/vector_avx512.h, as far as they are used here.
  */
 
 /* How far ahead of its use a word is fetched: it then arrives while a window is being sorted. */
@@ -91,9 +85,9 @@ TARGET static size_t list_hits(const uint8_t *words, size_t count,
             route >> PAYLOAD_CHANNEL_SHIFT | (word >> WORD_CHANNEL_SHIFT & (ASIC_CHANNELS - 1));
         unsigned is_hit = first_lanes(count - i) & ~signs(no_hit(word));
         unsigned kept = is_hit & signs(~route & ((route & (ADC_VALUES - 1)) - adc));
-        store_hits(hits + kept_count, kept,
-                   epoch_bits | ((clock_of(word) * ADC_VALUES | adc) & compared),
-                   channel << 16 | offset);
+        store_pairs(hits + kept_count, kept,
+                    epoch_bits | ((clock_of(word) * ADC_VALUES | adc) & compared),
+                    channel << 16 | offset);
         kept_count += lanes_in(kept);
         hit_count += lanes_in(is_hit);
         any_unrouted |= route & ~no_hit(word);
@@ -157,7 +151,8 @@ INLINED void decode_words(struct decoder *decoder, const uint8_t *words, unsigne
     unsigned kept = lanes & ~signs(no_hit(word) | route);
     decoder->unrouted |= route & ~no_hit(word);
     if (corrects) {
-        vector step = look_up(decoder->corrections->steps, CORRECTION_INDEX(word));
+        vector step =
+            look_up_32((const uint32_t *)decoder->corrections->steps, CORRECTION_INDEX(word));
         key = decoder->first_key + (25 * clock + (step >> STEP_SHIFT)) / 8;
         if (correction == CORRECT_IN_DOUBLES) {
             uint32_t keys[LANES];
@@ -170,11 +165,11 @@ INLINED void decode_words(struct decoder *decoder, const uint8_t *words, unsigne
     }
     if (decoder->has_pulser) {
         unsigned pulser = kept & signs(route << 1);
-        store_hits(decoder->out.pulser, pulser, key, payload & ~ROUTE_PULSER);
+        store_pairs(decoder->out.pulser, pulser, key, payload & ~ROUTE_PULSER);
         decoder->out.pulser += lanes_in(pulser);
         kept ^= pulser;
     }
-    store_hits(decoder->out.main, kept, key, payload);
+    store_pairs(decoder->out.main, kept, key, payload);
     decoder->out.main += lanes_in(kept);
 }
 
@@ -300,7 +295,7 @@ TARGET static void sum_up(uint16_t *numbers, size_t count)
     vector before = {0};
     for (size_t i = 0; i < count; i += 2 * LANES) {
         vector pair = load(numbers + i), both = (pair & 0xFFFF) + (pair >> 16);
-        vector sums = running_sums(both), first = before + sums - both;
+        vector sums = running_sum(both), first = before + sums - both;
         store(numbers + i, first | (first + pair) << 16);
         before += last_lane(sums);
     }

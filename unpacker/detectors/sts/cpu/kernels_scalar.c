@@ -27,9 +27,9 @@ static inline unsigned below(vector value, uint32_t limit)
     return value < limit;
 }
 
-static inline vector look_up(const int32_t *table, vector index)
+static inline vector look_up_32(const uint32_t *table, vector index)
 {
-    return (vector)table[index];
+    return table[index];
 }
 
 static inline vector route_of(const struct link_table *table, vector word)
@@ -38,13 +38,13 @@ static inline vector route_of(const struct link_table *table, vector word)
 }
 
 /* The next hit overwrites one that is not kept. */
-static inline void store_hits(struct hit *hits, unsigned mask, vector key, vector payload)
+static inline void store_pairs(struct hit *hits, unsigned mask, vector key, vector payload)
 {
     (void)mask;
     *hits = (struct hit){key, payload};
 }
 
-static inline vector running_sums(vector value)
+static inline vector running_sum(vector value)
 {
     return value;
 }
