@@ -156,6 +156,9 @@ content() {
     refuses_edit rich "$PAR" 's/17.75/nan/' 'bad.par:10: '
 }
 
-@test "RICH digis survive an .rra file" {
+@test "RICH digis have CbmRoot's bytes in an .rra file, and survive it" {
+    archive one.tsa "timeslice; $LINK; headless; $(content "$(packet 1 "$(board 0x9991 "$(pulse 32 0)")")")"
+    cbmunpack unpack one.tsa --detectors rich --rich-readout "$YAML" -o one.rra --no-sync
+    contains "$(od -An -v -tx1 one.rra | tr -d ' \n')" 2000919900000000000059c00000000000000040
     survives_rra rich
 }

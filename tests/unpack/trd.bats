@@ -164,6 +164,9 @@ streams() {
     fails 65 "a link of a TRD's readoutMap" check --detectors trd --trd-readout "$DATA/params/trd2d.yaml"
 }
 
-@test "TRD digis survive an .rra file" {
+@test "TRD digis have CbmRoot's bytes in an .rra file, and survive it" {
+    archive one.tsa "timeslice; $FEATURES; headless; $(feature 1 1 1 300 1000 0 1)"
+    cbmunpack unpack one.tsa --detectors trd --trd-readout "$YAML" -o one.rra --no-sync
+    contains "$(od -An -v -tx1 one.rra | tr -d ' \n')" 65001840e09304003cf0000000000000
     survives_rra trd
 }

@@ -152,6 +152,11 @@ old_hits() {
     refuses '1s/^/---\n/; /0x135/d' 'cut off: calibMap lacks a module'
 }
 
-@test "TRD2D digis survive an .rra file" {
+@test "TRD2D digis have CbmRoot's bytes in an .rra file, and survive it" {
+    archive one.tsa "timeslice; link 0xa001 0x03 0x48; headless; $(hits 3:8:900:36 2:10:700:36) $EPOCH"
+    calibration >calibration.yaml
+    cbmunpack unpack one.tsa --detectors trd2d --trd2d-readout "$YAML" --trd2d-calibration calibration.yaml \
+        -o one.rra --no-sync
+    contains "$(od -An -v -tx1 one.rra | tr -d ' \n')" 0110188084c32bfe1900000000000000
     survives_rra trd2d
 }

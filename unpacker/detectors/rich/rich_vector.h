@@ -18,7 +18,7 @@ struct edge {
 TARGET static inline ptrdiff_t list_edges(const struct rich_block *block, struct edge *edges)
 {
     static const uint32_t lane_numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    const vector lanes = load(lane_numbers), is_first_lane = (vector)(lanes == 0);
+    const vector lanes = load(lane_numbers);
     const uint32_t last = (uint32_t)block->length - 1;
     if (rich_type(rich_word(block->words, 0)) != RICH_HEADER ||
         rich_type(rich_word(block->words, 1)) != RICH_EPOCH ||
@@ -31,9 +31,9 @@ TARGET static inline ptrdiff_t list_edges(const struct rich_block *block, struct
         vector word = swap_bytes(load(block->words + 4 * (size_t)first));
         vector type = word >> RICH_TYPE_SHIFT, is_epoch = (vector)(type == RICH_EPOCH);
         /* With its lane above its 28 bits, the latest epoch is the greatest. */
-        vector given = is_epoch & (lanes * RICH_EPOCHS | word % RICH_EPOCHS);
-        vector earlier = last_lane(epoch) & is_first_lane & ~is_epoch;
-        epoch = running_max(given | earlier) % RICH_EPOCHS;
+        vector latest = running_max(is_epoch & (lanes * RICH_EPOCHS | word % RICH_EPOCHS));
+        vector has_none = (vector)((latest | is_epoch[0]) == 0);
+        epoch = latest % RICH_EPOCHS | (last_lane(epoch) & has_none);
 
         unsigned present = signs(lanes - (last - first));
         unsigned kept = signs(word & ~(word << 1)) & present;
@@ -44,16 +44,25 @@ TARGET static inline ptrdiff_t list_edges(const struct rich_block *block, struct
     return strange ? -1 : count;
 }
 
+/* The terms of a block, twice. */
+struct terms {
+    __m128d reference, lag, packet_start;
+};
+
 /* The times of an edge and the next, as take_edge in the reference gives them. */
-TARGET static inline __m128d two_times(const struct rich_block *block, const struct edge *edges)
+TARGET static inline __m128d two_times(const struct terms *terms, const struct edge *edges)
 {
-    __m128i both = _mm_shuffle_epi32(_mm_loadu_si128((const void *)edges), _MM_SHUFFLE(3, 1, 2, 0));
-    __m128i fine = _mm_and_si128(_mm_srli_epi32(both, RICH_FINE_SHIFT), _mm_set1_epi32(0x3ff));
-    __m128d coarse = _mm_cvtepi32_pd(_mm_and_si128(both, _mm_set1_epi32(0x7ff)));
-    __m128d epoch = _mm_cvtepi32_pd(_mm_unpackhi_epi64(both, both));
-    __m128d late = _mm_cvtepi32_pd(fine) * 0.005;
-    return epoch * RICH_EPOCH_NS + coarse * 5 - late - block->reference - block->lag +
-           block->packet_start;
+    const __m128i shifts = _mm_setr_epi32(0, 0, RICH_FINE_SHIFT, RICH_FINE_SHIFT);
+    const __m128i masks = _mm_setr_epi32(0x7ff, 0x7ff, 0x3ff, 0x3ff);
+    const __m256d units = {5, 5, 0.005, 0.005};
+    __m128i both = _mm_loadu_si128((const void *)edges);
+    __m128i words = _mm_shuffle_epi32(both, _MM_SHUFFLE(2, 0, 2, 0));
+    __m256d ns = _mm256_cvtepi32_pd(_mm_srlv_epi32(words, shifts) & masks) * units;
+    __m128d epochs = _mm_cvtepi32_pd(_mm_shuffle_epi32(both, _MM_SHUFFLE(3, 1, 3, 1)));
+    /* This sum is exact, so it may be fused. */
+    __m128d coarse = _mm_fmadd_pd(epochs, _mm_set1_pd(RICH_EPOCH_NS), _mm256_castpd256_pd128(ns));
+    __m128d fine = _mm256_extractf128_pd(ns, 1);
+    return coarse - fine - terms->reference - terms->lag + terms->packet_start;
 }
 
 /* Returns false, with nothing changed, if two edges that are no neighbours may form a digi, or if a
@@ -64,6 +73,9 @@ TARGET static inline bool pair_edges(const struct rich_block block, const struct
     const uint32_t channel_bits = 0x7f << RICH_CHANNEL_SHIFT;
     struct decoding *decoding = block.decoding;
     struct rich_digi *digis = decoding->digis, *digi = digis + decoding->digi_count;
+    const struct terms terms = {_mm_set1_pd(block.reference), _mm_set1_pd(block.lag),
+                                _mm_set1_pd(block.packet_start)};
+    __m128d earliest = {0}, latest = {0};
     size_t out_of_range = 0, bad_widths = 0;
     uint64_t risen = 0; /* the channels with a rising edge on its own */
     for (const struct edge *edge = edges; edge < end; edge++) {
@@ -81,11 +93,11 @@ TARGET static inline bool pair_edges(const struct rich_block block, const struct
             risen |= UINT64_C(1) << channel;
             continue;
         }
-        __m128d times = two_times(&block, edge++);
+        __m128d times = two_times(&terms, edge++);
+        earliest = _mm_min_pd(earliest, times);
+        latest = _mm_max_pd(latest, times);
         double rise = times[0], fall = times[1], width = fall - rise;
         double time = rise + block.microslice_start - block.time_offset;
-        if (rise == RICH_NO_RISE || fall < 0 || time > RICH_LATEST_TIME)
-            return false;
         if (width < RICH_LEAST_WIDTH || width > RICH_GREATEST_WIDTH) {
             bad_widths++;
             continue;
@@ -93,6 +105,9 @@ TARGET static inline bool pair_edges(const struct rich_block block, const struct
         *digi++ = (struct rich_digi){time, width - block.board->shifts[channel],
                                      (uint16_t)(block.board->first_row + channel - 1)};
     }
+    if (earliest[0] < 0 || earliest[1] < 0 ||
+        latest[0] + block.microslice_start - block.time_offset > RICH_LATEST_TIME)
+        return false;
     decoding->digi_count = (size_t)(digi - digis);
     decoding->counts[RICH_CHANNEL_RANGE] += out_of_range;
     decoding->counts[RICH_TOT_RANGE] += bad_widths;

@@ -8,7 +8,10 @@ _Static_assert(sizeof(struct trd2d_route) == 4 && sizeof(struct trd2d_calibratio
 
 enum {
     /* The clocks of this many words stay within 32 bits. */
-    MOST_WORDS = 1 << 24
+    MOST_WORDS = 1 << 24,
+    /* With these a time stays within 31. */
+    MOST_CLOCKS = 1 << 27,
+    MOST_OFFSET_NS = 1 << 28,
 };
 
 /* Gives the charges, and MAY_BE_ECHO in the upper halves. Sets the mask of the lanes with noise. */
@@ -106,37 +109,40 @@ static inline unsigned every_other_bit(unsigned bits)
 TARGET static bool try_joining(const struct trd2d_microslice *slice, unsigned pad,
                                const struct trd2d_hit *hits, size_t count)
 {
-    static const uint64_t lane_bits[] = {1, 2, 4, 8, 16, 32, 64, 128};
+    static const uint32_t lane_bits[] = {1,   2,   4,    8,    16,   32,   64,    128,
+                                         256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    const int64_t offset = pad_offset(slice, pad);
+    if (offset < -MOST_OFFSET_NS || offset > MOST_OFFSET_NS)
+        return false;
     struct decoding *decoding = slice->decoding;
     struct trd2d_digi *digis = decoding->digis, *digi = digis + decoding->digi_count;
-    const uint64_t offset = (uint64_t)pad_offset(slice, pad);
-    const uint64_t place = (uint64_t)pad << 32 | (uint64_t)slice->address_row << 48;
-    const uint64_t side = (uint64_t)SIGNAL_IS_RECT << 48;
+    const uint32_t place = pad | (uint32_t)slice->address_row << 16;
     unsigned unusual = 0, joined = 0; /* bit 0 of `joined` comes from the last vector */
     size_t incomplete = 0;
-    for (size_t i = 0; i < count; i += WIDE_LANES, joined >>= WIDE_LANES) {
-        unsigned present =
-            count - i > WIDE_LANES ? (2U << WIDE_LANES) - 1 : (1U << (count - i)) - 1;
-        wide hit = (wide)load(hits + i), next = (wide)load(hits + i + 1), gap = next - hit;
-        wide distance = ((gap + MOST_CLOCKS_APART) & UINT32_MAX) | (~(hit ^ next) & side);
-        unsigned fitting = wide_signs(distance - (2 * MOST_CLOCKS_APART + 1)) & present >> 1;
-        unsigned pairs = every_other_bit(fitting & ~joined);
+    for (size_t i = 0; i < count; i += LANES, joined >>= LANES) {
+        unsigned present = count - i > LANES ? (2U << LANES) - 1 : (1U << (count - i)) - 1;
+        vector clock, rest, next_clock, next_rest;
+        split_pairs(hits + i, &clock, &rest);
+        split_pairs(hits + i + 1, &next_clock, &next_rest);
+        vector gap = next_clock - clock, same_side = ~(rest ^ next_rest) & SIGNAL_IS_RECT << 16;
+        unsigned fitting = below((gap + MOST_CLOCKS_APART) | same_side, 2 * MOST_CLOCKS_APART + 1);
+        unsigned pairs = every_other_bit(fitting & present >> 1 & ~joined);
         joined |= pairs << 1;
 
         /* A pair has the clock of its tilted side. */
-        wide is_pair = (wide)(((wide)load(lane_bits) & pairs) != 0);
-        wide is_rect = (wide)((hit & side) != 0);
-        wide own = hit >> 32 & UINT16_MAX, other = (next & is_pair) >> 32 & UINT16_MAX;
-        wide swap = (own ^ other) & is_rect, charges = (own ^ swap) | (other ^ swap) << 16;
+        vector is_pair = (vector)((load(lane_bits) & pairs) != 0);
+        vector is_rect = (vector)((signed_vector)(rest << 15) >> 31);
+        vector own = rest & UINT16_MAX, other = next_rest & is_pair & UINT16_MAX;
+        vector swap = (own ^ other) & is_rect, charges = (own ^ swap) | (other ^ swap) << 16;
         gap &= is_pair;
-        wide clock = (hit + (gap & is_rect)) & UINT32_MAX, dt = (gap ^ is_rect) - is_rect;
-        wide time = (clock * 25 >> 1) - offset;
+        clock += gap & is_rect;
+        vector time = 12 * clock + clock / 2 - (uint32_t)offset, dt = (gap ^ is_rect) - is_rect;
 
-        unusual |= wide_signs(hit | (own - 1) | time | (INT32_MAX - time)) & present;
-        unsigned made = present & ~joined & ((1U << WIDE_LANES) - 1);
-        unsigned lost = made & wide_signs((own | other) << 48);
+        unusual |= signs(rest | (own - 1) | time | -(clock / MOST_CLOCKS)) & present;
+        unsigned made = present & ~joined & ((1U << LANES) - 1);
+        unsigned lost = made & signs((own | other) << 16);
         incomplete += (size_t)__builtin_popcount(lost);
-        store_wide_digis(digi, made & ~lost, time, charges | place | dt << 56);
+        store_full_digis(digi, made & ~lost, time, charges, place | dt << 24);
         digi += __builtin_popcount(made & ~lost);
     }
     if (unusual)

@@ -126,6 +126,13 @@ TARGET static inline vector last_lane(vector value)
     return (vector)_mm256_permutevar8x32_epi32((__m256i)value, _mm256_set1_epi32(LANES - 1));
 }
 
+TARGET static inline void split_pairs(const void *pairs, vector *first, vector *second)
+{
+    __m256 low = (__m256)load(pairs), high = (__m256)load((const char *)pairs + sizeof(vector));
+    *first = (vector)_mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps(low, high, 0x88), 0xD8);
+    *second = (vector)_mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps(low, high, 0xDD), 0xD8);
+}
+
 TARGET static inline void store_pairs(void *pairs, unsigned mask, vector first, vector second)
 {
     __m256i firsts = (__m256i)permute(first, avx2_compressions[mask]);
@@ -148,6 +155,26 @@ TARGET static inline void store_digis(void *digis, unsigned mask, uint64_t base,
                                  : _mm256_extracti128_si256(fours[i / 2], 1);
         store((char *)digis + i * sizeof(vector),
               (vector)((wide)_mm256_cvtepu32_epi64(two) + bases));
+    }
+}
+
+TARGET static inline void store_full_digis(void *digis, unsigned mask, vector time, vector low,
+                                           vector high)
+{
+    const __m256i zero = _mm256_setzero_si256();
+    __m256i times = (__m256i)permute(time, avx2_compressions[mask]);
+    __m256i lows = (__m256i)permute(low, avx2_compressions[mask]);
+    __m256i highs = (__m256i)permute(high, avx2_compressions[mask]);
+    const __m256i fours[2][2] = {
+        {_mm256_unpacklo_epi32(times, zero), _mm256_unpacklo_epi32(lows, highs)},
+        {_mm256_unpackhi_epi32(times, zero), _mm256_unpackhi_epi32(lows, highs)}};
+#pragma GCC unroll 2
+    for (size_t i = 0; i < 2; i++) {
+        __m256i even = _mm256_unpacklo_epi64(fours[i][0], fours[i][1]);
+        __m256i odd = _mm256_unpackhi_epi64(fours[i][0], fours[i][1]);
+        char *four = (char *)digis + 2 * i * sizeof(vector);
+        store(four, (vector)_mm256_permute2x128_si256(even, odd, 0x20));
+        store(four + sizeof(vector), (vector)_mm256_permute2x128_si256(even, odd, 0x31));
     }
 }
 

@@ -109,7 +109,16 @@ TARGET static inline vector compress(unsigned mask, vector value)
     return (vector)_mm512_mask_compress_epi32((__m512i)value, (__mmask16)mask, (__m512i)value);
 }
 
-/* Stores the lanes of the mask as pairs of 32-bit numbers. */
+/* Loads LANES pairs of 32-bit numbers. */
+TARGET static inline void split_pairs(const void *pairs, vector *first, vector *second)
+{
+    const vector even = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
+    __m512i low = (__m512i)load(pairs), high = (__m512i)load((const char *)pairs + sizeof(vector));
+    *first = (vector)_mm512_permutex2var_epi32(low, (__m512i)even, high);
+    *second = (vector)_mm512_permutex2var_epi32(low, (__m512i)(even + 1), high);
+}
+
+/* Stores the lanes of the mask as such pairs. */
 TARGET static inline void store_pairs(void *pairs, unsigned mask, vector first, vector second)
 {
     const vector first_eight = {0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23};
@@ -132,6 +141,22 @@ TARGET static inline void store_digis(void *digis, unsigned mask, uint64_t base,
         __m512i four = _mm512_maskz_permutex2var_epi32(
             0x5555, (__m512i)time, (__m512i)(first_four + first), (__m512i)rest);
         store((char *)digis + (size_t)16 * first, (vector)((wide)four + bases));
+    }
+}
+
+/* The same without a base, and with a rest of twice 32 bits. */
+TARGET static inline void store_full_digis(void *digis, unsigned mask, vector time, vector low,
+                                           vector high)
+{
+    const vector first_four = {0, 0, 0, 16, 1, 0, 1, 17, 2, 0, 2, 18, 3, 0, 3, 19};
+    __m512i times = (__m512i)compress(mask, time);
+    __m512i lows = (__m512i)compress(mask, low), highs = (__m512i)compress(mask, high);
+#pragma GCC unroll 4
+    for (unsigned first = 0; first < LANES; first += 4) {
+        __m512i from = (__m512i)(first_four + first);
+        __m512i rests = _mm512_maskz_permutex2var_epi32(0xCCCC, lows, from, highs);
+        store((char *)digis + (size_t)16 * first,
+              (vector)_mm512_mask_permutexvar_epi32(rests, 0x1111, from, times));
     }
 }
 
