@@ -33,7 +33,8 @@ static int describe_digi_file(const char *path, json_t *info, struct error *erro
     json_object_set_new(
         info, "stored_digis",
         json_from_unsigned(content->description ? reader->stated_rows[0] : reader->rows[0]));
-    json_object_set_new(info, "modules", json_from_unsigned(content->tables[0].address_count));
+    if (tables & table_bit(0))
+        json_object_set_new(info, "modules", json_from_unsigned(content->tables[0].address_count));
     json_object_update(info, reader->header);
     json_object_update(info, content->description ? content->description : reader->settings);
     digi_reader_close(reader);
