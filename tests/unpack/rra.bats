@@ -59,11 +59,11 @@ rra() {
         cbmunpack dump ours.rra
 }
 
-@test "digis of other systems, empty partitions and other names are skipped" {
+@test "dump skips other lists, whatever they hold, and verify reads them" {
     rra make late.rra late
     rra make others.rra others
     cmp <(cbmunpack dump others.rra) <(cbmunpack dump late.rra)
-    cbmunpack verify others.rra
+    fails 65 "BMON digis have an impossible value" cbmunpack verify others.rra
 }
 
 @test "a file with TOF hits or tracks is refused, and told apart from a damaged one" {

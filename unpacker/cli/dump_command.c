@@ -58,7 +58,7 @@ static int print_table(struct digi_reader *reader, const char *name, bool may_la
         error_set(error, ERROR_USAGE, "%s: it has no list of %s", reader->path,
                   table_label(&content->tables[table].spec).text);
         return error_remedy(
-            error, "unpack to an .h5 file with --detectors, --trigger, --event-config or --hits");
+            error, "unpack with --trigger, --event-config, --hits or --detectors to an .h5 file");
     }
     struct text_layout layout;
     text_layout_of(content, table, &layout);

@@ -354,11 +354,15 @@ static int read_batch(struct rra_reader *reader, struct batch *batch, struct err
                            &reader->elements_left, error) < 0)
                 return -1;
         }
-        if ((table == NO_TABLE ? skip_rest_of_list(reader, error)
-                               : read_rows(reader, &batch->tables[table], error)) < 0)
+        /* Events have no fixed size by which to skip them. */
+        bool is_read = table != NO_TABLE && (reader->base.wanted & table_bit((size_t)table) ||
+                                             reader->list == RRA_EVENTS);
+        uint64_t before = reader->elements_left;
+        if ((is_read ? read_rows(reader, &batch->tables[table], error)
+                     : skip_rest_of_list(reader, error)) < 0)
             return -1;
         if (table != NO_TABLE)
-            reader->base.rows[table] += batch->tables[table].rows;
+            reader->base.rows[table] += before - reader->elements_left;
         if (reader->elements_left > 0)
             break;
         const struct rra_codec *codec = table == NO_TABLE ? NULL : batch->tables[table].spec->rra;

@@ -87,7 +87,8 @@ static int add_tables(struct timeline *timeline, const struct digi_reader *reade
 int timeline_add(struct timeline *timeline, struct digi_reader *reader, struct error *error)
 {
     size_t first = timeline->count;
-    reader->wanted = 0;
+    /* Only a file with a description knows its addresses before its rows are read. */
+    reader->wanted = reader->format->has_description ? 0 : ALL_TABLES;
     reader->takes_any_order = timeline->takes_any_order;
     if (list_timeslices(timeline, reader, error) < 0 ||
         buffer_reserve(&timeline->file_storage,
