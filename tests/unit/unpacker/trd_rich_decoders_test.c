@@ -102,11 +102,11 @@ static void draft_trd2d(struct draft *draft, bool is_old)
         label += below(draft, 4);
         if (label >= EPOCH_CLOCKS || one_in(draft, 100)) {
             label %= EPOCH_CLOCKS;
-            put(draft, 1U << at.epoch_bit | one_in(draft, 8) << at.channel_shift);
+            put(draft, 1U << at.epoch_bit | (uint32_t)one_in(draft, 8) << at.channel_shift);
         }
         uint32_t signal = is_old ? bits(draft, 13) << OLD_VALUE_SHIFT : bits(draft, 14);
         if (one_in(draft, zero_rarity))
-            signal = is_old ? one_in(draft, 2) << OLD_END_BIT : 8192;
+            signal = is_old ? below(draft, 2) << OLD_END_BIT : 8192;
         put(draft, fasps[below(draft, fasp_count)] << at.fasp_shift |
                        below(draft, channels) << at.channel_shift | label << at.label_shift |
                        signal);

@@ -133,7 +133,7 @@ static void encode(const void *state, struct encoding *encoding)
 }
 
 const struct simulation rich_simulation = {
-    .files = {{&rich_readout_file, write_readout}},
+    .files = {{.spec = &rich_readout_file, .write = write_readout}},
     .equipment = equipment,
     .link_count = 1,
     .collision_hits = 10,

@@ -53,7 +53,7 @@ static void encode(const void *state, struct encoding *encoding)
 }
 
 const struct simulation trd_simulation = {
-    .files = {{&trd_readout_file, write_readout}},
+    .files = {{.spec = &trd_readout_file, .write = write_readout}},
     .equipment = equipment,
     .link_count = LINKS,
     .collision_hits = 6,

@@ -95,7 +95,7 @@ static void collect_hits(struct trd2d_microslice *slice)
 
 static inline size_t pad_of(struct trd2d_hit hit)
 {
-    return (hit.signal & SIGNAL_BITS) >> SIGNAL_PAD_SHIFT;
+    return (size_t)(hit.signal & SIGNAL_BITS) >> SIGNAL_PAD_SHIFT;
 }
 
 /* A stable counting sort. Those of a pad then lie from its `firsts` up to the next pad's.
@@ -155,7 +155,7 @@ static void close_digi(const struct trd2d_microslice *slice, unsigned pad, struc
 /* `gap` is the number of clocks since the pad's last digi. */
 static bool is_echo(const struct trd2d_microslice *slice, struct trd2d_hit hit, int64_t gap)
 {
-    size_t number = (hit.signal & SIGNAL_BITS) >> SIGNAL_NUMBER_SHIFT;
+    size_t number = (size_t)(hit.signal & SIGNAL_BITS) >> SIGNAL_NUMBER_SHIFT;
     const struct trd2d_calibration *noise =
         &slice->trd2d->calibrations[slice->link->module][number];
     return hit.signal & MAY_BE_ECHO &&

@@ -87,7 +87,7 @@ static void connect_channel(struct trd2d_link *link, size_t fasp, size_t number,
     link->pad_offsets[signal >> SIGNAL_PAD_SHIFT] = channel.time_offset;
     for (size_t is_2024 = 0; is_2024 < 2; is_2024++) {
         /* Since 2024 two fibres share their FASPs. Before, CbmRoot takes the offset as unsigned. */
-        size_t on_link = (fasp - (size_t)FIBER_FASPS * (link->fiber >> is_2024)) % MODULE_FASPS;
+        size_t on_link = (fasp - FIBER_FASPS * ((size_t)link->fiber >> is_2024)) % MODULE_FASPS;
         if (on_link < TRD2D_LINK_FASPS)
             link->routes[is_2024][on_link * TRD2D_CHANNELS + number] =
                 (struct trd2d_route){is_2024 ? 0 : (uint8_t)channel.time_offset, signal};

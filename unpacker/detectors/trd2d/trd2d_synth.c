@@ -77,7 +77,8 @@ static void encode(const void *state, struct encoding *encoding)
 }
 
 const struct simulation trd2d_simulation = {
-    .files = {{&trd2d_readout_file, write_readout}, {&trd2d_calibration_file, write_calibration}},
+    .files = {{.spec = &trd2d_readout_file, .write = write_readout},
+              {.spec = &trd2d_calibration_file, .write = write_calibration}},
     .equipment = equipment,
     .link_count = LINKS,
     .collision_hits = 5,
