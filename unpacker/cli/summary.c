@@ -177,7 +177,7 @@ static void tell_other_tables(const struct outcome *outcome)
 {
     json_t *counters = json_object();
     unpack_report_to_json(&outcome->report, counters);
-    uint64_t pulser = count_in(counters, "pulser_digis"), events = count_in(counters, "triggers");
+    uint64_t pulser = count_in(counters, "pulser_digis"), events = count_in(counters, "events");
     if (pulser > 0 && outcome->output &&
         outcome->request->loaded.settings.content.tables[0].is_stored)
         program_say("%s pulser digi%s %s", text_count(pulser).text, text_plural(pulser),
@@ -192,6 +192,10 @@ static void tell_other_tables(const struct outcome *outcome)
     if (request_has(outcome->request, "trigger"))
         program_say("%s event%s with %s of the digis", text_count(events).text, text_plural(events),
                     text_count(count_in(counters, "event_digis")).text);
+    uint64_t triggers = count_in(counters, "triggers");
+    if (request_has(outcome->request, "event-config"))
+        program_say("%s event%s kept of %s trigger%s", text_count(events).text, text_plural(events),
+                    text_count(triggers).text, text_plural(triggers));
     json_decref(counters);
 }
 

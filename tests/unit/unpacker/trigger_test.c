@@ -3,6 +3,7 @@
 #include "tests/unit/unpacker/support/random_archive.h"
 #include "unpacker/core/random.h"
 #include "unpacker/stages/events/event_builder.h"
+#include "unpacker/stages/events/whole_timeslice.h"
 
 static void assert_reads_as(const char *text, const char *expected)
 {
@@ -62,20 +63,50 @@ static void make_digis(struct table *digis, const uint32_t *times, uint32_t coun
     digis->rows = count;
 }
 
+/* What the reference finds, in the form of the builder. With `events_only` the rows count among
+ * those of `kept`. */
+static void find_expected(struct event_settings settings, const struct table *digis,
+                          struct event_list *list, struct table *kept)
+{
+    struct content content = {0};
+    struct error error;
+    content_add(&content, digis->spec);
+    assert_int_equal(events_start(&settings, &content, NULL, &error), 0);
+    struct table events = {.spec = &content.tables[1].spec};
+    struct event_search search = {.settings = &settings, .whole = digis, .events = &events};
+    assert_int_equal(reference_find_events(&search, &error), 0);
+    kept->spec = digis->spec;
+    assert_int_equal(table_reserve(kept, digis->rows, &error), 0);
+    list->count = 0;
+    for (size_t i = 0, next = 0; i < events.rows; i++) {
+        struct event event = {(uint32_t)(2 * table_real(&events, 0, i)),
+                              (uint32_t)table_bits(&events, 1, i),
+                              (uint32_t)table_bits(&events, 2, i)};
+        for (; next < event.first + event.count; next++)
+            table_append(kept, digis, next, next >= event.first);
+        if (settings.events_only)
+            event.first = (uint32_t)kept->rows - event.count;
+        assert_int_equal(event_list_add(list, event, &error), 0);
+    }
+    table_free(&events);
+    content_free(&content);
+}
+
 static void events_follow_the_rules(void **state)
 {
     (void)state;
     struct event_settings settings = {0};
-    struct table digis = {0};
+    struct table digis = {0}, kept = {0};
     struct event_list list = {0};
     struct error error;
     /* The dead time runs from the last digi, 13, so 18 is dead and 19 is not. */
     make_digis(&digis, (const uint32_t[]){0, 10, 13, 13, 18, 19, 22, 100, 100}, 9);
     assert_int_equal(trigger_parse(&settings.trigger, "3,2,5,1.5,6.5", &error), 0);
-    assert_int_equal(reference_find_events(&settings, &digis, &list, NULL, &error), 0);
+    find_expected(settings, &digis, &list, &kept);
     const struct event expected[] = {{23, 2, 3}, {41, 6, 1}, {200, 9, 0}};
     assert_int_equal(list.count, 3);
     assert_memory_equal(list.events, expected, sizeof expected);
+    table_free(&kept);
     table_free(&digis);
     buffer_free(&list.storage);
 }
@@ -123,14 +154,13 @@ static void the_cuts_between_batches_change_nothing(void **state)
         event_builder_start(&builder, &run.events, &sts_digi_table);
         struct table digis = {0}, kept = {0};
         struct event_list list = {0};
-        struct error error;
         for (int timeslice = 0; timeslice < 2 && run.events.trigger.threshold; timeslice++) {
             uint32_t times[500], count = random_below(&random, 500), time = 0;
             uint32_t step = 2U << random_below(&random, 20);
             for (uint32_t i = 0; i < count; i++)
                 times[i] = time += random_below(&random, random_below(&random, 8) ? 3 : step);
             make_digis(&digis, times, count);
-            assert_int_equal(reference_find_events(&run.events, &digis, &list, &kept, &error), 0);
+            find_expected(run.events, &digis, &list, &kept);
             check_timeslice(&builder, &random, &digis, run.events.events_only ? &kept : &digis,
                             &list);
             events += list.count;

@@ -5,6 +5,8 @@
 #include "unpacker/stages/events/events.h"
 #include "unpacker/stages/sts_hits/hit_tables.h"
 
+#include <math.h>
+
 static const struct table_spec event_hit_table = {
     .name = "event_hits",
     .kind = "hits",
@@ -28,8 +30,9 @@ static const struct counter_spec counters[] = {
 
 static void take_window(struct event_hit_settings *settings, const struct event_settings *events)
 {
-    settings->low = (double)events->trigger.doubled_low / 2;
-    settings->high = (double)events->trigger.doubled_high / 2;
+    const struct event_part *sts = &events->config.parts[EVENT_STS];
+    settings->low = sts->low;
+    settings->high = sts->has_window ? sts->high : -INFINITY;
     settings->events_only = events->events_only;
 }
 

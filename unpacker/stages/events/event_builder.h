@@ -3,7 +3,7 @@
 #ifndef CBM_UNPACKER_EVENT_BUILDER_H
 #define CBM_UNPACKER_EVENT_BUILDER_H
 
-#include "unpacker/stages/events/events.h"
+#include "unpacker/stages/events/event_list.h"
 
 /* Digis are numbered through their timeslice. */
 struct event_progress {

@@ -1,4 +1,4 @@
-#include "unpacker/stages/events/events.h"
+#include "unpacker/stages/events/event_list.h"
 
 int event_list_reserve(struct event_list *list, size_t count, struct error *error)
 {
@@ -34,5 +34,6 @@ int event_list_store(const struct event_list *list, struct table *table, uint32_
     }
     table->rows = list->count;
     worker->links->of[COUNT_TRIGGERS] += list->count;
+    worker->links->of[COUNT_EVENTS] += list->count;
     return 0;
 }

@@ -1,11 +1,18 @@
-/* The stage that finds triggers, and gives each its event: a range of rows in other tables. */
+/* The stage that finds triggers, and gives each its event: a range of rows in each table of digis.
+ *
+ * --trigger and --event-config both become an event_config. whole_timeslice.c is the backend for
+ * any of them, with events_reference.c or events_search.c to find the events. Those of --trigger
+ * need only the STS and whole numbers, so they have two more backends, which hold no timeslice in
+ * the host's memory: events_stream.c and cuda/. */
 #ifndef CBM_UNPACKER_STAGES_EVENTS_EVENTS_H
 #define CBM_UNPACKER_STAGES_EVENTS_EVENTS_H
 
 #include "unpacker/core/backend.h"
+#include "unpacker/stages/events/selector.h"
 #include "unpacker/stages/events/trigger.h"
 
 extern const struct producer events_producer;
+extern const struct simulation events_simulation;
 
 /* Its spec has the trigger's time, a double. A run adds the ranges (content_add_range). */
 extern const struct table_spec event_table;
@@ -13,46 +20,46 @@ extern const struct table_spec event_table;
 enum {
     COUNT_TRIGGERS,
     COUNT_EVENT_DIGIS,
+    COUNT_EVENTS,
 };
 
-/* The state of an instance. */
+/* A detector's part in the events of a run. */
+struct event_source {
+    bool is_unpacked; /* else the next two mean nothing */
+    size_t table;
+    size_t column; /* of the events: its first row, with the count behind it */
+    struct selector selector;
+};
+
+/* The state of an instance. Starts as {0}. */
 struct event_settings {
-    struct trigger trigger;
-    bool events_only;  /* hand on only the digis that lie in events */
-    size_t digi_table; /* the number of the one that triggers */
+    struct trigger trigger; /* of --trigger alone */
+    struct event_config config;
+    bool events_only; /* hand on only the digis that lie in events */
+    struct event_source sources[EVENT_DETECTORS];
 };
 
-/* Adds the table of the events, with a range of the digis. */
-void events_add_table(struct content *content, size_t digi_table);
+/* The end of `open`, when the settings have a trigger or a config: adds the table of the events.
+ * `stations` may be NULL unless TOF is unpacked and has a min_layers. */
+int events_start(struct event_settings *settings, struct content *content,
+                 const struct tof_stations *stations, struct error *error);
 
-/* Starts as {0}. */
-struct event_list {
-    size_t count;
-    struct event *events;
-    struct buffer storage;
-};
-
-/* Makes room for `count` in all, and keeps those that are there. */
-int event_list_reserve(struct event_list *list, size_t count, struct error *error);
-int event_list_add(struct event_list *list, struct event event, struct error *error);
-
-/* Puts the events into the table, and counts them and their digis. `last_end` is where the event
- * before them ends, or 0 at the start of a timeslice, and moves on. */
-int event_list_store(const struct event_list *list, struct table *table, uint32_t *last_end,
-                     struct worker *worker);
-
-/* On a whole timeslice. With `events_only` it copies the digis that lie in events to `kept`. */
-int reference_find_events(const struct event_settings *settings, const struct table *digis,
-                          struct event_list *list, struct table *kept, struct error *error);
-
-/* With `events_only` the stage makes the table of the digis anew. */
-static inline table_set events_made(const struct instance *instance)
+/* CbmRoot finds no triggers in the digis of TRD2D. */
+static inline bool events_can_trigger(const struct event_settings *settings)
 {
-    const struct event_settings *settings = instance->state;
-    return table_bit(instance->first_table) |
-           (settings->events_only ? table_bit(settings->digi_table) : 0);
+    return settings->sources[settings->config.detector].is_unpacked &&
+           settings->config.detector != EVENT_TRD2D;
 }
 
-backend_creator events_reference_create, events_cpu_create, events_cuda_create;
+static inline bool events_hold(const struct event_settings *settings, size_t detector)
+{
+    return settings->sources[detector].is_unpacked && settings->config.parts[detector].has_window;
+}
+
+/* With `events_only` the stage makes the tables of the digis anew. */
+table_set events_made(const struct instance *instance);
+
+backend_creator events_reference_create, events_search_create, events_stream_create,
+    events_cuda_create;
 
 #endif

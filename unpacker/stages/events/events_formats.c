@@ -1,10 +1,9 @@
 #include "unpacker/stages/events/events_formats.h"
 
+#include "unpacker/stages/events/config.h"
+
 #include <jansson.h>
 #include <string.h>
-
-/* Each has its field in the dump, unpacked or not. */
-static const char *const dumped_tables[] = {"sts", "bmon", "tof", "much", "trd", "trd2d", "rich"};
 
 static bool has_several_detectors(const struct content *content)
 {
@@ -29,10 +28,11 @@ void lay_out_events(const struct content *content, size_t table, struct text_lay
     struct text_field *time = text_layout_add(layout, spec, 0, NULL);
     if (!has_several_detectors(content)) {
         time->has_one_decimal = true;
-        text_layout_add(layout, spec, find_count(content, spec, dumped_tables[0]), "digis");
+        text_layout_add(layout, spec, find_count(content, spec, event_detector_names[0]), "digis");
         return;
     }
-    for (size_t i = 0; i < sizeof dumped_tables / sizeof *dumped_tables; i++)
-        text_layout_add(layout, spec, find_count(content, spec, dumped_tables[i]),
-                        dumped_tables[i]);
+    /* Each has its field in the dump, unpacked or not. */
+    for (size_t i = 0; i <= EVENT_RICH; i++)
+        text_layout_add(layout, spec, find_count(content, spec, event_detector_names[i]),
+                        event_detector_names[i]);
 }

@@ -30,5 +30,6 @@ void sts_run_prepare(struct prepared_run *prepared, const struct sts_run *run)
         (struct instance){.producer = &events_producer,
                           .state = &prepared->events,
                           .first_table = settings->content.table_count};
-    events_add_table(&settings->content, 0);
+    if (events_start(&prepared->events, &settings->content, NULL, &error) < 0)
+        abort();
 }

@@ -1,8 +1,8 @@
-/* The CUDA backend of the trigger. It works on the digis where the STS has left them. */
+/* The CUDA backend of --trigger. It works on the digis where the STS has left them. */
 #include "common/clock.h"
 #include "unpacker/detectors/sts/cuda/staging.h"
 #include "unpacker/stages/events/cuda/event_kernels.h"
-#include "unpacker/stages/events/events.h"
+#include "unpacker/stages/events/event_list.h"
 
 struct cuda {
     struct backend backend;
@@ -40,7 +40,7 @@ static cudaError_t download_events(const struct lane *lane, const struct device_
 static int plan(struct backend *backend, struct timeslice_work *work, struct worker *worker)
 {
     const struct event_settings *settings = ((struct cuda *)backend)->instance->state;
-    const struct lane *lane = work->on_device[settings->digi_table];
+    const struct lane *lane = work->on_device[settings->sources[EVENT_STS].table];
     struct state *state = work->state;
     struct device_events *events = &state->on_device[lane->device->position];
     struct error *error = worker->error;
@@ -51,7 +51,7 @@ static int plan(struct backend *backend, struct timeslice_work *work, struct wor
         device_check(lane->device, download_events(lane, events, &state->list), error) < 0)
         return -1;
     worker->seconds[STEP_TRIGGER] += clock_lap(&last);
-    bool fetches_digis = backend->wanted & table_bit(settings->digi_table);
+    bool fetches_digis = backend->wanted & table_bit(settings->sources[EVENT_STS].table);
     work->most_rows = state->digis.count > events->count ? state->digis.count : events->count;
     work->batch_count = (fetches_digis ? batches_for(state->digis.count) : 0) + 1;
     return 0;
@@ -62,7 +62,7 @@ static int fill(struct backend *backend, struct timeslice_work *work, size_t num
 {
     const struct instance *instance = ((struct cuda *)backend)->instance;
     const struct state *state = work->state;
-    size_t digi_table = ((const struct event_settings *)instance->state)->digi_table;
+    size_t digi_table = ((const struct event_settings *)instance->state)->sources[EVENT_STS].table;
     if (number + 1 == work->batch_count)
         return event_list_store(&state->list, &batch->tables[instance->first_table], &(uint32_t){0},
                                 worker);
@@ -93,13 +93,14 @@ struct backend *events_cuda_create(const struct instance *instance,
     if (!cuda)
         return NULL;
     cuda->instance = instance;
-    cuda->backend = (struct backend){.scratch_size = sizeof(struct staging),
-                                     .state_size = sizeof(struct state),
-                                     .makes = events_made(instance),
-                                     .reads_on_device = table_bit(settings->digi_table),
-                                     .plan = plan,
-                                     .fill = fill,
-                                     .free_scratch = staging_free,
-                                     .free_state = free_state};
+    cuda->backend =
+        (struct backend){.scratch_size = sizeof(struct staging),
+                         .state_size = sizeof(struct state),
+                         .makes = events_made(instance),
+                         .reads_on_device = table_bit(settings->sources[EVENT_STS].table),
+                         .plan = plan,
+                         .fill = fill,
+                         .free_scratch = staging_free,
+                         .free_state = free_state};
     return &cuda->backend;
 }
