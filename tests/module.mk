@@ -1,7 +1,8 @@
 # The tests. See CONTRIBUTING.md.
 
 # The groups of golden cases that the unpacker implements.
-GOLDEN_GROUPS := plain events parameters production cbmreco stream much tof bmon trd trd2d rich
+GOLDEN_GROUPS := plain events parameters production cbmreco stream much tof bmon trd trd2d rich \
+	events_all all
 GOLDEN_CHECKER ?= ../shared/tools/check-golden
 
 # What the unit tests of each folder are linked with.

@@ -28,6 +28,8 @@ $(call fuzzers,options): FUZZ_LIBS := -lslurm
 $(call fuzzers,cluster record result): $(FUZZED_JOBS)
 $(call fuzzers,cluster): FUZZ_LIBS := -Wl,--wrap=process_run_without,--wrap=program_say
 $(call fuzzers,share): $(FUZZED_UNPACKER)
+$(call fuzzers,event_files): $(call objects_of,tests/unit/unpacker/support/random_events.c) \
+	$(FUZZED_UNPACKER)
 $(call fuzzers,rotate): $(ROTATE_ARCHIVES)
 $(call fuzzers,checkpoint md): $(MD_ARCHIVE) $(COMPUTE_ARCHIVE) $(COMMON_ARCHIVE)
 

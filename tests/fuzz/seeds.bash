@@ -128,6 +128,11 @@ seed_trd2d_files() {
         {delay: 9, window: 20, dnoise: 900, snoise: 7}}$(printf ',*a%.0s' {2..2880})]}"
 }
 
+seed_event_files() {
+    seed 0 "$data/params/events.yaml"
+    seed 1 "$data/params/tof_stations.yaml"
+}
+
 seed_rich_files() {
     seed 0 "$data"/params/rich.{yaml,par}
 }

@@ -135,7 +135,7 @@ triggers_in() {
 @test "dump --events on a file without events is exit 64 with the remedy" {
     for name in out.h5 out.csv; do
         unpack "$ARCHIVE" -o $name
-        fails 64 "unpack with --trigger" cbmunpack dump $name --events
+        fails 64 "--trigger, --event-config" cbmunpack dump $name --events
     done
 }
 
