@@ -53,4 +53,21 @@ struct hit_model {
     bool rounds_times; /* in single precision, as CbmRoot does */
 };
 
+/* How far a time of a cluster or a hit can be from the true mean. A sum of n times near t loses up
+ * to n * n * t / 2^25 in single precision. */
+static inline int64_t time_rounding(const struct hit_model *model, int64_t latest)
+{
+    return 1 + (model->rounds_times ? 1 + ((STRIPS + 8) * latest >> 25) : 0);
+}
+
+/* The clusters and hits of a time window depend on no digi that is further from it. A cluster's
+ * digis lie within STRIPS / 2 links of their mean, and whether one starts a cluster depends on
+ * those within two links of it. */
+static inline int64_t window_margin(const struct hit_model *model, int64_t rounding)
+{
+    int64_t link = model->link_window > 0 ? model->link_window : 0;
+    int64_t pair = model->pair_window > 0 ? model->pair_window : 0;
+    return (STRIPS / 2 + 2) * link + pair + 2 * rounding + 1;
+}
+
 #endif

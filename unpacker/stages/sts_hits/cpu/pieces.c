@@ -10,21 +10,6 @@ enum {
     CROWDED = 4,            /* a window with this many pieces' digis is split by modules */
 };
 
-/* How far a time of a cluster or a hit can be from the true mean. A sum of n times near t loses up
- * to n * n * t / 2^25 in single precision. */
-static int64_t rounding_of(const struct hit_model *model, int64_t latest)
-{
-    return 1 + (model->rounds_times ? 1 + ((STRIPS + 8) * latest >> 25) : 0);
-}
-
-/* A cluster's digis lie within STRIPS / 2 links of their mean, and whether one starts a cluster
- * depends on those within two links of it. */
-static int64_t margin_of(const struct hit_model *model, int64_t rounding)
-{
-    int64_t link = MAX(model->link_window, 0);
-    return (STRIPS / 2 + 2) * link + MAX(model->pair_window, 0) + 2 * rounding + 1;
-}
-
 static size_t first_row_from(const struct table *digis, int64_t time)
 {
     const uint32_t *times = sts_columns(digis).time;
@@ -61,8 +46,8 @@ int pieces_plan(struct pieces *pieces, const struct table *digis, size_t module_
     if (digis->rows == 0)
         return 0;
     const uint32_t *times = sts_columns(digis).time;
-    const int64_t rounding = rounding_of(model, times[digis->rows - 1]);
-    const int64_t margin = margin_of(model, rounding);
+    const int64_t rounding = time_rounding(model, times[digis->rows - 1]);
+    const int64_t margin = window_margin(model, rounding);
     struct piece piece = {0};
     while ((piece.first_row = first_row_from(digis, piece.end - margin)) < digis->rows) {
         piece.start = MAX(piece.end, times[piece.first_row] - margin);
