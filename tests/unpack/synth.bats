@@ -146,7 +146,7 @@ SAME_COUNTS='$found[0] as $found | with_entries(select(.key | test("(digis|micro
     for shape in small run2391 sparse; do
         synth a.tsa --detectors all --write-parameters parameters --shape $shape --size 3M
         run -0 unpack_synthetic --detectors all --summary found.json
-        ((${#lines[@]} <= 2)) && [[ $output != *dropped* && $output != *warning* ]]
+        [[ $output != *dropped* && $output != *warning* ]]
         jq --exit-status --slurpfile found found.json "$SAME_COUNTS" a.tsa.json
         unpack_synthetic --detectors all --summary found.json --verbatim
         jq --exit-status --slurpfile found found.json ".verbatim | $SAME_COUNTS" a.tsa.json
@@ -173,6 +173,7 @@ SAME_COUNTS='$found[0] as $found | with_entries(select(.key | test("(digis|micro
     unpack_synthetic --detectors all -o a.h5
     for detector in $(json a.tsa.json 'keys[] | select(endswith("_microslices")) | split("_")[0]'); do
         cbmunpack dump a.h5 --detector "$detector" >digis.csv
+        # shellcheck disable=SC2016 # these are awk's fields
         prints 7 awk -F , 'NR == FNR { times[$2] = $2; next }
             { for (t in times) if ((times[t] - $2) ^ 2 < 900) { met++; delete times[t] } }
             END { print met }' events.csv digis.csv

@@ -24,7 +24,7 @@ static void encode(const void *state, struct encoding *encoding)
 }
 
 const struct simulation bmon_simulation = {
-    .files = {{&bmon_readout_file, write_readout}},
+    .files = {{.spec = &bmon_readout_file, .write = write_readout}},
     .equipment = equipment,
     .link_count = sizeof equipment / sizeof *equipment,
     .collision_hits = 1,

@@ -72,7 +72,7 @@ static void encode(const void *state, struct encoding *encoding)
 }
 
 const struct simulation much_simulation = {
-    .files = {{&much_readout_file, write_readout}},
+    .files = {{.spec = &much_readout_file, .write = write_readout}},
     .equipment = equipment,
     .link_count = LINKS,
     .collision_hits = 8,

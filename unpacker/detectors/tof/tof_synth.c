@@ -36,7 +36,7 @@ static void encode(const void *state, struct encoding *encoding)
 }
 
 const struct simulation tof_simulation = {
-    .files = {{&tof_readout_file, write_readout}},
+    .files = {{.spec = &tof_readout_file, .write = write_readout}},
     .equipment = equipment,
     .link_count = sizeof equipment / sizeof *equipment,
     .collision_hits = 3,

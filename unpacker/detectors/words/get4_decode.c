@@ -55,7 +55,7 @@ static void decode_hit(const struct get4 *get4, struct decoding *decoding, uint3
     if (get4->verbatim || (has_address && !is_wrapped)) {
         struct get4_digi *digis = decoding->digis;
         digis[decoding->digi_count++] =
-            (struct get4_digi){time, row, (word >> GET4_TOT_SHIFT) % GET4_TOTS};
+            (struct get4_digi){time, row, (uint8_t)(word >> GET4_TOT_SHIFT)};
     }
 }
 

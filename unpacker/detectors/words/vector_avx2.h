@@ -19,7 +19,8 @@ typedef double reals __attribute__((vector_size(4 * LANES)));
 
 /* For each mask, the permutation that moves its lanes together. It puts the first half of them in
  * the lower halves of the two 128-bit halves, where interleaving takes them from. */
-extern vector avx2_compressions[1 << LANES], avx2_wide_compressions[1 << WIDE_LANES];
+__attribute__((visibility("hidden"))) extern vector avx2_compressions[1 << LANES],
+    avx2_wide_compressions[1 << WIDE_LANES];
 
 TARGET static inline vector load(const void *address)
 {

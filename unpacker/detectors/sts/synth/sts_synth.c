@@ -178,9 +178,9 @@ static void write_walk(FILE *out, const void *state)
 }
 
 const struct simulation sts_simulation = {
-    .files = {{&sts_readout_file, write_readout},
-              {&sts_mask_files, write_mask},
-              {&sts_walk_file, write_walk}},
+    .files = {{.spec = &sts_readout_file, .write = write_readout},
+              {.spec = &sts_mask_files, .write = write_mask},
+              {.spec = &sts_walk_file, .write = write_walk}},
     .most_bytes = most_bytes,
     .encode = encode,
     .options = options,
