@@ -114,3 +114,19 @@ END
     [[ $output == 'cbmbatch: warning: the options of unpack are unknown'*'same folder as cbmbatch'* ]]
     PATH=/usr/bin:/bin alone/cbmbatch add "$NAME" in --output out --workload rotate --matrices same.txt
 }
+
+@test "the hit finder's files are frozen, and its clusters and hits are counted" {
+    cp -r "$DATA/hits/setup" "$DATA/hits/cuts/wide.yaml" .
+    cp "$DATA/hits/small.tsa" in/
+    age in/small.tsa
+    local settings=(--parameters setup --run 3400 --hits --reco-config wide.yaml --store hits)
+    cbmunpack unpack in/small.tsa "${settings[@]}" -o direct.h5 --summary direct.json
+    cbmbatch add "$NAME" in/small.tsa --output out "${settings[@]}"
+    rm -r setup wide.yaml
+    cbmbatch submit "$NAME" --local
+    cbmunpack diff direct.h5 out/small.h5
+    cbmbatch verify "$NAME"
+    prints "$(jq -r '"clusters\t\(.clusters)", "hits\t\(.hits)"' direct.json)" sql \
+        "SELECT name, count FROM archive_counts
+         WHERE dataset = '$NAME' AND name IN ('clusters', 'hits') ORDER BY name"
+}

@@ -16,6 +16,7 @@ from typing import Callable
 import machine
 from design_section import designs
 from gpu_sections import auto, events, node, scaling
+from hit_section import hits
 from report import Report
 from rule_section import rules
 from runner import BenchError, Runner
@@ -23,7 +24,7 @@ from sections import Bench, compress, memory, shapes, simd, threads, whole
 from share_section import share
 from stage_section import stages
 
-CPU_SECTIONS = (whole, stages, simd, rules, threads, share, compress, shapes)
+CPU_SECTIONS = (whole, stages, simd, rules, threads, share, compress, shapes, hits)
 GPU_SECTIONS = (designs, events, node, auto, scaling)
 # Memory comes last, because its long archive can push the others out of the page cache.
 SECTIONS: dict[str, Callable[[Bench], None]] = {

@@ -17,7 +17,7 @@ import machine
 
 EX_UNAVAILABLE = 69
 BLOCK_BYTES = 1 << 22
-STAGES = ("read", "decode", "sort", "trigger", "write", "startup")
+STAGES = ("read", "decode", "sort", "hits", "trigger", "write", "startup")
 # The reference backend takes most of a minute per GB of STS data.
 LARGEST_FOR_REFERENCE = 1e9
 SCALAR = ["--backend", "cpu", "--simd", "none"]
@@ -202,6 +202,7 @@ class Runner:
         check_digis(" ".join(["cbmunpack", *options]), summary["digis"], archive)
         has_trigger, has_gpu = "--trigger" in options, "device" in summary
         applies = {"write": write, "trigger": has_trigger, "startup": has_gpu}
+        applies["hits"] = "--hits" in options
         stages = {name: summary["seconds"][name] for name in STAGES if applies.get(name, True)}
         return Timing(process.seconds, stages, process.peak_bytes, summary)
 

@@ -1,5 +1,6 @@
 /* Our checks of HDF5 digi files. A sample is a description, a zero byte, and edits. The HDF5
- * library applies them to a copy of "base.h5", so the file stays valid for that library. */
+ * library applies them to a copy of "base.h5", so the file stays valid for that library. With
+ * bit 3 of the choice they go to a file with clusters and hits instead, made from "hits.rra". */
 #include "common/path_list.h"
 #include "tests/fuzz/digi_file.h"
 #include "unpacker/formats/hdf5/hdf5_attributes.h"
@@ -34,28 +35,42 @@ struct edit {
     uint8_t value[sizeof(uint64_t)];
 };
 
-static struct sample base;
-static struct path_list columns;
+static struct base {
+    const char *path;
+    struct sample content;
+    struct path_list columns;
+    uint8_t bytes[1 << 20];
+} bases[2], *base;
 
 static herr_t list_column(hid_t file, const char *name, const H5L_info_t *info, void *error)
 {
     (void)file;
     (void)info;
-    return strchr(name, '/') ? path_list_add(&columns, name, error) : 0;
+    return strchr(name, '/') ? path_list_add(&base->columns, name, error) : 0;
 }
 
-static void load_base(void)
+static void load_base(const char *path)
 {
     struct error error;
-    static uint8_t bytes[1 << 20];
-    FILE *stream = fopen("base.h5", "r");
-    demand(stream, "the scratch folder has base.h5");
-    base = (struct sample){.bytes = bytes, .size = fread(bytes, 1, sizeof bytes, stream)};
+    FILE *stream = fopen(base->path = path, "r");
+    demand(stream, "the scratch folder has the file");
+    base->content = (struct sample){.bytes = base->bytes,
+                                    .size = fread(base->bytes, 1, sizeof base->bytes, stream)};
     fclose(stream);
-    hid_t file = H5Fopen("base.h5", H5F_ACC_RDONLY, H5P_DEFAULT);
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
     demand(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, list_column, &error) == 0,
            "its columns are listed");
     H5Fclose(file);
+}
+
+static void load_bases(void)
+{
+    struct error error;
+    const struct merge_options options = {
+        .inputs = (const char *const[]){"hits.rra"}, .input_count = 1, .output = "hits.h5"};
+    demand(merge_files(&options, &(struct merge_report){0}, &error) == 0, "hits.rra is converted");
+    for (base = bases; base < bases + 2; base++)
+        load_base(base == bases ? "base.h5" : options.output);
 }
 
 /* Without a slash, the path of a mask stays in the scratch folder. */
@@ -103,17 +118,17 @@ static void edit_column(hid_t file, const char *path, struct edit edit)
 static void apply(hid_t file, struct edit edit)
 {
     edit.action %= ACTIONS;
-    const char *chosen = columns.paths[edit.column % columns.count];
+    const char *chosen = base->columns.paths[edit.column % base->columns.count];
     size_t group_length = strcspn(chosen, "/");
-    for (size_t i = 0; i < columns.count; i++)
-        if (edit.action == RESIZE_GROUP ? strncmp(columns.paths[i], chosen, group_length) == 0
-                                        : columns.paths[i] == chosen)
-            edit_column(file, columns.paths[i], edit);
+    for (size_t i = 0; i < base->columns.count; i++)
+        if (edit.action == RESIZE_GROUP ? strncmp(base->columns.paths[i], chosen, group_length) == 0
+                                        : base->columns.paths[i] == chosen)
+            edit_column(file, base->columns.paths[i], edit);
 }
 
 static void write_input(struct sample sample)
 {
-    hid_t file = H5Fopen(sample_save(base, INPUT), H5F_ACC_RDWR, H5P_DEFAULT);
+    hid_t file = H5Fopen(sample_save(base->content, INPUT), H5F_ACC_RDWR, H5P_DEFAULT);
     char *text = sample_text(sample);
     if (*text)
         describe(file, text);
@@ -130,7 +145,7 @@ static void write_input(struct sample sample)
 static void merge(const char *output, size_t input_count)
 {
     struct error error;
-    const struct merge_options options = {.inputs = (const char *const[]){INPUT, "base.h5"},
+    const struct merge_options options = {.inputs = (const char *const[]){INPUT, base->path},
                                           .input_count = input_count,
                                           .output = output};
     if (succeeded(merge_files(&options, &(struct merge_report){0}, &error), &error))
@@ -141,7 +156,7 @@ static void compare(void)
 {
     struct error error;
     struct diff_report *report = diff_files(
-        &(struct diff_options){.paths = {INPUT, "base.h5"}, .spool_folder = "."}, &error);
+        &(struct diff_options){.paths = {INPUT, base->path}, .spool_folder = "."}, &error);
     if (succeeded(report ? 0 : -1, &error))
         diff_report_free(report);
 }
@@ -151,8 +166,9 @@ void fuzz(struct sample sample)
 {
     struct error error;
     demand(hdf5_enter(&error) == 0, "there is memory");
-    if (!base.bytes)
-        load_base();
+    if (!base)
+        load_bases();
+    base = &bases[sample.choice / 8 % 2];
     write_input(sample);
     if (!read_digi_file(INPUT, 0))
         return;

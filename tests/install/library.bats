@@ -75,6 +75,17 @@ same_as_dump() {
     prints "$origins" dump_batches origins read out.rra
 }
 
+@test "hits are those of the program" {
+    build_against_library dump_hits cc "$BATS_TEST_DIRNAME/dump_hits.c"
+    cbmunpack unpack "$DATA/hits/small.tsa" --parameters "$DATA/hits/setup" --run 3400 --hits -o out.h5
+    cbmunpack dump out.h5 --hits | tail -n +2 | cut -d , -f 1-3,6 >expected.csv
+    prints 160 wc -l <expected.csv
+    dump_hits out.h5 >read.csv
+    dump_hits "$DATA/hits/small.tsa" "$DATA/hits/setup" 3400 >unpacked.csv
+    cmp read.csv expected.csv
+    cmp unpacked.csv expected.csv
+}
+
 @test "failures come back as exit code, cause and text" {
     head -c -100 "$ARCHIVE" >cut.tsa
     fails 65 '1 timeslices; truncated: cut.tsa' dump_batches origins unpack cut.tsa readout=mcbm2021

@@ -36,6 +36,13 @@ END
     contains "$output" 7000.000 "HDF5 / baseline" '>= 10 x' "2 cores, no output" '<= 3.5 B'
 }
 
+@test "the hit finder is held against CbmRoot only on the archive on which that was timed" {
+    synth tracks.tsa --tracks 20 --write-parameters parameters
+    run -0 bench --archive tracks.tsa --parameters parameters --sections hits
+    contains "$output" "--hits adds per timeslice, default mode" "needs the archive on which" \
+        '<= 3072 MiB'
+}
+
 @test "a wrong digi count ends the benchmark" {
     stand_in_baseline 42
     fails 1 "counted 42 digis" bench --baseline baseline --sections whole

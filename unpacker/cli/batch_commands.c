@@ -46,9 +46,9 @@ static int run_settings(const struct arguments *arguments, struct error *error)
 /* For each byte of a table in memory. */
 static double stored_share(const struct writer_options *output, const struct table_spec *spec)
 {
-    /* Clusters and hits are mostly reals, which compress less than digis. */
-    if (!spec->is_time_ordered && !text_ends_with(output->path, ".csv"))
-        return output->compress ? 0.7 : 1;
+    /* Clusters and hits have wide rows, of which the file saves next to nothing. */
+    if (!spec->is_time_ordered && !text_ends_with(output->path, ".csv") && !output->compress)
+        return 1;
     if (text_ends_with(output->path, ".csv"))
         return 32.0 / 9;
     if (!output->compress)

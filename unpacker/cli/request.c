@@ -33,21 +33,6 @@ static void warn_of_lost_events(const struct request *request)
                     request_has(request, "hits") ? "no events" : "the digis only");
 }
 
-/* Finding them is most of the work, so they must not be lost unnoticed. */
-static int refuse_lost_hits(const struct request *request, struct error *error)
-{
-    const struct content *content = request->output.content;
-    const table_set stored = content_stored(content);
-    const char *path = request->output.path;
-    for (table_set left = stored & (stored - 1); left; left &= left - 1)
-        if (path && text_ends_with(path, ".csv") &&
-            !content->tables[table_set_first(left)].spec.is_time_ordered) {
-            error_set(error, ERROR_USAGE, "%s can hold only one table", path);
-            return error_remedy(error, "choose it, as with --store hits, or write an .h5 file");
-        }
-    return 0;
-}
-
 int request_parse(struct request *request, const struct arguments *arguments, struct error *error)
 {
     struct loaded_settings *loaded = &request->loaded;
@@ -71,7 +56,7 @@ int request_parse(struct request *request, const struct arguments *arguments, st
         (request->output.path && digi_writer_check(&request->output, error) < 0))
         return -1;
     warn_of_lost_events(request);
-    return refuse_lost_hits(request, error);
+    return 0;
 }
 
 void request_free(struct request *request)

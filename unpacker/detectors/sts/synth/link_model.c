@@ -119,21 +119,30 @@ static void put_collision(struct word_stream *stream, uint32_t count, uint32_t c
     }
 }
 
+/* As the rules of cbmreco have the p side wired, since the hit finder belongs to those. */
+static uint32_t channel_on_feb(uint32_t strip, bool p_side)
+{
+    const uint32_t strips = FEB_ASICS * ASIC_CHANNELS;
+    return p_side ? (2 * strips - strip - (strip % 2 ? 1 : 3)) % strips : strip;
+}
+
 static void put_track(struct word_stream *stream, struct track track, uint32_t clock)
 {
     const struct link_model *model = stream->model;
+    const struct cabling_elink *last = NULL;
+    struct strip_signal signals[2];
+    size_t count = 0;
     for (uint64_t left = model->live_elinks & ~model->pulser_elinks; left; left &= left - 1) {
         const uint32_t number = (uint32_t)__builtin_ctzll(left);
         const struct cabling_elink *elink = &model->link->elinks[number];
         const int32_t sensor = model->geometry->sensor_of_module[elink->module];
         if (sensor == UNCONNECTED)
             continue;
-        struct strip_signal signals[2];
-        size_t count =
-            track_signals(track, &model->geometry->sensors[sensor], elink->p_side, signals);
+        if (!last || last->feb != elink->feb)
+            count = track_signals(track, &model->geometry->sensors[sensor], elink->p_side, signals);
+        last = elink;
         for (size_t i = 0; i < count; i++) {
-            uint32_t on_feb =
-                elink->p_side ? MODULE_CHANNELS / 2 - 1 - signals[i].strip : signals[i].strip;
+            uint32_t on_feb = channel_on_feb(signals[i].strip, elink->p_side);
             if (on_feb / ASIC_CHANNELS != elink->position)
                 continue;
             *stream->next++ =

@@ -1,0 +1,123 @@
+#!/usr/bin/env bats
+# Clusters and hits: against CbmRoot's hit finder, against true tracks, and in events.
+
+load hits_helpers
+
+setup_file() {
+    make_tracks "$BATS_FILE_TMPDIR" --tracks 8 --timeslices 2
+}
+
+# check_cases OPTION...: every row of hit_cases.tsv.
+check_cases() {
+    local input options dump expected columns sha256 found last='' checked=0
+    while IFS=$'\t' read -r input options dump expected columns sha256; do
+        # shellcheck disable=SC2086 # the options are several words
+        [[ $input$options == "$last" ]] || env -C "$HITS" cbmunpack unpack "$input" $options \
+            --verbatim -o "$PWD/out.h5" --summary "$PWD/out.json" --no-sync "$@"
+        last=$input$options
+        found=$(json out.json '"timeslices=\(.timeslices) digis=\(.digis) clusters=\(.clusters) hits=\(.hits)"')
+        found+=" $(cbmunpack dump out.h5 "$dump" | cut -d , -f "1-$columns" | sha256sum)"
+        prints "$input $options $dump: $expected $sha256  -" echo "$input $options $dump: $found"
+        checked=$((checked + 1))
+    done < <(tail -n +2 "$HITS/hit_cases.tsv")
+    ((checked >= 19))
+}
+
+need_simd() {
+    run unpack "$DATA/no_sts.tsa" --backend cpu --simd "$1"
+    ((status != 69)) || skip "this CPU has no $1"
+}
+
+@test "CbmRoot's clusters and hits: reference backend" {
+    check_cases --backend reference
+}
+
+@test "CbmRoot's clusters and hits: scalar code on 2 threads" {
+    check_cases --backend cpu --simd none --threads 2
+}
+
+@test "CbmRoot's clusters and hits: AVX2 on 7 threads" {
+    need_simd avx2
+    check_cases --backend cpu --simd avx2 --threads 7
+}
+
+@test "CbmRoot's clusters and hits: AVX-512 on 1 thread" {
+    need_simd avx512
+    check_cases --backend cpu --simd avx512 --threads 1
+}
+
+@test "timeslices of several pieces and batches are the same on any number of threads" {
+    make_tracks . --tracks 400 --collisions 130 --timeslices 2
+    track_hits --backend reference -o reference.h5 --summary reference.json
+    jq --exit-status '[.digis, .clusters, .hits] | min > 2 * 131072' reference.json
+    python_hits rows reference.h5 >expected
+    for threads in 1 5; do
+        track_hits --backend cpu --threads $threads -o cpu.h5
+        python_hits rows cpu.h5 | cmp - expected
+        track_hits --backend cpu --threads $threads --summary counted.json
+        cmp <(json reference.json '.clusters, .hits') <(json counted.json '.clusters, .hits')
+    done
+}
+
+python_hits() {
+    h5py_python "$BATS_TEST_DIRNAME/read_hits.py" "$@"
+}
+
+@test "the digis do not change with --hits" {
+    track_hits -o with.h5
+    cbmunpack unpack "$TRACKS/a.tsa" --parameters "$TRACKS/parameters" --run 2391 -o without.h5 \
+        --summary without.json --no-sync
+    same_dumps with.h5 without.h5 sts pulser
+    prints "$(json "$TRACKS/a.tsa.json" .digis) 0 0" json without.json '"\(.digis) \(.clusters) \(.hits)"'
+}
+
+@test "tracks are found, with the residuals that the pitch allows" {
+    track_hits -o out.h5
+    python_hits residuals out.h5 "$TRACKS/true.csv" >found.json
+    cat found.json
+    # A strip alone gives the pitch / sqrt(12), and shared charge a little less. Along the strips
+    # two such errors add up, over the tangent of the stereo angle.
+    jq --exit-status '(0.0058 / (12 | sqrt)) as $x | ($x * (2 | sqrt) / 0.13165) as $y |
+        .tracks > 1000 and .efficiency > 0.97 and .time < 4 and
+        .x > 0.5 * $x and .x < $x and .y > 0.5 * $y and .y < $y' found.json
+}
+
+@test "a dead ASIC takes the hits of its strips" {
+    make_tracks . --tracks 40 --dead-asic 0x10008002:0
+    track_hits -o out.h5
+    cbmunpack dump out.h5 --clusters | awk -F , '$2 == "0x10008002" && $3 == "n" { print $7 }' |
+        sort --numeric-sort >positions
+    (($(head -n 1 positions | cut -d . -f 1) == 128))
+}
+
+@test "synth refuses options that do not go with --tracks" {
+    fails 64 "--true-hits needs --tracks" synth a.tsa --true-hits true.csv
+    fails 64 "exclude each other" synth a.tsa --tracks 3 --collisions 5 --collision-digis 9
+    echo precious >true.csv
+    fails 64 "--force" synth a.tsa --tracks 3 --true-hits true.csv
+    synth a.tsa --detectors tof --write-parameters parameters
+    [[ $(names_in parameters) != *Sts* ]]
+}
+
+@test "each event gives the hits in its window" {
+    for backend in reference cpu; do
+        # The windows of neighbouring events overlap.
+        track_hits --trigger 20,20,50,-9000,3.5 --backend $backend -o $backend.h5 --summary out.json
+        prints "$(json out.json .hits_in_events)" python_hits events $backend.h5 -9000 3.5
+        jq --exit-status '.hits_in_events > 500 and .hits_in_events < .hits' out.json
+    done
+    same_dumps reference.h5 cpu.h5 events event_hits
+}
+
+@test "--events-only keeps the hits of events, and their clusters" {
+    track_hits --trigger 20,20,50,-9000,3.5 -o all.h5 --summary all.json
+    python_hits kept all.h5 >expected
+    (($(wc -l <expected) == $(json all.json .hits_in_events)))
+    for backend in reference cpu; do
+        track_hits --trigger 20,20,50,-9000,3.5 --events-only --backend $backend -o only.h5
+        prints "$(json all.json .hits_in_events)" python_hits events only.h5 -9000 3.5
+        python_hits kept only.h5 --nothing-else | cmp - expected
+    done
+    track_hits --trigger 20,20,50,-9000,3.5 --events-only --store hits -o hits.h5
+    same_dumps only.h5 hits.h5 hits event_hits
+}
