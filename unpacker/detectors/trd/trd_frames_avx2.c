@@ -51,17 +51,17 @@ static inline uint32_t frame_at(const uint8_t *message, size_t number)
     return frame;
 }
 
-TARGET static inline bool has_shape(const uint8_t *message, const struct shape *shape)
+TARGET static inline bool has_shape(const uint8_t *message, const struct shape *shape,
+                                    size_t length)
 {
     uint32_t elink = frame_at(message, 0) & FRAME_ELINK;
     vector differs = load(message) ^ shape->bits ^ elink;
     if (!_mm256_testz_si256((__m256i)differs, (__m256i)shape->mask))
         return false;
-    for (size_t i = FRAMES; i + 1 < shape->length; i++)
+    for (size_t i = FRAMES; i + 1 < length; i++)
         if ((frame_at(message, i) & (FRAME_ELINK | DATA_MASK)) != (elink | DATA_BITS))
             return false;
-    return (frame_at(message, shape->length - 1) & (FRAME_ELINK | SHAPE_OF_END)) ==
-           (elink | shape->end);
+    return (frame_at(message, length - 1) & (FRAME_ELINK | SHAPE_OF_END)) == (elink | shape->end);
 }
 
 TARGET static inline uint16_t charge_of(const uint8_t *message, const struct shape *shape)
@@ -83,16 +83,16 @@ TARGET static inline uint16_t charge_of(const uint8_t *message, const struct sha
 }
 
 /* Takes messages for as long as they have the shape and give an ordinary digi. */
-TARGET __attribute__((always_inline)) static inline void take_burst(struct trd_stream *stream,
-                                                                    const struct shape *shape)
+TARGET __attribute__((always_inline)) static inline void
+take_burst(struct trd_stream *stream, const struct shape *shape, size_t length)
 {
     static const uint8_t triggers[] = {0, 0, 1, 0, 2, 2, 3, 2}; /* by multi-hit flag and kind */
     struct decoding *decoding = stream->decoding;
     const struct trd_link *link = &stream->trd->links[decoding->link];
     const int64_t period_half_ns = start_half_ns(stream, 0) - 2 * (int64_t)stream->trd->time_offset;
-    const uint8_t *message = stream->next, *last = stream->end - 8 * shape->length;
+    const uint8_t *message = stream->next, *last = stream->end - 8 * length;
     struct trd_digi *digis = decoding->digis, *digi = digis + decoding->digi_count;
-    for (; message <= last && has_shape(message, shape); message += 8 * shape->length) {
+    for (; message <= last && has_shape(message, shape, length); message += 8 * length) {
         uint32_t start = frame_at(message, 0);
         const struct trd_route *route = start_route(link, start);
         uint64_t half_ns = (uint64_t)(period_half_ns + 125 * (start >> 9 & 0xff) -
@@ -127,13 +127,13 @@ TARGET bool trd_step_avx2(struct trd_stream *stream)
     uint32_t frame = frame_ahead(stream, 0);
     struct shape shape;
     if (IS_FRAME(START, frame) && find_shape(stream, &shape)) {
-        /* With a known length the compiler drops the checks of later frames. */
+        /* For the usual two lengths the compiler drops the checks of later frames. */
         if (shape.length == FRAMES)
-            take_burst(stream, &shape);
-        else if (shape.length == FRAMES + 1) // NOLINT(bugprone-branch-clone)
-            take_burst(stream, &shape);
+            take_burst(stream, &shape, FRAMES);
+        else if (shape.length == FRAMES + 1)
+            take_burst(stream, &shape, FRAMES + 1);
         else
-            take_burst(stream, &shape);
+            take_burst(stream, &shape, shape.length);
         if (stream->next != first)
             return true;
     }
