@@ -85,7 +85,8 @@ static void draft_trd_samples(struct draft *draft)
 static void draft_trd_features(struct draft *draft)
 {
     for (uint32_t count = below(draft, 100); count > 0; count--) {
-        uint32_t stamp = bits(draft, one_in(draft, 2) ? 21 : 5);
+        /* The small ones lie around 0, and around the offset of 1300 ns. */
+        uint32_t stamp = one_in(draft, 2) ? bits(draft, 21) : 20 * below(draft, 2) + bits(draft, 2);
         put(draft, bits(draft, 11) << 21 | stamp);
         put(draft, bits(draft, 32) & ~(one_in(draft, 8) ? 0 : UINT32_C(3) << 28));
     }
