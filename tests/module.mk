@@ -3,6 +3,7 @@
 # The groups of golden cases that the unpacker implements.
 GOLDEN_GROUPS := plain events parameters production cbmreco stream much tof bmon trd trd2d rich \
 	events_all all
+GOLDEN_GROUPS += clusters hits
 GOLDEN_CHECKER ?= ../shared/tools/check-golden
 
 # What the unit tests of each folder are linked with.

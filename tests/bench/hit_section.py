@@ -65,7 +65,9 @@ def hit_input(bench: Bench) -> Iterator[HitInput]:
     path.unlink()
 
 
-def run_once(bench: Bench, data: HitInput, cores: int, *options: str, write: bool = False) -> Timing:
+def run_once(
+    bench: Bench, data: HitInput, cores: int, *options: str, write: bool = False
+) -> Timing:
     archive = data.clean if DEFAULT_MODE in options else data.archive
     timing = bench.runner.unpack_once(archive, cores, [*data.options, *options], write)
     found = (timing.summary["clusters"], timing.summary["hits"])

@@ -20,6 +20,8 @@ $(call fuzzers,get4_files get4_words much_files much_words): $(call objects_of, 
 $(call fuzzers,$(foreach name,rich trd trd2d,$(name)_files $(name)_words)): $(call objects_of, \
 	tests/fuzz/detector_use.c $(addprefix tests/unit/unpacker/support/,decoders.c odd_trd_rich.c)) \
 	$(FUZZED_UNPACKER)
+$(call fuzzers,hit_files): $(call objects_of,tests/unit/unpacker/support/hit_runs.c) \
+	$(FUZZED_UNPACKER)
 $(call fuzzers,settings): $(call objects_of,tests/fuzz/parameter_use.c) $(JOBS_ARCHIVE) \
 	$(DB_ARCHIVE) $(FUZZED_UNPACKER)
 $(call fuzzers,options): $(call objects_of,spank-plugin/request.c spank-plugin/resources.c) \

@@ -19,7 +19,8 @@ seed_text() {
 
 longest_input() {
     case $1 in
-    archive | rra | share) echo 16384 ;;
+    archive | share) echo 16384 ;;
+    rra) echo 22000 ;;
     digis) echo 40000 ;;
     trd2d_files) echo 10000 ;;
     yaml) echo 5000 ;;
@@ -53,6 +54,21 @@ seed_rra() {
         seed "$choice" "$data"/samples/*.rra
     done
     seed 0 "$data"/*.rra
+    for choice in 0 1; do
+        seed "$choice" "$data"/hits/*.rra
+    done
+}
+
+seed_hit_files() {
+    cp "$data/hits/odd.yaml" hitfinder.yaml
+    cp "$data/hits/setup/LandauWidthTable.txt" landau.txt
+    cp "$data/hits/cuts/wide.yaml" cuts.yaml
+    head -n 20 hitfinder.yaml >one_module.yaml
+    for choice in 0 3; do
+        seed "$choice" hitfinder.yaml one_module.yaml
+        seed $((choice + 1)) landau.txt
+        seed $((choice + 2)) "$data"/hits/cuts/*.yaml
+    done
 }
 
 # The helpers of the tests of parameter files write the readouts.
@@ -252,12 +268,13 @@ seed_checkpoint() {
 seed_hdf5() {
     local action
     cp "$data/samples/v1.h5" base.h5
+    cp "$data/hits/small.rra" hits.rra
     cp "$data/params/mask.par" .._params_mask.par
     grep -ao '{"format":[^}]*}' base.h5 | head -n 1 >description
     for action in {0..5}; do
         { number 1 0 && number 1 "$action" && number 1 $((7 + 6 * action)) && number 2 1 && number 8 1; } >"edit$action"
     done
-    for choice in {0..7}; do
+    for choice in {0..15}; do
         seed "$choice" description edit?
     done
 }

@@ -145,7 +145,7 @@ END
 @test "a wrong Landau table or file of cuts is refused" {
     table=$HITS/setup/LandauWidthTable.txt
     refuses --landau-table "$table" '1!d' "at least two"
-    refuses --landau-table "$table" '$s/\t.*//' "no width"
+    refuses --landau-table "$table" '9s/\t.*//' "no width"
     refuses --landau-table "$table" '2s/9000/1000/' "above the first"
     refuses --landau-table "$table" '1i # charge, width' "without comments"
     refuses --reco-config "$HITS/cuts/zero.yaml" 's/^sts/tof/' sts

@@ -31,7 +31,8 @@ def rows(file):
 
 def residuals(file, truth):
     hits = columns(file, "hits")
-    timeslices, addresses = timeslice_of_rows(file, "hits"), file["hits/addresses"][:][hits["module"]]
+    timeslices = timeslice_of_rows(file, "hits")
+    addresses = file["hits/addresses"][:][hits["module"]]
     found, tracks = [], 0
     with open(truth, newline="") as lines:
         for true in csv.DictReader(lines):
@@ -42,7 +43,8 @@ def residuals(file, truth):
             if near.any():
                 found.append(min(off.T[near], key=lambda one: abs(one[0]) + abs(one[1]) / 10))
     x, y, _, time = np.sqrt((np.array(found) ** 2).mean(axis=0))
-    print(json.dumps({"tracks": tracks, "efficiency": len(found) / tracks, "x": x, "y": y, "time": time}))
+    efficiency = len(found) / tracks
+    print(json.dumps({"tracks": tracks, "efficiency": efficiency, "x": x, "y": y, "time": time}))
 
 
 def rows_in(ranges, chosen):
@@ -68,7 +70,7 @@ def events(file, low, high):
 def kept(file, nothing_else=None):
     """Prints the hits of events, with the values of their clusters in place of the numbers."""
     hits, clusters, ranges = (columns(file, table) for table in ("hits", "clusters", "event_hits"))
-    hit_timeslices, timeslices = timeslice_of_rows(file, "hits"), timeslice_of_rows(file, "clusters")
+    hit_timeslices, timeslices = (timeslice_of_rows(file, table) for table in ("hits", "clusters"))
     chosen, used = sorted(set(rows_in(ranges, slice(None)))), set()
     for row in chosen:
         values = [hits[name][row] for name in hits if name not in ("front", "back")]
