@@ -134,6 +134,7 @@ INLINED void gather(uint64_t *const to[MOST_WORDS], size_t digi_size, const char
 /* Takes the bits from `shift` up of each word. */
 INLINED void cut_column(void *column, size_t size, const uint64_t *from, size_t shift, size_t count)
 {
+    /* NOLINTNEXTLINE(bugprone-branch-clone): it does not see into the loops of OpenMP */
     if (size == 1) {
 #pragma omp simd
         for (size_t i = 0; i < count; i++)

@@ -91,17 +91,17 @@ static int read_top_level(struct get4_readout *readout, struct node root,
 
 static int read_links(struct get4 *get4, struct get4_readout *readout, struct error *error)
 {
-    size_t links = readout->links.count;
     if (node_expect_items(readout->links, "eqIds", 1, MAX_MAPPED_LINKS, error) < 0 ||
-        channel_map_reserve(&get4->map, links, readout->link_slots, error) < 0)
+        channel_map_reserve(&get4->map, readout->links.count, readout->link_slots, error) < 0)
         return -1;
-    for (size_t i = 0; i < links; i++) {
+    for (size_t i = 0; i < readout->links.count; i++) {
         struct node link = node_item(readout->links, i);
         int64_t id;
         if (node_integer(link, equipment_id, &id, error) < 0 ||
             channel_map_add_link(&get4->map, (uint16_t)id, link.tree->file, link.line, error) < 0)
             return -1;
     }
+    size_t links = get4->map.link_count;
     readout->equipment = get4->map.equipment;
     readout->slot_count = links * readout->link_slots;
     readout->slots = calloc(readout->slot_count, sizeof *readout->slots);
