@@ -12,7 +12,7 @@ LINTED_SOURCES = $(filter-out $(LEFT_OUT_SOURCES) %.h,$(C_FILES))
 # Objects that were built without WERROR would hide their warnings.
 LINT_BUILD ?= $(BUILD)/lint
 
-.PHONY: demo format objects lint lint-format lint-shell lint-tidy
+.PHONY: demo format objects lint lint-format lint-python lint-shell lint-tidy
 
 demo: ## Install what is missing, build, and unpack a synthetic run in the sandbox
 	@scripts/install-packages build sandbox
@@ -23,13 +23,16 @@ format: ## Lay out all C and CUDA files with clang-format
 	@scripts/install-packages lint
 	@clang-format -i $(C_FILES) $(CUDA_FILES)
 
-lint: ## Run clang-format, clang-tidy and shellcheck, and build with warnings as errors
+lint: ## Run clang-format, clang-tidy, shellcheck and flake8, and build with warnings as errors
 	@scripts/install-packages build lint
 	@$(MAKE) $(PARALLEL) --keep-going --output-sync BUILD=$(LINT_BUILD) WERROR=1 \
-		lint-format lint-shell lint-tidy all
+		lint-format lint-python lint-shell lint-tidy all
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES) $(CUDA_FILES)
+
+lint-python:
+	@flake8 $(SOURCE_FOLDERS)
 
 # The two excluded checks take a variable that one test sets for a change that the next one misses.
 lint-shell:
