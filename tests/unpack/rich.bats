@@ -97,6 +97,13 @@ content() {
         rich_excess_words=2 rich_cut=0
 }
 
+@test "a RICH board that the table lacks draws a warning" {
+    archive a.tsa "timeslice; $LINK; headless; $(content "$(packet 1 "$(board 0x7901 "$(pulse 4 20)")")")"
+    rich
+    counted rich_digis=0 rich_unknown_boards=2 rich_unlisted_blocks=1
+    warned 'boards that --rich-readout lacks'
+}
+
 @test "a cut RICH microslice keeps its digis, and one of an unknown format is lost" {
     local words
     read -ra words <<<"$(packet 1 "$(board 0x7000 "$(pulse 4 20) $(pulse 4 40) $(pulse 4 60)")")"

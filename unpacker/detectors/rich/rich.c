@@ -114,6 +114,8 @@ static const struct counter_spec counters[RICH_COUNTERS + 1] = {
                              false},
     [RICH_UNKNOWN_BOARDS] = {"unknown_boards", "blocks of the trigger system or an unlisted board",
                              true, false},
+    [RICH_UNLISTED_BLOCKS] = {"unlisted_blocks", "RICH blocks of boards that --rich-readout lacks",
+                              true, true},
     [RICH_BAD_START] = {"bad_start", "RICH blocks without header and epoch", true, true},
     [RICH_MISPLACED] = {"misplaced", "RICH words out of place in their block", true, true},
     [RICH_DEBUG_WORDS] = {"debug_words", "debug words of the boards", true, false},

@@ -51,13 +51,20 @@ static double time_in_head(const struct packets *packets, size_t number)
                            rich_word(packets->words, position + 1));
 }
 
+/* Tells the boards that read the detector from the trigger system. */
+static bool is_readout_board(uint16_t id)
+{
+    return id >> 12 == 7 || id >> 12 == 9;
+}
+
 /* `place` is the number of blocks before it in the packet, and chooses its reference. */
 static inline bool take_block(struct packets *packets, uint16_t id, size_t place, size_t length)
 {
     struct rich_block *block = &packets->block;
     size_t number = packets->rich->board_numbers[block->decoding->link][id];
-    packets->counts[RICH_UNKNOWN_BOARDS] += number == 0;
     if (number == 0 || length < RICH_FEWEST_WORDS) {
+        packets->counts[RICH_UNKNOWN_BOARDS] += number == 0;
+        packets->counts[RICH_UNLISTED_BLOCKS] += number == 0 && is_readout_board(id);
         packets->counts[RICH_SKIPPED_BLOCKS]++;
         return skip(packets, length);
     }
@@ -96,7 +103,7 @@ static bool take_blocks(struct packets *packets, size_t size)
         is_final = comes_after(packets, length, RICH_AFTER_BLOCKS);
         if (is_final)
             continue;
-        packets->counts[RICH_BAD_BOARD_ID] += id >> 12 != 7 && id >> 12 != 9;
+        packets->counts[RICH_BAD_BOARD_ID] += !is_readout_board(id);
         packets->counts[RICH_BAD_HUB_SIZE] += total == size;
         if (!take_block(packets, id, place++, length))
             return false;
