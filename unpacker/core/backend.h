@@ -121,7 +121,7 @@ static inline size_t batches_for(size_t rows)
 static inline size_t rows_in_batch(size_t rows, size_t batch)
 {
     size_t before = batch * BATCH_ROWS, left = rows > before ? rows - before : 0;
-    return left < BATCH_ROWS ? left : BATCH_ROWS;
+    return left < BATCH_ROWS ? left : (size_t)BATCH_ROWS;
 }
 
 #endif

@@ -36,8 +36,8 @@ _Static_assert(sizeof(struct microslice_descriptor) == 32, "the layout is that o
 /* A crash or a copy that broke off can leave zeros in a file. */
 static inline bool descriptor_is_blank(const struct microslice_descriptor *descriptor)
 {
-    static const struct microslice_descriptor zeros;
-    return memcmp(descriptor, &zeros, sizeof zeros) == 0;
+    static const char zeros[sizeof(struct microslice_descriptor)] = "";
+    return memcmp(descriptor, zeros, sizeof zeros) == 0;
 }
 
 #endif

@@ -163,7 +163,11 @@ int upload_sample(const sample &sample, std::vector<resident> &slices, error *er
     segment_list segments = {};
     int status = 0;
     for (size_t i = 0; status == 0 && i < sample.count; i++) {
-        status = segments_make(&segments, &sample.slices[i], links.data(), error);
+        timeslice_work work = {};
+        work.slice = &sample.slices[i];
+        work.microslices = work.slice->microslices;
+        work.microslice_count = work.slice->microslice_count;
+        status = segments_make(&segments, &work, links.data(), error);
         if (status == 0)
             status = check(make_resident(slices[i], sample, i, segments), "upload", error);
     }
