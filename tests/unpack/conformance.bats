@@ -27,7 +27,7 @@ make_output() {
 
 # All counters of a run, without what depends on how it was made.
 counters_of() {
-    json "$1.json" 'with_entries(select(.value | type == "number")) | del(.threads, .output_bytes)'
+    json "$1.json" 'with_entries(select(.value | type == "number")) | del(.threads, .output_bytes, .peak_memory_bytes)'
 }
 
 # same_rows FILE FILE DUMP-OPTION...: and there are some.
@@ -39,8 +39,9 @@ same_rows() {
 
 # The options that turn on each stage of the list.
 declare -gA STAGE_OPTIONS=(
-    [events]='--trigger 20,4,50,-20,30'
+    [events]='--event-config parameters/EventbuildConfig.yaml'
     [sts_hits]='--hits'
+    [event_hits]='' # the two others together
 )
 
 # conforms OPTION...: whether that way of running gives what the reference backend gives.
