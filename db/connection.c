@@ -1,11 +1,14 @@
 /* Opens and closes the connection to the server. */
+#include "common/clock.h"
 #include "db/option_file.h"
 #include "db/statement.h"
 #include "db/tls.h"
 
 #include <errmsg.h>
 #include <mysqld_error.h>
+#include <stdint.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* Every command tries the server, so one that hangs must cost little. Only those that wait long
  * for an answer, such as a migration, also wait longer for the connection. */
@@ -93,4 +96,23 @@ void database_close(struct database *database)
     if (database)
         mysql_close(database->connection);
     free(database);
+}
+
+enum {
+    CONNECT_TRIES = 5,
+    FIRST_PAUSE_MICROSECONDS = 100000 /* at most; it doubles with each try */
+};
+
+struct database *database_open_patiently(const struct configuration *configuration,
+                                         unsigned seconds, struct error *error)
+{
+    double deadline = clock_seconds() + seconds;
+    for (int try = 1;; try++) {
+        struct database *database = database_open(configuration, seconds, error);
+        uint32_t chance = 0;
+        if (database || error->kind != ERROR_UNAVAILABLE || try == CONNECT_TRIES ||
+            clock_seconds() >= deadline || getentropy(&chance, sizeof chance) != 0)
+            return database;
+        usleep(chance % ((uint32_t)FIRST_PAUSE_MICROSECONDS << (try - 1)));
+    }
 }

@@ -18,6 +18,12 @@ struct database *database_open_patiently(const struct configuration *configurati
 /* Takes NULL too. */
 void database_close(struct database *database);
 
+/* All that `body` writes holds, or nothing. It runs again if the server undoes it for a deadlock.
+ */
+int database_transaction(struct database *database,
+                         int (*body)(struct database *, const void *context, struct error *),
+                         const void *context, struct error *error);
+
 /* Brings the schema up to date. May run beside itself, and again after an interruption. */
 int database_migrate(const struct configuration *configuration, int *version_before,
                      int *version_after, struct error *error);

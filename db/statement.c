@@ -258,9 +258,9 @@ int statement_run_bulk(struct database *database, const struct bulk_statement *b
     return status;
 }
 
-int statement_transaction(struct database *database,
-                          int (*body)(struct database *, const void *context, struct error *),
-                          const void *context, struct error *error)
+int database_transaction(struct database *database,
+                         int (*body)(struct database *, const void *context, struct error *),
+                         const void *context, struct error *error)
 {
     MYSQL *connection = database->connection;
     int status = -1;

@@ -65,9 +65,4 @@ struct bulk_statement {
 int statement_run_bulk(struct database *database, const struct bulk_statement *bulk, size_t rows,
                        const void *context, struct error *error);
 
-/* Runs `body` as one transaction, and again if the server broke a deadlock by undoing it. */
-int statement_transaction(struct database *database,
-                          int (*body)(struct database *, const void *context, struct error *),
-                          const void *context, struct error *error);
-
 #endif

@@ -53,8 +53,7 @@ enum lock_reach path_lock_reach(const char *path)
 
 void path_revalidate(const char *path)
 {
-    struct path folder;
-    snprintf(folder.text, PATH_MAX, "%.*s.", (int)(basename(path) - path), path);
+    struct path folder = path_parent(path);
     /* NFS checks a folder that is opened, and forgets its names if it has changed. */
     int descriptor = open(folder.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor >= 0)

@@ -1,7 +1,7 @@
 #include "jobs/cbmbatch/files.h"
 
 #include "common/text.h"
-#include "jobs/cbmbatch/utf8.h"
+#include "jobs/cbmbatch/strings.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -22,6 +22,15 @@ struct path path_join(const char *folder, const char *name)
     else
         path.text[0] = '\0';
     return path;
+}
+
+struct path path_parent(const char *path)
+{
+    struct path folder = {"."};
+    int length = (int)(basename(path) - path);
+    if (length > 0)
+        snprintf(folder.text, PATH_MAX, "%.*s", length - (length > 1), path);
+    return folder;
 }
 
 const char *path_inside(const char *folder, const char *path)

@@ -15,6 +15,8 @@ struct path {
 };
 
 struct path path_join(const char *folder, const char *name);
+/* The folder that a file is in, as its path has it; "." for a bare name. */
+struct path path_parent(const char *path);
 /* What follows "FOLDER/" in `path`, or NULL if it starts otherwise. */
 const char *path_inside(const char *folder, const char *path);
 /* Makes it absolute, and resolves links and dots as far as it exists. */

@@ -1,5 +1,7 @@
 #include "jobs/cbmbatch/process.h"
 
+#include "jobs/cbmbatch/strings.h"
+
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,13 +9,9 @@
 static bool unset_variables(const void *prefixes)
 {
     char **kept = environ;
-    for (char **variable = environ; *variable; variable++) {
-        const char *const *prefix = prefixes;
-        while (*prefix && strncmp(*variable, *prefix, strlen(*prefix)) != 0)
-            prefix++;
-        if (!*prefix)
+    for (char **variable = environ; *variable; variable++)
+        if (!text_starts_with_any(*variable, prefixes))
             *kept++ = *variable;
-    }
     *kept = NULL;
     return true;
 }

@@ -32,7 +32,7 @@ includes_only() {
 }
 
 @test "only the mirror changes a dataset's rows" {
-    run -0 grep -rlE 'index_(transaction|add|remove|write|trim)' jobs spank-plugin node prolog epilog
+    run -0 grep -rlE 'rows_(add|remove|write|trim)' jobs spank-plugin node prolog epilog
     [[ $output == jobs/cbmbatch/dataset/mirror.c ]]
 }
 

@@ -5,7 +5,6 @@
 #include "jobs/cbmbatch/commands/frozen.h"
 #include "jobs/cbmbatch/commands/paths.h"
 #include "jobs/cbmbatch/dataset/names.h"
-#include "jobs/cbmbatch/submit/container.h"
 #include "jobs/cbmbatch/workload/options.h"
 #include "jobs/cbmbatch/workload/settings.h"
 #include "jobs/cbmbatch/workload/workload.h"
@@ -35,8 +34,8 @@ static int start_manifest(struct dataset *dataset, struct addition *addition, st
     json_t *header = json_pack(
         "{si ss ss ss sI so ss ss s[] s{} so}", "format_version", RECORD_FORMAT_VERSION, "id", id,
         "name", dataset->name, "owner", dataset->owner, "owner_uid", (json_int_t)geteuid(),
-        "created_at", time_to_json(time_now()), "workload", description_text(description, "name"),
-        "format", format, "settings", "execution", "description", json_deep_copy(description));
+        "created_at", time_to_json(time_now()), "workload", text_at(description, "name"), "format",
+        format, "settings", "execution", "description", json_deep_copy(description));
     if (set_paths(dataset, header, error) < 0 ||
         take_container(dataset, arguments, false, error) < 0)
         return -1;

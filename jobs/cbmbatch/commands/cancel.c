@@ -31,7 +31,7 @@ static struct attempt *open_attempt(struct dataset *dataset, size_t position)
 static int tell_slurm(struct dataset *dataset, const bool *selected, bool whole_jobs,
                       struct error *error)
 {
-    struct judge judge = {0};
+    struct liveness liveness = {0};
     struct words jobs = {0};
     int64_t last_job = UNKNOWN;
     int status = 0;
@@ -40,8 +40,8 @@ static int tell_slurm(struct dataset *dataset, const bool *selected, bool whole_
         if (!attempt || attempt_is_local(attempt))
             continue;
         /* An id that Slurm has not just confirmed might be that of another job. */
-        if (dataset->in_doubt || !judge_is_on_cluster(&judge, attempt->cluster)) {
-            *error = dataset->in_doubt ? dataset->doubt : judge.doubt;
+        if (dataset->in_doubt || !liveness_is_on_cluster(&liveness, attempt->cluster)) {
+            *error = dataset->in_doubt ? dataset->doubt : liveness.doubt;
             status = -1;
         } else if (!whole_jobs) {
             words_addf(&jobs, "%lld_%lld", (long long)attempt->job_id, (long long)attempt->task_id);
@@ -55,7 +55,7 @@ static int tell_slurm(struct dataset *dataset, const bool *selected, bool whole_
     if (status == 0)
         status = slurm_cancel(&jobs, error);
     words_free(&jobs);
-    judge_free(&judge);
+    liveness_free(&liveness);
     return status;
 }
 

@@ -2,7 +2,7 @@
 #include "jobs/cbmbatch/commands/doctor.h"
 
 #include "common/text.h"
-#include "db/index.h"
+#include "db/rows.h"
 #include "jobs/cbmbatch/commands/start.h"
 #include "jobs/cbmbatch/file_system.h"
 #include "jobs/cbmbatch/workload/inputs.h"
@@ -101,7 +101,7 @@ static void check_database(struct doctor *doctor)
     struct error error;
     struct database *database =
         database_open_patiently(doctor->configuration, ANSWER_SECONDS, &error);
-    bool usable = database && index_check_rights(database, user_name(), &error) == 0;
+    bool usable = database && rows_check_rights(database, user_name(), &error) == 0;
     database_close(database);
     if (usable)
         doctor_ok("database", "%s answers, has this program's schema, and may be changed",

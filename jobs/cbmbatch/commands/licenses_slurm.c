@@ -4,7 +4,9 @@
 #include "common/cluster/board_set.h"
 #include "common/program.h"
 #include "common/text.h"
+#include "jobs/cbmbatch/slurm/cluster.h"
 #include "jobs/cbmbatch/slurm/slurm.h"
+#include "jobs/cbmbatch/strings.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -82,8 +84,7 @@ static void take_gpus(struct devices *devices, char *line, uint64_t job, const c
 
 static const char *after(const char *line, const char *key)
 {
-    line += strspn(line, " ");
-    return strncmp(line, key, strlen(key)) == 0 ? line + strlen(key) : NULL;
+    return text_after(line + strspn(line, " "), key);
 }
 
 /* In squeue's lines, each of which starts with "JOB USER ". NULL if the job is not among them. */
@@ -221,35 +222,15 @@ static size_t say_differences(const struct inventory *inventory,
     return count;
 }
 
-struct setting_text {
-    char text[512];
-};
-
-/* The value of a key in the text of `scontrol show config`, up to the end of its line. */
-static struct setting_text setting_of(const char *config, const char *key)
-{
-    struct setting_text value = {""};
-    for (const char *line = config, *rest; line; line = strchr(line + 1, '\n'))
-        if ((rest = after(line + (*line == '\n'), key)) && (rest = after(rest, "= ")))
-            snprintf(value.text, sizeof value.text, "%.*s", (int)strcspn(rest, "\n"), rest);
-    return value;
-}
-
 /* With either of these wrong, a job could have its boards before the prolog has prepared them. */
 static int check_settings(struct error *error)
 {
-    char *config = ASK(error, "scontrol", "show", "config");
-    if (!config)
+    struct slurm_cluster cluster;
+    if (slurm_cluster_read(&cluster, error) < 0)
         return -1;
-    struct setting_text plugins = setting_of(config, "JobSubmitPlugins");
-    struct setting_text flags = setting_of(config, "PrologFlags");
-    free(config);
-    const char *last = plugins.text + strlen(plugins.text);
-    while (last > plugins.text && !strchr(",/", last[-1]))
-        last--;
-    if (strcmp(last, "cbm") != 0)
+    if (!cluster.submit_plugin_is_last)
         error_set(error, ERROR_CONFIGURATION, "JobSubmitPlugins does not end with cbm");
-    else if (!strstr(flags.text, "Alloc"))
+    else if (!cluster.runs_prolog_at_allocation)
         error_set(error, ERROR_CONFIGURATION, "PrologFlags lacks Alloc");
     else
         return 0;

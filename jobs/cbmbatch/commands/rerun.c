@@ -7,7 +7,6 @@
 #include "jobs/cbmbatch/commands/selection.h"
 #include "jobs/cbmbatch/dataset/wording.h"
 #include "jobs/cbmbatch/record/causes.h"
-#include "jobs/cbmbatch/submit/container.h"
 #include "jobs/cbmbatch/workload/options.h"
 #include "jobs/cbmbatch/workload/workload.h"
 

@@ -11,10 +11,8 @@ static int select_matches(const struct dataset *dataset, const char *pattern, bo
                           struct error *error)
 {
     /* A path such as ../run/a.tsa is stored without its dots and links. */
-    struct path folder, resolved;
-    snprintf(folder.text, PATH_MAX, "%.*s", (int)(basename(pattern) - pattern), pattern);
-    struct path absolute = {""};
-    if (realpath(folder.text, resolved.text))
+    struct path resolved, absolute = {""};
+    if (strchr(pattern, '/') && realpath(path_parent(pattern).text, resolved.text))
         absolute = path_join(resolved.text, basename(pattern));
 
     bool found = false;

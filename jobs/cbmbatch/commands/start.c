@@ -12,11 +12,10 @@
 #include "jobs/cbmbatch/record/causes.h"
 #include "jobs/cbmbatch/slurm/environment.h"
 #include "jobs/cbmbatch/slurm/slurm.h"
-#include "jobs/cbmbatch/submit/disk_space.h"
+#include "jobs/cbmbatch/strings.h"
 #include "jobs/cbmbatch/submit/local.h"
 #include "jobs/cbmbatch/submit/request.h"
 #include "jobs/cbmbatch/submit/round.h"
-#include "jobs/cbmbatch/utf8.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -230,7 +229,7 @@ int start_request(struct dataset *dataset, struct request *request,
         respect_plan(dataset, &plan, request, arguments, error) == 0) {
         dataset_say_doubt(dataset);
         say_if_empty(dataset, request);
-        estimate_request(dataset, request);
+        request_estimate(request, dataset);
         if (add_to_plan(&plan, request, dataset, arguments, error) == 0)
             status = run_first_round(dataset, &plan, arguments, error);
     }

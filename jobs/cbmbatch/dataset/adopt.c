@@ -1,17 +1,13 @@
 #include "jobs/cbmbatch/dataset/adopt.h"
 
 #include "jobs/cbmbatch/record/attempt_file.h"
+#include "jobs/cbmbatch/strings.h"
 
 #include <string.h>
 
 #define PLAIN_SCRIPT "unpack.sbatch"
 #define COMMENT_START "cbm-dataset="
 #define NAME_START "cbm-"
-
-static const char *after(const char *start, const char *text)
-{
-    return strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
-}
 
 static bool has_started_a_task(const struct dataset *dataset, const struct slurm_task *task)
 {
@@ -31,8 +27,8 @@ static bool is_plain_job(const struct dataset *dataset, const struct slurm_task 
     const char *script = strstr(task->command, PLAIN_SCRIPT), *folder = NULL;
     if (script && script[strlen(PLAIN_SCRIPT)] == ' ')
         folder = script + strlen(PLAIN_SCRIPT) + 1;
-    else if (script && !(folder = after(COMMENT_START, task->comment))) {
-        const char *name = after(NAME_START, task->name);
+    else if (script && !(folder = text_after(task->comment, COMMENT_START))) {
+        const char *name = text_after(task->name, NAME_START);
         if (name && strcmp(name, dataset->name) == 0)
             return true;
     }
@@ -54,16 +50,16 @@ static bool will_run(const struct archive *archive, const struct attempt *job)
     return !job->submission[0] && state != STATE_DONE;
 }
 
-static int adopt(struct dataset *dataset, struct judge *judge, struct attempt *job,
+static int adopt(struct dataset *dataset, struct liveness *liveness, struct attempt *job,
                  struct error *error)
 {
     struct archive *archive = &dataset->archives[job->position];
-    if (!will_run(archive, job) || !judge_is_on_cluster(judge, ""))
+    if (!will_run(archive, job) || !liveness_is_on_cluster(liveness, ""))
         return 0;
     job->number = (int64_t)archive->attempt_count + 1;
     job->stage = STAGE_QUEUED;
     job->queued_at = time_now();
-    label_set(job->cluster, judge->cluster.name);
+    label_set(job->cluster, liveness->cluster.name);
     struct tracked_attempt *tracked = archive_attempt(archive, job->position, job->number, error);
     if (!tracked)
         return -1;
@@ -73,14 +69,14 @@ static int adopt(struct dataset *dataset, struct judge *judge, struct attempt *j
     return 0;
 }
 
-int adopt_waiting_tasks(struct dataset *dataset, struct judge *judge,
+int adopt_waiting_tasks(struct dataset *dataset, struct liveness *liveness,
                         const struct submission *submissions, size_t submission_count,
                         struct error *error)
 {
     const struct submission *submission = NULL;
     bool plain = false;
-    for (size_t i = 0; i < judge->queue.count; i++) {
-        const struct slurm_task *task = &judge->queue.tasks[i];
+    for (size_t i = 0; i < liveness->queue.count; i++) {
+        const struct slurm_task *task = &liveness->queue.tasks[i];
         if (i == 0 || task[-1].job_id != task->job_id) {
             submission = NULL;
             for (size_t k = 0; k < submission_count; k++)
@@ -103,7 +99,7 @@ int adopt_waiting_tasks(struct dataset *dataset, struct judge *judge,
         job.task_id = task->task_id;
         job.restart_count = task->restart_count;
         attempt_take_job(&job, task);
-        if (adopt(dataset, judge, &job, error) < 0)
+        if (adopt(dataset, liveness, &job, error) < 0)
             return -1;
     }
     return 0;

@@ -7,8 +7,8 @@
 #include "jobs/cbmbatch/dataset/liveness.h"
 #include "jobs/cbmbatch/record/submission.h"
 
-/* Also sets has_jobs and waiting_reason. The judge must have its queue. */
-int adopt_waiting_tasks(struct dataset *dataset, struct judge *judge,
+/* Also sets has_jobs and waiting_reason. `liveness` must have its queue. */
+int adopt_waiting_tasks(struct dataset *dataset, struct liveness *liveness,
                         const struct submission *submissions, size_t submission_count,
                         struct error *error);
 

@@ -4,7 +4,7 @@
 #include "common/program.h"
 #include "jobs/cbmbatch/dataset/mirror.h"
 #include "jobs/cbmbatch/dataset/names.h"
-#include "jobs/cbmbatch/utf8.h"
+#include "jobs/cbmbatch/strings.h"
 
 #include <pwd.h>
 #include <stdio.h>

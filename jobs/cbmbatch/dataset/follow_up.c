@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "jobs/cbmbatch/record/manifest.h"
+#include "jobs/cbmbatch/strings.h"
 
 #include <string.h>
 
@@ -15,8 +16,7 @@ bool follow_up_is(const struct slurm_task *job, const char *directory, enum foll
     if (job->task_id != UNKNOWN || job->phase == JOB_ENDED ||
         !text_ends_with(job->name, follow_up_name(kind)))
         return false;
-    struct path script = record_path(directory, FOLLOW_UP_SCRIPT);
-    return strncmp(job->command, script.text, strlen(script.text)) == 0;
+    return text_after(job->command, record_path(directory, FOLLOW_UP_SCRIPT).text);
 }
 
 const struct slurm_task *follow_up_find(const struct slurm_queue *queue, const char *directory,

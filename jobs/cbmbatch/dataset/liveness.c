@@ -69,57 +69,58 @@ bool attempts_share_a_job(const struct attempt *a, const struct attempt *b)
     return a->job_id == b->job_id && a->task_id == b->task_id && !are_other_jobs(a, b);
 }
 
-const struct slurm_queue *judge_queue(struct judge *judge)
+const struct slurm_queue *liveness_queue(struct liveness *liveness)
 {
-    if (!judge->asked_queue)
-        judge->has_queue = slurm_queue_read(&judge->queue, judge->owner_uid, &judge->doubt) == 0;
-    judge->asked_queue = true;
-    return judge->has_queue ? &judge->queue : NULL;
+    if (!liveness->asked_queue)
+        liveness->has_queue =
+            slurm_queue_read(&liveness->queue, liveness->owner_uid, &liveness->doubt) == 0;
+    liveness->asked_queue = true;
+    return liveness->has_queue ? &liveness->queue : NULL;
 }
 
-bool judge_is_on_cluster(struct judge *judge, const char *name)
+bool liveness_is_on_cluster(struct liveness *liveness, const char *name)
 {
-    if (!judge->asked_cluster && slurm_cluster_read(&judge->cluster, &judge->doubt) < 0)
-        judge->cluster.name[0] = '\0';
-    judge->asked_cluster = true;
-    if (!judge->cluster.name[0])
+    if (!liveness->asked_cluster && slurm_cluster_read(&liveness->cluster, &liveness->doubt) < 0)
+        liveness->cluster.name[0] = '\0';
+    liveness->asked_cluster = true;
+    if (!liveness->cluster.name[0])
         return false;
-    if (!*name || strcmp(name, judge->cluster.name) == 0)
+    if (!*name || strcmp(name, liveness->cluster.name) == 0)
         return true;
-    error_set(&judge->doubt, ERROR_UNAVAILABLE, "the jobs are on the cluster %s, and this is %s",
-              name, judge->cluster.name);
+    error_set(&liveness->doubt, ERROR_UNAVAILABLE, "the jobs are on the cluster %s, and this is %s",
+              name, liveness->cluster.name);
     return false;
 }
 
 /* A free lock proves nothing where locks stay on a node. */
-static bool local_run_may_be_alive(struct judge *judge, const struct attempt *attempt)
+static bool local_run_may_be_alive(struct liveness *liveness, const struct attempt *attempt)
 {
-    if (submission_is_held(judge->directory, attempt->submission))
+    if (submission_is_held(liveness->directory, attempt->submission))
         return true;
     struct submission submission;
     struct error ignored; /* it then names no maker */
-    submission_load(&submission, judge->directory, attempt->submission, &ignored);
-    enum maker maker = submission_maker(&submission, judge->directory);
+    submission_load(&submission, liveness->directory, attempt->submission, &ignored);
+    enum maker maker = submission_maker(&submission, liveness->directory);
     if (maker == MAKER_IS_OUT_OF_SIGHT) {
-        error_set(&judge->doubt, ERROR_UNAVAILABLE,
+        error_set(&liveness->doubt, ERROR_UNAVAILABLE,
                   "this file system's locks do not tell whether the local run on %s is alive; run "
                   "status there, or cancel it",
                   submission.host);
-        judge->in_doubt = true;
+        liveness->in_doubt = true;
     }
     submission_free(&submission);
     return maker != MAKER_IS_GONE;
 }
 
-static struct verdict judge_local(struct judge *judge, const struct attempt *attempt)
+static struct verdict check_local(struct liveness *liveness, const struct attempt *attempt)
 {
     if (attempt->stage >= STAGE_RESULT)
         return (struct verdict){0};
-    if (strcmp(judge->local_run, attempt->submission) != 0) {
-        label_set(judge->local_run, attempt->submission);
-        judge->local_run_alive = local_run_may_be_alive(judge, attempt);
+    if (strcmp(liveness->local_run, attempt->submission) != 0) {
+        label_set(liveness->local_run, attempt->submission);
+        liveness->local_run_alive = local_run_may_be_alive(liveness, attempt);
     }
-    if (judge->local_run_alive)
+    if (liveness->local_run_alive)
         return (struct verdict){0};
     if (attempt->stage == STAGE_START)
         return (struct verdict){CAUSE_KILLED, .message = "the local run ended without a record"};
@@ -152,7 +153,7 @@ struct verdict verdict_for_requeue(const char *directory, const struct attempt *
     return verdict;
 }
 
-static struct verdict judge_job(const char *directory, const struct attempt *attempt,
+static struct verdict check_job(const char *directory, const struct attempt *attempt,
                                 const struct slurm_task *task)
 {
     struct verdict verdict = {0};
@@ -186,48 +187,49 @@ static struct verdict judge_job(const char *directory, const struct attempt *att
 
 /* Cancelling one waiting task of an array leaves no trace. But a task that ended in any other way
  * would be remembered for a while. */
-static bool was_taken_from_its_array(const struct judge *judge, const struct attempt *attempt)
+static bool was_taken_from_its_array(const struct liveness *liveness, const struct attempt *attempt)
 {
-    const struct slurm_task *other = slurm_queue_find_job(&judge->queue, attempt->job_id);
+    const struct slurm_task *other = slurm_queue_find_job(&liveness->queue, attempt->job_id);
     return attempt->stage == STAGE_QUEUED && other && attempt_is_of_job(attempt, other) &&
-           (time_now() - attempt->queued_at) / 1000 < (int64_t)judge->cluster.memory_seconds;
+           (time_now() - attempt->queued_at) / 1000 < (int64_t)liveness->cluster.memory_seconds;
 }
 
 /* scancel --name or --user leaves one record without indices for all waiting tasks of an array. */
-static bool was_cancelled_with_its_array(const struct judge *judge, const struct attempt *attempt)
+static bool was_cancelled_with_its_array(const struct liveness *liveness,
+                                         const struct attempt *attempt)
 {
-    const struct slurm_task *rest = slurm_queue_find(&judge->queue, attempt->job_id, UNKNOWN);
+    const struct slurm_task *rest = slurm_queue_find(&liveness->queue, attempt->job_id, UNKNOWN);
     return attempt->stage == STAGE_QUEUED && rest && strcmp(rest->state, "CANCELLED") == 0 &&
            attempt_is_of_job(attempt, rest);
 }
 
-struct verdict judge_attempt(struct judge *judge, const struct attempt *attempt)
+struct verdict liveness_check(struct liveness *liveness, const struct attempt *attempt)
 {
     const struct verdict none = {0};
     if (!attempt_awaits_verdict(attempt))
         return none;
     if (attempt_is_local(attempt))
-        return judge_local(judge, attempt);
+        return check_local(liveness, attempt);
 
-    const struct slurm_queue *queue = judge_queue(judge);
+    const struct slurm_queue *queue = liveness_queue(liveness);
     if (queue) {
         const struct slurm_task *task = slurm_queue_find(queue, attempt->job_id, attempt->task_id);
         if (task && !attempt_is_of_job(attempt, task))
             task = NULL;
-        struct verdict verdict = judge_job(judge->directory, attempt, task);
+        struct verdict verdict = check_job(liveness->directory, attempt, task);
         if (!verdict.cause || attempt->job_id == UNKNOWN)
             return none;
-        if (!task && !judge->sees_all_jobs) {
-            error_set(&judge->doubt, ERROR_UNAVAILABLE,
+        if (!task && !liveness->sees_all_jobs) {
+            error_set(&liveness->doubt, ERROR_UNAVAILABLE,
                       "Slurm does not show you some of the owner's jobs, which may have ended");
-        } else if (judge_is_on_cluster(judge, attempt->cluster)) {
-            if (!task && (was_taken_from_its_array(judge, attempt) ||
-                          was_cancelled_with_its_array(judge, attempt)))
+        } else if (liveness_is_on_cluster(liveness, attempt->cluster)) {
+            if (!task && (was_taken_from_its_array(liveness, attempt) ||
+                          was_cancelled_with_its_array(liveness, attempt)))
                 return (struct verdict){CAUSE_CANCELLED, .message = "cancelled while it waited"};
             return verdict;
         }
     }
-    judge->in_doubt |= attempt->stage < STAGE_RESULT;
+    liveness->in_doubt |= attempt->stage < STAGE_RESULT;
     return none;
 }
 
@@ -248,7 +250,7 @@ int verdict_record(const struct verdict *verdict, const char *directory, struct 
     return attempt_close(directory, attempt, error);
 }
 
-void judge_free(struct judge *judge)
+void liveness_free(struct liveness *liveness)
 {
-    slurm_queue_free(&judge->queue);
+    slurm_queue_free(&liveness->queue);
 }

@@ -5,10 +5,10 @@
 #include "jobs/cbmbatch/slurm/cluster.h"
 #include "jobs/cbmbatch/slurm/queue.h"
 
-/* Asks Slurm when it first needs to, and only once. It may only judge attempts that were read
+/* Asks Slurm when it first needs to, and only once. It may only check attempts that were read
  * before that, because a job that is newer than the answer would look as if it had ended.
  * Set the first three fields and leave the rest 0. */
-struct judge {
+struct liveness {
     const char *directory;
     int64_t owner_uid;
     bool sees_all_jobs; /* false for a colleague, from whom Slurm may hide the owner's jobs */
@@ -18,14 +18,14 @@ struct judge {
     struct slurm_cluster cluster;
     char local_run[LABEL_SIZE]; /* the last one looked at */
     bool local_run_alive;
-    bool in_doubt; /* an attempt could not be judged */
+    bool in_doubt; /* an attempt could not be checked */
     struct error doubt;
 };
 
 /* NULL if Slurm does not answer. */
-const struct slurm_queue *judge_queue(struct judge *judge);
+const struct slurm_queue *liveness_queue(struct liveness *liveness);
 /* Whether Slurm answers, and is the cluster of that name. Any will do for "". */
-bool judge_is_on_cluster(struct judge *judge, const char *name);
+bool liveness_is_on_cluster(struct liveness *liveness, const char *name);
 
 struct verdict {
     const char *cause; /* NULL while the task is alive, and when in doubt */
@@ -35,7 +35,7 @@ struct verdict {
 
 /* For an attempt without a result, says why it is over. For a task that recorded only that it was
  * stopped, gives the reason if Slurm knows it. */
-struct verdict judge_attempt(struct judge *judge, const struct attempt *attempt);
+struct verdict liveness_check(struct liveness *liveness, const struct attempt *attempt);
 
 /* For a job that Slurm has stopped and put back into the queue: says why, if its log tells. */
 struct verdict verdict_for_requeue(const char *directory, const struct attempt *attempt);
@@ -51,7 +51,7 @@ int verdict_record(const struct verdict *verdict, const char *directory, struct 
 /* Changes only `attempt`. */
 void verdict_apply(const struct verdict *verdict, struct attempt *attempt);
 
-void judge_free(struct judge *judge);
+void liveness_free(struct liveness *liveness);
 
 bool attempt_is_local(const struct attempt *attempt);
 /* Whether it is open, or says only that it was stopped. */

@@ -50,7 +50,7 @@ int mirror_find(const struct dataset *dataset, struct dataset_row *row, struct e
         return 0;
     struct database *database = connect_to(dataset->configuration, false, error);
     int status =
-        database ? index_find_dataset(database, dataset->owner, dataset->name, row, error) : -1;
+        database ? rows_find_dataset(database, dataset->owner, dataset->name, row, error) : -1;
     database_close(database);
     return status;
 }
@@ -61,7 +61,7 @@ int mirror_list(const struct configuration *configuration, struct path_list *nam
     if (!has_database(configuration))
         return 0;
     struct database *database = connect_to(configuration, false, error);
-    int status = database ? index_list_datasets(database, user_name(), names, error) : -1;
+    int status = database ? rows_list_datasets(database, user_name(), names, error) : -1;
     database_close(database);
     return status;
 }
@@ -114,8 +114,8 @@ int mirror_load(struct dataset *dataset, struct error *error)
         return error_set(error, ERROR_MISSING_INPUT, "no database has %s", dataset->directory);
     label_set(dataset->id, row.manifest_id);
     struct database *database = connect_to(dataset->configuration, false, error);
-    struct index_reader reader = {take_archive, take_attempt, dataset};
-    int status = database ? index_read(database, row.id, &reader, error) : -1;
+    struct rows_reader reader = {take_archive, take_attempt, dataset};
+    int status = database ? rows_read(database, row.id, &reader, error) : -1;
     database_close(database);
     return status;
 }
@@ -181,7 +181,7 @@ static bool is_overtaken(const struct update *update, const struct archive_row *
 }
 
 static int collect_changes(struct database *database, const struct update *update,
-                           const struct row_version *stored, struct index_changes *changes,
+                           const struct row_version *stored, struct rows_changes *changes,
                            struct error *error)
 {
     const struct dataset *dataset = update->dataset;
@@ -194,8 +194,8 @@ static int collect_changes(struct database *database, const struct update *updat
         for (size_t k = 0; k < archive->attempt_count; k++)
             changes->attempts[changes->attempt_count++] = &archive->attempts[k].attempt;
         if (stored[i].attempts > row.version.attempts &&
-            index_trim_attempts(database, changes->dataset, row.position, row.version.attempts,
-                                error) < 0)
+            rows_trim_attempts(database, changes->dataset, row.position, row.version.attempts,
+                               error) < 0)
             return -1;
     }
     return 0;
@@ -209,16 +209,16 @@ static int write_archives(struct database *database, const struct update *update
     for (size_t i = 0; i < dataset->count; i++)
         attempts += dataset->archives[i].attempt_count;
     struct row_version *stored = calloc(dataset->count + 1, sizeof *stored);
-    struct index_changes changes = {
-        .dataset = id,
-        .archives = calloc(dataset->count + 1, sizeof *changes.archives),
-        .attempts = calloc(attempts + 1, sizeof(const struct attempt *))};
+    struct rows_changes changes = {.dataset = id,
+                                   .archives = calloc(dataset->count + 1, sizeof *changes.archives),
+                                   .attempts =
+                                       calloc(attempts + 1, sizeof(const struct attempt *))};
     int status = -1;
     if (!stored || !changes.archives || !changes.attempts)
         (void)error_no_memory(error);
-    else if (index_lock_archives(database, id, update->first, dataset->count, stored, error) == 0 &&
+    else if (rows_lock_archives(database, id, update->first, dataset->count, stored, error) == 0 &&
              collect_changes(database, update, stored, &changes, error) == 0)
-        status = index_write(database, &changes, error);
+        status = rows_write(database, &changes, error);
     free(stored);
     free(changes.archives);
     free(changes.attempts);
@@ -240,7 +240,7 @@ static int write_totals(struct database *database, const struct update *update, 
     char *text = json_dumps(missing, JSON_COMPACT);
     const struct dataset_totals totals = {update->dataset->count, text,
                                           update->checked ? time_now() : UNKNOWN};
-    int status = text ? index_write_totals(database, id, &totals, error) : error_no_memory(error);
+    int status = text ? rows_write_totals(database, id, &totals, error) : error_no_memory(error);
     free(text);
     json_decref(missing);
     return status;
@@ -267,7 +267,7 @@ static int make_way(struct database *database, const struct update *update,
     bool is_copy = strcmp(row->manifest_id, dataset->id) == 0;
     bool may_replace = dataset->naming != NAMED_BY_A_JOB || is_in(row, dataset->directory);
     if ((is_copy && update->kind == UPDATE_ANEW) || (may_replace && is_stale(row)))
-        return index_remove_dataset(database, row->id, error);
+        return rows_remove_dataset(database, row->id, error);
     if (is_copy) {
         error_set(error, ERROR_USAGE, "its rows follow another copy of the folder, %s",
                   row->directory);
@@ -285,10 +285,9 @@ static int add_row(struct database *database, const struct dataset *dataset,
     const struct new_dataset fresh = {
         dataset->id, dataset->owner, dataset->name, dataset->directory, dataset->manifest.workload,
         settings};
-    int status = settings ? index_add_dataset(database, &fresh, error) : error_no_memory(error);
+    int status = settings ? rows_add_dataset(database, &fresh, error) : error_no_memory(error);
     free(settings);
-    return status < 0 ? -1
-                      : index_find_dataset(database, dataset->owner, dataset->name, row, error);
+    return status < 0 ? -1 : rows_find_dataset(database, dataset->owner, dataset->name, row, error);
 }
 
 static int write_rows(struct database *database, const void *context, struct error *error)
@@ -296,7 +295,7 @@ static int write_rows(struct database *database, const void *context, struct err
     const struct update *update = context;
     const struct dataset *dataset = update->dataset;
     struct dataset_row row;
-    if (index_find_dataset(database, dataset->owner, dataset->name, &row, error) < 0)
+    if (rows_find_dataset(database, dataset->owner, dataset->name, &row, error) < 0)
         return -1;
     bool is_own = is_in(&row, dataset->directory) && strcmp(row.manifest_id, dataset->id) == 0;
     if (update->kind == UPDATE_ONE)
@@ -314,9 +313,9 @@ static int delete_rows(struct database *database, const void *context, struct er
 {
     const struct dataset *dataset = ((const struct update *)context)->dataset;
     struct dataset_row row;
-    if (index_find_dataset(database, dataset->owner, dataset->name, &row, error) < 0)
+    if (rows_find_dataset(database, dataset->owner, dataset->name, &row, error) < 0)
         return -1;
-    return is_in(&row, dataset->directory) ? index_remove_dataset(database, row.id, error) : 0;
+    return is_in(&row, dataset->directory) ? rows_remove_dataset(database, row.id, error) : 0;
 }
 
 static int change(int (*body)(struct database *, const void *, struct error *),
@@ -326,7 +325,7 @@ static int change(int (*body)(struct database *, const void *, struct error *),
     if (!has_database(configuration))
         return 0;
     struct database *database = connect_to(configuration, update->kind == UPDATE_ONE, error);
-    int status = database ? index_transaction(database, body, update, error) : -1;
+    int status = database ? database_transaction(database, body, update, error) : -1;
     database_close(database);
     return status;
 }

@@ -6,7 +6,7 @@
 #ifndef CBM_JOBS_CBMBATCH_DATASET_MIRROR_H
 #define CBM_JOBS_CBMBATCH_DATASET_MIRROR_H
 
-#include "db/index.h"
+#include "db/rows.h"
 #include "jobs/cbmbatch/dataset/dataset.h"
 
 /* The row of the dataset's owner and name. */

@@ -10,7 +10,7 @@
 #include <string.h>
 
 struct inquiry {
-    struct judge *judge;
+    struct liveness *liveness;
     struct slurm_site site;
     struct error *problem;
 };
@@ -18,9 +18,9 @@ struct inquiry {
 static bool never_starts(struct inquiry *inquiry, const struct slurm_task *job)
 {
     if (!job || job->phase != JOB_WAITING || !job_reason_may_be_final(job->reason) ||
-        !judge_is_on_cluster(inquiry->judge, ""))
+        !liveness_is_on_cluster(inquiry->liveness, ""))
         return false;
-    inquiry->site.cluster = inquiry->judge->cluster;
+    inquiry->site.cluster = inquiry->liveness->cluster;
     return job_check_waiting(&inquiry->site, job->job_id, inquiry->problem) < 0;
 }
 
@@ -62,11 +62,11 @@ static enum follow_up_state state_of_missing(const struct dataset *dataset, cons
     return last && strcmp(last->state, "CANCELLED") == 0 ? FOLLOW_UP_CANCELLED : FOLLOW_UP_MISSING;
 }
 
-static void look_at_queue(struct dataset *dataset, struct judge *judge,
+static void look_at_queue(struct dataset *dataset, struct liveness *liveness,
                           const struct slurm_queue *queue)
 {
     struct outlook *outlook = &dataset->outlook;
-    struct inquiry inquiry = {.judge = judge, .problem = &outlook->problem};
+    struct inquiry inquiry = {.liveness = liveness, .problem = &outlook->problem};
     const struct slurm_task *job = follow_up_find(queue, dataset->directory, FOLLOW_UP_ROUND);
     const struct slurm_task *last = follow_up_find(queue, dataset->directory, FOLLOW_UP_AFTER_OK);
     outlook->after_ok_job = last && !never_starts(&inquiry, last) ? last->job_id : 0;
@@ -80,7 +80,7 @@ static void look_at_queue(struct dataset *dataset, struct judge *judge,
     slurm_site_free(&inquiry.site);
 }
 
-void outlook_find(struct dataset *dataset, struct judge *judge, bool may_have_jobs)
+void outlook_find(struct dataset *dataset, struct liveness *liveness, bool may_have_jobs)
 {
     struct outlook *outlook = &dataset->outlook;
     struct plan plan;
@@ -93,15 +93,16 @@ void outlook_find(struct dataset *dataset, struct judge *judge, bool may_have_jo
     if (json_is_string(plan.given_up) && (!is_settled || plan.after_ok))
         error_set(&outlook->problem, ERROR_UNAVAILABLE, "%s", json_string_value(plan.given_up));
 
-    const struct slurm_queue *queue = may_have_jobs || plan.after_ok ? judge_queue(judge) : NULL;
+    const struct slurm_queue *queue =
+        may_have_jobs || plan.after_ok ? liveness_queue(liveness) : NULL;
     if (queue)
-        look_at_queue(dataset, judge, queue);
+        look_at_queue(dataset, liveness, queue);
     bool after_ok_needs_one =
         plan.after_ok && outlook->after_ok_job == 0 && (is_settled || dataset->has_jobs);
     if (dataset->follow_up_job == 0 && (after_ok_needs_one || retry_wants_more(dataset, &plan)))
         outlook->follow_up = state_of_missing(dataset, &plan, queue);
     if (outlook->follow_up < FOLLOW_UP_BLOCKED && (!queue || dataset->follow_up_job > 0))
         dataset->planned = outlook->due;
-    judge->in_doubt |= !queue && dataset->planned > 0;
+    liveness->in_doubt |= !queue && dataset->planned > 0;
     plan_free(&plan);
 }

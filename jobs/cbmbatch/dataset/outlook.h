@@ -30,10 +30,10 @@ struct outlook {
 };
 
 struct dataset;
-struct judge;
+struct liveness;
 
 /* For a dataset that is reconciled otherwise. Also sets its `planned` and `follow_up_job`. A plan
  * that wants nothing more costs no call to Slurm unless `may_have_jobs`. */
-void outlook_find(struct dataset *dataset, struct judge *judge, bool may_have_jobs);
+void outlook_find(struct dataset *dataset, struct liveness *liveness, bool may_have_jobs);
 
 #endif

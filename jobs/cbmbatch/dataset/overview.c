@@ -1,5 +1,7 @@
 #include "jobs/cbmbatch/dataset/overview.h"
 
+#include "jobs/cbmbatch/strings.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,12 +38,9 @@ static uint64_t or_zero(int64_t number)
 /* Whether a job that waits for this reason will not start by itself. */
 static bool needs_a_person(const char *reason)
 {
-    static const char *const parts[] = {"Held",    "held",           "Partition",      "Never",
-                                        "Invalid", "BadConstraints", "ReqNodeNotAvail"};
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-        if (strstr(reason, parts[i]))
-            return true;
-    return false;
+    static const char *const parts[] = {"Held",    "held",           "Partition",       "Never",
+                                        "Invalid", "BadConstraints", "ReqNodeNotAvail", NULL};
+    return text_has_any(reason, parts);
 }
 
 struct overview overview_of(const struct dataset *dataset)

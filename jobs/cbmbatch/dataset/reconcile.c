@@ -103,11 +103,11 @@ static int read_attempts(struct dataset *dataset, const struct path_list *names,
 
 /* Whoever wrote a submission without a job id was killed before sbatch answered. */
 static int settle_submission(struct dataset *dataset, struct submission *submission,
-                             struct judge *judge, struct error *error)
+                             struct liveness *liveness, struct error *error)
 {
-    const struct slurm_queue *queue = judge_queue(judge);
-    if (!queue || !judge_is_on_cluster(judge, submission->cluster)) {
-        judge->in_doubt = true;
+    const struct slurm_queue *queue = liveness_queue(liveness);
+    if (!queue || !liveness_is_on_cluster(liveness, submission->cluster)) {
+        liveness->in_doubt = true;
         return 0;
     }
     for (size_t i = 0; i < queue->count; i++) {
@@ -119,9 +119,9 @@ static int settle_submission(struct dataset *dataset, struct submission *submiss
     /* Where locks do not reach, the command may still be at work. */
     if (submission_maker(submission, dataset->directory) != MAKER_IS_GONE &&
         time_now() - submission->queued_at < LONGEST_SUBMISSION_MS) {
-        error_set(&judge->doubt, ERROR_TRY_AGAIN, "a command on %s may still be submitting",
+        error_set(&liveness->doubt, ERROR_TRY_AGAIN, "a command on %s may still be submitting",
                   submission->host);
-        judge->in_doubt = true;
+        liveness->in_doubt = true;
         return 0;
     }
     submission->count = 0;
@@ -150,11 +150,12 @@ static void drop_unrecorded(struct archive *archive)
         archive->attempt_count--;
 }
 
-static void judge_one(struct dataset *dataset, struct tracked_attempt *tracked, struct judge *judge)
+static void end_if_dead(struct dataset *dataset, struct tracked_attempt *tracked,
+                        struct liveness *liveness)
 {
     struct attempt *attempt = &tracked->attempt;
     while (attempt->stage != STAGE_NONE) {
-        struct verdict verdict = judge_attempt(judge, attempt);
+        struct verdict verdict = liveness_check(liveness, attempt);
         if (!verdict.cause)
             return;
         if (dataset->lock < 0) {
@@ -167,7 +168,7 @@ static void judge_one(struct dataset *dataset, struct tracked_attempt *tracked, 
         const struct attempt before = *attempt;
         int status = verdict_record(&verdict, dataset->directory, attempt, &dataset->doubt);
         dataset->in_doubt |= status < 0;
-        /* Files that have moved on are judged anew, unless another job has written them. */
+        /* Files that have moved on are checked anew, unless another job has written them. */
         if (status <= 0 || !attempts_share_a_job(&before, attempt))
             return;
     }
@@ -191,10 +192,10 @@ static bool has_open_attempts(const struct dataset *dataset)
     return false;
 }
 
-static int reconcile(struct dataset *dataset, enum reconcile_depth depth, struct judge *judge,
+static int reconcile(struct dataset *dataset, enum reconcile_depth depth, struct liveness *liveness,
                      struct submissions *submissions, struct path_list *names, struct error *error)
 {
-    /* The record is read before Slurm is asked: see struct judge. */
+    /* The record is read before Slurm is asked: see struct liveness. */
     const char *directory = dataset->directory;
     if (load_submissions(submissions, dataset, error) < 0 ||
         (folder_list(record_path(directory, "attempts").text, names, error) < 0 &&
@@ -204,7 +205,7 @@ static int reconcile(struct dataset *dataset, enum reconcile_depth depth, struct
     for (size_t i = 0; i < submissions->count; i++) {
         struct submission *submission = &submissions->items[i];
         if (!submission->local && submission->job_id == UNKNOWN && dataset->lock >= 0 &&
-            depth > RECONCILE_FILES && settle_submission(dataset, submission, judge, error) < 0)
+            depth > RECONCILE_FILES && settle_submission(dataset, submission, liveness, error) < 0)
             return -1;
         if (take_reservations(dataset, submission, error) < 0)
             return -1;
@@ -213,20 +214,21 @@ static int reconcile(struct dataset *dataset, enum reconcile_depth depth, struct
         struct archive *archive = &dataset->archives[i];
         drop_unrecorded(archive);
         for (size_t k = 0; depth > RECONCILE_FILES && k < archive->attempt_count; k++)
-            judge_one(dataset, &archive->attempts[k], judge);
+            end_if_dead(dataset, &archive->attempts[k], liveness);
     }
-    if (judge->in_doubt)
-        dataset_note_doubt(dataset, &judge->doubt);
+    if (liveness->in_doubt)
+        dataset_note_doubt(dataset, &liveness->doubt);
     inspect_dataset(dataset);
     if (depth == RECONCILE_QUEUE) {
         bool is_unfinished = may_have_jobs(dataset);
-        if (is_unfinished && judge_queue(judge) &&
-            adopt_waiting_tasks(dataset, judge, submissions->items, submissions->count, error) < 0)
+        if (is_unfinished && liveness_queue(liveness) &&
+            adopt_waiting_tasks(dataset, liveness, submissions->items, submissions->count, error) <
+                0)
             return -1;
-        outlook_find(dataset, judge, is_unfinished);
+        outlook_find(dataset, liveness, is_unfinished);
     }
-    if (judge->in_doubt)
-        dataset_note_doubt(dataset, &judge->doubt);
+    if (liveness->in_doubt)
+        dataset_note_doubt(dataset, &liveness->doubt);
     if (dataset->lock >= 0)
         remove_leftovers(dataset, names);
     for (size_t i = 0; i < dataset->count; i++)
@@ -243,7 +245,7 @@ static void reconcile_without_record(struct dataset *dataset)
     struct error ignored;
     if (mirror_load(dataset, &ignored) < 0)
         return;
-    struct judge judge = {
+    struct liveness liveness = {
         .directory = dataset->directory, .owner_uid = geteuid(), .sees_all_jobs = true};
     for (size_t i = 0; i < dataset->count; i++) {
         struct archive *archive = &dataset->archives[i];
@@ -253,12 +255,12 @@ static void reconcile_without_record(struct dataset *dataset)
         }
         if (state_is_active(archive_state(archive))) {
             struct attempt *latest = &archive->attempts[archive->attempt_count - 1].attempt;
-            struct verdict verdict = judge_attempt(&judge, latest);
+            struct verdict verdict = liveness_check(&liveness, latest);
             if (verdict.cause)
                 verdict_apply(&verdict, latest);
         }
     }
-    judge_free(&judge);
+    liveness_free(&liveness);
     mirror_update(dataset, false);
 }
 
@@ -299,17 +301,17 @@ int dataset_reconcile(struct dataset *dataset, enum reconcile_depth depth, struc
         error_set(error, ERROR_MISSING_INPUT, "%s has been removed", dataset->name);
         return error_remedy(error, "'cbmbatch import' and its folder bring it back");
     }
-    struct judge judge = {.directory = dataset->directory,
-                          .owner_uid = dataset->manifest.owner_uid,
-                          .sees_all_jobs = dataset->is_mine};
+    struct liveness liveness = {.directory = dataset->directory,
+                                .owner_uid = dataset->manifest.owner_uid,
+                                .sees_all_jobs = dataset->is_mine};
     struct submissions submissions = {0};
     struct path_list names = {0};
-    int status = reconcile(dataset, depth, &judge, &submissions, &names, error);
+    int status = reconcile(dataset, depth, &liveness, &submissions, &names, error);
     path_list_free(&names);
     for (size_t i = 0; i < submissions.count; i++)
         submission_free(&submissions.items[i]);
     free(submissions.items);
-    judge_free(&judge);
+    liveness_free(&liveness);
     if (status == 0)
         publish(dataset,
                 !dataset->in_doubt && (depth > RECONCILE_FILES || !has_open_attempts(dataset)));

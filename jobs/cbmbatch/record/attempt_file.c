@@ -5,7 +5,7 @@
 #include "jobs/cbmbatch/file_system.h"
 #include "jobs/cbmbatch/record/causes.h"
 #include "jobs/cbmbatch/record/flat_json.h"
-#include "jobs/cbmbatch/utf8.h"
+#include "jobs/cbmbatch/strings.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -276,21 +276,21 @@ void attempt_take_counters(struct attempt *attempt, const json_t *counters)
 {
     if (!json_is_object(counters))
         return;
-    attempt->bytes = number_from_json(json_object_get(counters, "archive_bytes"));
-    attempt->timeslices = number_from_json(json_object_get(counters, "timeslices"));
+    attempt->bytes = number_at(counters, "archive_bytes");
+    attempt->timeslices = number_at(counters, "timeslices");
     const json_t *stored = json_object_get(counters, "stored_digis");
     attempt->digis = number_from_json(stored ? stored : json_object_get(counters, "digis"));
-    attempt->run = number_from_json(json_object_get(counters, "run"));
+    attempt->run = number_at(counters, "run");
     const json_t *lost = json_object_get(counters, "lost_percent");
     double percent = json_is_number(lost) ? json_number_value(lost) : UNKNOWN;
     if (percent >= 0 && percent <= 100)
         attempt->lost_ppb = (int64_t)ceil(percent * PPB_PER_PERCENT);
-    take_timeslices(attempt, json_string_value(json_object_get(counters, "timeslice_indices")));
+    take_timeslices(attempt, text_at(counters, "timeslice_indices"));
     /* A site's program may mean a count by that key. */
-    int64_t truncated = number_from_json(json_object_get(counters, "truncated"));
+    int64_t truncated = number_at(counters, "truncated");
     attempt->truncated = truncated <= 1 ? truncated : UNKNOWN;
-    label_set(attempt->backend, json_string_value(json_object_get(counters, "backend")));
-    label_set(attempt->device, json_string_value(json_object_get(counters, "device")));
+    label_set(attempt->backend, text_at(counters, "backend"));
+    label_set(attempt->device, text_at(counters, "device"));
     free(attempt->summary);
     attempt->summary = json_dumps(counters, JSON_REAL_PRECISION(15));
 }

@@ -17,11 +17,9 @@ const struct cause causes[] = {
      COPY_AGAIN "\nanother cabling needs a new dataset\nor accept the loss: " RERUN
                 " --max-loss PERCENT\nor " SET_ASIDE},
     {"foreign", CAUSE_IN_THE_INPUT, RETRY_NEVER, "the file is no timeslice archive", SET_ASIDE},
-    {"nothing_usable", CAUSE_IN_THE_INPUT, RETRY_NEVER, "none of its STS data fit the settings",
+    {"nothing_usable", CAUSE_IN_THE_INPUT, RETRY_NEVER, "none of its data fit the settings",
      "check --readout; other settings need a new dataset\nor " SET_ASIDE},
-    {"data_lost", CAUSE_IN_THE_INPUT, RETRY_NEVER, "too much of the archive's data was lost",
-     "check the cabling; other settings need a new dataset\n"
-     "or accept the loss: " RERUN " --max-loss PERCENT\nor " SET_ASIDE},
+
     {"too_large", CAUSE_IN_THE_INPUT, RETRY_NEVER, "the archive exceeds a size limit", SET_ASIDE},
     {CAUSE_BAD_INPUT, CAUSE_IN_THE_INPUT, RETRY_NEVER, "the program cannot work with the input",
      "see why: cbmbatch logs NAME\ncorrect the files, then: " RERUN "\nor " SET_ASIDE},

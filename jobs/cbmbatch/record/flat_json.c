@@ -1,6 +1,6 @@
 #include "jobs/cbmbatch/record/flat_json.h"
 
-#include "jobs/cbmbatch/utf8.h"
+#include "jobs/cbmbatch/strings.h"
 
 #include <jansson.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "jobs/cbmbatch/record/folder.h"
 
 #include "common/atomic_file.h"
-#include "jobs/cbmbatch/utf8.h"
+#include "jobs/cbmbatch/strings.h"
 #include "jobs/cbmbatch/words.h"
 
 #include <errno.h>
@@ -102,8 +102,7 @@ json_t *record_parse(const char *path, const char *text, size_t size, struct err
     json_t *object = json_loadb(text, size, 0, &problem);
     if (!object)
         error_set(error, ERROR_DAMAGED, "%s: damaged: %s", path, problem.text);
-    else if (record_check_version(path, number_from_json(json_object_get(object, "format_version")),
-                                  error) == 0)
+    else if (record_check_version(path, number_at(object, "format_version"), error) == 0)
         return object;
     json_decref(object);
     return NULL;

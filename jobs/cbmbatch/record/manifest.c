@@ -128,8 +128,7 @@ static int check_settings(const struct manifest *manifest, struct error *error)
 {
     char checksum[LABEL_SIZE];
     sum_up_settings(manifest, checksum);
-    const char *recorded =
-        json_string_value(json_object_get(manifest->header, "settings_checksum"));
+    const char *recorded = text_at(manifest->header, "settings_checksum");
     if (!recorded || strcmp(recorded, checksum) == 0)
         return 0;
     error_set(error, ERROR_DAMAGED, "the frozen settings have been changed");
@@ -146,8 +145,7 @@ static int parse(struct manifest *manifest, const char *directory, const char *p
         return -1;
     if (manifest_set_header(manifest, header, error) < 0 || check_settings(manifest, error) < 0)
         return error_prefix(error, "%s:1", path);
-    manifest->is_outdated =
-        number_from_json(json_object_get(header, "format_version")) < RECORD_FORMAT_VERSION;
+    manifest->is_outdated = number_at(header, "format_version") < RECORD_FORMAT_VERSION;
 
     int64_t count = 0;
     for (; text && *text; count++) {
@@ -156,7 +154,7 @@ static int parse(struct manifest *manifest, const char *directory, const char *p
             parse_archive(manifest, directory, line, error) < 0)
             return error_prefix(error, "%s:%lld", path, (long long)count + 2);
     }
-    if (count != number_from_json(json_object_get(header, "archives")))
+    if (count != number_at(header, "archives"))
         return error_set(error, ERROR_DAMAGED,
                          "%s: damaged: its %lld inputs are not as many as its first line says",
                          path, (long long)count);
@@ -229,7 +227,7 @@ static int save_lines(const struct manifest *manifest, const char *directory, st
 int manifest_save_task_script(const struct manifest *manifest, const char *path,
                               const char *const *arguments, struct error *error)
 {
-    const char *container = json_string_value(json_object_get(manifest->header, "container"));
+    const char *container = text_at(manifest->header, "container");
     struct words task = {0};
     if (container) {
         /* The node's shell reads the user's command, and none of our words. */

@@ -17,26 +17,14 @@ static json_t *list_extras(const struct attempt *attempt)
 
 static const char *text_in(const json_t *extra, const char *key)
 {
-    const char *text = json_string_value(json_object_get(extra, key));
+    const char *text = text_at(extra, key);
     return text ? text : "";
-}
-
-static int64_t number_in(const json_t *extra, const char *key)
-{
-    return number_from_json(json_object_get(extra, key));
 }
 
 static struct path path_of(const char *directory, const json_t *extra)
 {
     const char *path = text_in(extra, "path");
     return *path == '/' ? path_join("/", path + 1) : path_join(directory, path);
-}
-
-static struct path folder_of(const char *path)
-{
-    struct path folder;
-    snprintf(folder.text, PATH_MAX, "%.*s", (int)(basename(path) - path) - 1, path);
-    return folder;
 }
 
 static bool is_input(const json_t *extra)
@@ -87,7 +75,7 @@ int attempt_add_extra(const char *directory, struct attempt *attempt, const char
 int attempt_add_extra_input(const char *input, struct attempt *attempt, const char *path,
                             struct error *error)
 {
-    return add_extra(folder_of(input).text, attempt, path, NULL, error);
+    return add_extra(path_parent(input).text, attempt, path, NULL, error);
 }
 
 /* A copy or a tape that keeps the time may drop its fraction. */
@@ -149,8 +137,8 @@ static void inspect_extras(const char *directory, const char *input, const struc
     findings->flaw = attempt->extras && !extras ? CAUSE_OUTPUT_CORRUPT : NULL;
     for (size_t i = 0; !findings->flaw && i < json_array_size(extras); i++) {
         const json_t *extra = json_array_get(extras, i);
-        struct path path = path_of(is_input(extra) ? folder_of(input).text : directory, extra);
-        int64_t bytes = number_in(extra, "bytes"), modified_ns = number_in(extra, "modified_ns");
+        struct path path = path_of(is_input(extra) ? path_parent(input).text : directory, extra);
+        int64_t bytes = number_at(extra, "bytes"), modified_ns = number_at(extra, "modified_ns");
         struct stat file;
         if (!is_input(extra))
             inspect_file(path.text, bytes, modified_ns, findings, touched_ns);
@@ -207,7 +195,7 @@ int64_t attempt_bytes_to_compare(const char *format, const struct attempt *attem
     int64_t bytes = checksum_covered_bytes(format, attempt->output_bytes);
     for (size_t i = 0; i < json_array_size(extras); i++)
         if (!is_input(json_array_get(extras, i)))
-            bytes += number_in(json_array_get(extras, i), "bytes");
+            bytes += number_at(json_array_get(extras, i), "bytes");
     json_decref(extras);
     return bytes;
 }

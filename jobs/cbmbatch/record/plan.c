@@ -79,7 +79,7 @@ static int take_fields(struct plan *plan, const json_t *object, const char *path
         plan->environment = json_pack("{sO*}", "PATH", json_object_get(object, "search_path"));
     plan->follow_up_job = json_integer_value(json_object_get(object, "follow_up_job"));
     plan->gpus = (uint64_t)json_integer_value(json_object_get(object, "gpus"));
-    plan->requested_at = time_from_text(json_string_value(json_object_get(object, "requested_at")));
+    plan->requested_at = time_from_text(text_at(object, "requested_at"));
     bool whole = !plan->after_ok || (json_is_string(json_object_get(plan->after_ok, "command")) &&
                                      json_is_string(json_object_get(plan->after_ok, "directory")));
     for (; whole && plan->count < json_array_size(requests); plan->count++)

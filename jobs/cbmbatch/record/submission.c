@@ -107,12 +107,12 @@ static int take_fields(struct submission *submission, const json_t *object, cons
                        struct error *error)
 {
     submission->local = json_is_true(json_object_get(object, "local"));
-    label_set(submission->cluster, json_string_value(json_object_get(object, "cluster")));
-    label_set(submission->host, json_string_value(json_object_get(object, "host")));
-    label_set(submission->process, json_string_value(json_object_get(object, "process")));
+    label_set(submission->cluster, text_at(object, "cluster"));
+    label_set(submission->host, text_at(object, "host"));
+    label_set(submission->process, text_at(object, "process"));
     submission->locks_reach = json_is_true(json_object_get(object, "locks_reach"));
-    submission->job_id = number_from_json(json_object_get(object, "job_id"));
-    submission->queued_at = time_from_text(json_string_value(json_object_get(object, "queued_at")));
+    submission->job_id = number_at(object, "job_id");
+    submission->queued_at = time_from_text(text_at(object, "queued_at"));
     submission->options = json_incref(json_object_get(object, "options"));
     submission->sbatch_options = json_incref(json_object_get(object, "sbatch_options"));
     submission->tasks =

@@ -64,3 +64,13 @@ int64_t number_from_json(const json_t *number)
     return json_is_integer(number) && json_integer_value(number) >= 0 ? json_integer_value(number)
                                                                       : -1;
 }
+
+int64_t number_at(const json_t *object, const char *key)
+{
+    return number_from_json(json_object_get(object, key));
+}
+
+const char *text_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}

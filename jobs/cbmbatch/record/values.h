@@ -20,5 +20,8 @@ int64_t time_from_text(const char *text);
 
 json_t *number_to_json(int64_t number);
 int64_t number_from_json(const json_t *number);
+/* An object's member; UNKNOWN or NULL if it has none of that type. */
+int64_t number_at(const json_t *object, const char *key);
+const char *text_at(const json_t *object, const char *key);
 
 #endif

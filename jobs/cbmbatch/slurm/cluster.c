@@ -1,6 +1,7 @@
 #include "jobs/cbmbatch/slurm/cluster.h"
 
 #include "jobs/cbmbatch/slurm/slurm.h"
+#include "jobs/cbmbatch/strings.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -27,6 +28,16 @@ static bool setting_has(const char *text, const char *key, const char *part)
     return value && memmem(value, strcspn(value, "\n"), part, strlen(part));
 }
 
+static bool is_last_plugin(const char *list, const char *name)
+{
+    if (!list)
+        return false;
+    const char *end = strchrnul(list, '\n'), *last = end;
+    while (last > list && !strchr(",/", last[-1]))
+        last--;
+    return text_after(last, name) == end;
+}
+
 int slurm_cluster_read(struct slurm_cluster *cluster, struct error *error)
 {
     struct words command = {0};
@@ -47,6 +58,8 @@ int slurm_cluster_read(struct slurm_cluster *cluster, struct error *error)
     const char *age = setting_of(text, "\nMinJobAge ");
     cluster->memory_seconds = age ? strtoul(age, NULL, 10) : 0;
     cluster->has_submit_plugin = setting_has(text, "\nJobSubmitPlugins ", "cbm");
+    cluster->submit_plugin_is_last = is_last_plugin(setting_of(text, "\nJobSubmitPlugins "), "cbm");
+    cluster->runs_prolog_at_allocation = setting_has(text, "\nPrologFlags ", "Alloc");
     /* Since release 24.11 there can be several, with an index. */
     cluster->has_prolog =
         setting_has(text, "\nProlog ", "/") || setting_has(text, "\nProlog[", "/");

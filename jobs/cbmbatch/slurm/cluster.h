@@ -13,6 +13,7 @@ struct slurm_cluster {
     uint64_t megabytes_per_node, megabytes_per_cpu; /* for a job; UINT64_MAX without a limit */
     bool enforces_limits;                           /* those of QOS and associations */
     bool has_submit_plugin, has_prolog, has_epilog; /* the suite's plugin; any prolog and epilog */
+    bool submit_plugin_is_last, runs_prolog_at_allocation;
 };
 int slurm_cluster_read(struct slurm_cluster *cluster, struct error *error);
 

@@ -1,6 +1,7 @@
 #include "jobs/cbmbatch/slurm/environment.h"
 
 #include "jobs/cbmbatch/slurm/sbatch_options.h"
+#include "jobs/cbmbatch/strings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,17 +30,10 @@ static const char *const never_wanted[] = {
     "CBM_INIT=", "CBM_LICENSES=", "CBM_NEIGHBOUR_LICENSES=", NULL};
 static const char *const worth_saving[] = {"PATH=", "TMPDIR=", "SBATCH_", "SLURM_", "SRUN_", NULL};
 
-static bool starts_with_any(const char *entry, const char *const *prefixes)
-{
-    while (*prefixes && strncmp(entry, *prefixes, strlen(*prefixes)) != 0)
-        prefixes++;
-    return *prefixes;
-}
-
 static bool is_left_by_job(const char *entry)
 {
-    return getenv("SLURM_JOB_ID") && starts_with_any(entry, set_by_jobs) &&
-           !starts_with_any(entry, connection) && !starts_with_any(entry, containers);
+    return getenv("SLURM_JOB_ID") && text_starts_with_any(entry, set_by_jobs) &&
+           !text_starts_with_any(entry, connection) && !text_starts_with_any(entry, containers);
 }
 
 const char *environment_of_user(const char *name)
@@ -50,7 +44,7 @@ const char *environment_of_user(const char *name)
 void environment_list_unwanted(struct words *prefixes)
 {
     for (char **entry = environ; *entry; entry++)
-        if (is_left_by_job(*entry) || starts_with_any(*entry, never_wanted) ||
+        if (is_left_by_job(*entry) || text_starts_with_any(*entry, never_wanted) ||
             sbatch_knows_variable(*entry))
             words_addf(prefixes, "%.*s=", (int)strcspn(*entry, "="), *entry);
 }
@@ -60,8 +54,8 @@ json_t *environment_save(void)
     json_t *saved = json_object();
     for (char **entry = environ; *entry; entry++) {
         const char *equals = strchr(*entry, '=');
-        if (equals && starts_with_any(*entry, worth_saving) && !is_left_by_job(*entry) &&
-            !starts_with_any(*entry, connection))
+        if (equals && text_starts_with_any(*entry, worth_saving) && !is_left_by_job(*entry) &&
+            !text_starts_with_any(*entry, connection))
             json_object_setn_new(saved, *entry, (size_t)(equals - *entry), json_string(equals + 1));
     }
     return saved;

@@ -2,6 +2,7 @@
 
 #include "jobs/cbmbatch/slurm/sbatch_options.h"
 #include "jobs/cbmbatch/slurm/slurm.h"
+#include "jobs/cbmbatch/strings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,16 +14,9 @@ static const char *const final_reasons[] = {
 /* These are final only if the job alone is beyond the limit. */
 static const char *const shared_limits[] = {"Cpu", "Mem", "GRES", NULL};
 
-static bool has_any(const char *text, const char *const *parts)
-{
-    while (*parts && !strstr(text, *parts))
-        parts++;
-    return *parts;
-}
-
 bool job_reason_may_be_final(const char *reason)
 {
-    return has_any(reason, final_reasons) || has_any(reason, shared_limits);
+    return text_has_any(reason, final_reasons) || text_has_any(reason, shared_limits);
 }
 
 void job_free(struct job *job)
@@ -172,7 +166,7 @@ static int check_in_partition(struct slurm_site *site, const char *text, const c
                 (struct job_place){partition, account.text, qos.text, amounts[RESOURCE_GPUS] > 0});
     int status = limits_check(&limits, amounts, error);
     /* A new job in a partition that is down also has the reason PartitionConfig. */
-    if (status == 0 && limits.partition_is_up && has_any(reason, final_reasons)) {
+    if (status == 0 && limits.partition_is_up && text_has_any(reason, final_reasons)) {
         error_set(error, ERROR_UNAVAILABLE, "Slurm gives the reason %s", reason);
         status = error_remedy(error, "give other options after --; the limits there are: %s",
                               limits_describe(&limits).text);

@@ -1,7 +1,7 @@
 /* Hands a job to sbatch, and makes sure that it can start.
  *
  * Unless a QOS has DenyOnLimit, Slurm accepts a job that breaks a limit and lets it wait for ever.
- * A site's plugin may also move a job to another partition or QOS. So what is judged is the job as
+ * A site's plugin may also move a job to another partition or QOS. So what is checked is the job as
  * Slurm has stored it. A failure has one of the kinds that slurm_refusal_of tells apart. */
 #ifndef CBM_JOBS_CBMBATCH_SLURM_JOB_H
 #define CBM_JOBS_CBMBATCH_SLURM_JOB_H

@@ -75,7 +75,7 @@ static const char *ask(struct slurm_site *site, struct words *command)
         json_object_set_new(site->answers, key,
                             answer ? answer : json_incref(json_object_get(site->accounting, key)));
     }
-    const char *answer = json_string_value(json_object_get(site->answers, key));
+    const char *answer = text_at(site->answers, key);
     free(key);
     words_free(command);
     return answer ? answer : "";

@@ -3,7 +3,7 @@
 #include "jobs/cbmbatch/files.h"
 #include "jobs/cbmbatch/slurm/environment.h"
 #include "jobs/cbmbatch/slurm/sbatch_table.h"
-#include "jobs/cbmbatch/utf8.h"
+#include "jobs/cbmbatch/strings.h"
 
 #include <ctype.h>
 #include <stdarg.h>

@@ -2,6 +2,7 @@
 
 #include "jobs/cbmbatch/process.h"
 #include "jobs/cbmbatch/slurm/environment.h"
+#include "jobs/cbmbatch/strings.h"
 
 #include <ctype.h>
 #include <signal.h>
@@ -91,17 +92,16 @@ static struct slurm_value name_of_limit(const char *text)
 
 static void classify_refusal(struct error *error)
 {
-    static const char *const temporary[] = {"Unable to contact", "timed out",    "temporarily",
-                                            "Zero Bytes",        "standby mode", "Connection re",
-                                            "database"};
+    static const char *const temporary[] = {
+        "Unable to contact", "timed out",     "temporarily", "Zero Bytes",
+        "standby mode",      "Connection re", "database",    NULL};
     struct slurm_value limit = name_of_limit(error->message);
     if (strstr(limit.text, "SubmitJob"))
         error_set(error, ERROR_TOO_LARGE, "the limit %s is reached", limit.text);
     else if (!*limit.text && strstr(error->message, "job submit limit"))
         error->kind = ERROR_TOO_LARGE;
-    for (size_t i = 0; i < sizeof temporary / sizeof *temporary; i++)
-        if (strstr(error->message, temporary[i]))
-            error->kind = ERROR_TRY_AGAIN;
+    if (text_has_any(error->message, temporary))
+        error->kind = ERROR_TRY_AGAIN;
 }
 
 enum slurm_refusal slurm_refusal_of(const struct error *error)

@@ -10,14 +10,14 @@
 
 static int run_command(const struct dataset *dataset, const json_t *after_ok, struct error *error)
 {
-    const char *folder = json_string_value(json_object_get(after_ok, "directory"));
+    const char *folder = text_at(after_ok, "directory");
     if (chdir(folder) != 0)
         return error_errno(error, ERROR_MISSING_INPUT, "cannot run the command of --after-ok in %s",
                            folder);
     setenv("CBM_DATASET", dataset->name, 1);
     setenv("CBM_DATASET_DIR", dataset->directory, 1);
     struct words command = {0};
-    WORDS_ADD(&command, "/bin/sh", "-c", json_string_value(json_object_get(after_ok, "command")));
+    WORDS_ADD(&command, "/bin/sh", "-c", text_at(after_ok, "command"));
     int exit_code = process_run_attached(&command, error);
     words_free(&command);
     if (exit_code > 0)

@@ -4,6 +4,7 @@
 
 #include "common/arguments.h"
 #include "common/config.h"
+#include "jobs/cbmbatch/dataset/dataset.h"
 #include "jobs/cbmbatch/record/manifest.h"
 #include "jobs/cbmbatch/record/plan.h"
 #include "jobs/cbmbatch/slurm/job.h"
@@ -32,5 +33,9 @@ struct needs request_needs(const struct request *request, const struct manifest 
  * --hold and --begin count only until the request has started. */
 void request_make_job(struct job *job, const struct request *request, struct needs needs,
                       bool has_started, struct slurm_site *site);
+
+/* Notes the time and memory that the workload asks for. Says how much output it will make, and
+ * warns if that does not fit. */
+void request_estimate(struct request *request, const struct dataset *dataset);
 
 #endif

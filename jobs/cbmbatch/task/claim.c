@@ -44,10 +44,10 @@ static int end_predecessor(const char *directory, const struct manifest *manifes
     } else if (attempts_share_a_job(attempt, last)) {
         verdict = verdict_for_requeue(directory, last);
     } else {
-        struct judge judge = {
+        struct liveness liveness = {
             .directory = directory, .owner_uid = manifest->owner_uid, .sees_all_jobs = true};
-        verdict = judge_attempt(&judge, last);
-        judge_free(&judge);
+        verdict = liveness_check(&liveness, last);
+        liveness_free(&liveness);
     }
     if (!verdict.cause)
         return decline(error, "another task is working on it");

@@ -44,11 +44,10 @@ int scratch_read_note(const char *folder, struct path *directory, struct attempt
     json_t *note = record_read(path.text, error);
     if (!note)
         return error->kind == ERROR_MISSING_INPUT ? 1 : -1;
-    const char *named = json_string_value(json_object_get(note, "directory"));
+    const char *named = text_at(note, "directory");
     struct path pinned;
     snprintf(pinned.text, PATH_MAX, "%s", named ? named : "");
-    *attempt = attempt_new(number_from_json(json_object_get(note, "position")),
-                           number_from_json(json_object_get(note, "number")));
+    *attempt = attempt_new(number_at(note, "position"), number_at(note, "number"));
     json_decref(note);
     if (pinned.text[0] != '/' || attempt->position < 0 || attempt->number < 1)
         return error_set(error, ERROR_DAMAGED, "%s: damaged: it names no attempt", path.text);

@@ -23,16 +23,6 @@ static json_t *read_summary(const char *path)
     return summary;
 }
 
-static int64_t number_in(const json_t *summary, const char *key)
-{
-    return number_from_json(json_object_get(summary, key));
-}
-
-static const char *text_in(const json_t *summary, const char *key)
-{
-    return json_string_value(json_object_get(summary, key));
-}
-
 static void take_bare_exit(struct attempt *attempt, int exit_code, bool has_summaries)
 {
     char message[128];
@@ -63,7 +53,7 @@ static void take_bare_exit(struct attempt *attempt, int exit_code, bool has_summ
  * a time step that is too long. */
 static const char *cause_in(const json_t *summary, const json_t *description)
 {
-    const char *cause = text_in(summary, "cause");
+    const char *cause = text_at(summary, "cause");
     if (!cause || description_lists(description, "causes", cause))
         return cause;
     bool in_job_file = json_is_true(json_object_get(description, "job_files")) &&
@@ -79,16 +69,16 @@ void workload_take_result(const struct manifest *manifest, struct attempt *attem
     attempt->exit_code = exit_code;
     attempt_take_counters(attempt, summary);
     const json_t *description = description_of(manifest);
-    const char *unit = workload_unit(manifest), *key = description_text(description, "count_key");
-    attempt->digis = unit ? number_in(summary, key ? key : unit) : UNKNOWN;
+    const char *unit = workload_unit(manifest), *key = text_at(description, "count_key");
+    attempt->digis = unit ? number_at(summary, key ? key : unit) : UNKNOWN;
     if (json_object_get(summary, "input_bytes"))
-        attempt->bytes = number_in(summary, "input_bytes");
+        attempt->bytes = number_at(summary, "input_bytes");
 
     const char *cause = cause_in(summary, description);
     if (exit_code == 0 && !cause && (!unit || attempt->digis != UNKNOWN))
         attempt_set_outcome(attempt, NULL, NULL);
     else if (cause && *cause && exit_code < EXIT_SIGNAL_BASE)
-        attempt_set_outcome(attempt, cause, text_in(summary, "error"));
+        attempt_set_outcome(attempt, cause, text_at(summary, "error"));
     else
         take_bare_exit(attempt, exit_code, description_uses(description, "{summary}"));
     if (!summary)

@@ -104,11 +104,6 @@ static const struct setting_spec keys[] = {
     {0},
 };
 
-const char *description_text(const json_t *description, const char *key)
-{
-    return json_string_value(json_object_get(description, key));
-}
-
 const char *description_item(const json_t *description, const char *key, size_t index)
 {
     return json_string_value(json_array_get(json_object_get(description, key), index));
@@ -217,7 +212,7 @@ static int check_names(const json_t *description, struct error *error)
 {
     static const char *const lists[] = {"options", "input_suffixes", "output_suffixes",
                                         "extra_suffixes", NULL};
-    const char *item = description_text(description, "name");
+    const char *item = text_at(description, "name");
     if (check_name("name", item, strlen(item), error) < 0)
         return -1;
     for (const char *const *key = lists; *key; key++)
@@ -229,9 +224,9 @@ static int check_names(const json_t *description, struct error *error)
 
 static int check_description(const json_t *description, struct error *error)
 {
-    const char *name = description_text(description, "name");
+    const char *name = text_at(description, "name");
     const char *fault = NULL;
-    if (!name || !description_text(description, "program") ||
+    if (!name || !text_at(description, "program") ||
         !description_has(description, "output_suffixes"))
         fault = "a workload needs name, program, arguments and output_suffixes";
     else if (description_has(description, "list_options") &&
@@ -240,7 +235,7 @@ static int check_description(const json_t *description, struct error *error)
     else if (!description_uses(description, "{input}") ||
              !description_uses(description, "{output}"))
         fault = "arguments must be a list of words with {input} and {output}";
-    else if (description_text(description, "count") && !description_uses(description, "{summary}"))
+    else if (text_at(description, "count") && !description_uses(description, "{summary}"))
         fault = "count needs {summary} in the arguments";
     else if (description_has(description, "extra_suffixes") &&
              !description_uses(description, "{checkpoint}"))
@@ -274,7 +269,7 @@ static int read_list(json_t *all, const struct settings_file *file, struct error
     for (unsigned i = 0; status == 0 && list && (group = config_setting_get_elem(list, i)); i++) {
         json_t *description = json_object();
         status = read_description(description, file, group, error);
-        const char *name = description_text(description, "name");
+        const char *name = text_at(description, "name");
         if (status == 0 && json_object_get(own, name)) {
             error_set(error, ERROR_CONFIGURATION, "there are two workloads %s", name);
             status = settings_file_blame(file, group, error);

@@ -24,8 +24,7 @@ json_t *descriptions_load(const struct configuration *configuration, struct erro
 /* The dataset's own copy. Release 0.1.0 stored none for `unpack`, so that gets the built-in one. */
 const json_t *description_of(const struct manifest *manifest);
 
-/* These give NULL if there is none. */
-const char *description_text(const json_t *description, const char *key);
+/* NULL if there is none. */
 const char *description_item(const json_t *description, const char *key, size_t index);
 
 /* Whether that list has any item, and whether it has that one. */

@@ -2,7 +2,7 @@
 
 #include "common/text.h"
 #include "common/text_reader.h"
-#include "jobs/cbmbatch/utf8.h"
+#include "jobs/cbmbatch/strings.h"
 #include "jobs/cbmbatch/workload/description.h"
 
 #include <errno.h>
@@ -33,9 +33,8 @@ static int add_file(struct inputs *inputs, const char *path, struct error *error
         return error_errno(error, ERROR_MISSING_INPUT, "%s", path);
     if (!S_ISREG(file.st_mode))
         return error_set(error, ERROR_MISSING_INPUT, "%s: not a regular file", path);
-    struct path folder, resolved;
-    snprintf(folder.text, PATH_MAX, "%.*s.", (int)(basename(path) - path), path);
-    if (!realpath(folder.text, resolved.text))
+    struct path resolved;
+    if (!realpath(path_parent(path).text, resolved.text))
         return error_errno(error, ERROR_MISSING_INPUT, "%s", path);
     struct path absolute = path_join(resolved.text, basename(path));
     if (!absolute.text[0])

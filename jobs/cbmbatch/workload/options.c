@@ -2,7 +2,7 @@
 
 #include "common/compute/execution.h"
 #include "common/program.h"
-#include "jobs/cbmbatch/utf8.h"
+#include "jobs/cbmbatch/strings.h"
 #include "jobs/cbmbatch/workload/workload.h"
 
 #include <string.h>
@@ -61,9 +61,8 @@ static json_t *list_settings(const json_t *description, const char *configuratio
     /* A program that is missing must not stop the other workloads. */
     if (description_has(description, "list_options") &&
         !(list = ask_program(description, configuration, error)))
-        program_say("warning: the options of %s are unknown: %s%s%s",
-                    description_text(description, "name"), error->message,
-                    *error->remedy ? "; " : "", error->remedy);
+        program_say("warning: the options of %s are unknown: %s%s%s", text_at(description, "name"),
+                    error->message, *error->remedy ? "; " : "", error->remedy);
     list = list ? list : json_array();
     const char *option;
     for (size_t i = 0; list && (option = description_item(description, "options", i)); i++)
@@ -76,9 +75,8 @@ static json_t *list_settings(const json_t *description, const char *configuratio
 static int learn_option(const json_t *option, const struct option_spec *const *tables, size_t count,
                         struct error *error)
 {
-    const struct option_spec spec = {description_text(option, "name"),
-                                     description_text(option, "value"),
-                                     description_text(option, "help"), 0};
+    const struct option_spec spec = {text_at(option, "name"), text_at(option, "value"),
+                                     text_at(option, "help"), 0};
     if (!spec.name)
         return error_set(error, ERROR_CONFIGURATION, "an option has no name");
     for (size_t i = 0; i < count; i++)
@@ -102,7 +100,7 @@ static int learn_workload(const json_t *description, const char *configuration,
                           const struct option_spec *const *tables, size_t count,
                           struct error *error)
 {
-    const char *name = description_text(description, "name"), *option;
+    const char *name = text_at(description, "name"), *option;
     json_t *list = list_settings(description, configuration, error);
     if (json_object_set_new(learnt, name, list) < 0)
         return error_no_memory(error);
@@ -169,10 +167,10 @@ int workload_choose_format(const json_t *description, const struct arguments *ar
 
 bool workload_has_setting(const json_t *description, const char *name)
 {
-    const json_t *list = json_object_get(learnt, description_text(description, "name"));
+    const json_t *list = json_object_get(learnt, text_at(description, "name"));
     for (size_t i = 0; description_has(description, "list_options") && i < json_array_size(list);
          i++)
-        if (strcmp(description_text(json_array_get(list, i), "name"), name) == 0)
+        if (strcmp(text_at(json_array_get(list, i), "name"), name) == 0)
             return true;
     return description_option(description, name) != OPTION_UNKNOWN;
 }
@@ -194,7 +192,7 @@ int refuse_foreign_options(const json_t *description, const struct arguments *ar
         const char *name = arguments->options[i].spec->name;
         if (is_foreign(description, name)) {
             error_set(error, ERROR_USAGE, "the workload %s has no option --%s",
-                      description_text(description, "name"), name);
+                      text_at(description, "name"), name);
             return error_remedy(error, "leave it out, or give a new dataset another --workload");
         }
     }

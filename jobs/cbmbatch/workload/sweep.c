@@ -3,7 +3,7 @@
 #include "common/atomic_file.h"
 #include "common/settings_file.h"
 #include "common/text.h"
-#include "jobs/cbmbatch/utf8.h"
+#include "jobs/cbmbatch/strings.h"
 #include "jobs/cbmbatch/workload/description.h"
 
 #include <ctype.h>
@@ -161,8 +161,7 @@ static int print_member(FILE *out, const struct grid *grid, const config_setting
 /* All but the swept keys. */
 static int print_base(FILE *out, const struct grid *grid, const char *base, struct error *error)
 {
-    struct path folder;
-    snprintf(folder.text, PATH_MAX, "%.*s", (int)(basename(base) - base - 1), base);
+    struct path folder = path_parent(base);
     struct settings_file file;
     int status = settings_file_open(&file, base, error);
     const config_setting_t *root = config_root_setting(&file.parsed), *member;

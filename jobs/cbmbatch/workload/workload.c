@@ -13,12 +13,12 @@ enum {
 
 const char *workload_unit(const struct manifest *manifest)
 {
-    return description_text(description_of(manifest), "count");
+    return text_at(description_of(manifest), "count");
 }
 
 const char *workload_input_noun(const struct manifest *manifest)
 {
-    const char *noun = description_text(description_of(manifest), "input_noun");
+    const char *noun = text_at(description_of(manifest), "input_noun");
     return noun ? noun : "input";
 }
 
@@ -27,13 +27,6 @@ const struct cause *workload_cause_words(const struct manifest *manifest, const 
     bool is_general = cause->kind == CAUSE_IN_THE_INPUT &&
                       !description_lists(description_of(manifest), "causes", cause->name);
     return is_general ? cause_find(CAUSE_BAD_INPUT) : cause;
-}
-
-static struct path beside(const char *file, const char *name)
-{
-    struct path folder;
-    snprintf(folder.text, PATH_MAX, "%.*s", (int)(basename(file) - file - 1), file);
-    return path_join(folder.text, name);
 }
 
 static bool is_program(const char *path)
@@ -60,10 +53,11 @@ int workload_find_described(const json_t *description, const char *configuration
 {
     if (!realpath("/proc/self/exe", cbmbatch->text))
         return error_errno(error, ERROR_UNAVAILABLE, "cannot find this program's own path");
-    const char *name = description_text(description, "program");
+    const char *name = text_at(description, "program");
     bool is_bare = !strchr(name, '/');
-    *program = *name == '/' ? path_join("/", name + 1)
-                            : beside(is_bare ? cbmbatch->text : configuration, name);
+    *program = *name == '/'
+                   ? path_join("/", name + 1)
+                   : path_join(path_parent(is_bare ? cbmbatch->text : configuration).text, name);
     if (is_program(program->text))
         return 0;
     error_errno(error, ERROR_UNAVAILABLE, "%s", program->text);
@@ -305,8 +299,8 @@ int workload_recount(const struct manifest *manifest, const char *path, int64_t 
     struct process_output output;
     int status = read_output(manifest, "recount", path, &output, error);
     json_t *answer = status == 0 ? json_loads(output.out, 0, NULL) : NULL;
-    const char *key = description_text(description_of(manifest), "count_key");
-    int64_t found = number_from_json(json_object_get(answer, key ? key : unit));
+    const char *key = text_at(description_of(manifest), "count_key");
+    int64_t found = number_at(answer, key ? key : unit);
     if (found != UNKNOWN && found != count) {
         error_set(error, ERROR_DAMAGED, "%s: it holds %lld %s, but its record says %lld", path,
                   (long long)found, unit, (long long)count);

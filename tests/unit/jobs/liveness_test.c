@@ -44,50 +44,50 @@ static void verdicts_follow_slurm(void **state)
                 "9\037N/A\0370\037RUNNING\037n1\037None\0371000\037/\037two\nlines\037a\037\036\n"
                 "7\0373\037%s\037%s\037n1\037None\0371000\037/\037/out/%s.sbatch\037b\037x\ny\036",
                 example->restart_count, example->state, example->script) > 0);
-        struct judge judge = {.directory = "/absent",
-                              .sees_all_jobs = true,
-                              .asked_queue = true,
-                              .has_queue = true,
-                              .asked_cluster = true,
-                              .cluster.name = "here"};
-        assert_int_equal(slurm_queue_parse(&judge.queue, answer, &error), 0);
+        struct liveness liveness = {.directory = "/absent",
+                                    .sees_all_jobs = true,
+                                    .asked_queue = true,
+                                    .has_queue = true,
+                                    .asked_cluster = true,
+                                    .cluster.name = "here"};
+        assert_int_equal(slurm_queue_parse(&liveness.queue, answer, &error), 0);
         struct attempt attempt = {
             .stage = example->stage, .submission = "s1", .job_id = 7, .task_id = 3};
         label_set(attempt.cause, example->own_cause);
         label_set(attempt.cluster, example->cluster);
-        const char *cause = judge_attempt(&judge, &attempt).cause;
+        const char *cause = liveness_check(&liveness, &attempt).cause;
         if (strcmp(cause ? cause : "", example->verdict) != 0)
             fail_msg("example %zu gives %s", i, cause ? cause : "no verdict");
-        judge_free(&judge);
+        liveness_free(&liveness);
     }
 }
 
 static void a_job_hidden_from_a_colleague_has_not_ended(void **state)
 {
     (void)state;
-    struct judge judge = {.directory = "/absent", .asked_queue = true, .has_queue = true};
+    struct liveness liveness = {.directory = "/absent", .asked_queue = true, .has_queue = true};
     const struct attempt attempt = {.stage = STAGE_START, .job_id = 7};
-    assert_null(judge_attempt(&judge, &attempt).cause);
-    assert_true(judge.in_doubt);
+    assert_null(liveness_check(&liveness, &attempt).cause);
+    assert_true(liveness.in_doubt);
 }
 
 static void a_task_that_waited_long_is_cancelled_with_its_array(void **state)
 {
     (void)state;
-    struct judge judge = {.directory = "/absent",
-                          .sees_all_jobs = true,
-                          .asked_queue = true,
-                          .has_queue = true,
-                          .asked_cluster = true,
-                          .cluster.name = "here"};
+    struct liveness liveness = {.directory = "/absent",
+                                .sees_all_jobs = true,
+                                .asked_queue = true,
+                                .has_queue = true,
+                                .asked_cluster = true,
+                                .cluster.name = "here"};
     char *answer =
         strdup("7\037N/A\0370\037CANCELLED\037\037None\0371000\037/\037/s1.sbatch\037a\037\036");
-    assert_int_equal(slurm_queue_parse(&judge.queue, answer, &error), 0);
+    assert_int_equal(slurm_queue_parse(&liveness.queue, answer, &error), 0);
     struct attempt attempt = {.stage = STAGE_QUEUED, .submission = "s1", .job_id = 7};
-    assert_string_equal(judge_attempt(&judge, &attempt).cause, CAUSE_CANCELLED);
+    assert_string_equal(liveness_check(&liveness, &attempt).cause, CAUSE_CANCELLED);
     label_set(attempt.submission, "s2");
-    assert_string_equal(judge_attempt(&judge, &attempt).cause, CAUSE_LOST);
-    judge_free(&judge);
+    assert_string_equal(liveness_check(&liveness, &attempt).cause, CAUSE_LOST);
+    liveness_free(&liveness);
 }
 
 static void a_plain_job_is_known_by_its_script_and_time(void **state)

@@ -1,7 +1,7 @@
 /* The rows that mirror the output folders. Only jobs/cbmbatch/dataset/mirror.c changes them, inside
- * index_transaction. All return 0, or -1 with `error` set. */
-#ifndef CBM_DB_INDEX_H
-#define CBM_DB_INDEX_H
+ * database_transaction. All return 0, or -1 with `error` set. */
+#ifndef CBM_DB_ROWS_H
+#define CBM_DB_ROWS_H
 
 #include "db/attempt.h"
 #include "db/database.h"
@@ -37,39 +37,34 @@ struct archive_row {
     struct row_version version;
 };
 
-int index_find_dataset(struct database *database, const char *owner, const char *name,
-                       struct dataset_row *row, struct error *error);
-int index_list_datasets(struct database *database, const char *owner, struct path_list *names,
-                        struct error *error);
+int rows_find_dataset(struct database *database, const char *owner, const char *name,
+                      struct dataset_row *row, struct error *error);
+int rows_list_datasets(struct database *database, const char *owner, struct path_list *names,
+                       struct error *error);
 
 /* The archives come first, by position, with the fields up to `flaw`; their texts last only for the
  * call. `take_attempt` owns what it gets, which has only the columns. */
-struct index_reader {
+struct rows_reader {
     int (*take_archive)(const struct archive_row *row, void *context, struct error *error);
     int (*take_attempt)(struct attempt *attempt, void *context, struct error *error);
     void *context;
 };
-int index_read(struct database *database, int64_t dataset, struct index_reader *reader,
-               struct error *error);
+int rows_read(struct database *database, int64_t dataset, struct rows_reader *reader,
+              struct error *error);
 
 /* Whether the account may change that owner's rows. Changes nothing. */
-int index_check_rights(struct database *database, const char *owner, struct error *error);
+int rows_check_rights(struct database *database, const char *owner, struct error *error);
 
-/* All that `body` writes holds, or nothing. It may be called more than once. */
-int index_transaction(struct database *database,
-                      int (*body)(struct database *, const void *context, struct error *),
-                      const void *context, struct error *error);
-
-int index_add_dataset(struct database *database, const struct new_dataset *dataset,
-                      struct error *error);
+int rows_add_dataset(struct database *database, const struct new_dataset *dataset,
+                     struct error *error);
 /* With its archives and attempts. */
-int index_remove_dataset(struct database *database, int64_t dataset, struct error *error);
+int rows_remove_dataset(struct database *database, int64_t dataset, struct error *error);
 
 /* Reads the versions of `count` archives, and locks their rows until the transaction ends. */
-int index_lock_archives(struct database *database, int64_t dataset, size_t first, size_t count,
-                        struct row_version *versions, struct error *error);
+int rows_lock_archives(struct database *database, int64_t dataset, size_t first, size_t count,
+                       struct row_version *versions, struct error *error);
 
-struct index_changes {
+struct rows_changes {
     int64_t dataset;
     struct archive_row *archives;
     size_t archive_count;
@@ -77,18 +72,17 @@ struct index_changes {
     size_t attempt_count;
 };
 /* Adds or replaces these rows. */
-int index_write(struct database *database, const struct index_changes *changes,
-                struct error *error);
+int rows_write(struct database *database, const struct rows_changes *changes, struct error *error);
 /* Removes an archive's attempts after `number`. */
-int index_trim_attempts(struct database *database, int64_t dataset, int64_t position,
-                        int64_t number, struct error *error);
+int rows_trim_attempts(struct database *database, int64_t dataset, int64_t position, int64_t number,
+                       struct error *error);
 
 struct dataset_totals {
     size_t archives;                /* rows beyond them are removed */
     const char *missing_timeslices; /* a JSON object by run, with "none" for those without one */
     int64_t checked_at;             /* UNKNOWN leaves it */
 };
-int index_write_totals(struct database *database, int64_t dataset,
-                       const struct dataset_totals *totals, struct error *error);
+int rows_write_totals(struct database *database, int64_t dataset,
+                      const struct dataset_totals *totals, struct error *error);
 
 #endif

@@ -1,4 +1,4 @@
-#include "db/index.h"
+#include "db/rows.h"
 
 #include "db/statement.h"
 
@@ -26,8 +26,8 @@ static int read_dataset(const struct value *row, void *context, struct error *er
     return 0;
 }
 
-int index_find_dataset(struct database *database, const char *owner, const char *name,
-                       struct dataset_row *row, struct error *error)
+int rows_find_dataset(struct database *database, const char *owner, const char *name,
+                      struct dataset_row *row, struct error *error)
 {
     row->id = UNKNOWN;
     return statement_query(
@@ -40,15 +40,15 @@ static int read_name(const struct value *row, void *names, struct error *error)
     return path_list_add(names, row[0].text, error);
 }
 
-int index_list_datasets(struct database *database, const char *owner, struct path_list *names,
-                        struct error *error)
+int rows_list_datasets(struct database *database, const char *owner, struct path_list *names,
+                       struct error *error)
 {
     return statement_query(database, "SELECT name FROM datasets WHERE owner = ? ORDER BY name",
                            &TEXT(owner), read_name, names, error);
 }
 
-int index_add_dataset(struct database *database, const struct new_dataset *dataset,
-                      struct error *error)
+int rows_add_dataset(struct database *database, const struct new_dataset *dataset,
+                     struct error *error)
 {
     const struct value values[] = {TEXT(dataset->manifest_id), TEXT(dataset->owner),
                                    TEXT(dataset->name),        TEXT(dataset->directory),
@@ -63,14 +63,14 @@ int index_add_dataset(struct database *database, const struct new_dataset *datas
     return -1;
 }
 
-int index_remove_dataset(struct database *database, int64_t dataset, struct error *error)
+int rows_remove_dataset(struct database *database, int64_t dataset, struct error *error)
 {
     return statement_run(database, "DELETE FROM datasets WHERE id = ?", &NUMBER(dataset), error);
 }
 
 static int read_archive(const struct value *row, void *context, struct error *error)
 {
-    const struct index_reader *reader = context;
+    const struct rows_reader *reader = context;
     const struct archive_row archive = {.position = row[0].number,
                                         .path = row[1].text,
                                         .output = row[2].text,
@@ -83,7 +83,7 @@ static int read_archive(const struct value *row, void *context, struct error *er
 
 static int read_attempt(const struct value *row, void *context, struct error *error)
 {
-    const struct index_reader *reader = context;
+    const struct rows_reader *reader = context;
     struct attempt attempt = attempt_new(0, 0);
     for (size_t i = 0; i < ATTEMPT_COLUMN_COUNT; i++) {
         const struct attempt_field *field = &attempt_fields[i];
@@ -98,8 +98,8 @@ static int read_attempt(const struct value *row, void *context, struct error *er
     return reader->take_attempt(&attempt, reader->context, error);
 }
 
-int index_read(struct database *database, int64_t dataset, struct index_reader *reader,
-               struct error *error)
+int rows_read(struct database *database, int64_t dataset, struct rows_reader *reader,
+              struct error *error)
 {
     if (statement_query(database,
                         "SELECT position, path, output, size, run, excluded, flaw"
@@ -125,8 +125,8 @@ static int read_version(const struct value *row, void *context, struct error *er
     return 0;
 }
 
-int index_lock_archives(struct database *database, int64_t dataset, size_t first, size_t count,
-                        struct row_version *versions, struct error *error)
+int rows_lock_archives(struct database *database, int64_t dataset, size_t first, size_t count,
+                       struct row_version *versions, struct error *error)
 {
     for (size_t i = 0; i < count; i++)
         versions[i] = (struct row_version){UNKNOWN, UNKNOWN, UNKNOWN};
@@ -140,7 +140,7 @@ int index_lock_archives(struct database *database, int64_t dataset, size_t first
 
 static void fill_archive(struct value *row, size_t index, const void *context)
 {
-    const struct index_changes *changes = context;
+    const struct rows_changes *changes = context;
     const struct archive_row *archive = &changes->archives[index];
     *row++ = NUMBER(changes->dataset);
     *row++ = NUMBER(archive->position);
@@ -165,7 +165,7 @@ static const struct bulk_statement write_archives = {
 
 static void fill_attempt(struct value *row, size_t index, const void *context)
 {
-    const struct index_changes *changes = context;
+    const struct rows_changes *changes = context;
     const struct attempt *attempt = changes->attempts[index];
     *row++ = NUMBER(changes->dataset);
     for (size_t i = 0; i < ATTEMPT_COLUMN_COUNT; i++) {
@@ -186,7 +186,7 @@ static const struct bulk_statement write_attempts = {
 
 static void fill_summary(struct value *row, size_t index, const void *context)
 {
-    const struct index_changes *changes = context;
+    const struct rows_changes *changes = context;
     const struct attempt *attempt = changes->attempts[index];
     *row++ = NUMBER(changes->dataset);
     *row++ = NUMBER(attempt->position);
@@ -194,13 +194,13 @@ static void fill_summary(struct value *row, size_t index, const void *context)
     *row = TEXT(attempt->summary);
 }
 
-static int write_summaries(struct database *database, const struct index_changes *changes,
+static int write_summaries(struct database *database, const struct rows_changes *changes,
                            struct error *error)
 {
     static const struct bulk_statement statement = {
         "INSERT INTO summaries (dataset_id, position, number, summary) VALUES",
         " ON DUPLICATE KEY UPDATE summary = VALUES(summary)", 4, fill_summary};
-    struct index_changes summed_up = {
+    struct rows_changes summed_up = {
         .dataset = changes->dataset,
         .attempts = calloc(changes->attempt_count + 1, sizeof *changes->attempts)};
     if (!summed_up.attempts)
@@ -214,7 +214,7 @@ static int write_summaries(struct database *database, const struct index_changes
     return status;
 }
 
-int index_write(struct database *database, const struct index_changes *changes, struct error *error)
+int rows_write(struct database *database, const struct rows_changes *changes, struct error *error)
 {
     if (statement_run_bulk(database, &write_archives, changes->archive_count, changes, error) < 0 ||
         statement_run_bulk(database, &write_attempts, changes->attempt_count, changes, error) < 0)
@@ -224,8 +224,8 @@ int index_write(struct database *database, const struct index_changes *changes, 
 
 #define LATER_ATTEMPTS " WHERE dataset_id = ? AND position = ? AND number > ?"
 
-int index_trim_attempts(struct database *database, int64_t dataset, int64_t position,
-                        int64_t number, struct error *error)
+int rows_trim_attempts(struct database *database, int64_t dataset, int64_t position, int64_t number,
+                       struct error *error)
 {
     const struct value values[] = {NUMBER(dataset), NUMBER(position), NUMBER(number)};
     if (statement_run(database, "DELETE FROM summaries" LATER_ATTEMPTS, values, error) < 0)
@@ -233,8 +233,8 @@ int index_trim_attempts(struct database *database, int64_t dataset, int64_t posi
     return statement_run(database, "DELETE FROM attempts" LATER_ATTEMPTS, values, error);
 }
 
-int index_write_totals(struct database *database, int64_t dataset,
-                       const struct dataset_totals *totals, struct error *error)
+int rows_write_totals(struct database *database, int64_t dataset,
+                      const struct dataset_totals *totals, struct error *error)
 {
     if (statement_run(database, "DELETE FROM archives WHERE dataset_id = ? AND position >= ?",
                       (struct value[]){NUMBER(dataset), NUMBER((int64_t)totals->archives)},
@@ -249,13 +249,6 @@ int index_write_totals(struct database *database, int64_t dataset,
         error);
 }
 
-int index_transaction(struct database *database,
-                      int (*body)(struct database *, const void *context, struct error *),
-                      const void *context, struct error *error)
-{
-    return statement_transaction(database, body, context, error);
-}
-
 #define EACH_CHANGE(table, column)                                                                 \
     "INSERT INTO " table " SELECT * FROM " table " WHERE FALSE",                                   \
         "UPDATE " table " SET " column " = " column " WHERE FALSE",                                \
@@ -265,12 +258,12 @@ int index_transaction(struct database *database,
 static int add_and_remove(struct database *database, const void *owner, struct error *error)
 {
     const struct new_dataset probe = {"", owner, "/", "", "", "[]"};
-    if (index_add_dataset(database, &probe, error) < 0)
+    if (rows_add_dataset(database, &probe, error) < 0)
         return -1;
     return statement_run(database, "DELETE FROM datasets WHERE id = LAST_INSERT_ID()", NULL, error);
 }
 
-int index_check_rights(struct database *database, const char *owner, struct error *error)
+int rows_check_rights(struct database *database, const char *owner, struct error *error)
 {
     static const char *const changes[] = {
         EACH_CHANGE("datasets", "name"), EACH_CHANGE("archives", "size"),
@@ -278,5 +271,5 @@ int index_check_rights(struct database *database, const char *owner, struct erro
     for (size_t i = 0; i < sizeof changes / sizeof *changes; i++)
         if (statement_run(database, changes[i], NULL, error) < 0)
             return -1;
-    return statement_transaction(database, add_and_remove, owner, error);
+    return database_transaction(database, add_and_remove, owner, error);
 }

@@ -1,8 +1,27 @@
-#include "jobs/cbmbatch/utf8.h"
+#include "jobs/cbmbatch/strings.h"
 
 #include "common/compute/json.h"
 
 #include <string.h>
+
+const char *text_after(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
+}
+
+bool text_starts_with_any(const char *text, const char *const *starts)
+{
+    while (*starts && !text_after(text, *starts))
+        starts++;
+    return *starts;
+}
+
+bool text_has_any(const char *text, const char *const *parts)
+{
+    while (*parts && !strstr(text, *parts))
+        parts++;
+    return *parts;
+}
 
 bool text_is_utf8(const char *text)
 {
