@@ -30,6 +30,9 @@ int statement_fail(struct database *database, unsigned number, const char *text,
     case ER_TABLEACCESS_DENIED_ERROR:
         error->kind = ERROR_CONFIGURATION;
         return error_remedy(error, "docs/database.md shows how to create it and its accounts");
+    case ER_LOCK_DEADLOCK:
+    case ER_LOCK_WAIT_TIMEOUT:
+        return error_set(error, ERROR_UNAVAILABLE, "other connections keep the rows locked");
     case CR_SSL_CONNECTION_ERROR:
         error->kind = ERROR_CONFIGURATION;
         return -1;

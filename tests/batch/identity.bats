@@ -144,7 +144,7 @@ END
     add in/a0.tsa
     echo precious >out/a0.h5
     cbmbatch submit "$NAME" --local
-    cbmbatch rerun "$NAME" --local --only a0.tsa --force
+    run -75 cbmbatch rerun "$NAME" --local --only a0.tsa --force
     prints precious cat out/a0.h5.kept-*
     prints "${DIGIS[0]}" digis_in out/a0.h5
 }
@@ -216,4 +216,45 @@ END
     run -0 plainly cbmbatch status "$NAME"
     chmod 755 closed
     [[ $output == *'may be out of date: cannot look at the output a0.h5'* ]]
+}
+
+@test "an input that is replaced behind its size and time is noticed, and counts again once it is back" {
+    cbmbatch submit "$NAME" in/a0.tsa in/a1.tsa --output out --readout mcbm2022 --local
+    cp -p in/a0.tsa whole
+    chmod g+w in/a1.tsa
+    printf x | overwrite in/a0.tsa 100000
+    prints 'input_changed null' column cause
+    mv in/a0.tsa on-tape
+    prints 'input_changed null' column cause
+    cp -p whole in/a0.tsa
+    prints 'done done' column state
+
+    printf x | overwrite in/a1.tsa 100000
+    chmod -R a-w out/cbmbatch
+    run -65 plainly cbmbatch verify "$NAME"
+    run -0 plainly cbmbatch status "$NAME"
+    [[ $output == *'1 input_changed'* ]]
+    chmod -R u+w out/cbmbatch
+    cbmbatch rerun "$NAME" --local
+    prints '1 2' view attempts
+}
+
+@test "an archive is no copy of the file that has taken its old path" {
+    cp -p in/a0.tsa copy.tsa
+    add in/a0.tsa copy.tsa
+    mv in/a1.tsa in/a0.tsa
+    add copy.tsa
+    prints "$PWD/in/a0.tsa $PWD/copy.tsa" column path
+}
+
+@test "a damaged plan is shown and replaced, and an edited one repeats nothing" {
+    add
+    run -75 cbmbatch rerun "$NAME" --local --only a0.tsa
+    edit_json out/cbmbatch/plan.json '.requests = [{options: {}, sbatch_options: [], archives: [[0, 9]]}]'
+    prints 0 jq .outlook.due <(cbmbatch status "$NAME" --json)
+    echo '{"format' >out/cbmbatch/plan.json
+    [[ $(cbmbatch status "$NAME") == *'plan.json: damaged'* ]]
+    run -0 cbmbatch rerun "$NAME" --local
+    [[ $output == *'retries and --after-ok of earlier calls are lost'* ]]
+    prints '1 1 1' view attempts
 }

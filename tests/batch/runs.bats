@@ -71,7 +71,7 @@ select_from() {
 
     make_result_old out/cbmbatch/attempts/0.1.result
     make_result_old out/cbmbatch/attempts/1.2.result
-    prints '[null,[0,false],[null,true]]' status_says '[.missing_timeslices, (.archives[] | [.lost_percent, .lost_data])]'
+    prints '[0,[0,false],[null,true]]' status_says '[.missing_timeslices, (.archives[] | [.lost_percent, .lost_data])]'
     need_browser
     open_page a.html
     page_shows a.html "Data were lost in 1 archive, up to $(printf %.3g "$percent") % of the bytes."
@@ -119,4 +119,21 @@ select_from() {
     prints "$(jq -r '"digis \(.digis);tof_digis \(.tof_digis | select(. > 0))"' truth.json)" \
         select_from archive_counts 'name, count' "AND name IN ('digis', 'tof_digis') ORDER BY name"
     cbmbatch verify "$NAME"
+}
+
+@test "the outputs tell which timeslices results of 0.1.0 hold" {
+    cbmunpack synth -o whole.tsa --readout mcbm2022 --timeslices 4
+    age whole.tsa
+    for format in h5 rra; do
+        cbmbatch submit "$NAME$format" whole.tsa --output $format --format $format --readout mcbm2022 --skip 2 --local
+        cbmbatch status $format --json | jq .runs >expected
+        make_result_old $format/cbmbatch/attempts/0.1.result
+        for _ in asked kept; do
+            prints "$(<expected)" jq .runs <(cbmbatch status $format --json)
+            prints 2-3 cat $format/cbmbatch/attempts/0.1.timeslices
+        done
+    done
+    rm h5/cbmbatch/attempts/0.1.timeslices
+    cbmbatch import h5
+    NAME=${NAME}h5 prints $'2\t3' view 'first_timeslice, last_timeslice'
 }

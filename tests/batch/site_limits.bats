@@ -12,6 +12,8 @@ setup_file() {
     set_limits qos strict MaxTRESPerAccount=cpu=2 Flags=DenyOnLimit
     set_limits qos gpu MinTRES=gres/gpu=1 MaxWall=3
     set_limits qos roomy MaxWall=60
+    set_limits qos paused MaxJobsPerUser=0
+    set_limits qos brief GrpTRESRunMins=cpu=12
     set_limits qos none MaxSubmitJobsPerUser=0
 
     # In the partition "picky", jobs need memory per CPU, a time and --tmp=0.
@@ -83,6 +85,8 @@ asked() {
 -- --partition=small --time=8|MaxTime of partition small
 -- --qos=gpu|0 GPUs, but the minimum is 1 (MinTRESPerJob of QOS gpu)*give --gpus 1
 --cpus 3 -- --qos=strict|MaxCpuPerAccount*limit is 2 (MaxTRESPerAccount of QOS strict)*give --cpus 2
+-- --qos=paused|1 running jobs, but the limit is 0 (MaxJobs of QOS paused)
+-- --qos=brief --time=4|16 CPU minutes, but the limit is 12 (GrpTRESRunMins of QOS brief)
 -- --qos=none|at most 0 jobs
 END
     prints 0 column attempts

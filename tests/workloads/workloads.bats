@@ -142,6 +142,8 @@ END
     refuses 66 'in: holds no .cfg file' in --workload md
     refuses 64 'needs KEY=A,B,C' job.cfg --workload md --sweep 1,2
     refuses 64 'a value is empty' job.cfg --workload md --sweep seed=1,,2
+    refuses 64 'write 0.8 for one, or 0.0,8 for two' job.cfg --workload md --sweep temperature=0,8
+    refuses 64 'write 1.05 for one' job.cfg --workload md --sweep dt=1,05
     refuses 64 'at most 10,000' --workload md --sweep "seed=$(seq -s , 10001)"
     refuses 78 'unknown setting heat' job.cfg --workload md --sweep heat=1,2
     refuses 78 'more than half the box' job.cfg --workload md --sweep cutoff=2,9
@@ -251,4 +253,15 @@ END
 { $good options = "cpus=N"; }|workload w: --cpus is an option of cbmbatch
 { $good options = "steps"; }|--steps takes a value in another workload
 END
+}
+
+@test "jobs cannot share a trajectory" {
+    echo "trajectory = \"$PWD/in/frames.xyz\";" | cat job.cfg - >a.cfg
+    echo 'trajectory = "frames.xyz";' | cat job.cfg - >in/b.cfg
+    refuses 78 'all jobs of the sweep would write' a.cfg --workload md --sweep seed=0,1
+    refuses 78 "would both write $PWD/in/frames.xyz" a.cfg in --workload md
+    cbmbatch add "$NAME" a.cfg --workload md --output out
+    run -78 cbmbatch add "$NAME" in
+    cbmbatch add "$NAME" in/b.cfg --sweep seed=0,1
+    prints 'pending pending pending' column state
 }

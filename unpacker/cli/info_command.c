@@ -1,5 +1,6 @@
 /* Gathers what a file holds as JSON, and prints that or a table made from it. */
 #include "common/text.h"
+#include "common/timeslice_set.h"
 #include "unpacker/cli/commands.h"
 #include "unpacker/formats/description.h"
 #include "unpacker/formats/reader.h"
@@ -12,6 +13,7 @@
 
 static const struct option_spec options[] = {
     {"json", NULL, "print one JSON object", 0},
+    {"timeslices", NULL, "also list the indices of a digi file's timeslices", 0},
     {0},
 };
 
@@ -37,6 +39,28 @@ static int describe_digi_file(const char *path, json_t *info, struct error *erro
         json_object_set_new(info, "modules", json_from_unsigned(content->tables[0].address_count));
     json_object_update(info, reader->header);
     json_object_update(info, content->description ? content->description : reader->settings);
+    digi_reader_close(reader);
+    return status;
+}
+
+static int list_timeslices(const char *path, json_t *info, struct error *error)
+{
+    struct digi_reader *reader = digi_reader_open(path, error);
+    if (!reader)
+        return -1;
+    reader->wanted = 0;
+    struct batch batch = {0};
+    struct timeslice_set set = {0};
+    int status;
+    while ((status = digi_reader_next(reader, &batch, error)) > 0)
+        if (batch.ends_timeslice &&
+            (status = timeslice_set_add(&set, batch.timeslice_index, error)) < 0)
+            break;
+    char *indices = status == 0 ? timeslice_set_text(&set) : NULL;
+    json_object_set_new(info, "timeslice_indices", json_string(indices));
+    free(indices);
+    timeslice_set_free(&set);
+    batch_free(&batch);
     digi_reader_close(reader);
     return status;
 }
@@ -104,6 +128,8 @@ static int run(const struct arguments *arguments, struct error *error)
     const char *path = arguments->words[0];
     json_t *info = json_pack("{so}", "path", json_from_text(path));
     int status = (file_holds_digis(path) ? describe_digi_file : survey_archive)(path, info, error);
+    if (status == 0 && arguments_has(arguments, "timeslices") && file_holds_digis(path))
+        status = list_timeslices(path, info, error);
     if (status < 0)
         json_object_set_new(info, "error", json_from_text(error->message));
     if (arguments_has(arguments, "json")) {
@@ -118,7 +144,7 @@ static int run(const struct arguments *arguments, struct error *error)
 
 const struct command info_command = {
     .name = "info",
-    .usage = "FILE [--json]",
+    .usage = "FILE [--json] [--timeslices]",
     .summary = "Show what an archive or a digi file holds",
     .details =
         "For an archive: its header, its timeslices, and the links of all systems. If it is\n"

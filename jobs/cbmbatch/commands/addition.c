@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "jobs/cbmbatch/dataset/entries.h"
 #include "jobs/cbmbatch/dataset/wording.h"
+#include "jobs/cbmbatch/workload/job_outputs.h"
 #include "jobs/cbmbatch/workload/options.h"
 #include "jobs/cbmbatch/workload/sweep.h"
 #include "jobs/cbmbatch/workload/workload.h"
@@ -68,6 +69,8 @@ int addition_append(struct dataset *dataset, struct addition *addition, struct e
     else if (status == 0 && (status = entries_append(dataset, &addition->inputs.files,
                                                      &addition->known, error)) == 0)
         status = workload_check(manifest, execution, before, &warnings, error);
+    if (status == 0)
+        status = refuse_shared_outputs(manifest, before, error);
     if (status == 0 && addition->sets_defaults &&
         json_object_update(manifest->execution, execution) < 0)
         status = error_no_memory(error);

@@ -19,9 +19,11 @@ int set_paths(struct dataset *dataset, json_t *header, struct error *error)
         status = error_set(error, ERROR_CONFIGURATION, "the paths %s and %s must be valid UTF-8",
                            cbmbatch.text, configuration);
     if (status == 0 &&
-        json_object_update_new(header, json_pack("{s{ss ss} ss}", "programs", "cbmbatch",
-                                                 cbmbatch.text, "workload", program.text,
-                                                 "configuration", configuration)) < 0)
+        json_object_update_new(
+            header, json_pack("{s{ss ss} ss}",
+                              dataset->manifest.is_of_first_release ? LATER_PROGRAMS : "programs",
+                              "cbmbatch", cbmbatch.text, "workload", program.text, "configuration",
+                              configuration)) < 0)
         status = error_no_memory(error);
     if (status == 0)
         return manifest_set_header(&dataset->manifest, header, error);

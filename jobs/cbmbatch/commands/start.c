@@ -74,6 +74,19 @@ int start_pick(struct request *request, const struct dataset *dataset, size_t po
     return 0;
 }
 
+/* A damaged plan is replaced: it only says what was wanted. */
+static int load_plan(struct plan *plan, const struct dataset *dataset, struct error *error)
+{
+    if (plan_load(plan, dataset->directory, error) == 0)
+        return 0;
+    if (error->kind != ERROR_DAMAGED)
+        return -1;
+    program_say("warning: the retries and --after-ok of earlier calls are lost: %s",
+                error->message);
+    plan_free(plan);
+    return 0;
+}
+
 /* What a follow-up job has yet to submit keeps the options that it was given. What a lost one has
  * left must not start just because there will be a new one. */
 static int respect_plan(const struct dataset *dataset, struct plan *plan, struct request *request,
@@ -225,7 +238,7 @@ int start_request(struct dataset *dataset, struct request *request,
     struct plan plan = {0};
     int status = -1;
     if (request_settle_gpus(request, &dataset->manifest, arguments, error) == 0 &&
-        plan_load(&plan, dataset->directory, error) == 0 &&
+        load_plan(&plan, dataset, error) == 0 &&
         respect_plan(dataset, &plan, request, arguments, error) == 0) {
         dataset_say_doubt(dataset);
         say_if_empty(dataset, request);

@@ -7,6 +7,7 @@
 #include "jobs/cbmbatch/commands/paths.h"
 #include "jobs/cbmbatch/commands/selection.h"
 #include "jobs/cbmbatch/commands/status_view.h"
+#include "jobs/cbmbatch/dataset/old_results.h"
 #include "jobs/cbmbatch/dataset/output_check.h"
 #include "jobs/cbmbatch/record/causes.h"
 #include "jobs/cbmbatch/record/outputs.h"
@@ -53,10 +54,13 @@ static void check_outputs(struct dataset *dataset, const bool *selected, struct 
     struct progress progress;
     progress_start(&progress);
     for (size_t i = 0; i < dataset->count; i++) {
+        struct error error;
+        if (selected[i] && compare_input(dataset, i, &error) < 0)
+            program_say("the next command will not know this: %s", error.message);
         if (!selected[i] || !needs_reading(&dataset->archives[i]))
             continue;
+        learn_timeslices(dataset, i);
         const struct attempt *attempt = archive_last_done(&dataset->archives[i]);
-        struct error error;
         int found = check_files(dataset, attempt, &error);
         if (found != 0) {
             progress_clear(&progress);

@@ -20,9 +20,14 @@ static bool has_unique_inputs(const struct manifest *manifest)
     return json_is_true(json_object_get(description_of(manifest), "unique_inputs"));
 }
 
+int64_t input_checksum_bytes(const struct manifest *manifest, int64_t size)
+{
+    return has_unique_inputs(manifest) && size > SAMPLED_BYTES ? SAMPLED_BYTES : size;
+}
+
 void input_checksum(const struct manifest *manifest, const char *path, char checksum[LABEL_SIZE])
 {
-    checksum_sample(path, has_unique_inputs(manifest) ? SAMPLED_BYTES : INT64_MAX, checksum);
+    checksum_sample(path, input_checksum_bytes(manifest, INT64_MAX), checksum);
 }
 
 static const char *checksum_of(const struct manifest *manifest, struct manifest_archive *file)
@@ -126,9 +131,10 @@ static int look_at_entry(void *context, size_t position, struct error *error)
     struct stat file;
     if (stat(entry->path, &file) != 0) {
         survey->is_gone[position] = errno == ENOENT || errno == ENOTDIR;
-    } else if (json_object_get(survey->sizes, key_of("%lld", (long long)file.st_size).text) &&
-               (!entry->fingerprint[0] || entry->size != file.st_size ||
-                entry->modified_ns != file_modified_ns(&file))) {
+    } else if (entry->fingerprint[0]
+                   ? entry->size != file.st_size || entry->modified_ns != file_modified_ns(&file)
+                   : json_object_get(survey->sizes, key_of("%lld", (long long)file.st_size).text) !=
+                         NULL) {
         entry->size = file.st_size;
         entry->modified_ns = file_modified_ns(&file);
         entry->checksum[0] = '\0';

@@ -11,6 +11,9 @@
 /* As a task records it for the input that it has read. */
 void input_checksum(const struct manifest *manifest, const char *path, char checksum[LABEL_SIZE]);
 
+/* How much of a file of that size it reads. */
+int64_t input_checksum_bytes(const struct manifest *manifest, int64_t size);
+
 /* Starts as {0}. */
 struct known_inputs {
     json_t *positions; /* lists, by what is known of an input */
@@ -18,8 +21,8 @@ struct known_inputs {
     struct path copy, original; /* the first of those */
 };
 
-/* Takes in the dataset's inputs. Reads only those that have the size of one of `files`, which hold
- * the path, size, time and fingerprint of all that may be added. */
+/* Takes in the dataset's inputs. Reads only those that have changed or might be among `files`,
+ * which hold the path, size, time and fingerprint of all that may be added. */
 int known_inputs_prepare(struct known_inputs *known, struct dataset *dataset,
                          const struct manifest_archive *files, size_t count, struct error *error);
 

@@ -186,12 +186,22 @@ static struct verdict check_job(const char *directory, const struct attempt *att
 }
 
 /* Cancelling one waiting task of an array leaves no trace. But a task that ended in any other way
- * would be remembered for a while. */
+ * would be remembered for a while, and would not have had its turn before one with a lower index.
+ */
 static bool was_taken_from_its_array(const struct liveness *liveness, const struct attempt *attempt)
 {
     const struct slurm_task *other = slurm_queue_find_job(&liveness->queue, attempt->job_id);
-    return attempt->stage == STAGE_QUEUED && other && attempt_is_of_job(attempt, other) &&
-           (time_now() - attempt->queued_at) / 1000 < (int64_t)liveness->cluster.memory_seconds;
+    if (attempt->stage != STAGE_QUEUED || !other || !attempt_is_of_job(attempt, other))
+        return false;
+    const struct slurm_task *task = other;
+    while (task > liveness->queue.tasks && task[-1].job_id == other->job_id)
+        task--;
+    for (; task < liveness->queue.tasks + liveness->queue.count && task->job_id == other->job_id &&
+           task->task_id < attempt->task_id;
+         task++)
+        if (task->phase == JOB_WAITING && task->restart_count == 0 && !strstr(task->reason, "Held"))
+            return true;
+    return (time_now() - attempt->queued_at) / 1000 < (int64_t)liveness->cluster.memory_seconds;
 }
 
 /* scancel --name or --user leaves one record without indices for all waiting tasks of an array. */

@@ -84,10 +84,13 @@ void outlook_find(struct dataset *dataset, struct liveness *liveness, bool may_h
 {
     struct outlook *outlook = &dataset->outlook;
     struct plan plan;
-    struct error ignored; /* submit and rerun report a damaged plan */
-    if (plan_load(&plan, dataset->directory, &ignored) < 0)
-        plan_free(&plan);
+    struct error damage;
     bool is_settled = overview_of(dataset).unsettled == 0;
+    if (plan_load(&plan, dataset->directory, &damage) < 0) {
+        plan_free(&plan);
+        if (!is_settled)
+            outlook->problem = damage;
+    }
     outlook->due = retry_count_due(dataset, plan.requests, plan.count);
     outlook->has_after_ok = plan.after_ok;
     if (json_is_string(plan.given_up) && (!is_settled || plan.after_ok))

@@ -1,5 +1,6 @@
 #include "jobs/cbmbatch/dataset/output_check.h"
 
+#include "jobs/cbmbatch/dataset/known_inputs.h"
 #include "jobs/cbmbatch/dataset/names.h"
 #include "jobs/cbmbatch/parallel.h"
 #include "jobs/cbmbatch/record/causes.h"
@@ -25,25 +26,56 @@ static struct path spare_folder(const struct dataset *dataset)
     return names_own_path("marks", dataset->id);
 }
 
-int note_comparison(struct dataset *dataset, size_t position, bool corrupt, struct error *error)
+/* A flaw that the output folder does not take goes among the user's own files, or stays in memory.
+ */
+static int note_flaw(struct dataset *dataset, const struct archive *archive, enum mark mark,
+                     bool found, struct error *error)
 {
-    const struct archive *archive = &dataset->archives[position];
     const struct attempt *done = archive_last_done(archive);
-    int status =
-        attempt_note_comparison(dataset->directory, done, archive->found.touched, corrupt, error);
+    int status = mark_set(dataset->directory, done, mark, found, error);
     struct path spare = spare_folder(dataset);
     struct error ignored;
-    if (status == 0 || !corrupt) {
-        if (spare.text[0] && marks_of(archive, done).has[MARK_CORRUPT])
-            mark_set(spare.text, done, MARK_CORRUPT, false, &ignored);
+    if (status == 0 || !found) {
+        if (spare.text[0] && marks_of(archive, done).has[mark])
+            mark_set(spare.text, done, mark, false, &ignored);
         return status;
     }
     if (spare.text[0] && folder_make(record_path(spare.text, "attempts"), &ignored) == 0 &&
-        mark_set(spare.text, done, MARK_CORRUPT, true, &ignored) == 0)
+        mark_set(spare.text, done, mark, true, &ignored) == 0)
         return 0;
-    path_list_add(&dataset->unwritten_marks, basename(mark_path("", done, MARK_CORRUPT).text),
-                  &ignored);
+    path_list_add(&dataset->unwritten_marks, basename(mark_path("", done, mark).text), &ignored);
     return -1;
+}
+
+/* The mark's time says when the contents were last the same. */
+static void note_time(const char *directory, const struct attempt *done, enum mark mark, bool same)
+{
+    struct error ignored; /* they are only compared once more */
+    if (mark_set(directory, done, mark, false, &ignored) == 0 && same)
+        mark_set(directory, done, mark, true, &ignored);
+}
+
+int note_comparison(struct dataset *dataset, size_t position, bool corrupt, struct error *error)
+{
+    const struct archive *archive = &dataset->archives[position];
+    if (archive->found.touched)
+        note_time(dataset->directory, archive_last_done(archive), MARK_COMPARED, !corrupt);
+    return note_flaw(dataset, archive, MARK_CORRUPT, corrupt, error);
+}
+
+int compare_input(struct dataset *dataset, size_t position, struct error *error)
+{
+    struct archive *archive = &dataset->archives[position];
+    const struct attempt *done = archive_last_done(archive);
+    char checksum[LABEL_SIZE] = "";
+    if (archive->found.input_touched)
+        input_checksum(&dataset->manifest, dataset->manifest.archives[position].path, checksum);
+    if (!checksum[0])
+        return 0;
+    bool differs = strcmp(checksum, done->input_checksum) != 0;
+    archive->found.flaw = differs ? CAUSE_INPUT_CHANGED : NULL;
+    note_time(dataset->directory, done, MARK_REREAD, !differs);
+    return note_flaw(dataset, archive, MARK_OUTDATED, differs, error);
 }
 
 int list_spare_marks(const struct dataset *dataset, struct path_list *names, struct error *error)
@@ -66,14 +98,14 @@ static int inspect_step(void *context, size_t position, struct error *error)
 }
 
 /* An outdated output must not count again just because its input goes to tape. */
-static void remember_input(const char *directory, const struct archive *archive)
+static void remember_input(struct dataset *dataset, const struct archive *archive)
 {
     const struct attempt *done = archive_last_done(archive);
     const char *flaw = archive->found.flaw;
     bool outdated = flaw && strcmp(flaw, CAUSE_INPUT_CHANGED) == 0;
     struct error ignored; /* the next look tries again */
-    if (done && (outdated || !flaw) && outdated != marks_of(archive, done).has[MARK_OUTDATED])
-        mark_set(directory, done, MARK_OUTDATED, outdated, &ignored);
+    if (done && (outdated || (!flaw && marks_of(archive, done).has[MARK_OUTDATED])))
+        note_flaw(dataset, archive, MARK_OUTDATED, outdated, &ignored);
 }
 
 /* Other settings often give an output of the same size. Returns how much it has read. */
@@ -115,7 +147,15 @@ void inspect_dataset(struct dataset *dataset)
         /* A spare mark moves into the folder as soon as that can be written. */
         if (done && marks_of(archive, done).has[MARK_CORRUPT])
             note_comparison(dataset, i, true, &error);
-        remember_input(dataset->directory, archive);
+        remember_input(dataset, archive);
+        int64_t bytes =
+            archive->found.input_touched
+                ? BYTES_PER_FILE + input_checksum_bytes(&dataset->manifest, done->input_size)
+                : 0;
+        if (bytes > 0 && bytes <= left) {
+            compare_input(dataset, i, &error);
+            left -= bytes;
+        }
         left -= compare_touched(dataset, i, left);
     }
 }

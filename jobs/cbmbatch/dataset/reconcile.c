@@ -5,6 +5,7 @@
 #include "jobs/cbmbatch/dataset/leftovers.h"
 #include "jobs/cbmbatch/dataset/mirror.h"
 #include "jobs/cbmbatch/dataset/names.h"
+#include "jobs/cbmbatch/dataset/old_results.h"
 #include "jobs/cbmbatch/dataset/output_check.h"
 #include "jobs/cbmbatch/parallel.h"
 #include "jobs/cbmbatch/record/attempt_file.h"
@@ -219,6 +220,7 @@ static int reconcile(struct dataset *dataset, enum reconcile_depth depth, struct
     if (liveness->in_doubt)
         dataset_note_doubt(dataset, &liveness->doubt);
     inspect_dataset(dataset);
+    complete_old_results(dataset);
     if (depth == RECONCILE_QUEUE) {
         bool is_unfinished = may_have_jobs(dataset);
         if (is_unfinished && liveness_queue(liveness) &&

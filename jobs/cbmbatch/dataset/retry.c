@@ -23,6 +23,9 @@ static enum prospect prospect_of(const struct dataset *dataset, const struct req
     if ((size_t)entry->position >= dataset->count || dataset->archives[entry->position].excluded)
         return NEVER;
     const struct archive *archive = &dataset->archives[entry->position];
+    /* Only a damaged plan skips a number, and it would have the archive done over and over. */
+    if (archive->attempt_count + 1 < (size_t)entry->number)
+        return NEVER;
     if (archive->attempt_count < (size_t)entry->number)
         return archive_is_closed(archive) ? NOW : PERHAPS;
 

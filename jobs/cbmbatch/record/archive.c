@@ -66,14 +66,26 @@ int archive_read_attempts(struct archive *archive, const char *directory,
     return status;
 }
 
+static void read_timeslices(struct attempt *done, const char *directory)
+{
+    size_t size;
+    struct error ignored; /* the output is asked again */
+    char *indices = file_read(mark_path(directory, done, MARK_TIMESLICES).text, LARGEST_RECORD,
+                              &size, &ignored);
+    attempt_take_timeslices(done, indices);
+    free(indices);
+}
+
 void archive_inspect(struct archive *archive, const char *directory,
                      const struct manifest_archive *entry)
 {
     const struct attempt *done = archive_last_done(archive);
+    struct tracked_attempt *tracked = done ? &archive->attempts[done->number - 1] : NULL;
+    if (tracked && tracked->marks.has[MARK_TIMESLICES])
+        read_timeslices(&tracked->attempt, directory);
     free(archive->found.flawed_extra);
     archive->found =
-        done ? attempt_inspect(directory, entry, done, archive->attempts[done->number - 1].marks)
-             : (struct findings){0};
+        tracked ? attempt_inspect(directory, entry, done, tracked->marks) : (struct findings){0};
 }
 
 int archive_load(struct archive *archive, const char *directory, const struct manifest *manifest,

@@ -254,7 +254,7 @@ void attempt_remove_work_folder(const char *directory, const struct attempt *att
     folder_remove(old.text);
 }
 
-static void take_timeslices(struct attempt *attempt, const char *indices)
+void attempt_take_timeslices(struct attempt *attempt, const char *indices)
 {
     struct timeslice_set set = {0};
     struct error ignored; /* they stay unknown */
@@ -285,7 +285,7 @@ void attempt_take_counters(struct attempt *attempt, const json_t *counters)
     double percent = json_is_number(lost) ? json_number_value(lost) : UNKNOWN;
     if (percent >= 0 && percent <= 100)
         attempt->lost_ppb = (int64_t)ceil(percent * PPB_PER_PERCENT);
-    take_timeslices(attempt, text_at(counters, "timeslice_indices"));
+    attempt_take_timeslices(attempt, text_at(counters, "timeslice_indices"));
     /* A site's program may mean a count by that key. */
     int64_t truncated = number_at(counters, "truncated");
     attempt->truncated = truncated <= 1 ? truncated : UNKNOWN;

@@ -49,6 +49,8 @@ void attempt_set_outcome(struct attempt *attempt, const char *cause, const char 
 
 /* Takes the counters from a workload's summary or progress. Does nothing with NULL. */
 void attempt_take_counters(struct attempt *attempt, const json_t *counters);
+/* Takes a text of common/timeslice_set.h, or NULL. */
+void attempt_take_timeslices(struct attempt *attempt, const char *indices);
 /* Takes how far it came from a progress file, unless that is known already. */
 void attempt_take_progress(struct attempt *attempt, const char *path);
 

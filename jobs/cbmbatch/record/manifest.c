@@ -24,11 +24,15 @@ int manifest_set_header(struct manifest *manifest, json_t *header, struct error 
     manifest->header = header;
     if (!header)
         return error_no_memory(error);
+    manifest->is_of_first_release = number_at(header, "format_version") < RECORD_FORMAT_VERSION;
+    const char *programs = json_object_get(header, LATER_PROGRAMS) ? LATER_PROGRAMS : "programs";
+    manifest->is_outdated =
+        manifest->is_of_first_release && !json_object_get(header, LATER_PROGRAMS);
     json_error_t problem;
     if (json_unpack_ex(header, &problem, 0, "{ss ss ss sI ss ss s{ss ss} ss so so}", "id",
                        &manifest->id, "name", &manifest->name, "owner", &manifest->owner,
                        "owner_uid", &manifest->owner_uid, "workload", &manifest->workload, "format",
-                       &manifest->format, "programs", "cbmbatch", &manifest->cbmbatch, "workload",
+                       &manifest->format, programs, "cbmbatch", &manifest->cbmbatch, "workload",
                        &manifest->program, "configuration", &manifest->configuration, "settings",
                        &manifest->settings, "execution", &manifest->execution) < 0)
         return error_set(error, ERROR_DAMAGED, "damaged: %s", problem.text);
@@ -145,7 +149,6 @@ static int parse(struct manifest *manifest, const char *directory, const char *p
         return -1;
     if (manifest_set_header(manifest, header, error) < 0 || check_settings(manifest, error) < 0)
         return error_prefix(error, "%s:1", path);
-    manifest->is_outdated = number_at(header, "format_version") < RECORD_FORMAT_VERSION;
 
     int64_t count = 0;
     for (; text && *text; count++) {
@@ -197,9 +200,8 @@ static int save_lines(const struct manifest *manifest, const char *directory, st
         return error_no_memory(error);
     char checksum[LABEL_SIZE];
     sum_up_settings(manifest, checksum);
-    json_t *current =
-        json_pack("{si ss sI}", "format_version", RECORD_FORMAT_VERSION, "settings_checksum",
-                  checksum, "archives", (json_int_t)manifest->count);
+    json_t *current = json_pack("{ss sI}", "settings_checksum", checksum, "archives",
+                                (json_int_t)manifest->count);
     bool whole = json_object_update_new(manifest->header, current) == 0 &&
                  print_line(json_incref(manifest->header), out);
     for (size_t i = 0; whole && i < manifest->count; i++) {

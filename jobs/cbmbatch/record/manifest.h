@@ -7,6 +7,7 @@
 #include "jobs/cbmbatch/record/folder.h"
 
 #define FOLLOW_UP_SCRIPT "follow-up.sh"
+#define LATER_PROGRAMS "later_programs"
 
 enum {
     MOST_ARCHIVES = 200000
@@ -33,7 +34,10 @@ struct manifest {
     json_t *settings;  /* frozen words: see jobs/cbmbatch/workload/settings.h */
     json_t *execution; /* defaults; an option's name gives its value, or true for a switch */
 
-    bool is_outdated; /* was written by an earlier release, whose programs cannot go on with it */
+    /* A manifest of release 0.1.0 keeps its version and its `programs`, for the tasks that may
+     * still wait with those. This release's programs get a key of their own there. */
+    bool is_of_first_release;
+    bool is_outdated; /* it does not have that key yet */
 
     struct path parameters; /* the folder with the copies of the parameter files */
     bool parameters_are_temporary;

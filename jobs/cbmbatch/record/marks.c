@@ -4,8 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char *const mark_endings[MARK_COUNT] = {
-    [MARK_CORRUPT] = ".corrupt", [MARK_OUTDATED] = ".outdated", [MARK_COMPARED] = ".compared"};
+static const char *const mark_endings[MARK_COUNT] = {[MARK_CORRUPT] = ".corrupt",
+                                                     [MARK_OUTDATED] = ".outdated",
+                                                     [MARK_COMPARED] = ".compared",
+                                                     [MARK_REREAD] = ".reread",
+                                                     [MARK_TIMESLICES] = ".timeslices"};
 
 static struct path exclusion_of(const char *directory, int64_t position)
 {

@@ -12,9 +12,11 @@ int exclusion_set(const char *directory, int64_t position, bool excluded, struct
 
 /* What has been found out about a done attempt, and cannot be seen again at a glance. */
 enum mark {
-    MARK_CORRUPT,  /* POSITION.NUMBER.corrupt: an output has failed a verification */
-    MARK_OUTDATED, /* POSITION.NUMBER.outdated: the input had changed when it was last seen */
-    MARK_COMPARED, /* POSITION.NUMBER.compared: outputs with other times had the same contents */
+    MARK_CORRUPT,    /* POSITION.NUMBER.corrupt: an output has failed a verification */
+    MARK_OUTDATED,   /* POSITION.NUMBER.outdated: the input had changed when it was last seen */
+    MARK_COMPARED,   /* POSITION.NUMBER.compared: outputs with other times had the same contents */
+    MARK_REREAD,     /* POSITION.NUMBER.reread: so had an input with another change time */
+    MARK_TIMESLICES, /* POSITION.NUMBER.timeslices: holds the indices that an old result lacks */
     MARK_COUNT
 };
 /* Takes ".corrupt" and the like; gives MARK_COUNT for anything else. */

@@ -100,16 +100,34 @@ static bool is_what_was_read(const struct manifest_archive *archive, const struc
             archive->checksum[0] && strcmp(archive->checksum, attempt->input_checksum) == 0);
 }
 
-/* An input may go to tape once it is unpacked, and then counts as it was last seen. */
-static bool input_has_changed(const struct manifest_archive *archive, const struct attempt *attempt,
-                              struct marks marks)
+static bool is_after_mark(int64_t time_ns, const char *directory, const struct attempt *attempt,
+                          struct marks marks, enum mark mark)
 {
+    return !marks.has[mark] || time_ns >= mark_time_ns(directory, attempt, mark);
+}
+
+/* An input may go to tape once it is unpacked, and then counts as it was last seen. A stub without
+ * blocks must not be read, which would wait for the tape. */
+static void inspect_input(const char *directory, const struct manifest_archive *archive,
+                          const struct attempt *attempt, struct marks marks,
+                          struct findings *findings)
+{
+    bool has_changed = marks.has[MARK_OUTDATED];
     struct stat input;
-    if (stat(archive->path, &input) != 0)
-        return marks.has[MARK_OUTDATED];
-    return !is_what_was_read(archive, attempt, &input) &&
-           (path_stat_afresh(archive->path, &input) != 0 ||
-            !is_what_was_read(archive, attempt, &input));
+    if (stat(archive->path, &input) == 0) {
+        bool looks_same = is_what_was_read(archive, attempt, &input) ||
+                          (path_stat_afresh(archive->path, &input) == 0 &&
+                           is_what_was_read(archive, attempt, &input));
+        bool can_compare = looks_same && attempt->input_checksum[0] &&
+                           (input.st_blocks > 1 || input.st_size <= input.st_blksize);
+        int64_t changed_ns = file_changed_ns(&input);
+        findings->input_touched =
+            can_compare &&
+            (has_changed || (changed_ns != attempt->input_changed_ns &&
+                             is_after_mark(changed_ns, directory, attempt, marks, MARK_REREAD)));
+        has_changed = !looks_same || (has_changed && attempt->input_checksum[0]);
+    }
+    findings->flaw = has_changed ? CAUSE_INPUT_CHANGED : NULL;
 }
 
 /* Sets the flaw. Raises `*touched_ns` to the change time of a file with another time. */
@@ -163,13 +181,12 @@ struct findings attempt_inspect(const char *directory, const struct manifest_arc
     if (findings.flaw)
         return findings;
     findings.touched =
-        touched_ns > 0 && (!marks.has[MARK_COMPARED] ||
-                           touched_ns >= mark_time_ns(directory, attempt, MARK_COMPARED));
+        touched_ns > 0 && is_after_mark(touched_ns, directory, attempt, marks, MARK_COMPARED);
 
     if (marks.has[MARK_CORRUPT])
         findings.flaw = CAUSE_OUTPUT_CORRUPT;
-    else if (input_has_changed(archive, attempt, marks))
-        findings.flaw = CAUSE_INPUT_CHANGED;
+    else
+        inspect_input(directory, archive, attempt, marks, &findings);
     return findings;
 }
 
@@ -198,14 +215,4 @@ int64_t attempt_bytes_to_compare(const char *format, const struct attempt *attem
             bytes += number_at(json_array_get(extras, i), "bytes");
     json_decref(extras);
     return bytes;
-}
-
-int attempt_note_comparison(const char *directory, const struct attempt *attempt, bool touched,
-                            bool corrupt, struct error *error)
-{
-    /* Without these marks the outputs are only compared once more. */
-    struct error ignored;
-    if (touched && mark_set(directory, attempt, MARK_COMPARED, false, &ignored) == 0 && !corrupt)
-        mark_set(directory, attempt, MARK_COMPARED, true, &ignored);
-    return mark_set(directory, attempt, MARK_CORRUPT, corrupt, error);
 }

@@ -27,6 +27,7 @@ struct findings {
     char *flawed_extra; /* owned; the path of the extra with that flaw, or NULL */
     int unanswered;     /* the errno with which a look at an output has failed, or 0 */
     bool touched;       /* an output has been written or copied since its contents were known */
+    bool input_touched; /* the input has its size and time, but only its contents can tell more */
 };
 struct findings attempt_inspect(const char *directory, const struct manifest_archive *archive,
                                 const struct attempt *attempt, struct marks marks);
@@ -37,8 +38,5 @@ int attempt_compare(const char *directory, const struct manifest_archive *archiv
                     const char *format, const struct attempt *attempt, struct error *error);
 /* How much that reads. */
 int64_t attempt_bytes_to_compare(const char *format, const struct attempt *attempt);
-/* Records what a comparison has found. `touched` is what the findings said before it. */
-int attempt_note_comparison(const char *directory, const struct attempt *attempt, bool touched,
-                            bool corrupt, struct error *error);
 
 #endif

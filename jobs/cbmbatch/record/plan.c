@@ -98,7 +98,8 @@ int plan_load(struct plan *plan, const char *directory, struct error *error)
     int status = object ? take_fields(plan, object, path.text, error) : -1;
     json_decref(object);
     if (status < 0 && error->kind == ERROR_DAMAGED)
-        error_remedy(error, "delete that file; 'cbmbatch rerun' then starts what is not done");
+        error_remedy(
+            error, "'cbmbatch rerun' starts what is not done; give --retries and --after-ok again");
     return status;
 }
 

@@ -8,11 +8,19 @@
 #include <string.h>
 
 /* Parts of the reasons for which Slurm never starts a job, whatever else ends. */
-static const char *const final_reasons[] = {
-    "PerJob",     "PerNode",         "QOSMin",         "PartitionTimeLimit",       "MaxMemPerLimit",
-    "NotAllowed", "PartitionConfig", "BadConstraints", "DependencyNeverSatisfied", NULL};
+static const char *const final_reasons[] = {"PerJob",
+                                            "PerNode",
+                                            "QOSMin",
+                                            "PartitionTimeLimit",
+                                            "MaxMemPerLimit",
+                                            "NotAllowed",
+                                            "PartitionConfig",
+                                            "BadConstraints",
+                                            "DependencyNeverSatisfied",
+                                            "PartitionNodeLimit",
+                                            NULL};
 /* These are final only if the job alone is beyond the limit. */
-static const char *const shared_limits[] = {"Cpu", "Mem", "GRES", NULL};
+static const char *const shared_limits[] = {"Cpu", "CPU", "Mem", "GRES", "Jobs", NULL};
 
 bool job_reason_may_be_final(const char *reason)
 {
@@ -114,7 +122,8 @@ int job_check_options(const struct job *job, struct error *error)
         [RESOURCE_CPUS] = strtoull(value_or_empty(job, "cpus-per-task"), NULL, 10),
         [RESOURCE_MEGABYTES] = sbatch_parse_megabytes(value_or_empty(job, "mem")),
         [RESOURCE_GPUS] =
-            sbatch_gpu_option(&job->options) ? job->limits.least[RESOURCE_GPUS].amount : 0};
+            sbatch_gpu_option(&job->options) ? job->limits.least[RESOURCE_GPUS].amount : 0,
+        [RESOURCE_RUNNING_JOBS] = 1};
     return limits_check(&job->limits, amounts, error);
 }
 
@@ -151,6 +160,7 @@ static void read_amounts(const char *text, uint64_t amounts[RESOURCE_COUNT])
                       : sbatch_parse_minutes(slurm_value_of(text, " TimeLimit=").text);
     amounts[RESOURCE_CPU_MINUTES] = amounts[RESOURCE_MINUTES] * amounts[RESOURCE_CPUS];
     amounts[RESOURCE_JOBS] = 0;
+    amounts[RESOURCE_RUNNING_JOBS] = 1;
 }
 
 /* `reason` is "" where it may be about another of the job's partitions. */

@@ -2,6 +2,7 @@
  * the association, the first that sets it. The partition's own limits hold as well. */
 #include "jobs/cbmbatch/slurm/limits.h"
 
+#include "jobs/cbmbatch/record/values.h"
 #include "jobs/cbmbatch/slurm/sbatch_options.h"
 #include "jobs/cbmbatch/slurm/slurm.h"
 
@@ -26,6 +27,7 @@ static const struct {
     [RESOURCE_GPUS] = {"GPUs", "gres/gpu=", "--gpus "},
     [RESOURCE_CPU_MINUTES] = {"CPU minutes", "cpu=", NULL},
     [RESOURCE_JOBS] = {"jobs in the queue", NULL, NULL},
+    [RESOURCE_RUNNING_JOBS] = {"running jobs", NULL, NULL},
 };
 
 /* The columns that sacctmgr is asked for. Each limits the resources from `first` to `last`. */
@@ -39,16 +41,20 @@ static const struct {
     {"MaxTRESPerNode", RESOURCE_CPUS, RESOURCE_GPUS, false},
     {"GrpTRES", RESOURCE_CPUS, RESOURCE_GPUS, false},
     {"MaxTRESMinsPerJob", RESOURCE_CPU_MINUTES, RESOURCE_CPU_MINUTES, false},
+    {"GrpTRESRunMins", RESOURCE_CPU_MINUTES, RESOURCE_CPU_MINUTES, false},
+    {"MaxJobs", RESOURCE_RUNNING_JOBS, RESOURCE_RUNNING_JOBS, false},
+    {"GrpJobs", RESOURCE_RUNNING_JOBS, RESOURCE_RUNNING_JOBS, false},
     {"MaxSubmitJobs", RESOURCE_JOBS, RESOURCE_JOBS, false},
     {"GrpSubmitJobs", RESOURCE_JOBS, RESOURCE_JOBS, false},
     /* Only a QOS has these. */
     {"MaxTRESPerUser", RESOURCE_CPUS, RESOURCE_GPUS, false},
     {"MaxTRESPerAccount", RESOURCE_CPUS, RESOURCE_GPUS, false},
     {"MaxSubmitJobsPerAccount", RESOURCE_JOBS, RESOURCE_JOBS, false},
+    {"MaxJobsPerAccount", RESOURCE_RUNNING_JOBS, RESOURCE_RUNNING_JOBS, false},
     {"MinTRESPerJob", RESOURCE_CPUS, RESOURCE_GPUS, true},
 };
 enum {
-    ASSOCIATION_COLUMNS = 7,
+    ASSOCIATION_COLUMNS = 10,
     QOS_COLUMNS = sizeof columns / sizeof *columns
 };
 
@@ -155,7 +161,7 @@ static void take_rows(struct limits *limits, const struct row *rows, size_t row_
             for (const struct row *row = rows; row < rows + row_count; row++) {
                 struct slurm_value value = field(i < row->count ? row->line : "", '|', i);
                 uint64_t amount = kind == RESOURCE_MINUTES ? minutes_in(value.text)
-                                  : kind == RESOURCE_JOBS  ? number_in(value.text)
+                                  : !resources[kind].tres  ? number_in(value.text)
                                                            : limits_parse_tres(value.text, kind);
                 if (amount == NO_LIMIT)
                     continue;

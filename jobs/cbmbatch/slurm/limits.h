@@ -15,6 +15,7 @@ enum resource {
     RESOURCE_GPUS,
     RESOURCE_CPU_MINUTES,
     RESOURCE_JOBS, /* in the queue at a time */
+    RESOURCE_RUNNING_JOBS,
     RESOURCE_COUNT
 };
 

@@ -73,8 +73,11 @@ static struct next_job find_or_queue(struct round *round, enum follow_up_kind ki
     struct next_job next = {0};
     const struct slurm_task *found = follow_up_find(&round->queue, dataset->directory, kind);
     if (found && found->phase == JOB_WAITING) {
-        if (!job_reason_may_be_final(found->reason) ||
-            job_check_waiting(&round->site, found->job_id, &next.error) == 0)
+        /* One that release 0.1.0 has queued could not read this plan. */
+        bool is_old = kind == FOLLOW_UP_ROUND && dataset->manifest.is_of_first_release &&
+                      found->job_id != plan->follow_up_job;
+        if (!is_old && (!job_reason_may_be_final(found->reason) ||
+                        job_check_waiting(&round->site, found->job_id, &next.error) == 0))
             return (struct next_job){.id = found->job_id};
         slurm_cancel_job(found->job_id, &next.error);
     }

@@ -64,6 +64,7 @@ static const char built_in[] = QUOTED(
         extra_suffixes = "xyz";
         count = "steps";
         job_files = true;
+        job_outputs = "trajectory";
         minutes = 60;
     });
 );
@@ -99,6 +100,7 @@ static const struct setting_spec keys[] = {
     {.name = "count_key", .type = SETTING_TEXT},
     {.name = "causes", .type = SETTING_TEXTS},
     {.name = "job_files", .type = SETTING_SWITCH},
+    {.name = "job_outputs", .type = SETTING_TEXTS},
     {.name = "minutes", .type = SETTING_NUMBER, .lowest = 1, .highest = 1000000},
     {.name = "megabytes", .type = SETTING_NUMBER, .lowest = 1, .highest = 100000000},
     {0},
@@ -162,6 +164,17 @@ enum option_kind description_option(const json_t *description, const char *name)
            : !*rest                     ? OPTION_SWITCH
            : strcmp(rest, "=FILE") == 0 ? OPTION_FILE
                                         : OPTION_VALUE;
+}
+
+bool description_is_whole_number(const json_t *description, const char *option)
+{
+    const char *rest = after_name(description, "options", option);
+    return rest && strcmp(rest, "=N") == 0;
+}
+
+bool description_is_job_output(const json_t *description, const char *key)
+{
+    return after_name(description, "job_outputs", key);
 }
 
 const char *description_accepted_cause(const json_t *description, const char *option)

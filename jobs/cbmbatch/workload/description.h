@@ -36,6 +36,10 @@ bool description_uses(const json_t *description, const char *placeholder);
 /* Ignores letter case and takes _ for -, as job files do. */
 bool names_are_alike(const char *first, const char *second, size_t length);
 enum option_kind description_option(const json_t *description, const char *name);
+/* "name=N" */
+bool description_is_whole_number(const json_t *description, const char *option);
+/* Whether that key of a job file names a file that the job writes. */
+bool description_is_job_output(const json_t *description, const char *key);
 /* The cause of failure that `rerun` accepts with that option, or NULL. */
 const char *description_accepted_cause(const json_t *description, const char *option);
 

@@ -59,6 +59,23 @@ static int read_values(struct axis *axis, const char *list, struct error *error)
     return axis->values.failed ? error_no_memory(error) : 0;
 }
 
+/* Of the lists that could be one number, only those are refused that hardly anybody means as two:
+ * "0,8" and "1,05", but not "1,2". */
+static int refuse_decimal_comma(const struct grid *grid, const struct axis *axis,
+                                struct error *error)
+{
+    static const char digits[] = "0123456789";
+    if (axis->values.count != 2 || description_is_whole_number(grid->description, axis->key))
+        return 0;
+    const char *whole = axis->values.items[0], *rest = axis->values.items[1];
+    if (whole[strspn(whole, digits)] || rest[strspn(rest, digits)] ||
+        (strcmp(whole, "0") != 0 && (rest[0] != '0' || !rest[1])))
+        return 0;
+    error_set(error, ERROR_USAGE, "--sweep %s: %s,%s may be one number or two", axis->key, whole,
+              rest);
+    return error_remedy(error, "write %s.%s for one, or %s.0,%s for two", whole, rest, whole, rest);
+}
+
 static int read_axis(struct grid *grid, const char *text, struct error *error)
 {
     size_t length = strspn(text, KEY_LETTERS);
@@ -73,7 +90,7 @@ static int read_axis(struct grid *grid, const char *text, struct error *error)
     if (find_axis(grid, axis->key))
         return error_set(error, ERROR_USAGE, "--sweep %s is given twice", axis->key);
     grid->axis_count++;
-    return read_values(axis, sign + 1, error);
+    return read_values(axis, sign + 1, error) < 0 ? -1 : refuse_decimal_comma(grid, axis, error);
 }
 
 static int read_grid(struct grid *grid, const struct arguments *arguments, size_t base_count,
@@ -144,6 +161,13 @@ static int print_member(FILE *out, const struct grid *grid, const config_setting
     if (!config_setting_is_scalar(member))
         return error_set(error, ERROR_CONFIGURATION, "%s: a sweep cannot copy a list or a group",
                          key);
+    const char *path = config_setting_get_string(member);
+    if (grid->size > 1 && path && (*path == '/' || text_after(path, "../")) &&
+        description_is_job_output(grid->description, key)) {
+        error_set(error, ERROR_CONFIGURATION, "all jobs of the sweep would write %s", path);
+        return error_remedy(error, "give %s a bare name, which goes into each job's own folder",
+                            key);
+    }
     fprintf(out, "%s = ", key);
     if (type == CONFIG_TYPE_STRING)
         print_quoted(out, description_option(grid->description, key) == OPTION_FILE ? folder : NULL,

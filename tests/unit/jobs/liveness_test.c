@@ -90,6 +90,25 @@ static void a_task_that_waited_long_is_cancelled_with_its_array(void **state)
     liveness_free(&liveness);
 }
 
+static void a_task_that_is_gone_before_its_turn_was_cancelled(void **state)
+{
+    (void)state;
+    struct liveness liveness = {.directory = "/absent",
+                                .sees_all_jobs = true,
+                                .asked_queue = true,
+                                .has_queue = true,
+                                .asked_cluster = true,
+                                .cluster.name = "here"};
+    char *answer =
+        strdup("7\0373\0370\037PENDING\037\037Priority\0371000\037/\037/s1.sbatch\037a\037\036");
+    assert_int_equal(slurm_queue_parse(&liveness.queue, answer, &error), 0);
+    struct attempt attempt = {.stage = STAGE_QUEUED, .submission = "s1", .job_id = 7, .task_id = 4};
+    assert_string_equal(liveness_check(&liveness, &attempt).cause, CAUSE_CANCELLED);
+    attempt.task_id = 2;
+    assert_string_equal(liveness_check(&liveness, &attempt).cause, CAUSE_LOST);
+    liveness_free(&liveness);
+}
+
 static void a_plain_job_is_known_by_its_script_and_time(void **state)
 {
     (void)state;
@@ -150,6 +169,7 @@ int main(void)
         cmocka_unit_test(verdicts_follow_slurm),
         cmocka_unit_test(a_job_hidden_from_a_colleague_has_not_ended),
         cmocka_unit_test(a_task_that_waited_long_is_cancelled_with_its_array),
+        cmocka_unit_test(a_task_that_is_gone_before_its_turn_was_cancelled),
         cmocka_unit_test(a_plain_job_is_known_by_its_script_and_time),
         cmocka_unit_test(locks_reach_as_the_mount_says),
         cmocka_unit_test(an_answer_in_another_format_is_not_an_empty_queue),

@@ -1,0 +1,10 @@
+/* Files that job files name as further outputs, such as a trajectory. */
+#ifndef CBM_JOBS_CBMBATCH_WORKLOAD_JOB_OUTPUTS_H
+#define CBM_JOBS_CBMBATCH_WORKLOAD_JOB_OUTPUTS_H
+
+#include "jobs/cbmbatch/record/manifest.h"
+
+/* Fails if an input from position `first` on would write a file that an earlier one writes. */
+int refuse_shared_outputs(const struct manifest *manifest, size_t first, struct error *error);
+
+#endif
