@@ -229,7 +229,7 @@ static void save_toys(uint64_t seed)
     assert_int_equal(archive_save("a.tsa", ARCHIVE_LAYOUT_2022, timeslices, TIMESLICES, &error), 0);
     for (size_t i = 0; i < 2 * (LINKS + 1); i++)
         for (size_t number = 0; number < MICROSLICES; number++)
-            free((void *)(uintptr_t)microslices[i][number].content);
+            free((void *)microslices[i][number].content);
 }
 
 struct result {

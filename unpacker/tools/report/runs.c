@@ -83,7 +83,7 @@ int report_add_runs(json_t *numbers, struct histograms *histograms, struct error
         uint64_t run = timeslices[first].run;
         while (end < count && timeslices[end].run == run)
             end++;
-        struct timeslice_coverage coverage;
+        struct timeslice_coverage coverage = {0};
         if (cover_run(timeslices + first, end - first, &coverage, error) < 0)
             return -1;
         json_array_append_new(runs, describe_run(run, &coverage));
