@@ -15,16 +15,17 @@ from typing import Callable
 
 import machine
 from design_section import designs
+from detector_section import detectors
 from gpu_sections import auto, events, node, scaling
 from hit_section import hits
 from report import Report
 from rule_section import rules
 from runner import BenchError, Runner
-from sections import Bench, compress, memory, shapes, simd, threads, whole
+from sections import Bench, DetectorInput, compress, memory, shapes, simd, threads, whole
 from share_section import share
 from stage_section import stages
 
-CPU_SECTIONS = (whole, stages, simd, rules, threads, share, compress, shapes, hits)
+CPU_SECTIONS = (whole, stages, simd, rules, threads, share, compress, shapes, detectors, hits)
 GPU_SECTIONS = (designs, events, node, auto, scaling)
 # Memory comes last, because its long archive can push the others out of the page cache.
 SECTIONS: dict[str, Callable[[Bench], None]] = {
@@ -80,6 +81,9 @@ def parse_arguments() -> argparse.Namespace:
         metavar="DIR",
         help="holds CbmRoot's parameter files of mCBM 2022; may be repeated",
     )
+    add("--detector-archive", type=existing_file, metavar="FILE", help="of run 2391, all detectors")
+    add("--detector-parameters", type=Path, metavar="DIR", help="the parameter folder for it")
+    add("--event-config", type=existing_file, metavar="FILE", help="default: that folder's")
     add("--readout", default="mcbm2021", metavar="CABLING", help="default: %(default)s")
     add("--sections", type=section_names, metavar="A,B", help="default: all")
     add("--timeslices", type=positive, metavar="N", help="scales synthetic archives (default: 7)")
@@ -87,7 +91,10 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--quick", action="store_true", help="one timeslice, one run, no memory section, no targets"
     )
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    if bool(arguments.detector_archive) != bool(arguments.detector_parameters):
+        parser.error("--detector-archive and --detector-parameters go together")
+    return arguments
 
 
 def introduce(bench: Bench) -> None:
@@ -110,8 +117,11 @@ def measure(arguments: argparse.Namespace, folder: Path) -> None:
     runs = arguments.runs or (1 if arguments.quick else 3)
     timeslices = arguments.timeslices or (1 if arguments.quick else 7)
     runner = Runner(arguments.cbmunpack, arguments.baseline, arguments.readout, folder, runs)
+    given = DetectorInput(
+        arguments.detector_archive, arguments.detector_parameters, arguments.event_config
+    )
     bench = Bench(
-        runner, Report(), arguments.archive, arguments.parameters, timeslices, arguments.quick
+        runner, Report(), arguments.archive, arguments.parameters, timeslices, arguments.quick, given
     )
     chosen = arguments.sections or set(SECTIONS) - ({"memory"} if arguments.quick else set())
     introduce(bench)

@@ -130,7 +130,7 @@ class Runner:
         """The archive is synced, so that its write-back disturbs no measurement."""
         path = self.folder / f"{shape}{''.join(options)}-{timeslices}.tsa"
         words = ["synth", "-o", str(path), "--shape", shape, "--timeslices", str(timeslices)]
-        _, truth = self._call([*words, *options], self.cores)
+        _, truth = self.call([*words, *options], self.cores)
         counts = truth["verbatim"]
         return Archive(path, counts["digis"], counts["bytes"], truth["timeslices"])
 
@@ -138,14 +138,14 @@ class Runner:
         """The reference backend, or scalar code, gives the digi count that all runs must find."""
         is_small = path.stat().st_size <= LARGEST_FOR_REFERENCE
         backend = ["--backend", "reference"] if is_small else SCALAR
-        _, found = self._call(["unpack", str(path), *backend], self.cores)
+        _, found = self.call(["unpack", str(path), *backend], self.cores)
         if found["digis"] == 0:
             raise BenchError(f"{path} holds no digis")
         return Archive(path, found["digis"], found["bytes"], found["timeslices"])
 
     def count(self, archive: Archive, options: Sequence[str]) -> int:
         """The digis that scalar code finds with these options."""
-        _, found = self._call(["unpack", str(archive.path), *SCALAR, *options], self.cores)
+        _, found = self.call(["unpack", str(archive.path), *SCALAR, *options], self.cores)
         return int(found["digis"])
 
     def first(self, archive: Archive, timeslices: int) -> Archive:
@@ -153,7 +153,7 @@ class Runner:
         if timeslices >= archive.timeslices:
             return archive
         words = ["unpack", str(archive.path), "--limit", str(timeslices), *SCALAR]
-        _, found = self._call(words, self.cores)
+        _, found = self.call(words, self.cores)
         end = found["archive_bytes"]
         return Archive(archive.path, found["digis"], found["bytes"], timeslices, end)
 
@@ -193,7 +193,7 @@ class Runner:
         words = ["unpack", str(archive.path), "--threads", str(cores), *options]
         if archive.end is not None:
             words += ["--limit", str(archive.timeslices)]
-        process, summary = self._call(
+        process, summary = self.call(
             words + (["-o", str(output)] if write else []), self.cpus[:cores]
         )
         if write:
@@ -229,9 +229,11 @@ class Runner:
         check_digis(str(program), digis, archive)
         return Timing(sum(stages.values()), stages, process.peak_bytes)
 
-    def _call(self, words: Sequence[str], cpus: Sequence[int]) -> tuple[Process, dict[str, Any]]:
+    def call(self, words: Sequence[str], cpus: Sequence[int]) -> tuple[Process, dict[str, Any]]:
+        """Runs cbmunpack, and reads its summary."""
         summary = self.folder / "summary.json"
-        readout = [] if "--readout" in words else ["--readout", self.readout]
+        has_cabling = {"--readout", "--parameters", "--write-parameters"}.intersection(words)
+        readout = [] if has_cabling else ["--readout", self.readout]
         # The yardsticks unpack the overlap and the pulser's hits too.
         mode = ["--verbatim"] if words[0] == "unpack" and DEFAULT_MODE not in words else []
         words = [word for word in words if word != DEFAULT_MODE]

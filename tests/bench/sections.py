@@ -34,6 +34,15 @@ SHORT_TIMESLICES = 3
 DISK_BYTES_PER_TIMESLICE = 560e6
 
 
+@dataclass(frozen=True)
+class DetectorInput:
+    """What the user brings for the section `detectors`."""
+
+    archive: Path | None
+    parameters: Path | None
+    config: Path | None
+
+
 @dataclass
 class Bench:
     """What the sections share. Nothing is made or measured before a section asks for it."""
@@ -44,6 +53,7 @@ class Bench:
     parameters: list[Path]
     timeslices: int
     quick: bool
+    detector_input: DetectorInput
 
     @cached_property
     def archive(self) -> Archive:

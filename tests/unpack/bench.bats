@@ -72,3 +72,10 @@ END
         contains "$(grep "^$name" "$DATA/cases.tsv")" " digis=$(jq .digis <<<"$output") "
     done
 }
+
+@test "all detectors and events are timed, but held against CbmRoot only on its data" {
+    synth all.tsa --detectors all --write-parameters parameters
+    export CUDA_VISIBLE_DEVICES=
+    run -0 bench --sections detectors --detector-archive all.tsa --detector-parameters parameters
+    contains "$output" "trd2d x 3, 1 core" "events x 4, 4 " "timed on other data" '<= 2048 MiB'
+}
