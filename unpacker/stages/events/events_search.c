@@ -14,7 +14,7 @@
 #define INLINE __attribute__((always_inline)) static inline
 
 enum {
-    GROUP = 32,
+    GROUP = 128,
 };
 
 /* Callers give the type as a constant, and so get code for that type. */
@@ -38,6 +38,11 @@ INLINE double time_at(struct times times, size_t row)
                                     : ((const double *)times.items)[row];
 }
 
+INLINE const void *time_address(struct times times, size_t row)
+{
+    return (const char *)times.items + row * type_size(times.type);
+}
+
 /* Triggers on their way to events. Those that the selector drops leave the list of the kept. */
 struct group {
     double times[GROUP];
@@ -46,6 +51,7 @@ struct group {
     size_t kept_count;
     uint32_t firsts[EVENT_DETECTORS][GROUP], counts[EVENT_DETECTORS][GROUP];
     size_t cursors[EVENT_DETECTORS]; /* no later range starts before these rows */
+    size_t spans[EVENT_DETECTORS];   /* by how many rows the last group moved them */
 };
 
 /* Moves each row on to the first whose time is at least its limit, or above it. That must lie
@@ -58,33 +64,47 @@ INLINE void bisect_in_step(struct times times, const double *limits, bool passes
         for (size_t i = 0; i < count; i++) {
             const double time = time_at(times, rows[i] + step - 1);
             rows[i] += step & -(size_t)(passes_equal ? time <= limits[i] : time < limits[i]);
+            __builtin_prefetch(time_address(times, rows[i] + span / 4));
         }
     }
+}
+
+/* Most ranges are short, so the ends are first looked for close to the starts. */
+INLINE void find_ends(struct times times, const double *limits, size_t count, size_t end,
+                      size_t *rows)
+{
+    size_t span = 8;
+    for (size_t i = 0; i < count; i++)
+        while (rows[i] + span < end && time_at(times, rows[i] + span) <= limits[i])
+            span = 2 * span;
+    span = MIN(span, end);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = MIN(rows[i], end - span);
+    bisect_in_step(times, limits, true, count, span, rows);
 }
 
 INLINE void find_ranges(struct times times, const struct event_part *part, size_t detector,
                         struct group *group)
 {
-    const size_t count = group->kept_count;
-    size_t start = group->cursors[detector], span = 256, firsts[GROUP], ends[GROUP];
-    double lows[GROUP], highs[GROUP];
+    const size_t count = group->kept_count, start = group->cursors[detector];
+    size_t span = group->spans[detector] + 1, firsts[GROUP], ends[GROUP];
+    double lows[GROUP], highs[GROUP], latest = 0;
     for (size_t i = 0; i < count; i++) {
-        lows[i] = group->times[group->kept[i]] + part->low;
+        latest = lows[i] = group->times[group->kept[i]] + part->low;
         highs[i] = group->times[group->kept[i]] + part->high;
-        firsts[i] = ends[i] = start;
+        firsts[i] = start;
     }
-    const double latest = group->times[group->kept[count - 1]] + MAX(part->low, part->high);
-    while (start + span < times.rows && time_at(times, start + span) <= latest)
+    while (start + span < times.rows && time_at(times, start + span) < latest)
         span *= 2;
-    span = MIN(span, times.rows - start);
-    bisect_in_step(times, lows, false, count, span, firsts);
-    bisect_in_step(times, highs, true, count, span, ends);
+    bisect_in_step(times, lows, false, count, MIN(span, times.rows - start), firsts);
+    memcpy(ends, firsts, count * sizeof *ends);
+    find_ends(times, highs, count, times.rows, ends);
     for (size_t i = 0; i < count; i++) {
         group->firsts[detector][group->kept[i]] = (uint32_t)firsts[i];
         group->counts[detector][group->kept[i]] = (uint32_t)(MAX(firsts[i], ends[i]) - firsts[i]);
-        start = firsts[i];
+        group->cursors[detector] = firsts[i];
     }
-    group->cursors[detector] = start;
+    group->spans[detector] = group->cursors[detector] - start;
 }
 
 static void take_detector(const struct event_search *search, size_t detector, struct group *group)

@@ -51,6 +51,6 @@ static void write_stations(FILE *out, const void *state)
 static const struct file_spec config_file = {.in_folder = {{0, "EventbuildConfig.yaml"}}};
 
 const struct simulation events_simulation = {
-    .files = {{&config_file, write_config}, {&tof_stations_file, write_stations}},
+    .files = {{&config_file, write_config, false}, {&tof_stations_file, write_stations, false}},
     .open = open_simulation,
 };
