@@ -23,9 +23,8 @@ bool path_is_sequence(const char *name);
 /* Puts the number in the place of each "%n". Returns false and sets errno if that is too long. */
 bool path_of_member(const char *pattern, size_t number, char path[PATH_MAX]);
 
-/* Adds the files of a sequence: each "%n" counts from 0000 up to the first missing number.
- * Returns 0, or 1 with a warning in `error` if files with higher numbers were left out.
- * Returns -1 if file 0000 is missing. */
+/* Adds all files of a sequence, in which each "%n" counts from 0000. Returns 0, or 1 with a warning
+ * in `error` if it has a gap, or -1 if file 0000 is missing. */
 int path_list_add_sequence(struct path_list *list, const char *pattern, struct error *error);
 
 #endif

@@ -14,7 +14,6 @@
 #include <unistd.h>
 
 enum {
-    LAST_OF_A_SEQUENCE = 9999,
     LARGEST_LIST = 64 << 20
 };
 
@@ -108,20 +107,12 @@ static int add_existing(struct inputs *inputs, const char *path, struct error *e
                                                            : add_file(inputs, path, error);
 }
 
-/* A dataset takes the files behind a gap too: its status then shows what the run lacks. */
 static int add_sequence(struct inputs *inputs, const char *pattern, struct error *error)
 {
     struct path_list members = {0};
     int status = path_list_add_sequence(&members, pattern, error);
-    if (status > 0) {
-        struct path path;
-        path_of_member(pattern, members.count, path.text);
-        error_set(error, ERROR_MISSING_INPUT, "%s is missing from the sequence", path.text);
+    if (status > 0)
         status = path_list_add(&inputs->warnings, error->message, error);
-        for (size_t number = members.count; status == 0 && number <= LAST_OF_A_SEQUENCE; number++)
-            if (path_of_member(pattern, number, path.text) && access(path.text, F_OK) == 0)
-                status = path_list_add(&members, path.text, error);
-    }
     for (size_t i = 0; status == 0 && i < members.count; i++)
         status = add_file(inputs, members.paths[i], error);
     path_list_free(&members);

@@ -72,15 +72,17 @@ static void a_missing_first_file_is_an_error(void **state)
     assert_string_equal(error.message, "run_0000.tsa: No such file or directory");
 }
 
-static void a_gap_ends_the_sequence_with_a_warning(void **state)
+static void files_behind_a_gap_are_added_with_a_warning(void **state)
 {
     (void)state;
-    write_file("0000", "");
-    write_file("0042", "");
-    assert_int_equal(add_sequence("%n"), 1);
-    assert_int_equal(list.count, 1);
+    write_file("[a]*0000", "");
+    write_file("[a]*0001", "");
+    write_file("[a]*4200", "");
+    assert_int_equal(add_sequence("[a]*%n"), 1);
+    assert_int_equal(list.count, 3);
+    assert_string_equal(list.paths[2], "[a]*4200");
     assert_string_equal(error.message,
-                        "0001 is missing, so the sequence ends before it and leaves out 0042");
+                        "[a]*0002 is missing from the sequence, which lacks 4198 of 4201");
 }
 
 static void a_dangling_link_does_not_end_a_sequence(void **state)
@@ -111,7 +113,7 @@ int main(void)
         scratch_test(a_sequence_counts_from_zero),
         scratch_test(each_placeholder_counts_and_other_percent_signs_stay),
         scratch_test(a_missing_first_file_is_an_error),
-        scratch_test(a_gap_ends_the_sequence_with_a_warning),
+        scratch_test(files_behind_a_gap_are_added_with_a_warning),
         scratch_test(a_dangling_link_does_not_end_a_sequence),
         scratch_test(an_overlong_pattern_is_an_error),
     };
