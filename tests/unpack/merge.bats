@@ -118,12 +118,39 @@ END
         <(described all.h5)
 }
 
-@test "repeated timeslices are named and kept, or refused" {
+@test "a repeated timeslice is named, and stored once unless asked otherwise" {
     fails 0 "timeslice 2 is repeated: in $WHOLE, again in $PART.2.h5" \
         merge "$WHOLE" "$PART.2.h5" -o all.h5
-    prints 5 jq .timeslices <(described all.h5)
+    cbmunpack diff all.h5 "$WHOLE"
+    cmp <(described all.h5) <(described "$WHOLE")
+    merge "$WHOLE" "$PART.2.h5" -o all.h5 --keep-repeats
+    prints '[5,1]' jq -c '[.timeslices, .repeated_timeslices]' <(described all.h5)
     fails 65 "timeslice 2 is repeated" merge "$WHOLE" "$PART.2.h5" -o none.h5 --no-repeats
     prints all.h5 names_in .
+}
+
+@test "parts that overlap in some timeslices give the whole, in any format" {
+    unpack_fully --limit 3 -o head.h5
+    unpack_fully --skip 1 -o tail.h5
+    fails 0 'left out 2 repeated timeslices' merge tail.h5 head.h5 -o all.h5
+    cbmunpack verify all.h5
+    cbmunpack diff all.h5 "$WHOLE"
+    cmp <(cbmunpack dump all.h5 --events) <(cbmunpack dump "$WHOLE" --events)
+    merge head.h5 -o head.csv
+    merge tail.h5 -o tail.rra
+    merge head.csv tail.rra -o all.csv
+    cbmunpack dump "$WHOLE" | cmp - all.csv
+}
+
+@test "timeslices of one index are refused if they share some digis, and kept if none" {
+    synth a.tsa --seed 1 --timeslices 1
+    synth b.tsa --seed 2 --timeslices 1
+    unpack a.tsa -o a.csv
+    unpack b.tsa -o b.csv
+    sed '2~3d' a.csv >fewer.csv
+    fails 65 'timeslice 0 differs between a.csv and fewer.csv' merge a.csv fewer.csv -o all.h5
+    fails 0 'the output keeps 1 repeated timeslice' merge a.csv b.csv -o all.h5
+    prints $(($(cat a.csv b.csv | wc -l) - 2)) jq .digis <(described all.h5)
 }
 
 @test "a thousand interleaved files need few descriptors" {
@@ -165,7 +192,7 @@ END
     done
     unpack run.tsa --run 2392 --limit 3 -o b.h5
     unpack run.tsa --run 2392 --skip 2 -o c.h5
-    run -0 merge c.h5 b.h5 a?.h5 -o all.h5
+    run -0 merge c.h5 b.h5 a?.h5 -o all.h5 --keep-repeats
     contains "$output" "run 2391 has 2 missing timeslices: $((first + 1))-$((first + 4))/3" \
         "run 2392 has 1 repeated timeslice: $((first + 2))"
     [[ $output != *"2391 has "?" repeated"* && $output != *"2392 has "?" missing"* ]]

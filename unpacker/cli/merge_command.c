@@ -11,8 +11,8 @@
 static const struct option_spec options[] = {
     {"output", "FILE", "the digi file, OUT.h5, OUT.rra or OUT.csv", 'o'},
     {"compress", NULL, "compress an .h5 or .rra output", 0},
-    {"no-repeats", NULL, "fail if a timeslice index occurs twice; without it, warn and keep both",
-     0},
+    {"no-repeats", NULL, "fail if a run has a timeslice index twice", 0},
+    {"keep-repeats", NULL, "store a timeslice as often as the inputs hold it", 0},
     {"no-sync", NULL, "do not wait until the output is on disk", 0},
     {"timeslices", "N", "fail unless the inputs hold just so many timeslices", 0},
     {"check", NULL, "only check that the output can be written; read no input", 0},
@@ -60,7 +60,9 @@ static int merge(const struct arguments *arguments, const struct path_list *inpu
         .output = arguments_value(arguments, "output"),
         .compress = arguments_has(arguments, "compress"),
         .sync = !arguments_has(arguments, "no-sync"),
-        .refuses_repeats = arguments_has(arguments, "no-repeats"),
+        .repeats = arguments_has(arguments, "no-repeats")     ? REPEATS_REFUSE
+                   : arguments_has(arguments, "keep-repeats") ? REPEATS_KEEP
+                                                              : REPEATS_DROP,
         .knows_timeslices = arguments_has(arguments, "timeslices"),
         .csv_table = arguments_value(arguments, "detector"),
         .stop = interruption_watch(),
@@ -94,6 +96,8 @@ static int run(const struct arguments *arguments, struct error *error)
         return error_set(error, ERROR_USAGE, "name at least one digi file");
     if (!arguments_has(arguments, "output"))
         return error_set(error, ERROR_USAGE, "name the output with -o");
+    if (arguments_has(arguments, "no-repeats") && arguments_has(arguments, "keep-repeats"))
+        return error_set(error, ERROR_USAGE, "--no-repeats and --keep-repeats exclude each other");
     struct path_list inputs = {0};
     int status =
         add_input_paths(&inputs, arguments, error) < 0 ? -1 : merge(arguments, &inputs, error);
@@ -108,7 +112,7 @@ const struct command merge_command = {
     .details =
         "Files made with different rules, options or parameter files are refused, with exit\n"
         "code 65. From HDF5 to HDF5, all tables and the counters are kept. The missing and\n"
-        "the repeated timeslices of each run are named.\n",
+        "the repeated timeslices of each run are named, and copies are left out.\n",
     .examples = "  cbmunpack merge digis/*.h5 -o run2391.h5 --compress\n"
                 "  cbmunpack merge digis.h5 -o digis.rra\n",
     .options = {options},

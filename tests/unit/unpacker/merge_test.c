@@ -37,7 +37,7 @@ static void check_merge(size_t file_count, size_t step, const char *output)
                                     .input_count = file_count,
                                     .output = output,
                                     .compress = step > 1,
-                                    .refuses_repeats = true};
+                                    .repeats = REPEATS_REFUSE};
     if (merge_files(&options, &report, &error) < 0)
         fail_msg("%s", error.message);
     assert_int_equal(report.timeslices, TIMESLICES);

@@ -101,7 +101,7 @@ static int add_full_part(struct joint_description *joint, struct digi_reader *re
 }
 
 int joint_description_add(struct joint_description *joint, struct digi_reader *reader,
-                          struct error *error)
+                          bool is_whole, struct error *error)
 {
     if (!joint->parts) {
         joint->parts = json_array();
@@ -111,8 +111,8 @@ int joint_description_add(struct joint_description *joint, struct digi_reader *r
         return error_no_memory(error);
     if (check_settings(joint, reader, error) < 0)
         return -1;
-    bool is_bare =
-        !reader->content.description || json_object_get(reader->content.description, DIGIS_ONLY);
+    bool is_bare = !is_whole || !reader->content.description ||
+                   json_object_get(reader->content.description, DIGIS_ONLY);
     note_first(&joint->bare_path, is_bare, reader->path);
     return is_bare ? 0 : add_full_part(joint, reader, error);
 }

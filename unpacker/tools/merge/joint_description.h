@@ -17,9 +17,10 @@ struct joint_description {
     struct tallies tallies; /* summed */
 };
 
-/* Fails if the part was made with other settings than those before it. */
+/* Fails if the part was made with other settings than those before it. One that is not merged
+ * whole counts as bare. */
 int joint_description_add(struct joint_description *joint, struct digi_reader *reader,
-                          struct error *error);
+                          bool is_whole, struct error *error);
 
 /* With a bare part it has the settings alone. NULL if memory is short. */
 json_t *joint_description_make(const struct joint_description *joint);

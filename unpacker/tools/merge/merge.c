@@ -4,7 +4,7 @@
 #include "common/timeslice_set.h"
 #include "unpacker/formats/writer.h"
 #include "unpacker/tools/merge/joint_description.h"
-#include "unpacker/tools/merge/timeline.h"
+#include "unpacker/tools/merge/repeats.h"
 
 #include <inttypes.h>
 #include <libgen.h>
@@ -67,7 +67,7 @@ static int list_input(struct merger *merger, struct digi_reader *reader, struct 
 {
     struct timeline *timeline = &merger->timeline;
     size_t first = timeline->count;
-    if (joint_description_add(&merger->joint, reader, error) < 0 ||
+    if (joint_description_add(&merger->joint, reader, true, error) < 0 ||
         timeline_add(timeline, reader, error) < 0)
         return -1;
     for (size_t i = first; i < timeline->count; i++)
@@ -107,8 +107,12 @@ static int list_inputs(struct merger *merger, struct error *error)
         if (status < 0)
             return -1;
     }
-    settle_runs(&merger->timeline);
-    return timeline_sort(&merger->timeline, error);
+    struct timeline *timeline = &merger->timeline;
+    timeline->wanted = timeline->anywhere & ~timeline->lacking;
+    if (!timeline->wanted)
+        return error_set(error, ERROR_FOREIGN, "the inputs have no table that they can all supply");
+    settle_runs(timeline);
+    return timeline_sort(timeline, error);
 }
 
 static void name_repeats(const struct merger *merger)
@@ -182,21 +186,73 @@ static int check_runs(struct merger *merger, struct error *error)
         if (check_run(merger, first, end - first, error) < 0)
             return -1;
     }
-    if (merger->options->knows_timeslices && timeline->count != merger->options->timeslices) {
-        error_set(error, ERROR_DATA_LOST, "the inputs hold %s timeslice%s, not %s",
-                  text_count(timeline->count).text, text_plural(timeline->count),
-                  text_count(merger->options->timeslices).text);
-        return error_remedy(error, "check that each part is among them, and only once");
-    }
     uint64_t repeated = merger->report->repeated;
-    if (repeated > 0 && merger->options->refuses_repeats) {
-        error_set(error, ERROR_FOREIGN, "%s timeslice %s repeated", text_count(repeated).text,
-                  repeated == 1 ? "index is" : "indices are");
-        return error_remedy(error, "leave out files that overlap or belong to another run");
+    if (repeated == 0 || merger->options->repeats != REPEATS_REFUSE)
+        return 0;
+    error_set(error, ERROR_FOREIGN, "%s timeslice %s repeated", text_count(repeated).text,
+              repeated == 1 ? "index is" : "indices are");
+    return error_remedy(error, "leave out files that overlap or belong to another run");
+}
+
+/* A part that adds nothing must not add its counters, and one that adds some of its timeslices
+ * has none that fit. */
+static int describe_again(struct merger *merger, const size_t *dropped, struct error *error)
+{
+    const struct timeline *timeline = &merger->timeline;
+    const char *unknown_path = merger->joint.unknown_path;
+    joint_description_free(&merger->joint);
+    merger->joint = (struct joint_description){.unknown_path = unknown_path};
+    for (size_t i = 0; i < timeline->file_count; i++) {
+        const struct timeline_file *file = &timeline->files[i];
+        if (dropped[i] > 0 && dropped[i] == file->end_entry - file->next_entry)
+            continue;
+        struct digi_reader *reader = digi_reader_open_as(file->path, timeline->csv_table, error);
+        int status =
+            reader ? joint_description_add(&merger->joint, reader, dropped[i] == 0, error) : -1;
+        digi_reader_close(reader);
+        if (status < 0)
+            return -1;
     }
-    if (repeated > 0)
-        warn(merger, "all copies are kept, which --no-repeats would refuse");
     return 0;
+}
+
+static int drop_repeats(struct merger *merger, struct error *error)
+{
+    struct timeline *timeline = &merger->timeline;
+    size_t before = timeline->count, *dropped = calloc(timeline->file_count, sizeof *dropped);
+    int status = dropped ? repeats_drop(timeline, dropped, error) : error_no_memory(error);
+    size_t copies = before - timeline->count;
+    if (status == 0 && copies > 0) {
+        warn(merger, "left out %s repeated timeslice%s with the same rows as an earlier one",
+             text_count(copies).text, text_plural(copies));
+        merger->report->repeated -= copies;
+        status = describe_again(merger, dropped, error);
+    }
+    free(dropped);
+    return status;
+}
+
+static int settle_repeats(struct merger *merger, struct error *error)
+{
+    const struct merge_report *report = merger->report;
+    if (report->repeated > 0 && merger->options->repeats == REPEATS_DROP &&
+        drop_repeats(merger, error) < 0)
+        return -1;
+    if (report->repeated > 0)
+        warn(merger, "the output keeps %s repeated timeslice%s, which --no-repeats would refuse",
+             text_count(report->repeated).text, text_plural(report->repeated));
+    return 0;
+}
+
+static int check_count(const struct merger *merger, struct error *error)
+{
+    size_t count = merger->timeline.count;
+    if (!merger->options->knows_timeslices || count == merger->options->timeslices)
+        return 0;
+    error_set(error, ERROR_DATA_LOST, "the inputs hold %s timeslice%s, not %s",
+              text_count(count).text, text_plural(count),
+              text_count(merger->options->timeslices).text);
+    return error_remedy(error, "check that each part is among them");
 }
 
 static void name_losses(const struct merger *merger)
@@ -213,7 +269,8 @@ static void name_losses(const struct merger *merger)
                  merger->lackers[table] ? merger->lackers[table] : merger->options->output,
                  merger->lackers[table] ? "supply" : "hold");
     if (writer->format->has_description && joint->bare_path && joint->shared)
-        warn(merger, "cabling and counters are left out, as %s has none", joint->bare_path);
+        warn(merger, "cabling and counters are left out, as %s has none for the rows that it adds",
+             joint->bare_path);
     if (merger->lacks_timeslices && writer->format->has_timeslices)
         warn(merger, "CSV has no start times of timeslices, so %s gives them as 0",
              merger->options->output);
@@ -253,9 +310,6 @@ static int describe(struct merger *merger, struct error *error)
 static int open_output(struct merger *merger, struct error *error)
 {
     struct timeline *timeline = &merger->timeline;
-    timeline->wanted = timeline->anywhere & ~timeline->lacking;
-    if (!timeline->wanted)
-        return error_set(error, ERROR_FOREIGN, "the inputs have no table that they can all supply");
     for (size_t table = 0; table < merger->content.table_count; table++)
         merger->content.tables[table].is_stored = timeline->wanted & table_bit(table);
     size_t first = table_set_first(timeline->wanted);
@@ -340,6 +394,7 @@ static int commit_output(struct merger *merger, struct error *error)
 static int run(struct merger *merger, struct error *error)
 {
     if (list_inputs(merger, error) < 0 || check_runs(merger, error) < 0 ||
+        settle_repeats(merger, error) < 0 || check_count(merger, error) < 0 ||
         open_output(merger, error) < 0)
         return -1;
     name_losses(merger);

@@ -9,12 +9,19 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* What becomes of a timeslice index that a run has more than once. */
+enum repeat_rule {
+    REPEATS_DROP, /* as repeats.h says */
+    REPEATS_KEEP,
+    REPEATS_REFUSE,
+};
+
 struct merge_options {
     const char *const *inputs; /* at least one */
     size_t input_count;
     const char *output;
     bool compress, sync;
-    bool refuses_repeats; /* of a timeslice index; else they are kept, with a warning */
+    enum repeat_rule repeats;
     bool knows_timeslices;
     uint64_t timeslices; /* that the inputs must hold */
 
@@ -28,7 +35,7 @@ struct merge_options {
 
 struct merge_report {
     uint64_t timeslices, output_bytes;
-    uint64_t missing, repeated; /* timeslices, summed over the runs */
+    uint64_t missing, repeated; /* timeslices of the output, summed over the runs */
     uint64_t digis;             /* the rows of the first table */
     struct table_word label;    /* of that table */
 };
