@@ -19,10 +19,26 @@ rows() {
     unpack "$@" -o rows.h5 --summary rows.json && cbmunpack dump rows.h5 | tail -n +2
 }
 
-@test "several inputs are unpacked in the order given, also the same one twice" {
-    rows "$RUN"/run_000{2,0,2}.tsa >found
-    cat "$RUN"/{2,0,2}.rows | cmp - found
+@test "several inputs are unpacked in the order given" {
+    rows "$RUN"/run_000{2,0,1}.tsa >found
+    cat "$RUN"/{2,0,1}.rows | cmp - found
     prints "6 $(wc -l <found)" json rows.json '"\(.timeslices) \(.digis)"'
+}
+
+@test "timeslices that an earlier input had are left out, unless verbatim" {
+    synth longer.tsa --seed 10 --timeslices 3 --compress
+    rows longer.tsa >expected
+    rows "$RUN/run_0000.tsa" longer.tsa "$RUN/run_0000.tsa" 2>messages | cmp - expected
+    contains "$(<messages)" "longer.tsa repeats timeslice 0 of $RUN/run_0000.tsa"
+    prints "3 $(wc -l <expected)" json rows.json '"\(.timeslices) \(.digis)"'
+    rows longer.tsa longer.tsa --verbatim >found
+    prints 6 json rows.json .timeslices
+}
+
+@test "a chosen detector without data is warned of" {
+    fails 0 'warning: the input has no STS data' unpack "$DATA/no_sts.tsa"
+    run -0 unpack "$RUN/run_0000.tsa"
+    [[ $output != *warning* ]]
 }
 
 @test "inputs of different versions and compression can be mixed" {
@@ -44,10 +60,10 @@ rows() {
     rows %n/run_%n.tsa | cmp - <(cat "$RUN"/{0,1}.rows)
 }
 
-@test "a sequence stops at a gap, and says that files were left out" {
+@test "a sequence goes on behind a gap, and names the missing file" {
     cp "$RUN"/run_000{0,2}.tsa .
     rows run_%n.tsa >found 2>messages
-    cmp "$RUN/0.rows" found
+    cat "$RUN"/{0,2}.rows | cmp - found
     contains "$(<messages)" run_0001.tsa
 }
 

@@ -65,7 +65,7 @@ static int serve(const struct arguments *arguments, struct path_list *inputs, st
 {
     bool shares = arguments_has(arguments, "share");
     const char *peers = shares ? "workers" : "subscribers";
-    struct input_settings source = {.stop = interruption_watch()};
+    struct input_settings source = {.drops_copies = shares, .stop = interruption_watch()};
     struct serve_options serving = {
         .source = &source,
         .address = arguments_value(arguments, shares ? "share" : "publish"),

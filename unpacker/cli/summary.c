@@ -145,6 +145,16 @@ static void tell_passed_over(const struct unpack_report *report)
                     can_choose ? "; --detectors chooses what is unpacked" : "");
 }
 
+static void tell_absent(const struct tallies *tallies)
+{
+    for (const struct tally *tally = tallies->of; tally < tallies->of + tallies->count; tally++) {
+        const uint64_t *counts = tally->total.of;
+        if (tally->producer->detector && tallies->timeslices > 0 &&
+            counts[COUNT_MICROSLICES] + counts[COUNT_SKIPPED_COMPONENTS] == 0)
+            program_say("warning: the input has no %s data", tally->producer->detector->label);
+    }
+}
+
 static void tell_digis(const struct outcome *outcome)
 {
     const struct unpack_report *report = &outcome->report;
@@ -202,6 +212,7 @@ static void tell_other_tables(const struct outcome *outcome)
 void summary_tell(const struct outcome *outcome)
 {
     const struct unpack_report *report = &outcome->report;
+    tell_absent(&report->tallies);
     tell_passed_over(report);
     tell_dropped(&report->tallies, request_has(outcome->request, "verbatim"));
     if (report->losses.count > 0)

@@ -236,6 +236,7 @@ static int take_options(struct loaded_settings *loaded, const struct arguments *
     }
     loader_finish(loader);
     spell_valid_runs(loaded);
+    settings->source.drops_copies = !loader->verbatim;
     settings->source.core_only = loader->core_only;
     settings->keeps_few_rows = loader->keeps_few_rows;
     return choose_stored(&settings->content, loader, error);

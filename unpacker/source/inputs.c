@@ -2,9 +2,18 @@
 
 #include "common/text.h"
 
+#include <inttypes.h>
+#include <search.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
+
+enum {
+    SAMPLE_BYTES = 4096
+};
 
 static bool is_standard_input(const char *path)
 {
@@ -40,13 +49,20 @@ int inputs_open(struct inputs *inputs, const struct input_settings *settings,
     return 0;
 }
 
-void inputs_close(struct inputs *inputs)
+static void close_archive(struct inputs *inputs)
 {
     if (!inputs->is_open)
         return;
     inputs->closed_bytes += inputs->archive.stream.position;
     inputs->is_open = false;
     archive_close(&inputs->archive);
+}
+
+void inputs_close(struct inputs *inputs)
+{
+    close_archive(inputs);
+    tdestroy(inputs->fingerprints, free);
+    inputs->fingerprints = NULL;
 }
 
 uint64_t inputs_passed_bytes(const struct inputs *inputs)
@@ -72,7 +88,7 @@ static int next_record(struct inputs *inputs, const struct chooser *chooser,
                        struct timeslice *slice, struct error *error)
 {
     const struct input_settings *settings = inputs->settings;
-    for (;; inputs_close(inputs)) {
+    for (;; close_archive(inputs)) {
         if (!inputs->is_open) {
             if (inputs->opened == settings->input_count)
                 return 0;
@@ -96,7 +112,7 @@ static int pass_over_cut(struct inputs *inputs, struct error *error)
         return -1;
     snprintf(inputs->warning, sizeof inputs->warning, "%s; its whole timeslices are kept",
              error->message);
-    inputs_close(inputs);
+    close_archive(inputs);
     return 2;
 }
 
@@ -121,6 +137,61 @@ static int next_timeslice(struct inputs *inputs, const struct chooser *chooser,
                : found;
 }
 
+/* The index alone is only a label. The descriptors add the time and the size of each microslice,
+ * and two samples of the contents spare reading them all. */
+static int take_fingerprint(const struct timeslice *slice, uint64_t *print, struct error *error)
+{
+    *print = XXH3_64bits_withSeed(&slice->start, sizeof slice->start, slice->index);
+    *print = XXH3_64bits_withSeed(slice->descriptors,
+                                  slice->descriptor_count * sizeof *slice->descriptors, *print);
+    for (size_t end = 0; slice->part_count > 0 && end < 2; end++) {
+        char bytes[SAMPLE_BYTES];
+        struct part sample = slice->parts[end * (slice->part_count - 1)];
+        sample.size = MIN(sample.size, sizeof bytes);
+        if (timeslice_copy(slice, &sample, bytes, error) < 0)
+            return -1;
+        *print = XXH3_64bits_withSeed(bytes, sample.size, *print);
+    }
+    return 0;
+}
+
+struct fingerprint {
+    uint64_t hash;
+    size_t input; /* the first that had the timeslice */
+};
+
+static int compare_fingerprints(const void *one, const void *other)
+{
+    const struct fingerprint *a = one, *b = other;
+    return (a->hash > b->hash) - (a->hash < b->hash);
+}
+
+/* Returns 1 for a new timeslice, or 2 for one that an earlier input had, or -1. */
+static int pass_over_copy(struct inputs *inputs, const struct timeslice *slice, struct error *error)
+{
+    struct fingerprint print = {.input = inputs->opened - 1};
+    if (take_fingerprint(slice, &print.hash, error) < 0)
+        return -1;
+    struct fingerprint **known = tfind(&print, &inputs->fingerprints, compare_fingerprints);
+    if (!known) {
+        struct fingerprint *kept = malloc(sizeof *kept);
+        if (kept)
+            *kept = print;
+        if (kept && tsearch(kept, &inputs->fingerprints, compare_fingerprints))
+            return 1;
+        free(kept);
+        return error_no_memory(error);
+    }
+    if ((*known)->input == print.input)
+        return 1;
+    if (inputs->last_warned != inputs->opened)
+        snprintf(inputs->warning, sizeof inputs->warning,
+                 "%s repeats timeslice %" PRIu64 " of %s; repeated timeslices are left out",
+                 slice->path, slice->index, inputs->settings->inputs[(*known)->input]);
+    inputs->last_warned = inputs->opened;
+    return 2;
+}
+
 int inputs_next(struct inputs *inputs, struct timeslice *slice, struct error *error)
 {
     const struct input_settings *settings = inputs->settings;
@@ -131,6 +202,8 @@ int inputs_next(struct inputs *inputs, struct timeslice *slice, struct error *er
         inputs->timeslices - settings->skip >= settings->limit)
         return 0;
     int found = next_timeslice(inputs, is_wanted ? &inputs->chooser : NULL, slice, error);
+    if (found == 1 && is_wanted && settings->drops_copies && settings->input_count > 1)
+        found = pass_over_copy(inputs, slice, error);
     if (found != 1)
         return found;
     inputs->timeslices++;

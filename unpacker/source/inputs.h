@@ -11,6 +11,7 @@ struct input_settings {
     size_t input_count;
     struct feed *feed; /* if set, `inputs` only name it */
     bool core_only;    /* the overlap microslices are left out */
+    bool drops_copies; /* of a timeslice that an earlier input had */
     bool allow_truncated;
     uint64_t skip; /* timeslices, counted through all inputs */
     bool has_limit;
@@ -31,6 +32,8 @@ struct inputs {
     uint64_t timeslices;   /* so far, skipped ones included */
     uint64_t total_bytes;  /* as inputs_total_bytes gives them */
     uint64_t closed_bytes; /* passed in the archives before the open one */
+    void *fingerprints;    /* a tsearch tree: those of the timeslices so far */
+    size_t last_warned;    /* `opened`, when the last copy was found */
     bool truncated;
     char warning[sizeof((struct error *)0)->message + 64];
 };
