@@ -29,7 +29,7 @@ struct digi_reader {
     uint64_t stated_rows[MAX_TABLES];      /* in all, if the format has a description */
 
     /* The caller may change these before the first batch. */
-    table_set wanted;     /* the others may stay empty and unchecked */
+    table_set wanted; /* the others may stay empty and unchecked, and ranges of them start at 0 */
     bool takes_any_order; /* a falling time is neither damage nor a new timeslice */
 };
 

@@ -187,13 +187,16 @@ static int write_batch(struct sink *sink, const struct batch *batch, struct erro
 }
 
 /* The last chunk takes its full size in the file, so a small input gets small chunks. So do the
- * tables after the first, of which many stay nearly empty. */
+ * tables after the first, of which many stay nearly empty, and those of ranges. */
 static size_t choose_chunk_rows(const struct digi_writer *writer, size_t table)
 {
     size_t rows = MIN_CHUNK_ROWS;
     while (rows < MAX_CHUNK_ROWS && rows < writer->options.expected_rows / 16)
         rows *= 2;
-    return table == table_set_first(writer->kept) ? rows : MAX(rows / 8, MIN_CHUNK_ROWS);
+    const struct table_spec *spec = &writer->options.content->tables[table].spec;
+    bool is_main =
+        table == table_set_first(writer->kept) && table_column_of_role(spec, ROLE_FIRST_ROW) < 0;
+    return is_main ? rows : MAX(rows / 8, MIN_CHUNK_ROWS);
 }
 
 static int create_columns(hid_t file, const struct listed_column *list, size_t count,

@@ -1,10 +1,11 @@
-/* Reads an .rra file, CbmRoot's or ours. A list for which no table has a codec is skipped, and of
- * an event only the time and the numbers of its digis are kept. Without zstd the format has no
- * checksum, and no mark at its end. */
+/* Reads an .rra file, CbmRoot's or ours. A list for which no table has a codec is skipped, and
+ * events become ranges (rra_ranges.h). Without zstd the format has no checksum, and no mark at its
+ * end. */
 #include "common/text.h"
 #include "unpacker/formats/description.h"
 #include "unpacker/formats/reader.h"
 #include "unpacker/formats/rra/rra_layout.h"
+#include "unpacker/formats/rra/rra_ranges.h"
 #include "unpacker/source/records.h"
 
 #include <inttypes.h>
@@ -25,7 +26,8 @@ struct rra_reader {
     bool is_inside; /* of a record, which the following describe */
     uint64_t index, start;
     int list;
-    uint64_t elements_left, last_time;
+    uint64_t elements_left, last_times[RRA_LISTS];
+    struct rra_digis digis[RRA_EVENTS];
     struct buffer elements, offsets, addresses;
     uint32_t piece_addresses[PIECE_ELEMENTS];
 };
@@ -96,8 +98,6 @@ static void choose_tables(struct rra_reader *reader)
         content->tables[tables[list]].is_stored = true;
         if (list < RRA_EVENTS && tables[RRA_EVENTS] != NO_TABLE)
             content_add_range(content, (size_t)tables[RRA_EVENTS], (size_t)tables[list]);
-        if (list == RRA_EVENTS)
-            reader->base.unlinked = table_bit((size_t)tables[list]);
     }
 }
 
@@ -172,12 +172,12 @@ static int enter_list(struct rra_reader *reader, int list, bool has_wrapper, uin
 }
 
 /* Appends them to a table that has the room. There are at most PIECE_ELEMENTS. */
-static int decode(struct rra_reader *reader, const struct rra_elements *elements,
+static int decode(struct rra_reader *reader, int list, const struct rra_elements *elements,
                   struct table *table, struct error *error)
 {
-    size_t number = (size_t)reader->tables[reader->list];
+    size_t number = (size_t)reader->tables[list];
     struct table rows = table_view(table, table->rows, elements->count);
-    const char *name = rra_lists[reader->list].name;
+    const char *name = rra_lists[list].name;
     if (!table->spec->rra->decode(elements, &rows))
         return error_set(error, ERROR_DAMAGED, "before that byte, the %s have an impossible value",
                          name);
@@ -195,7 +195,7 @@ static int decode(struct rra_reader *reader, const struct rra_elements *elements
             return error_set(error, ERROR_DAMAGED, "before that byte, the %s have an impossible %s",
                              name, table->spec->columns[i].name);
     if (table->spec->is_time_ordered && !reader->base.takes_any_order &&
-        !table_keeps_order(&rows, &reader->last_time))
+        !table_keeps_order(&rows, &reader->last_times[list]))
         return error_set(error, ERROR_DAMAGED, "before that byte, the time of the digis falls");
     table->rows += rows.rows;
     return 0;
@@ -208,7 +208,8 @@ static int read_digis(struct rra_reader *reader, size_t count, struct table *tab
         size_t piece = MIN(count - table->rows, PIECE_ELEMENTS);
         if (read_items(&reader->stream, piece, rra_lists[reader->list].element_size,
                        &reader->elements, error) < 0 ||
-            decode(reader,
+            rra_digis_add(&reader->digis[reader->list], reader->elements.data, piece, error) < 0 ||
+            decode(reader, reader->list,
                    &(struct rra_elements){.bytes = reader->elements.data,
                                           .count = piece,
                                           .addresses = reader->piece_addresses},
@@ -216,6 +217,30 @@ static int read_digis(struct rra_reader *reader, size_t count, struct table *tab
             return -1;
     }
     return 0;
+}
+
+static bool is_wanted(const struct rra_reader *reader, int list)
+{
+    int table = reader->tables[list];
+    return table != NO_TABLE && reader->base.wanted & table_bit((size_t)table);
+}
+
+/* Holding a timeslice's digis takes memory, and is of use only if events follow. */
+static bool needs_ranges(const struct rra_reader *reader, int list)
+{
+    const json_t *settings = reader->base.settings;
+    return is_wanted(reader, list) && is_wanted(reader, RRA_EVENTS) &&
+           (!settings || json_object_get(settings, "event_config_checksum"));
+}
+
+static int read_copies(struct rra_reader *reader, int list, uint64_t count, struct error *error)
+{
+    size_t size = rra_lists[list].element_size;
+    if (!reader->digis[list].is_held)
+        return skip_items(&reader->stream, count, size, error);
+    if (read_items(&reader->stream, count, size, &reader->elements, error) < 0)
+        return -1;
+    return rra_digis_find(&reader->digis[list], reader->elements.data, count, error);
 }
 
 static int read_event(struct rra_reader *reader, struct table *events, struct error *error)
@@ -231,16 +256,65 @@ static int read_event(struct rra_reader *reader, struct table *events, struct er
         int list = rra_event_lists[i], column = rra_find_range(events->spec, reader->tables[list]);
         uint64_t count = 0;
         if (enter_list(reader, list, true, &count, error) < 0 ||
-            (count > 0 && skip_items(stream, count, rra_lists[list].element_size, error) < 0))
+            (count > 0 && read_copies(reader, list, count, error) < 0))
             return -1;
         for (int part = 0; column >= 0 && part < 2; part++)
             set_item_bits(events->columns[column + part], events->spec->columns[column + part].type,
-                          events->rows, part ? count : 0);
+                          events->rows, part ? count : reader->digis[list].latest_first);
     }
     uint64_t number_and_time[2];
     if (READ_FIELD(stream, number_and_time, error) < 0)
         return -1;
     set_item_bits(events->columns[0], TYPE_F64, events->rows++, number_and_time[1]);
+    return 0;
+}
+
+/* Digis that the events so far have brought, and no batch has had. */
+static size_t new_digis(const struct rra_digis *digis)
+{
+    return digis->is_from_events ? digis->count - digis->given : 0;
+}
+
+static int give_new_digis(struct rra_reader *reader, int list, struct batch *batch,
+                          struct error *error)
+{
+    struct rra_digis *digis = &reader->digis[list];
+    const size_t count = new_digis(digis), first = digis->given;
+    if (count == 0 || reader->tables[list] == NO_TABLE)
+        return 0;
+    struct table *table = &batch->tables[reader->tables[list]];
+    digis->given += count;
+    reader->base.rows[reader->tables[list]] += count;
+    if (!is_wanted(reader, list))
+        return 0;
+    int status = table_reserve(table, count, error);
+    while (status == 0 && table->rows < count) {
+        const struct rra_elements piece = {.bytes = (const uint8_t *)digis->elements.data +
+                                                    (first + table->rows) * digis->element_size,
+                                           .count = MIN(count - table->rows, PIECE_ELEMENTS),
+                                           .addresses = reader->piece_addresses};
+        status = decode(reader, list, &piece, table, error);
+    }
+    return status;
+}
+
+/* As many as a batch takes, with the digis that stand in them alone. */
+static int read_events(struct rra_reader *reader, struct batch *batch, struct error *error)
+{
+    struct table *events = &batch->tables[reader->tables[RRA_EVENTS]];
+    const size_t count = MIN(reader->elements_left, BATCH_ROWS);
+    if (table_reserve(events, count, error) < 0)
+        return -1;
+    for (size_t digis = 0; events->rows < count && digis < BATCH_ROWS; reader->elements_left--) {
+        if (read_event(reader, events, error) < 0)
+            return -1;
+        digis = 0;
+        for (int list = 0; list < RRA_EVENTS; list++)
+            digis += new_digis(&reader->digis[list]);
+    }
+    for (int list = 0; list < RRA_EVENTS; list++)
+        if (give_new_digis(reader, list, batch, error) < 0)
+            return -1;
     return 0;
 }
 
@@ -265,7 +339,7 @@ static int decode_partition(struct rra_reader *reader, size_t partition, size_t 
             partition, partitions};
         for (size_t i = 0; i < piece.count; i++)
             piece.addresses[i] = address;
-        if (decode(reader, &piece, table, error) < 0)
+        if (decode(reader, reader->list, &piece, table, error) < 0)
             return -1;
     }
     return 0;
@@ -310,20 +384,16 @@ static int skip_rest_of_list(struct rra_reader *reader, struct error *error)
 }
 
 /* As many as a batch takes. */
-static int read_rows(struct rra_reader *reader, struct table *table, struct error *error)
+static int read_rows(struct rra_reader *reader, struct batch *batch, struct error *error)
 {
+    struct table *table = &batch->tables[reader->tables[reader->list]];
+    if (reader->list == RRA_EVENTS)
+        return read_events(reader, batch, error);
     if (rra_lists[reader->list].shape == RRA_PARTITIONED)
         return read_partitions(reader, table, error);
     size_t count = MIN(reader->elements_left, BATCH_ROWS);
     reader->elements_left -= count;
-    if (table_reserve(table, count, error) < 0)
-        return -1;
-    if (reader->list != RRA_EVENTS)
-        return read_digis(reader, count, table, error);
-    while (table->rows < count)
-        if (read_event(reader, table, error) < 0)
-            return -1;
-    return 0;
+    return table_reserve(table, count, error) < 0 ? -1 : read_digis(reader, count, table, error);
 }
 
 /* Returns 1, or 0 after the last one, or -1. */
@@ -349,17 +419,19 @@ static int read_batch(struct rra_reader *reader, struct batch *batch, struct err
     for (; reader->list < RRA_LISTS; reader->list++) {
         int table = reader->tables[reader->list];
         if (reader->elements_left == 0) {
-            reader->last_time = 0;
+            reader->last_times[reader->list] = 0;
             if (enter_list(reader, reader->list, rra_lists[reader->list].shape != RRA_BARE,
                            &reader->elements_left, error) < 0)
                 return -1;
+            if (reader->list < RRA_EVENTS)
+                rra_digis_start(&reader->digis[reader->list], rra_lists[reader->list].element_size,
+                                reader->elements_left, needs_ranges(reader, reader->list));
         }
         /* Events have no fixed size by which to skip them. */
-        bool is_read = table != NO_TABLE && (reader->base.wanted & table_bit((size_t)table) ||
-                                             reader->list == RRA_EVENTS);
+        bool is_read =
+            is_wanted(reader, reader->list) || (table != NO_TABLE && reader->list == RRA_EVENTS);
         uint64_t before = reader->elements_left;
-        if ((is_read ? read_rows(reader, &batch->tables[table], error)
-                     : skip_rest_of_list(reader, error)) < 0)
+        if ((is_read ? read_rows(reader, batch, error) : skip_rest_of_list(reader, error)) < 0)
             return -1;
         if (table != NO_TABLE)
             reader->base.rows[table] += before - reader->elements_left;
@@ -395,6 +467,8 @@ static void release(struct digi_reader *base)
     buffer_free(&reader->elements);
     buffer_free(&reader->offsets);
     buffer_free(&reader->addresses);
+    for (int list = 0; list < RRA_EVENTS; list++)
+        buffer_free(&reader->digis[list].elements);
 }
 
 const struct reader_methods rra_reader_methods = {sizeof(struct rra_reader), start, next, release,
