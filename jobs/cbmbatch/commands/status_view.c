@@ -1,6 +1,7 @@
 #include "jobs/cbmbatch/commands/status_view.h"
 
 #include "common/text.h"
+#include "jobs/cbmbatch/commands/counts_view.h"
 #include "jobs/cbmbatch/commands/outlook_view.h"
 #include "jobs/cbmbatch/dataset/overview.h"
 #include "jobs/cbmbatch/dataset/wording.h"
@@ -174,6 +175,7 @@ void print_status(FILE *out, const struct dataset *dataset)
     else
         fputs("\n  outputs     ", out);
     fprintf(out, "%s of files\n", text_bytes((double)overview.output_bytes).text);
+    print_further_counts(out, dataset);
     print_runs(out, &dataset->runs);
     if (overview.bytes_per_second > 0)
         fprintf(out, "  throughput  %s/s\n", text_bytes(overview.bytes_per_second).text);
@@ -258,7 +260,7 @@ json_t *status_totals(const struct dataset *dataset)
 {
     struct overview overview = overview_of(dataset);
     // clang-format off
-    return json_pack("{ss ss ss sb ss? so sI so ss? ss? sI sI sI so so so so so}",
+    return json_pack("{ss ss ss sb ss? so sI so ss? ss? sI so sI sI so so so so so}",
         "dataset", dataset->name,
         "owner", dataset->owner,
         "directory", dataset->directory,
@@ -270,6 +272,7 @@ json_t *status_totals(const struct dataset *dataset)
         "workload", dataset->manifest.workload,
         "unit", workload_unit(&dataset->manifest),
         "digis", (json_int_t)overview.digis,
+        "counts", further_counts(dataset),
         "truncated", (json_int_t)overview.truncated,
         "with_lost_data", (json_int_t)overview.lossy,
         "missing_timeslices", number_to_json(dataset->runs.missing),

@@ -1,0 +1,15 @@
+/* What a dataset has beside the digis of the STS: those of other detectors, hits and events. */
+#ifndef CBM_JOBS_CBMBATCH_COMMANDS_COUNTS_VIEW_H
+#define CBM_JOBS_CBMBATCH_COMMANDS_COUNTS_VIEW_H
+
+#include "jobs/cbmbatch/dataset/dataset.h"
+
+#include <stdio.h>
+
+/* An object with their sums over the done archives, by the keys of the summary. It has only those
+ * that the settings ask for. */
+json_t *further_counts(const struct dataset *dataset);
+
+void print_further_counts(FILE *out, const struct dataset *dataset);
+
+#endif
