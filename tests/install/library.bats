@@ -15,6 +15,7 @@ setup_file() {
     export PKG_CONFIG_PATH=$PLACE/lib64/pkgconfig LD_LIBRARY_PATH=$PLACE/lib64
     make_here install-library install-unpacker PREFIX="$PLACE" LIBDIR="$PLACE/lib64"
     build_against_library count_digis cc -std=c99 -pedantic "$EXAMPLES/count_digis.c"
+    build_against_library time_of_flight cc -std=c99 -pedantic "$EXAMPLES/time_of_flight.c"
     build_against_library dump_batches cc "$BATS_TEST_DIRNAME/dump_batches.c"
     export ARCHIVE=$DATA/era2022_boost17.tsa
 }
@@ -100,4 +101,14 @@ same_as_dump() {
     fails 64 'needs --readout mcbm2022' dump_batches stop unpack 2391_node8_0_%n.tsa readout=mcbm2021
     fails 75 'interrupted: stopped by the handler' \
         dump_batches stop unpack 2391_node8_0_%n.tsa readout=mcbm2021 readout=mcbm2022
+}
+
+@test "the example joins the digis of two detectors through the ranges of events" {
+    cbmunpack synth -o 2391_a.tsa --detectors all --write-parameters parameters --no-sync
+    cbmunpack unpack 2391_a.tsa --parameters parameters --detectors sts,bmon,tof --no-sync -o a.h5 \
+        --event-config parameters/EventbuildConfig.yaml --summary a.json
+    run -0 time_of_flight parameters parameters/EventbuildConfig.yaml 2391_a.tsa
+    ((${#lines[@]} > 20 && ${#lines[@]} == $(jq .events a.json)))
+    # The windows of TOF and BMON bound the difference.
+    awk '$3 < -70 || $3 > 110 { exit 1 }' <<<"$output"
 }

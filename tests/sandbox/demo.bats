@@ -33,7 +33,7 @@ sandbox_is_down() {
     all_ended "$processes"
 
     run -0 "$DEMO" "$FOLDER"
-    [[ $output == *"cut off"*"cbmbatch rerun"*"To go on with real data"* ]]
+    [[ $output == *"cut off"*"cbmbatch rerun"*"| rich_digis"*"time,sts,bmon"*"To go on with real data"* ]]
     (($(grep -cE '^\| done +\| +[1-9][0-9]* \| +1 \|' <<<"$output") == 5))
     grep -E '^\| done +\| +[1-9][0-9]* \| +2 \|.*0003\.tsa' <<<"$output"
     mapfile -t digi_files < <(find "$FOLDER/digis" -name '*.h5')

@@ -94,7 +94,8 @@ const struct cbmunpack_batch *cbmunpack_pulser(const struct cbmunpack_batch *bat
 
 /* Gives the batch's event of that number and returns 1, or returns 0 past its last. `time` is in ns
  * since the origin. `first` counts from the timeslice's first digi, so it may lie in an earlier
- * batch. There are events only with the option "trigger", and in .h5 files made with it. */
+ * batch. There are events only with the option "trigger" or "event-config", and in files made
+ * with one. This is the range of STS digis; cbmunpack_column gives those of other detectors. */
 int cbmunpack_event(const struct cbmunpack_batch *batch, size_t number, double *time,
                     uint64_t *first, uint64_t *count);
 
