@@ -73,3 +73,14 @@ END
     contains "$LOG" "hold 0 timeslices, not 12"
     [[ ! -e out.h5 ]]
 }
+
+@test "the sampler sends the detectors that the workers unpack" {
+    synth 2391_a.tsa --detectors all --write-parameters parameters
+    options=(--parameters parameters --run 2391 --detectors all
+        --event-config parameters/EventbuildConfig.yaml --no-sync)
+    share_job lo shared.h5 2391_a.tsa -- "${options[@]}"
+    ((CODE == 0))
+    cbmunpack unpack 2391_a.tsa "${options[@]}" -o one.h5
+    run -0 cbmunpack diff one.h5 shared.h5
+    contains "$output" "The same" "rich digis" events
+}
