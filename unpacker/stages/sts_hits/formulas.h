@@ -80,7 +80,7 @@ FORMULA float error_of_two(const struct hit_model *model, uint32_t first_adc, ui
 
 FORMULA float position_on_side(enum side side, float strip)
 {
-    return side == BACK ? strip + (float)STRIPS : strip;
+    return strip + (float)(side == BACK ? STRIPS : 0);
 }
 
 /* From three digis on, the outer charges place the cluster. */

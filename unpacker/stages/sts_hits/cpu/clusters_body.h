@@ -1,7 +1,13 @@
 /* From the digis of one side to its sorted clusters. Part of kernels_body.h. */
 
 enum {
-    KEY_STRIP_BITS = 32 - KEY_TIME_BITS
+    KEY_STRIP_BITS = 32 - KEY_TIME_BITS,
+    CLUSTER_BLOCK = 256,
+};
+
+struct cluster_place {
+    uint32_t time;
+    float position;
 };
 
 /* The clusters of a side in the order of their first digis. */
@@ -9,10 +15,9 @@ struct unsorted_clusters {
     const struct strip_digi *digis;
     const uint32_t *successors, *heads;
     uint32_t digi_count, count;
-    struct cluster_core *cores;
-    float *charges;
-    uint16_t *sizes;
-    uint32_t *keys; /* the time since the piece's earliest, and below it the first strip */
+    struct cluster_place *places;
+    uint32_t *kind_numbers; /* from SHORT_KINDS on, each long cluster has its own */
+    uint32_t *keys;         /* the time since the piece's earliest, and below it the first strip */
     uint32_t earliest;
 };
 
@@ -21,47 +26,91 @@ KERNEL uint32_t cluster_key(const struct unsorted_clusters *clusters, uint32_t t
     return (time - clusters->earliest) << KEY_STRIP_BITS | strip;
 }
 
+/* The first two digis of some clusters, and the number of the third. */
+struct cluster_starts {
+    struct strip_digi firsts[CLUSTER_BLOCK], seconds[CLUSTER_BLOCK];
+    uint32_t thirds[CLUSTER_BLOCK + LANES];
+};
+
+KERNEL void make_short_cluster(const struct unsorted_clusters *clusters, size_t number,
+                               const struct cluster_starts *starts, size_t i, const float *shifts,
+                               enum side side, bool rounds_times)
+{
+    const uint32_t code = starts->firsts[i].code, second_adc = adc_of(starts->seconds[i].code);
+    const uint32_t first_time = starts->firsts[i].time, second_time = starts->seconds[i].time;
+    const bool has_two = second_adc != NO_ADC;
+    const uint32_t mean = time_of_two(rounds_times, first_time + (has_two ? second_time : 0));
+    const uint32_t time = has_two ? mean : first_time, kind = short_kind(adc_of(code), second_adc);
+    const float strip =
+        (float)(int32_t)strip_of(code) + (has_two ? 0.5F : 0) + shifts[(int32_t)kind];
+    clusters->places[number].time = time;
+    clusters->places[number].position = position_on_side(side, strip);
+    clusters->kind_numbers[number] = kind;
+    clusters->keys[number] = cluster_key(clusters, time, strip_of(code));
+}
+
 /* Treats every cluster as if it ended with its second digi. Lists those that do not, and returns
  * their number. */
-KERNEL size_t make_short_clusters(const struct unsorted_clusters clusters,
-                                  const struct short_clusters *table, enum side side,
-                                  bool rounds_times, uint32_t *restrict long_ones)
+KERNEL size_t make_short_clusters(const struct unsorted_clusters clusters, const float *shifts,
+                                  enum side side, bool rounds_times, uint32_t *long_ones)
 {
-    static const float border[] = {0, 0.5F};
     size_t long_count = 0;
-    for (size_t i = 0; i < clusters.count; i++) {
-        const uint32_t head = clusters.heads[i], next = clusters.successors[head];
-        const struct strip_digi *first = &clusters.digis[head], *second = &clusters.digis[next];
-        const struct short_cluster *values = &table->by_adc[second->adc][first->adc];
-        const uint32_t has_two = next != clusters.digi_count;
-        const uint32_t mean = time_of_two(rounds_times, first->time + (second->time & -has_two));
-        const uint32_t time = first->time + ((mean - first->time) & -has_two);
-        const float strip = (float)first->strip + border[has_two] + values->shift;
-        clusters.cores[i] = (struct cluster_core){time, position_on_side(side, strip),
-                                                  values->position_error, values->time_error};
-        clusters.charges[i] = values->charge;
-        clusters.sizes[i] = (uint16_t)(1 + has_two);
-        clusters.keys[i] = cluster_key(&clusters, time, first->strip);
-        long_ones[long_count] = (uint32_t)i;
-        long_count += clusters.successors[next] != clusters.digi_count;
+    struct cluster_starts starts;
+    for (size_t done = 0; done < clusters.count; done += CLUSTER_BLOCK) {
+        const size_t count = MIN(clusters.count - done, CLUSTER_BLOCK);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++) {
+            const uint32_t head = clusters.heads[done + i], next = clusters.successors[head];
+            starts.firsts[i] = clusters.digis[head];
+            starts.seconds[i] = clusters.digis[next];
+            starts.thirds[i] = clusters.successors[next];
+        }
+#pragma omp simd
+        for (size_t i = 0; i < count; i++)
+            make_short_cluster(&clusters, done + i, &starts, i, shifts, side, rounds_times);
+        store(starts.thirds + count, (vector){0} + clusters.digi_count);
+        for (size_t i = 0; i < count; i += LANES) {
+            const unsigned mask = below(load(starts.thirds + i), clusters.digi_count);
+            store(long_ones + long_count, lanes_of(mask) + (uint32_t)(done + i));
+            long_count += (size_t)__builtin_popcount(mask);
+        }
     }
     return long_count;
 }
 
-STEP void make_long_cluster(const struct unsorted_clusters *clusters, const struct hit_model *model,
-                            enum side side, uint32_t number)
+STEP void make_long_clusters(const struct unsorted_clusters clusters, const struct hit_model *model,
+                             enum side side, const uint32_t *numbers, size_t count,
+                             struct cluster_kind *kinds)
 {
-    const struct strip_digi *digis = clusters->digis;
-    uint32_t at = clusters->heads[number];
-    struct cluster_sums sums = cluster_start(model, digis[at].strip, digis[at].time, digis[at].adc);
-    while ((at = clusters->successors[at]) != clusters->digi_count)
-        cluster_add(&sums, model, digis[at].time, digis[at].adc);
-    const struct cluster cluster = long_cluster(model, &sums, side);
-    clusters->cores[number] = (struct cluster_core){
-        cluster.time, cluster.position, cluster.position_error, model->time_error[cluster.size]};
-    clusters->charges[number] = cluster.charge;
-    clusters->sizes[number] = (uint16_t)cluster.size;
-    clusters->keys[number] = cluster_key(clusters, cluster.time, sums.first_strip);
+    const struct strip_digi *digis = clusters.digis;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t number = numbers[i];
+        uint32_t at = clusters.heads[number];
+        struct cluster_sums sums =
+            cluster_start(model, strip_of(digis[at].code), digis[at].time, adc_of(digis[at].code));
+        at = clusters.successors[at];
+        cluster_add(&sums, model, digis[at].time, adc_of(digis[at].code));
+        at = clusters.successors[at];
+        do
+            cluster_add(&sums, model, digis[at].time, adc_of(digis[at].code));
+        while ((at = clusters.successors[at]) != clusters.digi_count);
+        const struct cluster cluster = long_cluster(model, &sums, side);
+        clusters.places[number] = (struct cluster_place){cluster.time, cluster.position};
+        clusters.kind_numbers[number] = (uint32_t)(SHORT_KINDS + i);
+        clusters.keys[number] = cluster_key(&clusters, cluster.time, sums.first_strip);
+        kinds[SHORT_KINDS + i] = (struct cluster_kind){
+            cluster.position_error, model->time_error[cluster.size], cluster.charge, cluster.size};
+    }
+}
+
+/* The short ones are copied when the memory is first used. */
+KERNEL struct cluster_kind *room_for_kinds(const struct piece_work *work, size_t long_count)
+{
+    const bool is_new = !work->scratch->buffers[KINDS].data;
+    struct cluster_kind *kinds = scratch_for(work, KINDS, SHORT_KINDS + long_count, sizeof *kinds);
+    if (kinds && is_new)
+        memcpy(kinds, work->short_clusters->kinds, sizeof work->short_clusters->kinds);
+    return kinds;
 }
 
 KERNEL int rank_clusters(const struct piece_work *work, const struct unsorted_clusters *clusters)
@@ -72,7 +121,7 @@ KERNEL int rank_clusters(const struct piece_work *work, const struct unsorted_cl
     if (!times)
         return -1;
     for (size_t i = 0; i < clusters->count; i++) {
-        times[i] = clusters->cores[i].time;
+        times[i] = clusters->places[i].time;
         clusters->keys[i] %= STRIPS;
     }
     return rank_by_radix(work, times, clusters->keys, clusters->count);
@@ -102,11 +151,16 @@ STEP int keep_clusters(const struct piece_work *work, const struct unsorted_clus
         return -1;
     float *charges = (float *)(cores + count);
     uint16_t *sizes = (uint16_t *)(charges + count);
+    const struct cluster_kind *kinds = work->scratch->buffers[KINDS].data;
+#pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         const size_t rank = ranks[i];
-        cores[rank] = clusters.cores[i];
-        charges[rank] = clusters.charges[i];
-        sizes[rank] = clusters.sizes[i];
+        const struct cluster_kind *kind = &kinds[clusters.kind_numbers[i]];
+        /* Each of these moves two members. */
+        memcpy(&cores[rank], &clusters.places[i], sizeof *clusters.places);
+        memcpy((char *)&cores[rank] + sizeof *clusters.places, kind, 2 * sizeof(float));
+        charges[rank] = kind->charge;
+        sizes[rank] = (uint16_t)kind->size;
     }
     const uint32_t first = first_cluster_from(cores, count, work->piece->start);
     const uint32_t end = first_cluster_from(cores, count, work->piece->end);
@@ -118,13 +172,17 @@ STEP int keep_clusters(const struct piece_work *work, const struct unsorted_clus
 }
 
 /* Returns their number, margins included, or -1. */
-STEP int64_t find_clusters(const struct piece_work *work, const struct strip_digi *digis,
-                           uint32_t digi_count, enum side side, struct side_clusters *kept)
+STEP int64_t find_clusters(const struct piece_work *work, const struct side_digis *list,
+                           enum side side, struct side_clusters *kept)
 {
     const struct hit_model *model = &work->finder->parameters.model;
-    const int64_t head_count = digi_count > 0 ? link_digis(work, digis, digi_count) : 0;
-    if (head_count <= 0)
-        return head_count;
+    struct strip_digi *digis = list->storage.data;
+    if (list->next == digis)
+        return 0;
+    const uint32_t digi_count = (uint32_t)(list->next - digis);
+    const int64_t head_count = link_digis(work, digis, digi_count);
+    if (head_count < 0)
+        return -1;
     const uint32_t count = (uint32_t)head_count;
     const struct unsorted_clusters clusters = {
         .digis = digis,
@@ -132,21 +190,22 @@ STEP int64_t find_clusters(const struct piece_work *work, const struct strip_dig
         .heads = work->scratch->buffers[HEADS].data,
         .digi_count = digi_count,
         .count = count,
-        .cores = scratch_for(work, CORES, count, sizeof *clusters.cores),
-        .charges = scratch_for(work, CHARGES, count, sizeof *clusters.charges),
-        .sizes = scratch_for(work, SIZES, count, sizeof *clusters.sizes),
+        .places = scratch_for(work, PLACES, count, sizeof *clusters.places),
+        .kind_numbers = scratch_for(work, KIND_NUMBERS, count, sizeof *clusters.kind_numbers),
         .keys = scratch_for(work, KEYS, count, sizeof *clusters.keys),
         .earliest = (uint32_t)work->piece->earliest,
     };
     uint32_t *long_ones = scratch_for(work, LONG_CLUSTERS, count, sizeof *long_ones);
-    if (!clusters.cores || !clusters.charges || !clusters.sizes || !clusters.keys || !long_ones)
+    if (!clusters.places || !clusters.kind_numbers || !clusters.keys || !long_ones)
         return -1;
-    const size_t long_count =
-        model->rounds_times
-            ? make_short_clusters(clusters, work->short_clusters, side, true, long_ones)
-            : make_short_clusters(clusters, work->short_clusters, side, false, long_ones);
-    for (size_t i = 0; i < long_count; i++)
-        make_long_cluster(&clusters, model, side, long_ones[i]);
+    const float *shifts = work->short_clusters->shifts;
+    const size_t long_count = model->rounds_times
+                                  ? make_short_clusters(clusters, shifts, side, true, long_ones)
+                                  : make_short_clusters(clusters, shifts, side, false, long_ones);
+    struct cluster_kind *kinds = room_for_kinds(work, long_count);
+    if (!kinds)
+        return -1;
+    make_long_clusters(clusters, model, side, long_ones, long_count, kinds);
     if (rank_clusters(work, &clusters) < 0 || keep_clusters(work, clusters, kept) < 0)
         return -1;
     return count;

@@ -121,7 +121,7 @@ static int compute(struct backend *backend, struct timeslice_work *work, size_t 
         .error = worker->error,
     };
     double last = clock_seconds();
-    int status = split_by_side(&piece_work);
+    int status = cpu->kernels->split_by_side(&piece_work);
     for (size_t i = 0; status == 0 && i < piece->modules; i++) {
         const size_t module = piece->first_module + i;
         struct module_result *result = &results_of(cpu, piece->window)[module];
@@ -264,8 +264,7 @@ static int fill(struct backend *backend, struct timeslice_work *work, size_t num
 static void free_scratch(void *memory)
 {
     struct scratch *scratch = memory;
-    for (size_t i = 0; i < PIECE_BUFFERS; i++)
-        buffer_free(&scratch->piece.buffers[i]);
+    piece_scratch_free(&scratch->piece);
     arena_free(&scratch->arena);
     table_free(&scratch->clusters);
     table_free(&scratch->hits);
@@ -284,12 +283,15 @@ static void close_cpu(struct backend *backend)
 static void tabulate_short_clusters(struct short_clusters *table, const struct hit_model *model)
 {
     for (uint32_t first = 0; first < ADC_VALUES; first++) {
-        table->by_adc[NO_ADC][first] =
-            (struct short_cluster){model->charge[first], 0, error_of_one(), model->time_error[1]};
-        for (uint32_t second = 0; second < ADC_VALUES; second++)
-            table->by_adc[second][first] = (struct short_cluster){
-                model->charge[first] + model->charge[second], shift_of_two(model, first, second),
-                error_of_two(model, first, second), model->time_error[2]};
+        table->kinds[short_kind(first, NO_ADC)] =
+            (struct cluster_kind){error_of_one(), model->time_error[1], model->charge[first], 1};
+        for (uint32_t second = 0; second < ADC_VALUES; second++) {
+            const uint32_t kind = short_kind(first, second);
+            table->kinds[kind] =
+                (struct cluster_kind){error_of_two(model, first, second), model->time_error[2],
+                                      model->charge[first] + model->charge[second], 2};
+            table->shifts[kind] = shift_of_two(model, first, second);
+        }
     }
 }
 

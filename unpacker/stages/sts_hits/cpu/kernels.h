@@ -36,38 +36,69 @@ struct module_result {
 
 /* Nine clusters in ten have one or two digis, and their values are looked up. */
 enum {
-    NO_ADC = ADC_VALUES /* in place of a second digi */
+    NO_ADC = ADC_VALUES, /* in place of a second digi */
+    SHORT_KINDS = (NO_ADC + 1) * ADC_VALUES,
 };
 
-struct short_cluster {
-    float charge, shift, position_error, time_error;
+/* What a cluster has besides its time and its position. */
+struct cluster_kind {
+    float position_error, time_error, charge;
+    uint32_t size;
 };
 
 struct short_clusters {
-    struct short_cluster by_adc[NO_ADC + 1][ADC_VALUES]; /* the second's, and the first's */
+    struct cluster_kind kinds[SHORT_KINDS];
+    float shifts[SHORT_KINDS];
 };
 
+static inline uint32_t short_kind(uint32_t first_adc, uint32_t second_adc)
+{
+    return second_adc * ADC_VALUES + first_adc;
+}
+
 struct strip_digi {
-    uint32_t time;
-    uint16_t strip, adc;
+    uint32_t time, code;
+};
+
+static inline uint32_t digi_code(uint32_t strip, uint32_t adc)
+{
+    return adc << 16 | strip;
+}
+
+static inline uint32_t strip_of(uint32_t code)
+{
+    return code & UINT16_MAX;
+}
+
+static inline uint32_t adc_of(uint32_t code)
+{
+    return code >> 16;
+}
+
+/* The digis of one side in a piece, in time order. */
+struct side_digis {
+    struct strip_digi *next, *end;
+    struct buffer storage;
 };
 
 /* A thread's memory. Each buffer serves one side or one module after the other. */
 enum piece_buffer {
-    SIDE_ENDS,
-    SIDE_DIGIS,
+    LIST_OF_SIDE,
     NEXT_ON_STRIP,
     SUCCESSORS,
+    DELAYS,
     IS_SUCCESSOR,
     HEADS,
     LONG_CLUSTERS,
-    CORES,
-    CHARGES,
-    SIZES,
+    PLACES,
+    KIND_NUMBERS,
+    KINDS,
     FRONT_TIMES,
     BACK_TIMES,
     FRONT_PHASES,
     BACK_PHASES,
+    FIRST_BACKS,
+    BACK_ENDS,
     PAIR_FRONTS,
     PAIR_BACKS,
     KEYS,
@@ -78,8 +109,13 @@ enum piece_buffer {
 
 struct piece_scratch {
     struct buffer buffers[PIECE_BUFFERS];
+    /* One for each side of each module, and one that takes the digis of all other modules. */
+    struct side_digis *lists;
+    size_t list_count;
     struct arena_cursor cursor;
 };
+
+void piece_scratch_free(struct piece_scratch *scratch);
 
 struct piece_work {
     const struct hit_finder *finder;
@@ -111,7 +147,8 @@ struct row_source {
 };
 
 struct hit_kernels {
-    /* After split_by_side. */
+    /* The first of these two serves the second for all modules of the piece. */
+    int (*split_by_side)(const struct piece_work *work);
     int (*find_in_module)(const struct piece_work *work, size_t module,
                           struct module_result *result);
     /* These append. The first needs the room, and the second makes it. */
@@ -121,14 +158,9 @@ struct hit_kernels {
 
 extern const struct hit_kernels hit_kernels_scalar, hit_kernels_avx2, hit_kernels_avx512;
 
-/* Gives the digis of the piece's modules in SIDE_DIGIS, side after side and in time order, and in
- * SIDE_ENDS where each side ends. One digi with the latest time and NO_ADC follows it. The sides of
- * the piece's module m have the numbers 2 m and 2 m + 1. */
-int split_by_side(const struct piece_work *work);
-
-/* Gives each digi's successor, or `count`, in SUCCESSORS, and the digis that start a cluster in
- * HEADS. Returns their number, or -1. */
-int64_t link_digis(const struct piece_work *work, const struct strip_digi *digis, uint32_t count);
+/* Empties the lists. Returns that of each side of the digis' modules, or NULL. */
+struct side_digis *const *start_side_lists(const struct piece_work *work);
+int extend_side_list(const struct piece_work *work, struct side_digis *list);
 
 /* For keys in any order. Gives in RANKS the place that each item has in a stable sort by `keys`,
  * and then by `minor_keys`, which may be NULL. */

@@ -13,6 +13,11 @@ TARGET static inline vector lanes_of(unsigned mask)
     return (vector)_mm256_permute4x64_epi64((__m256i)avx2_compressions[mask], 0xD8);
 }
 
+TARGET static inline unsigned clear_flags(const uint8_t *flags)
+{
+    return (unsigned)_mm_movemask_epi8(_mm_loadl_epi64((const void *)flags)) ^ 0xFF;
+}
+
 TARGET static inline vector pick(vector values, vector lanes)
 {
     return permute(values, lanes);

@@ -12,6 +12,11 @@ TARGET static inline vector lanes_of(unsigned mask)
     return compress(mask, LANE_NUMBERS);
 }
 
+TARGET static inline unsigned clear_flags(const uint8_t *flags)
+{
+    return (unsigned)_mm_movemask_epi8(_mm_loadu_si128((const void *)flags)) ^ 0xFFFF;
+}
+
 TARGET static inline vector pick(vector values, vector lanes)
 {
     return (vector)_mm512_permutexvar_epi32((__m512i)lanes, (__m512i)values);

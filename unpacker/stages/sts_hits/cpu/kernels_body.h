@@ -3,10 +3,12 @@
  *
  *   LANE_NUMBERS                        the vector 0, 1, 2 and so on
  *   lanes_of(mask)                      the numbers of the mask's lanes, and then any
+ *   clear_flags(flags)                  the mask of the bytes that are 0, not 255
  *   pick(values, lanes)                 the values in those lanes
  *   lowest_lane(values)                 of signed numbers
  *   count_greater(counts, values, key)  adds 1 in the lanes whose signed value is above the key
  *   load_columns(cores, numbers, four)  the four members of a vector's worth of clusters */
+#include "unpacker/detectors/sts/sts_tables.h"
 #include "unpacker/stages/sts_hits/formulas.h"
 
 #include <sys/param.h>
@@ -15,25 +17,23 @@
 /* A larger step, which gets the registers to itself and shows in a profile. */
 #define STEP TARGET __attribute__((noinline)) static
 
+#include "unpacker/stages/sts_hits/cpu/links_body.h"
 #include "unpacker/stages/sts_hits/cpu/rank_body.h"
 
 #include "unpacker/stages/sts_hits/cpu/clusters_body.h"
 #include "unpacker/stages/sts_hits/cpu/pairs_body.h"
 #include "unpacker/stages/sts_hits/cpu/rows_body.h"
+#include "unpacker/stages/sts_hits/cpu/split_body.h"
 
 TARGET static int find_in_module(const struct piece_work *work, size_t module,
                                  struct module_result *result)
 {
     const struct hit_parameters *parameters = &work->finder->parameters;
-    const struct strip_digi *digis = work->scratch->buffers[SIDE_DIGIS].data;
-    const uint32_t *ends = work->scratch->buffers[SIDE_ENDS].data;
+    const struct side_digis *lists = &work->scratch->lists[SIDES * module];
     uint32_t counts[SIDES];
     *result = (struct module_result){0};
     for (enum side side = FRONT; side < SIDES; side++) {
-        const size_t at = SIDES * (module - work->piece->first_module) + side;
-        const uint32_t first = at > 0 ? ends[at - 1] + 1 : 0;
-        const int64_t count =
-            find_clusters(work, digis + first, ends[at] - first, side, &result->sides[side]);
+        const int64_t count = find_clusters(work, &lists[side], side, &result->sides[side]);
         if (count < 0)
             return -1;
         counts[side] = (uint32_t)count;
@@ -45,4 +45,4 @@ TARGET static int find_in_module(const struct piece_work *work, size_t module,
     return find_pairs(work, sensor, counts, result);
 }
 
-const struct hit_kernels KERNELS = {find_in_module, add_clusters, add_hits};
+const struct hit_kernels KERNELS = {split_by_side, find_in_module, add_clusters, add_hits};

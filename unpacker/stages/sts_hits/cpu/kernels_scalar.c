@@ -44,6 +44,11 @@ static inline vector lanes_of(unsigned mask)
     return lanes[mask];
 }
 
+static inline unsigned clear_flags(const uint8_t *flags)
+{
+    return ((flags[0] & 1U) | (flags[1] & 2U) | (flags[2] & 4U) | (flags[3] & 8U)) ^ 0xF;
+}
+
 static inline vector pick(vector values, vector lanes)
 {
     return (vector){values[lanes[0]], values[lanes[1]], values[lanes[2]], values[lanes[3]]};

@@ -11,7 +11,8 @@ enum {
     PHASE_MARGIN = 1 << 10, /* steps; several times what the exact test can lose by rounding */
 };
 
-/* A side's clusters as the search needs them. The times end with a vector of UINT32_MAX. */
+/* A side's clusters as the search needs them. One more vector follows them; on the back, its times
+ * are later than any. */
 struct search_side {
     uint32_t *times, *phases;
     uint32_t count;
@@ -19,7 +20,7 @@ struct search_side {
 
 struct found_pairs {
     uint32_t *fronts, *backs;
-    size_t count, capacity;
+    size_t count;
 };
 
 KERNEL int prepare_search(const struct piece_work *work, const struct sensor *shared,
@@ -38,10 +39,8 @@ KERNEL int prepare_search(const struct piece_work *work, const struct sensor *sh
         times[i] = cores[i].time;
         phases[i] = (uint32_t)(int32_t)(share * (float)PHASE_STEPS) * PHASE_SCALE;
     }
-    for (size_t i = 0; i < 2; i++) {
-        store(times + count + i * LANES, ~(vector){0});
-        store(phases + count + i * LANES, (vector){0});
-    }
+    store(times + count, (vector){0} + (side == FRONT ? times[count - 1] : UINT32_MAX));
+    store(phases + count, (vector){0});
     *search = (struct search_side){times, phases, count};
     return 0;
 }
@@ -53,8 +52,33 @@ static int grow_pairs(const struct piece_work *work, struct found_pairs *pairs, 
                          "a burst in one module gives more than 2^32 hits");
     pairs->fronts = scratch_for(work, PAIR_FRONTS, capacity, sizeof *pairs->fronts);
     pairs->backs = scratch_for(work, PAIR_BACKS, capacity, sizeof *pairs->backs);
-    pairs->capacity = capacity;
     return pairs->fronts && pairs->backs ? 0 : -1;
+}
+
+/* Gives each front cluster the number of back clusters that are earlier than its time + `offset`.
+ */
+STEP void count_earlier(const struct search_side fronts, const struct search_side backs,
+                        int32_t offset, uint32_t *counts)
+{
+    const uint32_t top_bit = UINT32_C(1) << 31;
+    size_t back = 0;
+    for (size_t front = 0; front < fronts.count; front += LANES) {
+        const vector times = load(fronts.times + front);
+        const vector limits =
+            (times + (uint32_t)offset) & (vector)(times >= (uint32_t)MAX(-offset, 0));
+        const uint32_t last_limit = limits[LANES - 1];
+        vector earlier = (vector){0} + (uint32_t)back;
+        size_t next = back;
+        do {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < MIN(LANES, 8); i++)
+                earlier = count_greater(earlier, (signed_vector)(limits ^ top_bit),
+                                        (int32_t)(backs.times[next + i] ^ top_bit));
+            next += MIN(LANES, 8);
+        } while (backs.times[next - 1] < last_limit);
+        store(counts + front, earlier);
+        back = counts[front + LANES - 1];
+    }
 }
 
 /* Lists them by front and back. */
@@ -66,29 +90,34 @@ STEP int search_pairs(const struct piece_work *work, const struct sensor *sensor
     const uint32_t lowest = (uint32_t)((int32_t)fmin(-steps, 0) - PHASE_MARGIN) * PHASE_SCALE;
     const uint32_t range =
         (uint32_t)fmin((fabs(steps) + 2 * PHASE_MARGIN) * PHASE_SCALE, UINT32_MAX);
-    const uint32_t window = (uint32_t)work->finder->parameters.model.pair_window;
+    const int32_t window = work->finder->parameters.model.pair_window;
+    uint32_t *firsts = scratch_for(work, FIRST_BACKS, fronts.count, sizeof *firsts);
+    uint32_t *ends = scratch_for(work, BACK_ENDS, fronts.count, sizeof *ends);
+    if (!firsts || !ends)
+        return -1;
+    count_earlier(fronts, backs, -window, firsts);
+    count_earlier(fronts, backs, window + 1, ends);
     uint32_t *front_list = NULL, *back_list = NULL;
-    size_t count = 0, first = 0;
+    size_t count = 0, room = 0;
     for (uint32_t front = 0; front < fronts.count; front++) {
-        if (__builtin_expect(count + backs.count > found->capacity, 0)) {
-            if (grow_pairs(work, found, count + (size_t)2 * backs.count) < 0)
+        if (__builtin_expect(count >= room, 0)) {
+            room = count + backs.count;
+            if (grow_pairs(work, found, room + backs.count) < 0)
                 return -1;
             front_list = found->fronts;
             back_list = found->backs;
         }
-        const uint32_t time = fronts.times[front], phase = fronts.phases[front] + lowest;
-        const uint32_t start = time - MIN(time, window), end = time + window + 1;
-        for (int early = LANES; early == LANES; first += (size_t)early)
-            early = __builtin_popcount(below(load(backs.times + first), start));
-        size_t back = first;
-        do {
-            unsigned mask = below(load(backs.times + back), end) &
-                            below(load(backs.phases + back) - phase, range);
+        const uint32_t phase = fronts.phases[front] + lowest;
+        size_t back = firsts[front];
+        for (size_t left = ends[front] - back;; left -= LANES, back += LANES) {
+            const unsigned mask =
+                below(load(backs.phases + back) - phase, range) & ((1U << MIN(left, LANES)) - 1);
             store(front_list + count, (vector){0} + front);
             store(back_list + count, lanes_of(mask) + (uint32_t)back);
             count += (size_t)__builtin_popcount(mask);
-            back += LANES;
-        } while (backs.times[back] < end);
+            if (left <= LANES)
+                break;
+        }
     }
     found->count = count;
     return 0;
@@ -97,6 +126,7 @@ STEP int search_pairs(const struct piece_work *work, const struct sensor *sensor
 KERNEL void time_pairs(const struct found_pairs pairs, const uint32_t *front_times,
                        const uint32_t *back_times, bool rounds_times, uint32_t *restrict times)
 {
+#pragma omp simd
     for (size_t i = 0; i < pairs.count; i++)
         times[i] = hit_time(rounds_times, front_times[pairs.fronts[i]], back_times[pairs.backs[i]]);
 }
@@ -138,6 +168,7 @@ STEP int find_pairs(const struct piece_work *work, const struct sensor *sensor,
     if (rank_keys(work, times, (uint32_t)found.count) < 0)
         return -1;
     const uint32_t *ranks = work->scratch->buffers[RANKS].data;
+#pragma GCC unroll 4
     for (size_t i = 0; i < found.count; i++)
         pairs[ranks[i]] = (struct cluster_pair){found.fronts[i], found.backs[i]};
     return 0;
