@@ -42,7 +42,8 @@ def survey(bench: Bench, path: Path, folder: Path) -> HitInput:
     options = ["--parameters", str(folder), "--run", "2456"]
     options += ["--readout", str(folder / "StsReadout_mcbm2022.yaml")]
     found = []
-    for mode in (["--verbatim", "--hits"], []):
+    modes: list[list[str]] = [["--verbatim", "--hits"], []]
+    for mode in modes:
         words = ["unpack", str(path), *options, *mode, "--backend", "cpu", "--simd", "none"]
         execute([runner.cbmunpack, *words, "--summary", summary], runner.cores)
         found.append(json.loads(summary.read_text()))
@@ -78,7 +79,7 @@ def run_once(
 
 def one_core(bench: Bench, data: HitInput) -> Timing:
     """Returns the timing with the automatic vector level."""
-    settings = {
+    settings: dict[str, list[str]] = {
         "without --hits": [],
         "auto": ["--hits"],
         "default mode": ["--hits", DEFAULT_MODE],

@@ -63,7 +63,7 @@ struct pair_block {
     BLOCK_COLUMN(int32_t, crossings);
     BLOCK_COLUMN(uint32_t, time);
     BLOCK_COLUMN(float, joint_time_error);
-    BLOCK_COLUMN(float, x); /* of the last crossing */
+    BLOCK_COLUMN(float, x); /* of the first crossing */
     BLOCK_COLUMN(float, y);
     struct block_hits hits;
 };
@@ -111,6 +111,7 @@ KERNEL void apply_cuts(struct pair_block *block, const struct row_source *source
         block->passes[i] = time_distance(front->time[i], back->time[i]) <= time_cut(&cuts, joint);
         block->time[i] = hit_time(false, front->time[i], back->time[i]);
         block->crossings[i] = 0;
+        block->x[i] = block->y[i] = 0;
     }
     if (source->model->rounds_times) {
 #pragma omp simd
@@ -153,8 +154,8 @@ KERNEL void find_segments(struct pair_block *block, enum side side)
 
 KERNEL int32_t has_segment(const struct block_side *strips, size_t i, int32_t segment)
 {
-    int32_t last = strips->last_segment[i];
-    return (segment >= MIN(0, last)) & (segment <= MAX(0, last));
+    const int32_t sign = (segment > 0) - (segment < 0);
+    return strips->last_segment[i] * sign >= segment * sign;
 }
 
 KERNEL int32_t try_segments(const struct pair_block *block, enum stereo_form form, size_t i,
@@ -172,10 +173,11 @@ KERNEL void cross_one(struct pair_block *block, enum stereo_form form, size_t i,
 {
     struct local_point point;
     const int32_t crosses = try_segments(block, form, i, front, back, &point);
+    const int32_t before = block->crossings[i];
     const float x = block->x[i], y = block->y[i];
-    block->crossings[i] += crosses;
-    block->x[i] = crosses ? point.x : x;
-    block->y[i] = crosses ? point.y : y;
+    block->crossings[i] = before + crosses;
+    block->x[i] = before ? x : point.x;
+    block->y[i] = before ? y : point.y;
 }
 
 /* Returns whether a pair gives several hits. */
@@ -216,6 +218,7 @@ KERNEL size_t list_single_hits(struct pair_block *block)
         list_hits(block, i, lanes_of(mask), count);
         count += (size_t)__builtin_popcount(mask);
     }
+    list_hits(block, 0, (vector){0}, count); /* fills up the last vector */
     return count;
 }
 
@@ -299,7 +302,9 @@ KERNEL int add_hits_of_form(struct pair_block *block, enum stereo_form form,
 TARGET static int add_hits(const struct row_source *source, struct table *table,
                            struct error *error)
 {
-    struct pair_block block = {.sensor = *source->sensor};
+    /* Not zeroed, which would take longer than the hits of a quiet module. */
+    struct pair_block block;
+    block.sensor = *source->sensor;
     switch (block.sensor.form) {
     case STRAIGHT_FRONT:
         return add_hits_of_form(&block, STRAIGHT_FRONT, source, table, error);

@@ -1,14 +1,10 @@
-/* The parts of the kernels that need no vectors: the lists of digis, and the sort of last resort.
- */
+/* A thread's memory, with its lists of the digis of each side. */
 #include "unpacker/stages/sts_hits/cpu/kernels.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
 enum {
     LEAST_LIST_DIGIS = 256,
-    DIGIT_BITS = 8,
-    DIGITS = 1 << DIGIT_BITS,
 };
 
 void piece_scratch_free(struct piece_scratch *scratch)
@@ -62,44 +58,5 @@ int extend_side_list(const struct piece_work *work, struct side_digis *list)
                        work->error) < 0)
         return -1;
     set_length(list, length);
-    return 0;
-}
-
-/* Sorts `*order` stably by the keys of its items. The two lists may change places. */
-static void sort_by_keys(const uint32_t *keys, uint32_t count, uint32_t **order, uint32_t **spare)
-{
-    uint32_t lowest = UINT32_MAX, highest = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        lowest = MIN(lowest, keys[i]);
-        highest = MAX(highest, keys[i]);
-    }
-    for (int shift = 0; shift < 32 && (highest - lowest) >> shift; shift += DIGIT_BITS) {
-        uint32_t next[DIGITS + 1] = {0}, *from = *order, *to = *spare;
-        for (uint32_t i = 0; i < count; i++)
-            next[((keys[i] - lowest) >> shift) % DIGITS + 1]++;
-        for (size_t digit = 1; digit < DIGITS; digit++)
-            next[digit] += next[digit - 1];
-        for (uint32_t i = 0; i < count; i++)
-            to[next[((keys[from[i]] - lowest) >> shift) % DIGITS]++] = from[i];
-        *order = to;
-        *spare = from;
-    }
-}
-
-int rank_by_radix(const struct piece_work *work, const uint32_t *keys, const uint32_t *minor_keys,
-                  uint32_t count)
-{
-    uint32_t *ranks = scratch_for(work, RANKS, count, sizeof *ranks);
-    uint32_t *order = scratch_for(work, SORT_SPACE, count, 2 * sizeof *order);
-    if (!ranks || !order)
-        return -1;
-    uint32_t *spare = order + count;
-    for (uint32_t i = 0; i < count; i++)
-        order[i] = i;
-    if (minor_keys)
-        sort_by_keys(minor_keys, count, &order, &spare);
-    sort_by_keys(keys, count, &order, &spare);
-    for (uint32_t i = 0; i < count; i++)
-        ranks[order[i]] = i;
     return 0;
 }
