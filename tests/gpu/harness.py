@@ -19,6 +19,7 @@ Words = Sequence[Union[str, Path]]
 BUILD = Path(os.environ.get("BUILD", "build")).resolve()
 CBMUNPACK = BUILD / "bin/cbmunpack"
 FILL_MEMORY = BUILD / "tests/gpu/fill_memory"
+HITS_TEST = BUILD / "tests/gpu/hits_test"
 DATA = Path(__file__).resolve().parent.parent / "data"
 
 READOUT = ("--readout", "mcbm2021")
@@ -29,8 +30,18 @@ SECONDS_PER_COMMAND = 300
 COUNTERS = (
     "timeslices digis microslices bytes other_words elink_range bad_start bad_size unconnected "
     "time_negative time_overflow skipped_components triggers event_digis "
-    "pulser_digis skipped_bytes damaged_bytes"
+    "pulser_digis skipped_bytes damaged_bytes clusters hits hits_in_events"
 ).split()
+ALL_KINDS = "digis,events,clusters,hits"
+# For each table its word in --store, the counter that tells whether it has rows, and its dump.
+DUMPS = {
+    "sha256": ("digis", None, ()),
+    "pulser": ("digis", "pulser_digis", ("--pulser",)),
+    "events": ("events", "triggers", ("--events",)),
+    "cluster rows": ("clusters", "clusters", ("--clusters",)),
+    "hit rows": ("hits", "hits", ("--hits",)),
+    "hits of events": ("hits", "hits_in_events", ("--detector", "event_hits")),
+}
 
 
 class Failure(Exception):
@@ -132,8 +143,15 @@ class Workplace:
         self.output.parent.mkdir()
         self._summary = self.folder / "summary.json"
 
+    def tracks(self, options: Words) -> Words:
+        """Makes an archive of tracks, and gives the words that find its hits."""
+        archive, folder = self.folder / "tracks.tsa", self.folder / "parameters"
+        files: Words = ["-o", archive, "--write-parameters", folder, "--no-sync"]
+        expect_exit(execute([CBMUNPACK, "synth", *files, *options]), 0)
+        return [archive, "--parameters", folder, "--run", "2391", "--hits"]
+
     def command(self, words: Words, write: bool = True) -> Words:
-        readout = () if "--readout" in words else READOUT
+        readout = () if "--readout" in words or "--parameters" in words else READOUT
         files = ["--summary", self._summary, *(["-o", self.output] if write else [])]
         return [CBMUNPACK, "unpack", *words, *readout, *files, "--no-sync"]
 
@@ -141,24 +159,23 @@ class Workplace:
         summary: dict[str, Any] = json.loads(self._summary.read_text())
         return summary
 
-    def result(self, backend: str) -> dict[str, Any]:
-        """Of the last run: the counters, and digests of its digis and events. Removes the file."""
+    def result(self, backend: str, stored: str = ALL_KINDS) -> dict[str, Any]:
+        """Of the last run: the counters, and digests of its tables. Removes the file."""
         summary = self.summary()
         expect_equal("the backend that ran", summary["backend"], backend)
-        found = {name: summary[name] for name in COUNTERS}
+        found = {name: summary[name] for name in COUNTERS if name in summary}
         if self.output.exists():
-            found["sha256"] = dump_digest(self.output)
-            if summary["pulser_digis"]:
-                found["pulser"] = dump_digest(self.output, "--pulser")
-            if summary["triggers"]:
-                found["events"] = dump_digest(self.output, "--events")
+            for name, (kind, counter, options) in DUMPS.items():
+                if kind in stored and (counter is None or summary.get(counter)):
+                    found[name] = dump_digest(self.output, *options)
             self.output.unlink()
         return found
 
     def unpack(self, backend: str, words: Words, write: bool = True) -> dict[str, Any]:
         expect_exit(execute(self.command([*words, "--backend", backend], write)), 0)
         expect_equal("an output exists", self.output.exists(), write)
-        return self.result(backend)
+        stored = words[words.index("--store") + 1] if "--store" in words else ALL_KINDS
+        return self.result(backend, str(stored))
 
     def expect_no_output(self) -> None:
         expect_equal("files left behind", os.listdir(self.output.parent), [])

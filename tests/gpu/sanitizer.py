@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 
-from harness import CUDA, DATA, TRIGGER, Skip, Test, Words, Workplace
+from harness import CUDA, DATA, HITS_TEST, TRIGGER, Skip, Test, Words, Workplace
 from harness import execute, expect_equal, expect_exit
 
 NO_ERRORS = "ERROR SUMMARY: 0 errors"
@@ -35,25 +35,44 @@ def long_microslices(place: Workplace) -> Words:
     return [place.archive("dense-epoch", 1), place.archive("small", 2), *TRIGGER, "--events-only"]
 
 
-RUNS = {"awkward input, trigger": awkward_input, "long microslices, events only": long_microslices}
+def hits_in_events(place: Workplace) -> Words:
+    return [*place.tracks(("--tracks", "8", "--timeslices", "3")), *TRIGGER]
 
 
-def sanitize(tool: str, run: str, place: Workplace) -> None:
+RUNS = {
+    "awkward input, trigger": awkward_input,
+    "long microslices, events only": long_microslices,
+    "hits in events": hits_in_events,
+}
+
+
+def expect_clean(tool: str, command: Words, variables: Mapping[str, str] | None = None) -> None:
     program = shutil.which("compute-sanitizer")
     if not program:
         raise Skip("compute-sanitizer is not on the PATH")
     options, verdict = TOOLS[tool]
-    words = RUNS[run](place)
-    expected = place.unpack("cpu", words)
     sanitizer = [program, "--tool", tool, "--error-exitcode", "99", "--print-limit", "3", *options]
-    done = execute([*sanitizer, *place.command([*words, *CUDA, "--threads", "2"])])
+    done = execute([*sanitizer, *command], variables)
     if "Device not supported" in done.stdout:
         raise Skip("compute-sanitizer does not support this device")
     expect_exit(done, 0, verdict)
+
+
+def sanitize(tool: str, run: str, place: Workplace) -> None:
+    words = RUNS[run](place)
+    expected = place.unpack("cpu", words)
+    expect_clean(tool, place.command([*words, *CUDA, "--threads", "2"]))
     expect_equal("the result under the sanitizer", place.result("cuda"), expected)
+
+
+def sanitize_parts(tool: str, _: Workplace) -> None:
+    expect_clean(tool, [HITS_TEST, "random*"], {"HIT_TEST_ROUNDS": "5"})
 
 
 def tests() -> Iterator[Test]:
     for tool in TOOLS:
         for run in RUNS:
             yield Test(f"{tool}: {run}", partial(sanitize, tool, run))
+    # The hit finder's kernels have no shared memory and no barriers for the other two to check.
+    for tool in ("memcheck", "initcheck"):
+        yield Test(f"{tool}: hits of random digis, in parts", partial(sanitize_parts, tool))

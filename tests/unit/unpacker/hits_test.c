@@ -9,70 +9,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define PICK(random, choices) (choices)[random_below(random, sizeof(choices) / sizeof *(choices))]
-
-static const struct sensor_parameters usual_sensor = {
-    .height = 5.96F, .pitch = 0.0058F, .stereo_angle = {0, 7.5F}, .rotation = {1, 0, 0, 0, 1}};
-
-static void make_setup(struct hit_setup *setup, const struct sensor_parameters *sensors,
-                       size_t count, float resolution, const struct hit_cuts *cuts)
-{
-    *setup = (struct hit_setup){0};
-    struct hit_parameters *parameters = &setup->finder.parameters;
-    parameters->asic = (struct asic_parameters){31, 75000, 3000, resolution, 1000};
-    parameters->sensor_count = count;
-    parameters->addresses = calloc(count, sizeof *parameters->addresses);
-    parameters->sensors = calloc(count, sizeof *parameters->sensors);
-    assert_true(parameters->addresses && parameters->sensors);
-    for (size_t i = 0; i < count; i++) {
-        parameters->addresses[i] = (uint32_t)(0x10000002 + 16 * i);
-        parameters->sensors[i] = derive_sensor(&sensors[i]);
-    }
-    float widths[] = {100, 1200, 2300, 3100};
-    derive_model(&parameters->model, &parameters->asic, &(struct landau_table){widths, 4, 20000},
-                 cuts);
-    hit_setup_connect(setup);
-}
-
-static struct sensor_parameters draw_sensor(struct random *random)
-{
-    static const float angles[] = {0, 0, 0, 0.0005F, 7.5F, 7.5F, -7.5F, 7.2F, 45, -60, 84};
-    /* Half a pitch puts the outer strips right on the edges. */
-    static const float shifts[] = {0, 0, 0.0029F, -0.0029F, 0.03F, -0.5F};
-    static const float heights[] = {5.96F, 5.9392F, 2.2F, 9};
-    struct sensor_parameters sensor = usual_sensor;
-    if (random_below(random, 3) == 0)
-        return sensor;
-    sensor.height = PICK(random, heights);
-    for (int side = 0; side < SIDES; side++) {
-        sensor.stereo_angle[side] = PICK(random, angles);
-        sensor.lorentz_shift[side] = PICK(random, shifts);
-    }
-    for (size_t i = 0; i < 9; i++)
-        sensor.rotation[i] = sensor.translation[i / 3] = (float)random_below(random, 999) / 499 - 1;
-    return sensor;
-}
-
-static void draw_setup(struct hit_setup *setup, struct random *random)
-{
-    static const float digi_ns[] = {-1, -1, -1, -1, 0.5F, 20, 300, 10000};
-    static const float digi_sigmas[] = {3, 3, 3, 3, 1, 0, -1};
-    static const float cluster_ns[] = {-1, -1, 0, 6, 20, 100};
-    static const float cluster_sigmas[] = {4, 4, 4, 1.5F, 9, 0};
-    static const float resolutions[] = {5, 5, 0.3F, 17};
-    struct hit_cuts cuts = {.charge_difference = 20000};
-    cuts.digi_ns = PICK(random, digi_ns);
-    cuts.digi_sigmas = PICK(random, digi_sigmas);
-    cuts.cluster_ns = PICK(random, cluster_ns);
-    cuts.cluster_sigmas = PICK(random, cluster_sigmas);
-    cuts.compares_charges = random_below(random, 4) == 0;
-    struct sensor_parameters sensors[5];
-    const size_t count = 1 + random_below(random, 5);
-    for (size_t i = 0; i < count; i++)
-        sensors[i] = draw_sensor(random);
-    make_setup(setup, sensors, count, PICK(random, resolutions), &cuts);
-}
-
 static void every_level_gives_the_bits_of_the_reference(void **state)
 {
     (void)state;
@@ -96,18 +32,6 @@ static void every_level_gives_the_bits_of_the_reference(void **state)
     assert_true(sum.of[COUNT_CLUSTERS] > 50000 && sum.of[COUNT_HITS] > 50000);
 }
 
-static void add_digi(struct hit_setup *setup, uint32_t time, uint32_t channel)
-{
-    struct error error;
-    assert_int_equal(table_grow(&setup->digis, setup->digis.rows + 1, &error), 0);
-    const struct sts_columns digis = sts_columns(&setup->digis);
-    const size_t row = setup->digis.rows++;
-    digis.time[row] = time;
-    digis.module[row] = 0;
-    digis.channel[row] = (uint16_t)channel;
-    digis.adc[row] = (uint8_t)(row % ADC_VALUES);
-}
-
 /* Every second strip of both sides fires, three times. A front strip crosses 68 of those at the
  * back, as 5.96 cm * tan(7.5 degrees) are 135.3 strips. */
 static void a_burst_loses_no_hit(void **state)
@@ -117,7 +41,7 @@ static void a_burst_loses_no_hit(void **state)
     make_setup(&setup, &usual_sensor, 1, 5, &default_hit_cuts);
     for (uint32_t time = 1000; time < 1003; time++)
         for (uint32_t channel = 0; channel < MODULE_CHANNELS; channel += 2)
-            add_digi(&setup, time, channel + (channel >= STRIPS));
+            append_digi(&setup, time, channel + (channel >= STRIPS));
     struct counters sum = {0};
     assert_null(compare_hit_backends(&setup, PIECE_ROWS, &sum));
     assert_int_equal(sum.of[COUNT_CLUSTERS], 3 * STRIPS);
@@ -134,10 +58,10 @@ static void no_border_cuts_a_cluster(void **state)
         make_setup(&setup, &usual_sensor, 1, 5, &default_hit_cuts);
         setup.finder.parameters.model.rounds_times = step % 2;
         const uint32_t start = 120000000, row_start = start + 21000 * (step / 2) / 4;
-        add_digi(&setup, start, STRIPS);
+        append_digi(&setup, start, STRIPS);
         for (uint32_t i = 0; i < STRIPS; i++) {
-            add_digi(&setup, row_start + 21 * i, step % 4 < 2 ? i : STRIPS - 1 - i);
-            add_digi(&setup, row_start + 21 * i, STRIPS + 500);
+            append_digi(&setup, row_start + 21 * i, step % 4 < 2 ? i : STRIPS - 1 - i);
+            append_digi(&setup, row_start + 21 * i, STRIPS + 500);
         }
         struct counters sum = {0};
         assert_null(compare_hit_backends(&setup, 1, &sum));
@@ -195,11 +119,11 @@ static void late_times_are_exact_unless_verbatim(void **state)
         struct hit_setup setup;
         make_setup(&setup, &usual_sensor, 1, 5, &default_hit_cuts);
         setup.finder.parameters.model.rounds_times = verbatim;
-        add_digi(&setup, 100000001, 500);
-        add_digi(&setup, 100000004, 501);
-        add_digi(&setup, 100000005, STRIPS + 450);
-        add_digi(&setup, 100000005, STRIPS + 451);
-        add_digi(&setup, 100000007, STRIPS + 452);
+        append_digi(&setup, 100000001, 500);
+        append_digi(&setup, 100000004, 501);
+        append_digi(&setup, 100000005, STRIPS + 450);
+        append_digi(&setup, 100000005, STRIPS + 451);
+        append_digi(&setup, 100000007, STRIPS + 452);
         struct hit_result result = find_hits(&setup, (struct hit_choice){SIMD_AUTO, 0, false});
         assert_int_equal(result.hits.rows, 1);
         assert_int_equal(cluster_columns(&result.clusters).time[FRONT], expected[verbatim][0]);

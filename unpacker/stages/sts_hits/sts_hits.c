@@ -150,6 +150,7 @@ const struct producer sts_hits_producer = {
     .close = close_hit_finder,
     .simulation = &sts_hits_simulation,
     .timeslice_copies = 5,
-    .backends =
-        {[BACKEND_REFERENCE] = sts_hits_reference_create, [BACKEND_CPU] = sts_hits_cpu_create},
+    .backends = {[BACKEND_REFERENCE] = sts_hits_reference_create,
+                 [BACKEND_CPU] = sts_hits_cpu_create,
+                 [BACKEND_CUDA] = sts_hits_cuda_create},
 };

@@ -34,6 +34,80 @@ void hit_setup_free(struct hit_setup *setup)
     table_free(&setup->digis);
 }
 
+const struct sensor_parameters usual_sensor = {
+    .height = 5.96F, .pitch = 0.0058F, .stereo_angle = {0, 7.5F}, .rotation = {1, 0, 0, 0, 1}};
+
+void make_setup(struct hit_setup *setup, const struct sensor_parameters *sensors, size_t count,
+                float resolution, const struct hit_cuts *cuts)
+{
+    *setup = (struct hit_setup){0};
+    struct hit_parameters *parameters = &setup->finder.parameters;
+    parameters->asic = (struct asic_parameters){31, 75000, 3000, resolution, 1000};
+    parameters->sensor_count = count;
+    parameters->addresses = calloc(count, sizeof *parameters->addresses);
+    parameters->sensors = calloc(count, sizeof *parameters->sensors);
+    assert_true(parameters->addresses && parameters->sensors);
+    for (size_t i = 0; i < count; i++) {
+        parameters->addresses[i] = (uint32_t)(0x10000002 + 16 * i);
+        parameters->sensors[i] = derive_sensor(&sensors[i]);
+    }
+    float widths[] = {100, 1200, 2300, 3100};
+    derive_model(&parameters->model, &parameters->asic, &(struct landau_table){widths, 4, 20000},
+                 cuts);
+    hit_setup_connect(setup);
+}
+
+static struct sensor_parameters draw_sensor(struct random *random)
+{
+    static const float angles[] = {0, 0, 0, 0.0005F, 7.5F, 7.5F, -7.5F, 7.2F, 45, -60, 84};
+    /* Half a pitch puts the outer strips right on the edges. */
+    static const float shifts[] = {0, 0, 0.0029F, -0.0029F, 0.03F, -0.5F};
+    static const float heights[] = {5.96F, 5.9392F, 2.2F, 9};
+    struct sensor_parameters sensor = usual_sensor;
+    if (random_below(random, 3) == 0)
+        return sensor;
+    sensor.height = PICK(random, heights);
+    for (int side = 0; side < SIDES; side++) {
+        sensor.stereo_angle[side] = PICK(random, angles);
+        sensor.lorentz_shift[side] = PICK(random, shifts);
+    }
+    for (size_t i = 0; i < 9; i++)
+        sensor.rotation[i] = sensor.translation[i / 3] = (float)random_below(random, 999) / 499 - 1;
+    return sensor;
+}
+
+void draw_setup(struct hit_setup *setup, struct random *random)
+{
+    static const float digi_ns[] = {-1, -1, -1, -1, 0.5F, 20, 300, 10000};
+    static const float digi_sigmas[] = {3, 3, 3, 3, 1, 0, -1};
+    static const float cluster_ns[] = {-1, -1, 0, 6, 20, 100};
+    static const float cluster_sigmas[] = {4, 4, 4, 1.5F, 9, 0};
+    static const float resolutions[] = {5, 5, 0.3F, 17};
+    struct hit_cuts cuts = {.charge_difference = 20000};
+    cuts.digi_ns = PICK(random, digi_ns);
+    cuts.digi_sigmas = PICK(random, digi_sigmas);
+    cuts.cluster_ns = PICK(random, cluster_ns);
+    cuts.cluster_sigmas = PICK(random, cluster_sigmas);
+    cuts.compares_charges = random_below(random, 4) == 0;
+    struct sensor_parameters sensors[5];
+    const size_t count = 1 + random_below(random, 5);
+    for (size_t i = 0; i < count; i++)
+        sensors[i] = draw_sensor(random);
+    make_setup(setup, sensors, count, PICK(random, resolutions), &cuts);
+}
+
+void append_digi(struct hit_setup *setup, uint32_t time, uint32_t channel)
+{
+    struct error error;
+    assert_int_equal(table_grow(&setup->digis, setup->digis.rows + 1, &error), 0);
+    const struct sts_columns digis = sts_columns(&setup->digis);
+    const size_t row = setup->digis.rows++;
+    digis.time[row] = time;
+    digis.module[row] = 0;
+    digis.channel[row] = (uint16_t)channel;
+    digis.adc[row] = (uint8_t)(row % ADC_VALUES);
+}
+
 /* Each digi is a key: the time, 8 random bits that order equal times, module, channel and ADC. */
 struct drawing {
     struct random *random;
@@ -125,10 +199,13 @@ static void keep_rows(struct table *all, const struct table *more, size_t most_r
     assert_true(all->rows <= most_rows);
 }
 
-static void run_timeslice(struct backend *backend, const struct hit_setup *setup,
+static void run_timeslice(struct backend *backend, const struct hit_setup *setup, void *on_device,
                           struct worker *worker, struct hit_result *result)
 {
-    struct timeslice_work work = {.whole = &setup->digis};
+    struct timeslice_work work = {.state = calloc(1, backend->state_size + 1),
+                                  .whole = &setup->digis,
+                                  .on_device = &on_device};
+    assert_non_null(work.state);
     do {
         work.piece_count = 0;
         assert_int_equal(backend->plan(backend, &work, worker), 0);
@@ -144,6 +221,9 @@ static void run_timeslice(struct backend *backend, const struct hit_setup *setup
         keep_rows(&result->hits, &batch.tables[setup->finder.hit_table], work.most_rows);
     }
     batch_free(&batch);
+    if (backend->free_state)
+        backend->free_state(work.state);
+    free(work.state);
 }
 
 struct hit_result find_hits(const struct hit_setup *setup, struct hit_choice choice)
@@ -156,14 +236,21 @@ struct hit_result find_hits(const struct hit_setup *setup, struct hit_choice cho
         choice.simd == SIMD_AUTO
             ? sts_hits_reference_create(&instance, &request, &error)
             : sts_hits_cpu_create_with_pieces(&instance, &request, choice.piece_rows, &error);
+    return run_hit_backend(backend, setup, NULL, choice.only_counts);
+}
+
+struct hit_result run_hit_backend(struct backend *backend, const struct hit_setup *setup,
+                                  void *on_device, bool only_counts)
+{
+    struct error error;
     assert_non_null(backend);
-    backend->wanted = choice.only_counts ? 0 : backend->makes;
+    backend->wanted = only_counts ? 0 : backend->makes;
     struct hit_result result = {.clusters.spec = &cluster_table, .hits.spec = &hit_table};
     double seconds[STEP_KINDS] = {0};
     struct worker worker = {&result.counters, seconds, calloc(1, backend->scratch_size + 1),
                             &error};
     assert_non_null(worker.scratch);
-    run_timeslice(backend, setup, &worker, &result);
+    run_timeslice(backend, setup, on_device, &worker, &result);
     if (backend->free_scratch)
         backend->free_scratch(worker.scratch);
     free(worker.scratch);

@@ -5,6 +5,8 @@
 #include "unpacker/core/random.h"
 #include "unpacker/stages/sts_hits/sts_hits.h"
 
+#define PICK(random, choices) (choices)[random_below(random, sizeof(choices) / sizeof *(choices))]
+
 /* Starts as {0}; then the finder gets its parameters, and hit_setup_connect does the rest. */
 struct hit_setup {
     struct hit_finder finder;
@@ -16,6 +18,17 @@ struct hit_setup {
  */
 void hit_setup_connect(struct hit_setup *setup);
 void hit_setup_free(struct hit_setup *setup);
+
+/* That of mCBM. */
+extern const struct sensor_parameters usual_sensor;
+
+/* These two give a connected setup without digis; the second has random sensors and cuts. */
+void make_setup(struct hit_setup *setup, const struct sensor_parameters *sensors, size_t count,
+                float resolution, const struct hit_cuts *cuts);
+void draw_setup(struct hit_setup *setup, struct random *random);
+
+/* To the first module. The times must not fall. */
+void append_digi(struct hit_setup *setup, uint32_t time, uint32_t channel);
 
 /* Fills `digis` with about so many, from `start` on: noise, particles, bursts, strips that fire
  * again and again, and long rows of strips whose times drift. */
@@ -33,6 +46,9 @@ struct hit_result {
 };
 
 struct hit_result find_hits(const struct hit_setup *setup, struct hit_choice choice);
+/* With any backend, which it destroys. */
+struct hit_result run_hit_backend(struct backend *backend, const struct hit_setup *setup,
+                                  void *on_device, bool only_counts);
 void hit_result_free(struct hit_result *result);
 
 /* The name of the first column that differs, "rows", or NULL. */

@@ -29,10 +29,26 @@ template <typename Work> cudaError_t for_each(uint32_t count, cudaStream_t strea
     return cudaGetLastError();
 }
 
-inline cudaError_t fetch(uint32_t &number, const uint32_t *on_device, cudaStream_t stream)
+/* Waiting first keeps the copy to ordinary memory from spinning. */
+template <typename Item> cudaError_t fetch(Item &item, const Item *on_device, cudaStream_t stream)
 {
-    CUDA_TRY(cudaMemcpyAsync(&number, on_device, sizeof number, cudaMemcpyDeviceToHost, stream));
+    CUDA_TRY(cudaStreamSynchronize(stream));
+    CUDA_TRY(cudaMemcpyAsync(&item, on_device, sizeof item, cudaMemcpyDeviceToHost, stream));
     return cudaStreamSynchronize(stream);
+}
+
+/* The first position from `low` on whose value is at least `limit`, or `high`. */
+__device__ inline uint32_t first_between(const uint32_t *values, uint32_t low, uint32_t high,
+                                         int64_t limit)
+{
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (values[middle] < limit)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 #endif

@@ -7,13 +7,6 @@
 
 #include <stdlib.h>
 
-/* With one timeslice being read, one computed and one fetched. */
-enum {
-    LANES_AT_WORK = 3,
-    DEVICE_BYTES_PER_INPUT_BYTE = 16,
-    DEVICE_BYTES_WITH_DUPLICATES = 40,
-};
-
 struct pooled_lane {
     struct pooled_lane *next;
     struct lane lane;
@@ -161,11 +154,9 @@ static int wait_for_devices(struct backend *backend, struct error *error)
     const struct devices *devices = &cuda->devices;
     if (devices_wait(&cuda->devices, error) < 0)
         return -1;
-    uint64_t factor = devices->tables.timing.compared ? DEVICE_BYTES_WITH_DUPLICATES
-                                                      : DEVICE_BYTES_PER_INPUT_BYTE;
     /* Twice, as later timeslices may be larger than the first. */
     for (int i = 0; i < devices->count; i++)
-        if (devices->list[i].free_bytes / 2 < factor * cuda->timeslice_bytes)
+        if (devices->list[i].free_bytes / 2 < lanes_bytes(&devices->tables, cuda->timeslice_bytes))
             return device_check(&devices->list[i], cudaErrorMemoryAllocation, error);
     return 0;
 }

@@ -18,6 +18,13 @@ cudaError_t device_reserve(struct device_buffer *buffer, size_t size)
     return cudaSuccess;
 }
 
+void device_release(struct device_buffer *buffer)
+{
+    if (buffer->data)
+        cudaFree(buffer->data);
+    *buffer = (struct device_buffer){0};
+}
+
 int device_check(const struct device *device, cudaError_t status, struct error *error)
 {
     int result = gpu_check(&device->usage->gpu, status, error);

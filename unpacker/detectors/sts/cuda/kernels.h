@@ -18,6 +18,8 @@ struct device_buffer {
 };
 
 cudaError_t device_reserve(struct device_buffer *buffer, size_t size);
+/* A failure to free changes no result, so it is not reported. */
+void device_release(struct device_buffer *buffer);
 
 /* Digis, or slots for them. */
 struct device_hits {
@@ -38,6 +40,7 @@ struct device_hits {
 enum {
     SEGMENT_WORDS = 1 << 17,
     SLOT_ALIGNMENT = 32, /* so that a warp stores whole cache lines */
+    LANES_AT_WORK = 3,   /* with one timeslice being read, one computed and one fetched */
 };
 
 /* The work of one thread block: a microslice, or a piece of a long one. Each word has its own slot
@@ -103,6 +106,16 @@ struct sort_job {
 
 /* Stable, by time. */
 cudaError_t device_sort(struct sort_job *job, cudaStream_t stream);
+
+/* The same by some bits of the `times`, which may be any keys. */
+cudaError_t device_sort_bits(struct sort_job *job, int first_bit, int end_bit, cudaStream_t stream);
+
+/* A sum that 32 bits cannot hold. */
+#define TOO_MANY UINT32_MAX
+
+/* Replaces each of `count` numbers, and one more behind them, by the sum of those before it. */
+cudaError_t device_sum_up(uint32_t *numbers, uint32_t count, struct device_buffer *workspace,
+                          cudaStream_t stream, uint32_t *total);
 
 /* A pulser digi at the last valid time sorts like an empty slot. This puts it before them. */
 cudaError_t device_close_gaps(struct sort_job *job, uint32_t digi_count, cudaStream_t stream);

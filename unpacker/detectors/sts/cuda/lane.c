@@ -1,5 +1,16 @@
 #include "unpacker/detectors/sts/cuda/lane.h"
 
+enum {
+    DEVICE_BYTES_PER_INPUT_BYTE = 16,
+    DEVICE_BYTES_WITH_DUPLICATES = 40,
+};
+
+uint64_t lanes_bytes(const struct rule_tables *tables, uint64_t raw_size)
+{
+    return raw_size *
+           (tables->timing.compared ? DEVICE_BYTES_WITH_DUPLICATES : DEVICE_BYTES_PER_INPUT_BYTE);
+}
+
 /* Keeps both columns aligned. */
 static size_t column_slots(const struct segment_list *segments)
 {
@@ -16,6 +27,7 @@ static struct device_hits hits_in(const struct device_buffer *buffer,
 cudaError_t lane_prepare(struct lane *lane, uint64_t raw_size, const struct segment_list *segments)
 {
     const struct rule_tables *tables = lane->tables;
+    lane->raw_size = raw_size;
     if (!lane->stream) {
         CUDA_TRY(cudaStreamCreateWithFlags(&lane->stream, cudaStreamNonBlocking));
         for (int i = 0; i < LANE_MOMENTS; i++)

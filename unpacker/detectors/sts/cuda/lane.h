@@ -30,6 +30,7 @@ enum lane_moment {
 struct lane {
     const struct device *device;
     const struct rule_tables *tables;
+    uint64_t raw_size; /* of its timeslice */
     cudaStream_t stream;
     cudaEvent_t moments[LANE_MOMENTS];
     struct device_buffer buffers[LANE_BUFFERS];
@@ -38,6 +39,9 @@ struct lane {
     struct device_hits pulser;
     uint32_t pulser_count;
 };
+
+/* The memory of a device that its lanes take for timeslices of this size. */
+uint64_t lanes_bytes(const struct rule_tables *tables, uint64_t raw_size);
 
 /* Makes room for a timeslice. This and the next need the lane's device to be the current one. */
 cudaError_t lane_prepare(struct lane *lane, uint64_t raw_size, const struct segment_list *segments);

@@ -3,7 +3,7 @@
 #include "common/clock.h"
 #include "unpacker/detectors/sts/sts_tables.h"
 
-_Static_assert(BATCH_ROWS * sizeof(uint32_t) <= STAGING_BYTES, "a buffer takes a column");
+_Static_assert(BATCH_ROWS * sizeof(uint64_t) <= STAGING_BYTES, "a buffer takes a column");
 
 /* Waits until the next buffer is free. */
 static cudaError_t take_buffer(struct staging *staging, uint8_t **buffer)
@@ -118,6 +118,45 @@ int staging_download(struct worker *worker, const struct lane *lane, struct devi
     cudaError_t status = download(worker->scratch, lane, hits, batch * BATCH_ROWS, count, table);
     worker->seconds[STEP_WRITE] += clock_lap(&last);
     return device_check(lane->device, status, worker->error);
+}
+
+/* While one column travels, the one before it leaves the other buffer. */
+static cudaError_t download_columns(struct staging *staging, const struct lane *lane,
+                                    const struct table *from, const struct table *to)
+{
+    const size_t column_count = table_column_count(to->spec);
+    uint8_t *buffer = NULL;
+    size_t size = 0;
+    CUDA_TRY(cudaSetDevice(lane->device->usage->gpu.number));
+    for (size_t i = 0; i <= column_count; i++) {
+        const uint8_t *arriving = buffer;
+        const size_t arriving_size = size;
+        cudaEvent_t arrival = staging->busy_until[staging->next];
+        if (i < column_count) {
+            size = from->rows * type_size(to->spec->columns[i].type);
+            CUDA_TRY(take_buffer(staging, &buffer));
+            CUDA_TRY(cudaMemcpyAsync(buffer, from->columns[i], size, cudaMemcpyDeviceToHost,
+                                     lane->stream));
+            CUDA_TRY(keep_busy(staging, lane));
+        }
+        if (arriving) {
+            CUDA_TRY(cudaEventSynchronize(arrival));
+            memcpy(to->columns[i - 1], arriving, arriving_size);
+        }
+    }
+    return cudaSuccess;
+}
+
+int staging_download_table(struct worker *worker, const struct lane *lane,
+                           const struct table *on_device, size_t batch, struct table *table)
+{
+    const struct table rows =
+        table_view(on_device, batch * BATCH_ROWS, rows_in_batch(on_device->rows, batch));
+    if (table_reserve(table, rows.rows, worker->error) < 0)
+        return -1;
+    table->rows = rows.rows;
+    return device_check(lane->device, download_columns(worker->scratch, lane, &rows, table),
+                        worker->error);
 }
 
 /* A failure to free changes no result, so it is not reported. */

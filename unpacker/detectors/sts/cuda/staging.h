@@ -28,6 +28,10 @@ int staging_upload(struct staging *staging, const struct lane *lane,
 int staging_download(struct worker *worker, const struct lane *lane, struct device_hits hits,
                      size_t rows, size_t batch, struct table *table);
 
+/* The same for a table whose columns lie there. */
+int staging_download_table(struct worker *worker, const struct lane *lane,
+                           const struct table *on_device, size_t batch, struct table *table);
+
 void staging_free(void *memory);
 
 #endif

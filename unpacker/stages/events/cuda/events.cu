@@ -15,20 +15,6 @@
 namespace
 {
 
-/* The first position whose value is at least `limit`, or `count`. */
-__device__ uint32_t first_from(const uint32_t *values, uint32_t count, int64_t limit)
-{
-    uint32_t low = 0;
-    for (uint32_t high = count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (values[middle] < limit)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* Selects by window if it has times, else by flag. One type spares a second copy of CUB's code. */
 struct selector {
     const uint32_t *times, *flags;
@@ -85,8 +71,8 @@ struct finder {
             if (i == end)
                 return;
             int64_t alive =
-                first_from(times, digi_count, times[candidates[i]] + rule.dead_time + 1);
-            jumps[i] = first_from(candidates, end, alive + rule.threshold - 1);
+                first_between(times, 0, digi_count, times[candidates[i]] + rule.dead_time + 1);
+            jumps[i] = first_between(candidates, 0, end, alive + rule.threshold - 1);
         }));
         /* A mark that is seen in the round that sets it does no harm: it is on the chain too. */
         for (uint64_t reach = 1; reach < end; reach *= 2, std::swap(jumps, longer))
@@ -106,8 +92,10 @@ struct finder {
         return for_each(events->count, stream, [=, *this] __device__(uint32_t i) {
             uint32_t last = candidates[triggers[i]];
             uint32_t doubled = times[last - (rule.threshold - 1)] + times[last];
-            uint32_t first = first_from(times, digi_count, (doubled + rule.doubled_low + 1) >> 1);
-            uint32_t end = first_from(times, digi_count, ((doubled + rule.doubled_high) >> 1) + 1);
+            uint32_t first =
+                first_between(times, 0, digi_count, (doubled + rule.doubled_low + 1) >> 1);
+            uint32_t end =
+                first_between(times, 0, digi_count, ((doubled + rule.doubled_high) >> 1) + 1);
             list[i] = {doubled, first, max(first, end) - first};
         });
     }
@@ -126,7 +114,7 @@ struct finder {
         CUDA_TRY(fetch(job->count, kept + event_count - 1, stream));
         const device_hits from = job->hits, to = job->spare;
         CUDA_TRY(for_each(job->count, stream, [=] __device__(uint32_t i) {
-            uint32_t owner = first_from(kept, event_count, int64_t{i} + 1);
+            uint32_t owner = first_between(kept, 0, event_count, int64_t{i} + 1);
             uint32_t source = list[owner].first + list[owner].count - (kept[owner] - i);
             to.times[i] = from.times[source];
             to.payloads[i] = from.payloads[source];

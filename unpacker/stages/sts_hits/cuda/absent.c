@@ -1,0 +1,3 @@
+#include "unpacker/stages/sts_hits/sts_hits.h"
+
+ABSENT_CUDA_BACKEND(sts_hits_cuda_create)
