@@ -13,7 +13,7 @@ from harness import BUILD, CBMUNPACK, CUDA, DATA, HITS_TEST, TRIGGER, Skip, Test
 from harness import execute, expect, expect_equal, expect_exit, holding_gpu
 
 HITS = DATA / "hits"
-FEW_TRACKS = ("--tracks", "300", "--collisions", "280", "--timeslices", "3")
+FEW_TRACKS = ("--tracks", "110", "--collisions", "280", "--timeslices", "3")
 # Their hits alone take more than the device's memory that SMALL_DEVICE_MIB leaves.
 MANY_TRACKS = ("--shape", "run2391", "--tracks", "90", "--collisions", "39600")
 SMALL_DEVICE_MIB = 1600

@@ -7,6 +7,10 @@
 
 static const double GPU_START_AND_END_SECONDS = 0.35;
 static const double BYTES_PER_DIGI = 4;
+/* A stage makes about one row of each table from two digis. */
+static const double STAGE_ROWS_PER_DIGI = 0.5;
+/* What a sink costs beyond this is encoding, which the threads share. */
+static const double WRITE_SECONDS_PER_DIGI = 3e-9;
 
 static double seconds_at(struct speed speed, const struct workload *workload)
 {
@@ -15,16 +19,38 @@ static double seconds_at(struct speed speed, const struct workload *workload)
                : 0;
 }
 
+/* The bytes that the sink gets from the producers with a CUDA backend, as a multiple of those of
+ * their digis. */
+static double stored_share(const struct unpack_settings *settings, table_set stored)
+{
+    double digi_bytes = 0, stored_bytes = 0;
+    for (size_t i = 0; i < settings->instance_count; i++) {
+        const struct instance *instance = &settings->instances[i];
+        const struct producer *producer = instance->producer;
+        if (producer->gpu_speed.per_thread <= 0)
+            continue;
+        /* A detector's further tables have few rows. */
+        for (size_t own = 0; producer->tables[own] && (own == 0 || !producer->detector); own++) {
+            const double bytes = (double)table_row_size(producer->tables[own]);
+            digi_bytes += producer->detector ? bytes : 0;
+            if (stored & table_bit(instance->first_table + own))
+                stored_bytes += producer->detector ? bytes : STAGE_ROWS_PER_DIGI * bytes;
+        }
+    }
+    return digi_bytes > 0 ? stored_bytes / digi_bytes : 0;
+}
+
 bool gpu_pays(const struct unpack_settings *settings, const struct workload *workload)
 {
-    double sink = workload->sink_seconds_per_digi * workload->bytes / BYTES_PER_DIGI;
-    double cpu = sink / workload->threads, gpu = cpu;
+    double digis = stored_share(settings, workload->stored) * workload->bytes / BYTES_PER_DIGI;
+    double write = digis * fmin(workload->sink_seconds_per_digi, WRITE_SECONDS_PER_DIGI);
+    double cpu = digis * workload->sink_seconds_per_digi / workload->threads, gpu = cpu;
     for (size_t i = 0; i < settings->instance_count; i++) {
         cpu += seconds_at(settings->instances[i].producer->cpu_speed, workload);
         gpu += seconds_at(settings->instances[i].producer->gpu_speed, workload);
     }
     /* One thread writes at a time, so neither is faster than that. */
-    return GPU_START_AND_END_SECONDS + fmax(gpu, sink) < fmax(cpu, sink);
+    return GPU_START_AND_END_SECONDS + fmax(gpu, write) < fmax(cpu, write);
 }
 
 int backends_wait(struct backend *const *backends, struct error *error)
@@ -91,7 +117,7 @@ static bool create_on_gpu_if_it_pays(struct backend **backends,
         inputs_estimate_bytes(&settings->source, (struct chooser){choose_for_gpu, settings},
                               &request.timeslice_bytes),
         request.usage->execution.threads,
-        sink && !settings->keeps_few_rows ? sink->seconds_per_digi : 0};
+        sink && !settings->keeps_few_rows ? sink->seconds_per_digi : 0, sink ? ~sink->ignored : 0};
     struct error ignored;
     if (gpu_pays(settings, &workload) &&
         create_all(backends, settings, BACKEND_CUDA, request, &ignored) == 0 &&

@@ -29,10 +29,8 @@ template <typename Work> cudaError_t for_each(uint32_t count, cudaStream_t strea
     return cudaGetLastError();
 }
 
-/* Waiting first keeps the copy to ordinary memory from spinning. */
 template <typename Item> cudaError_t fetch(Item &item, const Item *on_device, cudaStream_t stream)
 {
-    CUDA_TRY(cudaStreamSynchronize(stream));
     CUDA_TRY(cudaMemcpyAsync(&item, on_device, sizeof item, cudaMemcpyDeviceToHost, stream));
     return cudaStreamSynchronize(stream);
 }

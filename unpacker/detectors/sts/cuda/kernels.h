@@ -115,7 +115,7 @@ cudaError_t device_sort_bits(struct sort_job *job, int first_bit, int end_bit, c
 
 /* Replaces each of `count` numbers, and one more behind them, by the sum of those before it. */
 cudaError_t device_sum_up(uint32_t *numbers, uint32_t count, struct device_buffer *workspace,
-                          cudaStream_t stream, uint32_t *total);
+                          cudaStream_t stream);
 
 /* A pulser digi at the last valid time sorts like an empty slot. This puts it before them. */
 cudaError_t device_close_gaps(struct sort_job *job, uint32_t digi_count, cudaStream_t stream);

@@ -46,11 +46,10 @@ struct saturating_sum {
 };
 
 cudaError_t device_sum_up(uint32_t *numbers, uint32_t count, device_buffer *workspace,
-                          cudaStream_t stream, uint32_t *total)
+                          cudaStream_t stream)
 {
-    CUDA_TRY(call_cub(workspace, [&](void *memory, size_t &size) {
+    return call_cub(workspace, [&](void *memory, size_t &size) {
         return cub::DeviceScan::ExclusiveScan(memory, size, numbers, saturating_sum{}, uint32_t{0},
                                               count + 1, stream);
-    }));
-    return fetch(*total, numbers + count, stream);
+    });
 }

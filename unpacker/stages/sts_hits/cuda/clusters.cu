@@ -19,6 +19,10 @@ struct alignas(16) cluster_values {
     float charge, position, position_error;
 };
 
+struct cluster_counts {
+    uint32_t fronts, all;
+};
+
 constexpr size_t BYTES_PER_DIGI = SORT_BYTES_PER_ROW + 2 * sizeof(uint32_t);
 constexpr size_t BYTES_PER_CLUSTER = sizeof(cluster_values) + sizeof(uint32_t);
 constexpr uint32_t SIZES = 2 * STRIPS;
@@ -89,9 +93,24 @@ struct cluster_step {
             }
             successors[i] = successor;
         }));
-        CUDA_TRY(device_sum_up(is_successor, digi_count, &job.buffers[FINDER_WORKSPACE], job.stream,
-                               &cluster_count));
-        cluster_count = digi_count - cluster_count;
+        return device_sum_up(is_successor, digi_count, &job.buffers[FINDER_WORKSPACE], job.stream);
+    }
+
+    __device__ uint32_t first_cluster_of(uint32_t side) const
+    {
+        const uint32_t digi = strip_starts[side * STRIPS];
+        return digi - successors_before[digi];
+    }
+
+    cudaError_t count_clusters(hit_job &job)
+    {
+        cluster_counts counts, *on_device = items_in<cluster_counts>(job, FINDER_ANSWER);
+        CUDA_TRY(for_each(1, job.stream, [=, *this] __device__(uint32_t) {
+            *on_device = {first_cluster_of(sensor_count), first_cluster_of(side_count)};
+        }));
+        CUDA_TRY(wait_for(job, counts, on_device));
+        job.front_count = counts.fronts;
+        cluster_count = counts.all;
         return cudaSuccess;
     }
 
@@ -148,23 +167,16 @@ struct cluster_step {
         });
     }
 
-    __device__ uint32_t first_cluster_of(uint32_t side) const
-    {
-        const uint32_t digi = strip_starts[side * STRIPS];
-        return digi - successors_before[digi];
-    }
-
     /* One more than there are sides, which stands for their end. */
-    cudaError_t find_side_rows(hit_job &job, range window)
+    cudaError_t find_side_rows(const hit_job &job, range window)
     {
         side_rows *sides = items_in<side_rows>(job, FINDER_SIDE_ROWS);
-        CUDA_TRY(for_each(side_count + 1, job.stream, [=, *this] __device__(uint32_t side) {
+        return for_each(side_count + 1, job.stream, [=, *this] __device__(uint32_t side) {
             const uint32_t first = first_cluster_of(side);
             const uint32_t end = side < side_count ? first_cluster_of(side + 1) : first;
             sides[side] = {first, first_between(to.time, first, end, window.start),
                            first_between(to.time, first, end, window.end)};
-        }));
-        return fetch(job.front_count, &sides[sensor_count].first, job.stream);
+        });
     }
 };
 
@@ -172,7 +184,7 @@ struct cluster_step {
 
 cudaError_t device_find_digis(const hit_job *job, range times, digi_span *span)
 {
-    digi_span *found = items_in<digi_span>(*job, FINDER_DIGI_SPAN);
+    digi_span *found = items_in<digi_span>(*job, FINDER_ANSWER);
     const uint32_t *digis = job->digis.times, count = job->digi_count;
     CUDA_TRY(for_each(1, job->stream, [=] __device__(uint32_t) {
         const uint32_t first = first_between(digis, 0, count, times.start);
@@ -180,7 +192,7 @@ cudaError_t device_find_digis(const hit_job *job, range times, digi_span *span)
         *found =
             first < end ? digi_span{first, end - first, digis[first], digis[end - 1]} : digi_span{};
     }));
-    return fetch(*span, found, job->stream);
+    return wait_for(*job, *span, found);
 }
 
 cudaError_t device_find_clusters(hit_job *job, const digi_span *digis, range window, size_t room)
@@ -196,6 +208,7 @@ cudaError_t device_find_clusters(hit_job *job, const digi_span *digis, range win
     CUDA_TRY(check_room(digi_bytes, room));
     CUDA_TRY(step.sort_digis(*job, digis->first));
     CUDA_TRY(step.link_digis(*job));
+    CUDA_TRY(step.count_clusters(*job));
     CUDA_TRY(check_room(digi_bytes + step.cluster_count * cluster_bytes, room));
     CUDA_TRY(step.follow_links(*job));
     CUDA_TRY(step.write_table(*job, window));

@@ -22,7 +22,7 @@ enum finder_buffer {
     FINDER_SENSOR_OF_MODULE,
     FINDER_BACK_ERRORS, /* by module: the largest so far in the timeslice */
     FINDER_SIDE_ROWS,
-    FINDER_DIGI_SPAN,
+    FINDER_ANSWER, /* on its way to the host; a digi_span is the largest */
     /* No step needs what an earlier one has left in the rest. */
     FINDER_SCRATCH,
     FINDER_STRIP_STARTS = FINDER_SCRATCH,
@@ -57,12 +57,23 @@ struct device_table {
     struct device_buffer memory;
 };
 
+/* The time that the device works, without its waits for the host. Starts as {0}. */
+struct device_clock {
+    cudaEvent_t started, stopped;
+    double seconds;
+};
+
+/* The second waits for the stream. */
+cudaError_t device_clock_start(struct device_clock *clock, cudaStream_t stream);
+cudaError_t device_clock_stop(struct device_clock *clock, cudaStream_t stream);
+
 /* One timeslice. */
 struct hit_job {
     const struct hit_model *model; /* on the host */
     uint32_t sensor_count;
     struct device_buffer *buffers; /* by enum finder_buffer */
     cudaStream_t stream;
+    struct device_clock *clock; /* running */
     struct device_hits digis;
     uint32_t digi_count;
     struct device_table *clusters, *hits;

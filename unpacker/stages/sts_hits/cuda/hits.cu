@@ -12,6 +12,11 @@ struct alignas(16) crossing_point {
     local_point point;
 };
 
+struct alignas(8) row_range {
+    uint32_t first, end;
+};
+
+constexpr uint32_t MARKS = 32;
 constexpr size_t BYTES_PER_HIT = SORT_BYTES_PER_ROW + sizeof(crossing_point);
 
 /* Two strips cross if the distance of their tops, less a whole number of sensor widths, lies
@@ -47,7 +52,7 @@ struct hit_step {
     const float *back_errors;
 
     /* By front cluster. */
-    uint32_t *first_backs = nullptr; /* the earliest within the pair window */
+    row_range *partners = nullptr;   /* from the first back cluster that it hits to the last */
     uint32_t *hits_before = nullptr; /* also for the end */
 
     uint32_t hit_count = 0;
@@ -70,25 +75,39 @@ struct hit_step {
                 charges_agree(&cuts, clusters.charge[front], clusters.charge[back]));
     }
 
-    /* Calls `take` for each hit of a front cluster, in their order. The filter marks 32 back
+    /* Usually there are few, so their end is sought in steps that double. */
+    __device__ row_range backs_in_pair_window(uint32_t front) const
+    {
+        const side_rows *backs = &sides[sensor_count + clusters.module[front]];
+        const int64_t time = clusters.time[front], latest = time + pair_window;
+        const uint32_t end = backs[1].first;
+        const uint32_t first =
+            first_between(clusters.time, backs[0].first, end, time - pair_window);
+        uint64_t beyond = first + uint64_t{MARKS};
+        while (beyond < end && clusters.time[beyond] <= latest)
+            beyond += beyond - first;
+        return {first,
+                first_between(clusters.time, first, beyond < end ? beyond : end, latest + 1)};
+    }
+
+    /* Calls `take` for each hit of a front cluster, in their order. The filter marks many back
      * clusters at a time, so that the threads of a warp reach the costly part together. */
     template <typename Take>
-    __device__ void each_hit(uint32_t front, uint32_t first_back, Take take) const
+    __device__ void each_hit(uint32_t front, row_range backs, Take take) const
     {
         const uint32_t module = clusters.module[front];
         const sensor sensor = sensors[module];
         const float front_top = top_of_strip(&sensor, FRONT, clusters.position[front]);
-        if (sensor.form == PARALLEL || pair_window < 0 || !is_on_sensor(&sensor, front_top))
+        if (sensor.form == PARALLEL || !is_on_sensor(&sensor, front_top))
             return;
         const int32_t last_front = last_segment(&sensor, FRONT, front_top);
         const crossing_filter filter(sensor, front_top);
-        const uint32_t latest = clusters.time[front] + pair_window;
-        const uint32_t end = sides[sensor_count + module + 1].first;
-        for (uint32_t next = first_back, bit = 0; bit == 0;) {
-            const uint32_t first = next;
+        for (uint32_t first = backs.first; first < backs.end; first += MARKS) {
+            const uint32_t count = min(backs.end - first, MARKS);
             uint32_t marks = 0;
-            for (bit = 1; bit != 0 && next < end && clusters.time[next] <= latest; bit *= 2, next++)
-                marks |= filter.may_cross(clusters.position[next]) ? bit : 0;
+#pragma unroll 4
+            for (uint32_t i = 0; i < count; i++)
+                marks |= uint32_t{filter.may_cross(clusters.position[first + i])} << i;
             for (; marks != 0; marks &= marks - 1) {
                 const uint32_t back = first + __ffs(marks) - 1;
                 const float back_top = top_of_strip(&sensor, BACK, clusters.position[back]);
@@ -111,21 +130,23 @@ struct hit_step {
 
     cudaError_t count_hits(const hit_job &job)
     {
-        CUDA_TRY(reserve(job, FINDER_LINKS, front_count, first_backs));
+        CUDA_TRY(reserve(job, FINDER_LINKS, front_count, partners));
         CUDA_TRY(reserve(job, FINDER_COUNTS, size_t{front_count} + 1, hits_before));
         CUDA_TRY(cudaMemsetAsync(hits_before + front_count, 0, sizeof *hits_before, job.stream));
         CUDA_TRY(for_each(front_count, job.stream, [*this] __device__(uint32_t i) {
             const uint32_t front = first_front + i;
-            const side_rows *backs = &sides[sensor_count + clusters.module[front]];
-            const uint32_t first_back = first_between(clusters.time, backs[0].first, backs[1].first,
-                                                      int64_t{clusters.time[front]} - pair_window);
+            row_range found = {};
             uint32_t count = 0;
-            each_hit(front, first_back, [&](crossing_point) { count += count < TOO_MANY; });
-            first_backs[i] = first_back;
+            each_hit(front, backs_in_pair_window(front), [&](crossing_point hit) {
+                found = {count == 0 ? hit.back : found.first, hit.back + 1};
+                count += count < TOO_MANY;
+            });
+            partners[i] = found;
             hits_before[i] = count;
         }));
-        return device_sum_up(hits_before, front_count, &job.buffers[FINDER_WORKSPACE], job.stream,
-                             &hit_count);
+        CUDA_TRY(
+            device_sum_up(hits_before, front_count, &job.buffers[FINDER_WORKSPACE], job.stream));
+        return wait_for(job, hit_count, hits_before + front_count);
     }
 
     cudaError_t list_hits(const hit_job &job)
@@ -133,9 +154,8 @@ struct hit_step {
         CUDA_TRY(reserve(job, FINDER_UNSORTED, hit_count, crossings));
         return for_each(front_count, job.stream, [*this] __device__(uint32_t i) {
             uint32_t row = hits_before[i];
-            if (row < hits_before[i + 1])
-                each_hit(first_front + i, first_backs[i],
-                         [&](crossing_point found) { crossings[row++] = found; });
+            each_hit(first_front + i, partners[i],
+                     [&](crossing_point found) { crossings[row++] = found; });
         });
     }
 

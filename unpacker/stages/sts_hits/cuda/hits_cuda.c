@@ -19,6 +19,7 @@ struct cuda {
     const struct hit_finder *finder;
     size_t most_room;
     struct device_buffer buffers[MAX_DEVICES][FINDER_BUFFERS];
+    struct device_clock clocks[MAX_DEVICES];
 };
 
 struct state {
@@ -40,6 +41,25 @@ cudaError_t device_table_reserve(struct device_table *table, size_t rows)
     return cudaSuccess;
 }
 
+cudaError_t device_clock_start(struct device_clock *clock, cudaStream_t stream)
+{
+    if (!clock->started) {
+        CUDA_TRY(cudaEventCreate(&clock->started));
+        CUDA_TRY(cudaEventCreate(&clock->stopped));
+    }
+    return cudaEventRecord(clock->started, stream);
+}
+
+cudaError_t device_clock_stop(struct device_clock *clock, cudaStream_t stream)
+{
+    float milliseconds = 0;
+    CUDA_TRY(cudaEventRecord(clock->stopped, stream));
+    CUDA_TRY(cudaStreamSynchronize(stream));
+    CUDA_TRY(cudaEventElapsedTime(&milliseconds, clock->started, clock->stopped));
+    clock->seconds += milliseconds / 1e3;
+    return cudaSuccess;
+}
+
 static cudaError_t prepare_device(const struct hit_finder *finder, const struct lane *lane,
                                   struct device_buffer *buffers)
 {
@@ -55,7 +75,7 @@ static cudaError_t prepare_device(const struct hit_finder *finder, const struct 
                                      finder->sensor_of_module},
         [FINDER_BACK_ERRORS] = {sensors * sizeof(float), NULL},
         [FINDER_SIDE_ROWS] = {(SIDES * sensors + 1) * sizeof(struct side_rows), NULL},
-        [FINDER_DIGI_SPAN] = {sizeof(struct digi_span), NULL},
+        [FINDER_ANSWER] = {sizeof(struct digi_span), NULL},
     };
     CUDA_TRY(cudaSetDevice(lane->device->usage->gpu.number));
     for (size_t i = 0; i < FINDER_SCRATCH; i++) {
@@ -93,6 +113,7 @@ static int plan(struct backend *backend, struct timeslice_work *work, struct wor
                 .sensor_count = (uint32_t)finder->parameters.sensor_count,
                 .buffers = cuda->buffers[device],
                 .stream = lane->stream,
+                .clock = &cuda->clocks[device],
                 .digis = lane->digis.hits,
                 .digi_count = lane->digis.count,
                 .clusters = &state->cluster_tables[device],
@@ -103,12 +124,12 @@ static int plan(struct backend *backend, struct timeslice_work *work, struct wor
         .clusters = &state->clusters,
         .hits = &state->hits,
     };
-    double last = clock_seconds();
+    search.job.clock->seconds = 0;
     if (device_check(lane->device, prepare_device(finder, lane, search.job.buffers),
                      worker->error) < 0 ||
         search_timeslice(&search) < 0)
         return -1;
-    worker->seconds[STEP_HITS] += clock_lap(&last);
+    worker->seconds[STEP_HITS] += search.job.clock->seconds;
     worker->links->of[COUNT_CLUSTERS] += state->clusters.count;
     worker->links->of[COUNT_HITS] += state->hits.count;
     work->most_rows = MAX(state->clusters.is_wanted ? state->clusters.count : 0,
@@ -152,9 +173,15 @@ static void free_state(void *memory)
 
 static void close_cuda(struct backend *backend)
 {
-    for (int device = 0; device < MAX_DEVICES; device++)
+    struct cuda *cuda = (struct cuda *)backend;
+    for (int device = 0; device < MAX_DEVICES; device++) {
         for (int i = 0; i < FINDER_BUFFERS; i++)
-            device_release(&((struct cuda *)backend)->buffers[device][i]);
+            device_release(&cuda->buffers[device][i]);
+        if (cuda->clocks[device].stopped) {
+            cudaEventDestroy(cuda->clocks[device].started);
+            cudaEventDestroy(cuda->clocks[device].stopped);
+        }
+    }
 }
 
 struct backend *sts_hits_cuda_create_with_room(const struct instance *instance,

@@ -32,14 +32,18 @@ static void halve(struct range range, struct range halves[2])
     halves[0].end = halves[1].start = range.start + length_of(range) / 2;
 }
 
+static int check(const struct hit_search *search, cudaError_t status)
+{
+    return device_check(search->lane->device, status, search->worker->error);
+}
+
 /* Only a full device leaves an error behind. Then the step's memory goes back, since what it has
  * got for a large part would be in the way of a smaller one. */
 static enum outcome outcome_of(const struct hit_search *search, cudaError_t status,
                                struct device_table *result, bool can_halve)
 {
     if (status != cudaErrorMemoryAllocation || !can_halve)
-        return device_check(search->lane->device, status, search->worker->error) < 0 ? FAILED
-                                                                                     : DONE;
+        return check(search, status) < 0 ? FAILED : DONE;
     if (cudaGetLastError() != cudaSuccess) {
         for (int i = FINDER_SCRATCH; i < FINDER_BUFFERS; i++)
             device_release(&search->job.buffers[i]);
@@ -47,11 +51,6 @@ static enum outcome outcome_of(const struct hit_search *search, cudaError_t stat
         device_release(&result->memory);
     }
     return TOO_LARGE;
-}
-
-static int check(const struct hit_search *search, cudaError_t status)
-{
-    return device_check(search->lane->device, status, search->worker->error);
 }
 
 static size_t side_count(const struct hit_search *search)
@@ -131,11 +130,11 @@ static int search_hits(struct parts *parts, struct range fronts, struct range wi
     }
     struct range halves[2];
     halve(halves_time ? window : fronts, halves);
-    for (int i = 0; i < 2; i++)
-        if (search_hits(parts, halves_time ? fronts : halves[i], halves_time ? halves[i] : window) <
-            0)
-            return -1;
-    return 0;
+    int result = 0;
+    for (int i = 0; result == 0 && i < 2; i++)
+        result = halves_time ? search_hits(parts, fronts, halves[i])
+                             : search_hits(parts, halves[i], window);
+    return result;
 }
 
 static int use_clusters(struct parts *parts, struct range window)
@@ -238,14 +237,15 @@ int search_timeslice(struct hit_search *search)
 {
     const struct hit_job *job = &search->job;
     struct digi_span digis;
-    if (check(search, cudaMemsetAsync(job->buffers[FINDER_BACK_ERRORS].data, 0,
+    if (check(search, device_clock_start(job->clock, job->stream)) < 0 ||
+        check(search, cudaMemsetAsync(job->buffers[FINDER_BACK_ERRORS].data, 0,
                                       job->sensor_count * sizeof(float), job->stream)) < 0 ||
         check(search, device_find_digis(job, ALL_TIMES, &digis)) < 0)
         return -1;
     const enum outcome outcome = digis.count > 0 ? search_at_once(search, &digis) : DONE;
     if (outcome == FAILED || (outcome == TOO_LARGE && search_in_parts(search, &digis) < 0))
         return -1;
-    return check(search, cudaStreamSynchronize(job->stream));
+    return check(search, device_clock_stop(job->clock, job->stream));
 }
 
 int found_rows_fetch(const struct found_rows *rows, size_t batch, const struct lane *lane,

@@ -23,6 +23,13 @@ cudaError_t reserve(const hit_job &job, finder_buffer buffer, size_t count, Item
     return cudaSuccess;
 }
 
+template <typename Item> cudaError_t wait_for(const hit_job &job, Item &item, const Item *on_device)
+{
+    CUDA_TRY(device_clock_stop(job.clock, job.stream));
+    CUDA_TRY(fetch(item, on_device, job.stream));
+    return device_clock_start(job.clock, job.stream);
+}
+
 /* Each timeslice under way keeps its own results. */
 inline size_t result_bytes_per_row(const device_table *table)
 {
