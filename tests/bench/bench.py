@@ -16,6 +16,7 @@ from typing import Callable
 import machine
 from design_section import designs
 from detector_section import detectors
+from gpu_hit_section import gpu_hits
 from gpu_sections import auto, events, node, scaling
 from hit_section import hits
 from report import Report
@@ -26,7 +27,7 @@ from share_section import share
 from stage_section import stages
 
 CPU_SECTIONS = (whole, stages, simd, rules, threads, share, compress, shapes, detectors, hits)
-GPU_SECTIONS = (designs, events, node, auto, scaling)
+GPU_SECTIONS = (designs, events, node, auto, scaling, gpu_hits)
 # Memory comes last, because its long archive can push the others out of the page cache.
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     section.__name__: section for section in (*CPU_SECTIONS, *GPU_SECTIONS, memory)

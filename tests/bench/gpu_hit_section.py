@@ -48,7 +48,8 @@ def race(
     timings: dict[str, list[Timing]] = {backend: [] for backend in backends}
     for _ in range(bench.runner.runs):
         for backend, earlier in timings.items():
-            earlier.append(run_once(bench, data, cores, *options, "--backend", backend, write=write))
+            words = [*options, "--backend", backend]
+            earlier.append(run_once(bench, data, cores, *words, write=write))
     best = {backend: best_of(runs) for backend, runs in timings.items()}
     place = f"{describe(bench, data.archive, cores)}, hits {'to HDF5' if write else 'counted'}"
     for backend, timing in best.items():

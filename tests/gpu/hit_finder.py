@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from agreement import read_cases
-from harness import BUILD, CBMUNPACK, CUDA, DATA, HITS_TEST, TRIGGER, Skip, Test, Words, Workplace
+from harness import CBMUNPACK, CUDA, DATA, HITS_TEST, TRIGGER, Skip, Test, Words, Workplace
 from harness import execute, expect, expect_equal, expect_exit, holding_gpu
 
 HITS = DATA / "hits"
@@ -38,7 +38,7 @@ def golden_cases(_: Workplace) -> None:
     checker = Path(os.environ.get("GOLDEN_CHECKER", "")).resolve().with_name("check-hits")
     if not checker.is_file():
         raise Skip("there is no check-hits beside GOLDEN_CHECKER")
-    expect_exit(execute([checker, BUILD / "bin/cbmunpack", "--exact", "--", "--verbatim", *CUDA]), 0)
+    expect_exit(execute([checker, CBMUNPACK, "--exact", "--", "--verbatim", *CUDA]), 0)
 
 
 def stored_cases(archive: str, place: Workplace) -> None:
@@ -49,7 +49,8 @@ def stored_cases(archive: str, place: Workplace) -> None:
         expect_exit(execute(place.command([*words, "--verbatim", *CUDA])), 0)
         for case in (case for case in cases if case["options"] == options):
             lines = execute([CBMUNPACK, "dump", place.output, case["dump"]]).stdout.splitlines()
-            text = "".join(",".join(line.split(",")[: int(case["columns"])]) + "\n" for line in lines)
+            columns = int(case["columns"])
+            text = "".join(",".join(line.split(",")[:columns]) + "\n" for line in lines)
             digest = hashlib.sha256(text.encode()).hexdigest()
             expect_equal(f"{options} {case['dump']}", digest, case["sha256"])
         place.output.unlink()
