@@ -66,6 +66,8 @@ ALWAYS_INLINE void scatter(struct cell_sorter *sorter, const struct digi_array d
         low = cell < low ? cell : low;
         high = cell > high ? cell : high;
         cells[cell]++;
+        /* The scattered stores below would each wait for their line. */
+        __builtin_prefetch(sorted + (first + i) * digis.size, 1);
     }
     struct cell_group *groups = (struct cell_group *)sorter->groups.data + sorter->group_count;
     size_t group_count = 0;
