@@ -111,7 +111,7 @@ class Storm:
                                "--backend=reference", "-o", "reference.h5", "--summary=-").stdout
             truth = json.loads(summary)["digis"], self.dump_digest("reference.h5")
             for position in range(kind, self.archives, DISTINCT_ARCHIVES):
-                path = self.folder / "in" / f"{position}.tsa"
+                path = self.folder / "in" / f"a{position}.tsa"  # a bare number would be a run
                 # With another user in its header, it is no copy.
                 original = (self.folder / f"{kind}.tsa").read_bytes()
                 path.write_bytes(original.replace(b"cbmunpack", b"%09d" % position, 1))
