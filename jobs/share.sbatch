@@ -32,6 +32,8 @@ if ((${#for_sampler[@]} == 0 || ${#for_workers[@]} == 0)); then
     exit 64
 fi
 cbmunpack unpack --check --pull "tcp://$interface:1" "${for_workers[@]}"
+# Workers do not see the inputs' names, whose run the cabling and the parameters must fit.
+cbmunpack unpack --check "${for_sampler[@]}" "${for_workers[@]}"
 cbmunpack merge --check --output="$output" "${for_merge[@]}"
 
 parts=$(mktemp --directory -- "$output.parts.XXXXXX")

@@ -41,6 +41,8 @@ share_job() {
     share_job lo out.h5 absent.tsa -- --readout mcbm2022
     ((CODE == 66))
     fails 64 "each worker would replace" bash "$ROOT/jobs/share.sbatch" lo out.h5 "$RUN" -- --summary=s.json
+    fails 64 "run 2391 needs --readout mcbm2022" \
+        bash "$ROOT/jobs/share.sbatch" lo out.h5 2391_node8_0_0000.tsa -- --readout mcbm2021
     prints '' names_in .
 }
 
