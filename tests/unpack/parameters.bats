@@ -136,6 +136,9 @@ END
     quiet "${table[@]}" "$DATA/params/walk.par"
     head -n 20 "$DATA/params/walk.par" >short.par
     fails 0 'short.par:20: only the last module lacks rows' "${table[@]}" short.par
+    fails 65 'short.par:20: only the last module lacks rows' check "${table[@]:2}" short.par
+    head -c -1 open.yaml >broken.yaml
+    fails 65 'broken.yaml:3: cut off: the text ends within' check "${CBMRECO[@]}" --mask broken.yaml
 }
 
 @test "parameters: what is wrong in mStsPar.par is named" {

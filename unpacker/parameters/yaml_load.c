@@ -161,6 +161,10 @@ int tree_check_end(const struct tree *tree, const char *sign, struct error *erro
     int node_count = (int)(tree->document.nodes.top - tree->document.nodes.start);
     if (!sign && tree_node(tree, node_count).kind == NODE_EMPTY)
         sign = "the last key has no value";
+    /* A copy breaks off at any byte. In UTF-16 a line end may have a zero after it. */
+    const char *last = file->bytes + file->size - 1;
+    if (!sign && !strchr("\r\n", *last ? *last : last[-1]))
+        sign = "the text ends within a line";
     if (!sign) {
         file_warn(file, file->line_count,
                   "the file starts with '---' but does not end with '...'; it may be cut off");

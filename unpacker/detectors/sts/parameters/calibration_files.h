@@ -8,7 +8,8 @@
 typedef int calibration_reader(struct calibration *calibration, const struct cabling *cabling,
                                struct parameter_file *file, struct error *error);
 
-/* The production rules: numbers between white space. */
+/* The production rules: numbers between white space. For a walk table that is valid but looks cut
+ * off, the result is 1 and `error` says so. */
 calibration_reader read_par_mask, read_par_walk, read_par_asic_offsets;
 
 /* The cbmreco rules. */

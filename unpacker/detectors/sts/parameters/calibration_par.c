@@ -127,10 +127,11 @@ static int read_walk_records(struct parameter_file *file, const struct module_in
         walk->lengths[record.row] = WALK_COEFFICIENTS;
         memcpy(walk->rows[record.row], record.coefficients, sizeof record.coefficients);
     }
-    if (alone_lacks_rows(index, walk))
-        file_warn(file, file->line_count,
-                  "only the last module lacks rows; the file may be cut off");
-    return 0;
+    if (!alone_lacks_rows(index, walk))
+        return 0;
+    file_error(file, file->line_count, error,
+               "only the last module lacks rows; the file may be cut off");
+    return 1;
 }
 
 int read_par_walk(struct calibration *calibration, const struct cabling *cabling,

@@ -83,12 +83,25 @@ int parameters_load_cabling(struct cabling *cabling, struct loader *loader, stru
                : readout_parse(cabling, file, loader->rules, error);
 }
 
+/* CbmRoot takes a table that is cut between two records, and so does --verbatim. */
+static int load_walk(struct parameters *parameters, const struct loader *loader,
+                     struct parameter_file *file, struct error *error)
+{
+    calibration_reader *read_walk =
+        loader->rules == RULES_PRODUCTION ? read_par_walk : read_yaml_walk;
+    int status = read_walk(&parameters->calibration, &parameters->cabling, file, error);
+    if (status <= 0)
+        return status;
+    if (!loader->verbatim)
+        return error_remedy(error, "copy the file again; if it is whole, add those rows as zeros");
+    loader_warn(loader, "%s", error->message);
+    return 0;
+}
+
 static int load_tables(struct parameters *parameters, struct loader *loader, struct error *error)
 {
     struct calibration *calibration = &parameters->calibration;
     const struct cabling *cabling = &parameters->cabling;
-    calibration_reader *read_walk =
-        loader->rules == RULES_PRODUCTION ? read_par_walk : read_yaml_walk;
     struct parameter_file *masks = NULL, *walk = NULL, *offsets = NULL;
     size_t mask_count = 0;
     if (loader_files(loader, &sts_mask_files, &masks, &mask_count, error) < 0)
@@ -97,7 +110,7 @@ static int load_tables(struct parameters *parameters, struct loader *loader, str
         if (mask_reader_of(loader->rules)(calibration, cabling, &masks[i], error) < 0)
             return -1;
     if (loader_file(loader, &sts_walk_file, &walk, error) < 0 ||
-        (walk && read_walk(calibration, cabling, walk, error) < 0) ||
+        (walk && load_walk(parameters, loader, walk, error) < 0) ||
         loader_file(loader, &asic_offsets_file, &offsets, error) < 0)
         return -1;
     return offsets ? read_par_asic_offsets(calibration, cabling, offsets, error) : 0;
