@@ -67,6 +67,12 @@ rows() {
     contains "$(<messages)" run_0001.tsa
 }
 
+@test "no output replaces a file of a sequence, even by force" {
+    cp "$RUN"/run_000{0,1}.tsa .
+    fails 64 'would replace an input' unpack run_%n.tsa --summary run_0001.tsa --force
+    cmp "$RUN/run_0001.tsa" run_0001.tsa
+}
+
 @test "a sequence without file 0000 is a missing input" {
     cp "$RUN/run_0001.tsa" .
     fails 66 run_0000.tsa unpack run_%n.tsa -o out.h5

@@ -9,7 +9,6 @@
 #include "unpacker/pipeline/options.h"
 #include "unpacker/tools/report/recorder.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -35,6 +34,22 @@ static bool is_output_option(const struct option_spec *spec)
     return false;
 }
 
+/* A faulty sequence fails later, when the summary can tell of it. */
+static int list_read_files(struct path_list *files, const struct arguments *arguments,
+                           struct error *error)
+{
+    for (size_t i = 0; i < arguments->word_count; i++)
+        if (settings_add_input(files, arguments->words[i], (struct warning_sink){0}, error) < 0 &&
+            error->kind == ERROR_MEMORY)
+            return -1;
+    for (const struct given_option *option = arguments->options;
+         option < arguments->options + arguments->option_count; option++)
+        if (option_names_files(option->spec) && !is_output_option(option->spec) &&
+            path_list_add(files, option->value, error) < 0)
+            return -1;
+    return 0;
+}
+
 static int protect_files(const struct arguments *arguments, struct error *error)
 {
     /* With --rotate, the output only gives its name to a series. */
@@ -46,20 +61,13 @@ static int protect_files(const struct arguments *arguments, struct error *error)
         {arguments_value(arguments, "progress"), "the progress", is_progress_file},
         {arguments_value(arguments, "histograms"), "the histograms", holds_histograms},
     };
-    const char **inputs =
-        calloc(arguments->word_count + arguments->option_count + 1, sizeof *inputs);
-    if (!inputs)
-        return error_no_memory(error);
-    size_t count = 0;
-    for (; count < arguments->word_count; count++)
-        inputs[count] = arguments->words[count];
-    for (const struct given_option *option = arguments->options;
-         option < arguments->options + arguments->option_count; option++)
-        if (option_names_files(option->spec) && !is_output_option(option->spec))
-            inputs[count++] = option->value;
-    int status = overwrite_check_with_inputs(outputs, sizeof outputs / sizeof *outputs, inputs,
-                                             count, arguments, error);
-    free(inputs);
+    struct path_list inputs = {0};
+    int status = list_read_files(&inputs, arguments, error);
+    if (status == 0)
+        status = overwrite_check_with_inputs(outputs, sizeof outputs / sizeof *outputs,
+                                             (const char *const *)inputs.paths, inputs.count,
+                                             arguments, error);
+    path_list_free(&inputs);
     return status;
 }
 
