@@ -39,7 +39,8 @@ static hid_t file_access(size_t chunk_cache_bytes)
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     /* A whole file never changes, and many cluster file systems have no locks. */
     H5Pset_file_locking(access, false, true);
-    H5Pset_cache(access, 0, 521, chunk_cache_bytes, 1);
+    /* Columns are read from start to end, so one slot is enough, and its memory is reused. */
+    H5Pset_cache(access, 0, 1, chunk_cache_bytes, 1);
     return access;
 }
 

@@ -81,8 +81,9 @@ static void count_rows(struct table_findings *findings, const struct table *rows
         return;
     int column = table_column_of_role(rows->spec, ROLE_ADDRESS);
     const enum column_type type = rows->spec->columns[column].type;
+    const void *items = rows->columns[column];
     for (size_t row = 0, count = rows->rows; row < count; row++)
-        findings->addresses[item_bits(rows->columns[column], type, row)].rows++;
+        findings->addresses[item_bits(items, type, row)].rows++;
 }
 
 static bool is_done(const struct side *side)

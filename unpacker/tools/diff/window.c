@@ -1,10 +1,12 @@
 #include "unpacker/tools/diff/window.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
     WORD_BITS = 64,
-    LONGEST_INSERTION_SORT = 16
+    LONGEST_INSERTION_SORT = 16,
+    ROWS_AT_ONCE = 512, /* their keys stay in the cache from one field to the next */
 };
 
 static const uint64_t SIGN = UINT64_C(1) << 63;
@@ -47,6 +49,7 @@ __attribute__((always_inline)) static inline void add_items(uint64_t *words, siz
                                                             size_t shift, const void *items,
                                                             enum column_type type, size_t rows)
 {
+#pragma GCC unroll 4
     for (size_t row = 0; row < rows; row++)
         words[row * stride] |= time_order(type, item_bits(items, type, row)) << shift;
 }
@@ -82,12 +85,15 @@ int window_add(struct window *window, const struct table *rows, struct error *er
     }
     if (buffer_reserve(&window->storage, (window->end + rows->rows) * size, error) < 0)
         return -1;
-    uint64_t *keys = key_at(window, window->end);
-    memset(keys, 0, rows->rows * size);
-    for (size_t field = 0; field < window->layout.text.count; field++)
-        if (window->layout.text.fields[field].column != NO_COLUMN)
-            add_field(&window->layout, field, rows, keys);
-    window->end += rows->rows;
+    for (size_t first = 0; first < rows->rows; first += ROWS_AT_ONCE) {
+        const struct table block = table_view(rows, first, MIN(ROWS_AT_ONCE, rows->rows - first));
+        uint64_t *keys = key_at(window, window->end);
+        memset(keys, 0, block.rows * size);
+        for (size_t field = 0; field < window->layout.text.count; field++)
+            if (window->layout.text.fields[field].column != NO_COLUMN)
+                add_field(&window->layout, field, &block, keys);
+        window->end += block.rows;
+    }
     return 0;
 }
 
