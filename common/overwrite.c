@@ -88,9 +88,9 @@ static int check_distinct(const struct file_use *uses, size_t count, struct erro
     return status;
 }
 
-static bool is_own(const struct file_use *use)
+static bool is_own(const struct file_use *use, struct error *error)
 {
-    struct old_file file = {.path = use->path};
+    struct old_file file = {.path = use->path, .error = error};
     int descriptor = open(use->path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return false;
@@ -117,8 +117,12 @@ static int check_output(const struct file_use *use, bool is_forced, struct error
                   use->role);
         return error_remedy(error, "choose another name, or make the file writable first");
     }
-    if (is_forced || is_own(use))
+    error->kind = ERROR_FOREIGN;
+    if (is_forced || is_own(use, error))
         return 0;
+    /* These say nothing of its kind, so --force would be bad advice. */
+    if (error->kind == ERROR_MEMORY || error->kind == ERROR_TRY_AGAIN || error->kind == ERROR_READ)
+        return error_prefix(error, "cannot tell what %s would replace", use->role);
     error_set(error, ERROR_USAGE, "%s: %s would replace a file of another kind or origin",
               use->path, use->role);
     return error_remedy(error, "choose another name, or give --force to replace it");

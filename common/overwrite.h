@@ -16,8 +16,9 @@
 /* A file that stands where an output belongs. */
 struct old_file {
     const char *path;
-    size_t size;     /* of `head` */
-    char head[4097]; /* its first bytes, and a NUL */
+    struct error *error; /* for whoever opens it to learn its kind */
+    size_t size;         /* of `head` */
+    char head[4097];     /* its first bytes, and a NUL */
 };
 
 bool old_file_starts_with(const struct old_file *file, const char *text);

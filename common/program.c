@@ -1,5 +1,6 @@
 #include "common/program.h"
 
+#include "common/memory.h"
 #include "common/safe_streams.h"
 #include "common/version.h"
 
@@ -10,6 +11,10 @@
 #include <string.h>
 #include <sysexits.h>
 #include <unistd.h>
+
+enum {
+    STARTUP_BYTES = 1 << 20
+};
 
 static const struct option_spec frame_options[] = {
     {"help", NULL, "show this text", 'h'},
@@ -138,6 +143,17 @@ static void explain_early_exit(int code, void *unused)
     program_say("out of memory, or of threads; allow more, or ask for fewer threads");
     _exit(error_exit_code(ERROR_MEMORY));
 }
+
+/* Some libraries end the program, or crash it, if they get no memory while they start. */
+static void check_room_to_start(void)
+{
+    struct error error;
+    if (memory_check_room(STARTUP_BYTES, &error) < 0)
+        _exit(program_report(&error));
+}
+
+__attribute__((used, section(".preinit_array"))) static void (*const before_libraries)(void) =
+    check_room_to_start;
 
 static int begin(const char *name, struct error *error)
 {

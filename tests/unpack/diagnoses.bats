@@ -34,7 +34,8 @@ ends_with_71_until_it_fits() {
     need_h5py
     cp "$DIGIS" a.h5
     track-rotate "$ROWS" -o turned.h5
-    for command in 'cbmunpack verify a.h5' 'track-rotate turned.h5 --matrices turned.h5'; do
+    for command in 'cbmunpack verify a.h5' 'track-rotate turned.h5 --matrices turned.h5' \
+        "cbmunpack unpack $ARCHIVE --readout mcbm2022 -o a.h5"; do
         fails 75 'open for writing' h5py_python -c 'import h5py, subprocess, sys
 with h5py.File("a.h5", "r+"), h5py.File("turned.h5", "r+"):
     code = subprocess.call(sys.argv[1].split())
@@ -56,8 +57,10 @@ sys.exit(code)' "$command"
     export OMP_NUM_THREADS=4
     ends_with_71_until_it_fits cbmunpack verify "$DIGIS"
     ends_with_71_until_it_fits cbmunpack merge "$DIGIS" -o b.rra --compress --no-sync --force
-    ends_with_71_until_it_fits cbmunpack unpack "$ARCHIVE" --readout mcbm2022 -o a.h5 --no-sync --force
+    for _ in new again; do
+        ends_with_71_until_it_fits cbmunpack unpack "$ARCHIVE" --readout mcbm2022 -o a.h5 --no-sync
+        ends_with_71_until_it_fits track-rotate "$ROWS" -o turned.h5 --no-sync
+    done
     ends_with_71_until_it_fits cbmunpack serve "$ARCHIVE" --publish ipc://socket --subscribers 0
-    ends_with_71_until_it_fits track-rotate "$ROWS" -o turned.h5 --no-sync --force
     ends_with_71_until_it_fits lj-md run --particles 32000 --density 0.8 --steps 1 --threads 4
 }

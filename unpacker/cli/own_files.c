@@ -5,8 +5,7 @@
 
 static bool is_made_by(const struct old_file *file, enum file_maker maker)
 {
-    struct error unreadable;
-    struct digi_reader *reader = digi_reader_open(file->path, &unreadable);
+    struct digi_reader *reader = digi_reader_open(file->path, file->error);
     bool is_same = reader && reader->maker == maker;
     digi_reader_close(reader);
     return is_same;

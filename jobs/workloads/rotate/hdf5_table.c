@@ -182,10 +182,9 @@ int hdf5_table_open(struct hdf5_table *table, const char *path, const struct for
     return leave(status);
 }
 
-bool hdf5_table_is_own(const char *path)
+bool hdf5_table_is_own(const char *path, struct error *error)
 {
-    struct error foreign;
-    hid_t file = enter(&foreign) < 0 ? -1 : hdf5_open(path, 0, &foreign);
+    hid_t file = enter(error) < 0 ? -1 : hdf5_open(path, 0, error);
     if (file < 0)
         return leave(false);
     bool is_own = H5Aexists(file, VERSION_NAME) > 0 && H5Lexists(file, "phi", H5P_DEFAULT) == 0 &&

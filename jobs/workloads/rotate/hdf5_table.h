@@ -20,7 +20,7 @@ struct hdf5_table {
 bool hdf5_is_name(const char *path);
 
 /* Whether hdf5_table_create made that file. */
-bool hdf5_table_is_own(const char *path);
+bool hdf5_table_is_own(const char *path, struct error *error);
 
 /* `warning` stays empty unless the file has further datasets. */
 int hdf5_table_open(struct hdf5_table *table, const char *path, const struct form_choice *choice,

@@ -101,6 +101,6 @@ static bool starts_with_own_row(const char *text, char separator)
 
 bool is_rotated_output(const struct old_file *file)
 {
-    return hdf5_is_name(file->path) ? hdf5_table_is_own(file->path)
+    return hdf5_is_name(file->path) ? hdf5_table_is_own(file->path, file->error)
                                     : starts_with_own_row(file->head, separator_for(file->path));
 }

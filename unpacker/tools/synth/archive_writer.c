@@ -198,8 +198,7 @@ void archive_writer_discard(struct archive_writer *writer)
 bool is_synthetic_archive(const struct old_file *file)
 {
     struct archive archive;
-    struct error foreign;
-    bool is_synthetic = archive_open(&archive, file->path, NULL, &foreign) == 0 &&
+    bool is_synthetic = archive_open(&archive, file->path, NULL, file->error) == 0 &&
                         strcmp(archive.header.host, SYNTHETIC_HOST) == 0 &&
                         strcmp(archive.header.user, SYNTHETIC_USER) == 0;
     archive_close(&archive);
