@@ -182,7 +182,7 @@ END
 @test "TOF counters of type 5, or beyond the lists, have no station" {
     local counters
     counters="[$(repeated 20 '{trackingStationId: 3}, ')]"
-    edited 's/TOF: 2/TOF: 1/; /masked/,$d'
+    edited 's/TOF: 2/TOF: 1/; /masked|0x0/d'
     echo "{NbSm: [4], NbRpc: [5], rpcs: [$counters]}" >some.yaml
     echo "{NbSm: [0, 0, 0, 0, 0, 4], NbRpc: [5, 0, 0, 0, 0, 5], rpcs: [[], [], [], [], [], $counters]}" >none.yaml
     build c.yaml --tof-hitfinder some.yaml --summary some.json

@@ -76,7 +76,7 @@ static void print_date(time_t seconds)
 static void print_value(const char *key, const json_t *value)
 {
     json_int_t number = json_integer_value(value);
-    printf("%-19s ", key);
+    printf("%-26s ", key);
     if (json_is_string(value)) {
         fputs(json_string_value(value), stdout);
     } else if (!json_is_integer(value) || strcmp(key, "run") == 0) {

@@ -19,7 +19,6 @@ struct digi_reader {
     /* It has every known table, so a number means the same in all files. Those of this file are
      * stored. The addresses cover the batches read so far. */
     struct content content;
-    table_set unlinked; /* of their ranges only the counts are known */
     enum file_maker maker;
     json_t *settings;   /* as description_settings gives them; NULL if they are not known */
     json_t *header;     /* what else it says of itself; may be NULL */

@@ -72,7 +72,6 @@ static int list_input(struct merger *merger, struct digi_reader *reader, struct 
         return -1;
     for (size_t i = first; i < timeline->count; i++)
         timeline->entries[i].run = reader->run;
-    timeline->lacking |= reader->unlinked;
     merger->lacks_timeslices |= !reader->format->has_timeslices;
     for (size_t table = 0; table < MAX_TABLES; table++) {
         if (!merger->owners[table] && reader->rows[table] > 0)
