@@ -121,3 +121,21 @@ python_hits() {
     track_hits --trigger 20,20,50,-9000,3.5 --events-only --store hits -o hits.h5
     same_dumps only.h5 hits.h5 hits event_hits
 }
+
+@test "events of several detectors give the hits in the window of their STS digis" {
+    make_tracks . --tracks 8 --timeslices 2 --detectors sts,tof
+    local trigger='trigger: {detector: TOF, window: 20, threshold: 6, deadtime: 50}'
+    printf '%s\n' "$trigger" 'eventbuilder: {STS: [-1.5, 40], TOF: [-99, 99]}' 'selector: {}' >sts.yaml
+    printf '%s\n' "$trigger" 'eventbuilder: {TOF: [-99, 99]}' 'selector: {}' >tof.yaml
+    track_hits --detectors sts,tof --event-config sts.yaml -o all.h5 --summary all.json
+    jq --exit-status '.hits_in_events > 200 and .hits_in_events < .hits' all.json
+    prints "$(json all.json .hits_in_events)" python_hits events all.h5 -1.5 40
+    python_hits kept all.h5 >expected
+    track_hits --detectors sts,tof --event-config sts.yaml --events-only -o only.h5 --threads 3
+    python_hits kept only.h5 --nothing-else | cmp - expected
+    track_hits --detectors sts,tof --event-config sts.yaml --events-only -o only.rra
+    same_dumps only.h5 only.rra clusters hits
+
+    track_hits --detectors sts,tof --event-config tof.yaml --summary tof.json
+    jq --exit-status '.events > 0 and .hits > 0 and .hits_in_events == 0' tof.json
+}
