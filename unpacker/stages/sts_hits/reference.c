@@ -146,13 +146,15 @@ static int find_all_clusters(struct reference *reference, const struct table *ta
         return -1;
     struct digi *next = reference->digis.data;
     const struct digi *end = next + sort_digis(reference->finder, table, next);
-    for (size_t side = 0; side < SIDES * sensors; side++) {
-        struct digi *first = next;
-        while (next < end && next->side == side)
-            next++;
-        find_clusters(reference, first, next, side % sensors, side < sensors ? FRONT : BACK);
-        reference->first_cluster[side + 1] = reference->clusters.rows;
-    }
+    for (enum side side = FRONT; side < SIDES; side++)
+        for (size_t module = 0; module < sensors; module++) {
+            const size_t number = side * sensors + module;
+            struct digi *first = next;
+            while (next < end && next->side == number)
+                next++;
+            find_clusters(reference, first, next, module, side);
+            reference->first_cluster[number + 1] = reference->clusters.rows;
+        }
     return 0;
 }
 
