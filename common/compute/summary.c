@@ -4,6 +4,7 @@
 #include "common/version.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -56,11 +57,11 @@ void summary_add_file(json_t *summary, const char *key, const char *path)
     json_array_append_new(json_object_get(summary, key), json_string(absolute));
 }
 
-bool is_summary(const struct old_file *file)
+bool is_summary_of(const struct old_file *file, const char *program)
 {
-    return old_file_starts_with(file, "{\n  \"format_version\": ") &&
-           (old_file_contains(file, "\"program\": ") ||
-            old_file_contains(file, "\"microslices\": "));
+    char line[64];
+    snprintf(line, sizeof line, "\"program\": \"%s\"", program);
+    return old_file_starts_with(file, SUMMARY_START) && old_file_contains(file, line);
 }
 
 int summary_check(const char *path, struct error *error)

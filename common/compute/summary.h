@@ -22,7 +22,8 @@ json_t *summary_create(const struct summary_basics *basics);
  * that it has not named itself: "extra_inputs" or "extra_outputs". Takes NULL too. */
 void summary_add_file(json_t *summary, const char *key, const char *path);
 
-bool is_summary(const struct old_file *file);
+#define SUMMARY_START "{\n  \"format_version\": "
+bool is_summary_of(const struct old_file *file, const char *program);
 
 /* Whether a summary can be written there. "-" is standard output, and NULL is no summary. */
 int summary_check(const char *path, struct error *error);

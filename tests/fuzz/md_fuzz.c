@@ -25,8 +25,8 @@ static void read_job(struct sample sample)
     const char *path = sample_save(sample, "input.cfg");
     if (succeeded(settings_read(&settings, path, &(struct arguments){0}, &error), &error) &&
         succeeded(settings_complete(&settings, &error), &error))
-        demand(settings.recipe.dt > 0 && settings.recipe.cutoff > 0 &&
-                   settings.recipe.thermo_every > 0,
+        demand(settings.fixed.dt > 0 && settings.fixed.cutoff > 0 &&
+                   settings.fixed.thermo_every > 0,
                "the settings make a run");
     settings_free(&settings);
 }

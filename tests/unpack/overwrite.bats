@@ -77,6 +77,25 @@ obeys_rule() {
     done
 }
 
+@test "a merged file can be a part too" {
+    for number in 0 1; do
+        unpack "$ARCHIVE" --skip $number --limit 1 -o part.h5
+        cbmunpack merge part.h5 --no-sync -o run$number.h5
+    done
+    fails 64 run0.h5 cbmunpack merge -o run?.h5
+    cbmunpack merge run?.h5 --no-sync -o all.h5
+    cbmunpack merge run?.h5 --no-sync -o all.h5
+    cbmunpack diff all.h5 "$DIGIS"
+}
+
+@test "a summary does not replace that of another program, or the true counts" {
+    cp "$ARCHIVE.json" truth.json
+    fails 64 truth.json unpack "$ARCHIVE" --summary truth.json
+    unpack "$ARCHIVE" --summary s.json
+    fails 64 s.json cbmunpack synth -o b.tsa --summary s.json
+    fails 64 s.json lj-md run --particles 256 --density 0.8 --steps 2 --summary s.json
+}
+
 @test "no input is replaced, even with --force, and no file of a series" {
     cp "$DIGIS" a.h5
     fails 64 'replace an input' cbmunpack merge a.h5 -o ./a.h5 --force

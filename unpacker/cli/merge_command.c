@@ -5,8 +5,12 @@
 #include "unpacker/cli/commands.h"
 #include "unpacker/cli/own_files.h"
 #include "unpacker/cli/request.h"
+#include "unpacker/formats/description.h"
+#include "unpacker/formats/reader.h"
 #include "unpacker/formats/writer.h"
 #include "unpacker/tools/merge/merge.h"
+
+#include <string.h>
 
 static const struct option_spec options[] = {
     {"output", "FILE", "the digi file, OUT.h5, OUT.rra or OUT.csv", 'o'},
@@ -26,14 +30,45 @@ static bool is_merged_or_csv(const struct old_file *file)
     return is_canonical_csv(file) || is_merged_file(file);
 }
 
-/* A CSV file does not say who made it. Among CSV inputs it may be a part, as in "-o *.csv". */
+static bool is_never_own(const struct old_file *file)
+{
+    (void)file;
+    return false;
+}
+
+static bool was_merged_from_an_input(const struct merge_options *request)
+{
+    struct error unreadable;
+    struct digi_reader *old = digi_reader_open(request->output, &unreadable);
+    const json_t *parts = old ? json_object_get(old->content.description, MERGED_FROM) : NULL;
+    bool is_found = false;
+    for (size_t i = 0; !is_found && i < json_array_size(parts); i++) {
+        const char *part = json_string_value(json_array_get(parts, i));
+        for (size_t k = 0; part && k < request->input_count; k++)
+            is_found |= strcmp(basename(part), basename(request->inputs[k])) == 0;
+    }
+    digi_reader_close(old);
+    return is_found;
+}
+
+/* In "-o *.h5" the output is a part. Who made it does not show that if the inputs are of its
+ * format and are merged files too, or are CSV, which does not say. */
+static bool may_be_a_part(const struct merge_options *request)
+{
+    const struct digi_format *format = format_of_name(request->output);
+    if (request->input_count == 0 || format_of_name(request->inputs[0]) != format)
+        return false;
+    struct error unreadable;
+    const struct old_file first = {.path = request->inputs[0], .error = &unreadable};
+    return !format->has_timeslices ||
+           (is_merged_file(&first) && !was_merged_from_an_input(request));
+}
+
 static int protect_files(const struct merge_options *request, const struct arguments *arguments,
                          struct error *error)
 {
-    struct file_use output = {request->output, "the output", is_merged_or_csv};
-    for (size_t i = 0; i < request->input_count; i++)
-        if (text_ends_with(request->inputs[i], ".csv"))
-            output.is_own = is_merged_file;
+    const struct file_use output = {request->output, "the output",
+                                    may_be_a_part(request) ? is_never_own : is_merged_or_csv};
     return overwrite_check_with_inputs(&output, 1, request->inputs, request->input_count, arguments,
                                        error);
 }

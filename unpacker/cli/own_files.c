@@ -1,5 +1,6 @@
 #include "unpacker/cli/own_files.h"
 
+#include "common/compute/summary.h"
 #include "unpacker/formats/reader.h"
 #include "unpacker/source/file_kind.h"
 
@@ -25,6 +26,11 @@ bool is_canonical_csv(const struct old_file *file)
 {
     return old_file_starts_with(file, "timeslice,time,address,") ||
            old_file_starts_with(file, "timeslice,address,");
+}
+
+bool is_summary(const struct old_file *file)
+{
+    return is_summary_of(file, "cbmunpack");
 }
 
 bool holds_histograms(const struct old_file *file)

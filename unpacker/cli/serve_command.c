@@ -3,6 +3,7 @@
 #include "common/interruption.h"
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
+#include "unpacker/cli/own_files.h"
 #include "unpacker/cli/progress.h"
 #include "unpacker/cli/request.h"
 #include "unpacker/network/serve.h"

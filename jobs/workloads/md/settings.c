@@ -36,14 +36,14 @@ enum {
 };
 
 static const struct settings defaults = {
-    .recipe = {.ensemble = ENSEMBLE_NVT,
-               .temperature = 1.2,
-               .tau = 0.5,
-               .dt = 0.005,
-               .cutoff = 3,
-               .skin = 0.4,
-               .seed = 1,
-               .thermo_every = 100},
+    .fixed = {.ensemble = ENSEMBLE_NVT,
+              .temperature = 1.2,
+              .tau = 0.5,
+              .dt = 0.005,
+              .cutoff = 3,
+              .skin = 0.4,
+              .seed = 1,
+              .thermo_every = 100},
     .steps = 1000,
     .equilibration = AUTOMATIC_EQUILIBRATION,
     .checkpoint_seconds = 300,
@@ -52,41 +52,41 @@ static const struct settings defaults = {
 // clang-format off
 static const struct setting table[] = {
     {{"particles", "N", "in a cube; needs --density or --packing-fraction", 0},
-     VALUE_WHOLE, AT(recipe.particles), 2, MOST_PARTICLES},
+     VALUE_WHOLE, AT(fixed.particles), 2, MOST_PARTICLES},
     {{"density", "D", "particles per volume", 0},
-     VALUE_REAL, AT(recipe.density), 1e-6, DENSEST},
+     VALUE_REAL, AT(fixed.density), 1e-6, DENSEST},
     {{"packing-fraction", "P", "the share of the volume in spheres of diameter 1", 0},
      VALUE_REAL, AT(packing_fraction), 1e-6, 1},
     {{"start", "FILE", "take the particles from extended XYZ (its last frame) or NIST's layout", 0},
      VALUE_PATH, AT(start), 0, 0},
     {{"ensemble", "nve|nvt", "velocity Verlet alone, or with Nosé-Hoover (the default)", 0},
-     VALUE_ENSEMBLE, AT(recipe.ensemble), 0, 0},
+     VALUE_ENSEMBLE, AT(fixed.ensemble), 0, 0},
     {{"temperature", "T", "of the start and of the thermostat; default 1.2", 0},
-     VALUE_REAL, AT(recipe.temperature), 0, 1e4},
+     VALUE_REAL, AT(fixed.temperature), 0, 1e4},
     {{"tau", "TAU", "the thermostat's time constant; default 0.5", 0},
-     VALUE_REAL, AT(recipe.tau), 1e-6, 1e6},
+     VALUE_REAL, AT(fixed.tau), 1e-6, 1e6},
     {{"dt", "DT", "the time step; default 0.005", 0},
-     VALUE_REAL, AT(recipe.dt), 1e-9, 10},
+     VALUE_REAL, AT(fixed.dt), 1e-9, 10},
     {{"cutoff", "R", "at most half the box; default 3", 0},
-     VALUE_REAL, AT(recipe.cutoff), OVERLAP_DISTANCE, LONGEST_BOX},
+     VALUE_REAL, AT(fixed.cutoff), OVERLAP_DISTANCE, LONGEST_BOX},
     {{"shift", NULL, "shift the potential to 0 at the cutoff", 0},
-     VALUE_SWITCH, AT(recipe.shift), 0, 0},
+     VALUE_SWITCH, AT(fixed.shift), 0, 0},
     {{"skin", "S", "how far the neighbour list reaches beyond the cutoff; default 0.4", 0},
-     VALUE_REAL, AT(recipe.skin), 0, 10},
+     VALUE_REAL, AT(fixed.skin), 0, 10},
     {{"steps", "S", "the step at which the run ends; default 1000", 0},
      VALUE_WHOLE, AT(steps), 0, MOST_STEPS},
     {{"equilibration", "S", "steps that the averages leave out; default: half, or more if needed", 0},
      VALUE_WHOLE, AT(equilibration), 0, MOST_STEPS},
     {{"seed", "K", "for the first positions and velocities; default 1", 0},
-     VALUE_WHOLE, AT(recipe.seed), 0, 1e15},
+     VALUE_WHOLE, AT(fixed.seed), 0, 1e15},
     {{"thermo", "OUT.csv", "write temperature, energies and pressure", 0},
      VALUE_PATH, AT(thermo), 0, 0},
     {{"thermo-every", "S", "steps between its rows; default 100", 0},
-     VALUE_WHOLE, AT(recipe.thermo_every), 1, MOST_STEPS},
+     VALUE_WHOLE, AT(fixed.thermo_every), 1, MOST_STEPS},
     {{"trajectory", "OUT.xyz", "write positions and velocities as extended XYZ", 0},
      VALUE_PATH, AT(trajectory), 0, 0},
     {{"trajectory-every", "S", "steps between frames; default 1000; alone, it writes beside --thermo", 0},
-     VALUE_WHOLE, AT(recipe.trajectory_every), 1, MOST_STEPS},
+     VALUE_WHOLE, AT(fixed.trajectory_every), 1, MOST_STEPS},
     {{"checkpoint", "FILE", "go on from it if it exists; write it at intervals, on SIGTERM and last", 0},
      VALUE_PATH, AT(checkpoint), 0, 0},
     {{"checkpoint-seconds", "T", "the longest time between checkpoints; default 300", 0},
@@ -245,14 +245,14 @@ static void forget_box_if_given(struct settings *settings, const struct argument
     bool fraction = arguments_has(arguments, "packing-fraction");
     if (!start && !density && !fraction)
         return;
-    settings->overruled = settings->recipe.density > 0 && !density      ? "density"
+    settings->overruled = settings->fixed.density > 0 && !density       ? "density"
                           : settings->packing_fraction > 0 && !fraction ? "packing-fraction"
                           : settings->start && !start                   ? "start"
-                          : settings->recipe.particles && start         ? "particles"
+                          : settings->fixed.particles && start          ? "particles"
                                                                         : NULL;
     if (start)
-        settings->recipe.particles = 0;
-    settings->recipe.density = settings->packing_fraction = 0;
+        settings->fixed.particles = 0;
+    settings->fixed.density = settings->packing_fraction = 0;
     free(settings->start);
     settings->start = NULL;
 }
@@ -274,9 +274,9 @@ int settings_read(struct settings *settings, const char *job, const struct argum
 
 static int complete_trajectory(struct settings *settings, struct error *error)
 {
-    if (settings->trajectory && !settings->recipe.trajectory_every)
-        settings->recipe.trajectory_every = DEFAULT_TRAJECTORY_EVERY;
-    if (settings->trajectory || !settings->recipe.trajectory_every)
+    if (settings->trajectory && !settings->fixed.trajectory_every)
+        settings->fixed.trajectory_every = DEFAULT_TRAJECTORY_EVERY;
+    if (settings->trajectory || !settings->fixed.trajectory_every)
         return 0;
     if (!settings->thermo || output_file_is_stream(settings->thermo))
         return error_set(error, ERROR_USAGE,
@@ -291,28 +291,28 @@ static int complete_trajectory(struct settings *settings, struct error *error)
 
 int settings_complete(struct settings *settings, struct error *error)
 {
-    struct recipe *recipe = &settings->recipe;
-    int boxes = (recipe->density > 0) + (settings->packing_fraction > 0) + !!settings->start;
+    struct fixed_settings *fixed = &settings->fixed;
+    int boxes = (fixed->density > 0) + (settings->packing_fraction > 0) + !!settings->start;
     if (boxes != 1)
         return error_set(error, ERROR_USAGE, "give %s of density, packing-fraction and start",
                          boxes ? "only one" : "one");
-    if (!settings->start && !recipe->particles)
+    if (!settings->start && !fixed->particles)
         return error_set(error, ERROR_USAGE, "give the number of particles");
     if (settings->packing_fraction > 0)
-        recipe->density = settings->packing_fraction * 6 / M_PI;
-    if (recipe->ensemble == ENSEMBLE_NVT && recipe->temperature == 0)
+        fixed->density = settings->packing_fraction * 6 / M_PI;
+    if (fixed->ensemble == ENSEMBLE_NVT && fixed->temperature == 0)
         return error_set(error, ERROR_USAGE, "nvt needs a temperature above 0");
-    if (recipe->ensemble == ENSEMBLE_NVT && recipe->tau < 2 * recipe->dt) {
+    if (fixed->ensemble == ENSEMBLE_NVT && fixed->tau < 2 * fixed->dt) {
         error_set(error, ERROR_USAGE,
-                  "with a tau of %g and a dt of %g the thermostat would blow up", recipe->tau,
-                  recipe->dt);
+                  "with a tau of %g and a dt of %g the thermostat would blow up", fixed->tau,
+                  fixed->dt);
         return error_remedy(error, "tau must be at least 2 times dt, and usually is 100 times");
     }
     if (settings->equilibration != AUTOMATIC_EQUILIBRATION &&
         settings->equilibration > settings->steps)
         return error_set(error, ERROR_USAGE, "the equilibration is longer than the run's %s steps",
                          text_count(settings->steps).text);
-    if (settings->steps / recipe->thermo_every > MOST_THERMO_ROWS) {
+    if (settings->steps / fixed->thermo_every > MOST_THERMO_ROWS) {
         error_set(error, ERROR_USAGE, "the log would have more than %s rows",
                   text_count(MOST_THERMO_ROWS).text);
         return error_remedy(error, "raise thermo-every");
@@ -333,15 +333,15 @@ void settings_free(struct settings *settings)
     *settings = (struct settings){0};
 }
 
-int recipe_make_model(const struct recipe *recipe, const struct state *state, struct model *model,
-                      struct error *error)
+int settings_make_model(const struct fixed_settings *fixed, const struct state *state,
+                        struct model *model, struct error *error)
 {
     double side = shortest_side(state->box);
     /* A side that follows from the density may be rounded down. */
-    double cutoff = fmin(recipe->cutoff, side / 2);
-    if (recipe->cutoff > cutoff * (1 + 1e-14)) {
+    double cutoff = fmin(fixed->cutoff, side / 2);
+    if (fixed->cutoff > cutoff * (1 + 1e-14)) {
         error_set(error, ERROR_USAGE,
-                  "the cutoff %.15g is more than half the box, which is %.15g long", recipe->cutoff,
+                  "the cutoff %.15g is more than half the box, which is %.15g long", fixed->cutoff,
                   side);
         return error_remedy(error, "use a shorter cutoff, or more particles");
     }
@@ -350,19 +350,20 @@ int recipe_make_model(const struct recipe *recipe, const struct state *state, st
         .box = state->box,
         .cutoff = cutoff,
         /* The search for neighbours must not reach around the box. */
-        .skin = fmin(recipe->skin, side / 4),
-        .energy_shift = recipe->shift ? pair_energy(cutoff * cutoff) : 0,
-        .dt = recipe->dt,
-        .has_thermostat = recipe->ensemble == ENSEMBLE_NVT,
-        .temperature = recipe->temperature,
-        .tau = recipe->tau,
+        .skin = fmin(fixed->skin, side / 4),
+        .energy_shift = fixed->shift ? pair_energy(cutoff * cutoff) : 0,
+        .dt = fixed->dt,
+        .has_thermostat = fixed->ensemble == ENSEMBLE_NVT,
+        .temperature = fixed->temperature,
+        .tau = fixed->tau,
     };
     return 0;
 }
 
-const char *recipe_difference(const struct recipe *first, const struct recipe *second)
+const char *settings_difference(const struct fixed_settings *first,
+                                const struct fixed_settings *second)
 {
-    _Static_assert(AT(recipe) == 0, "the table's offsets serve a recipe too");
+    _Static_assert(AT(fixed) == 0, "the table's offsets serve the fixed settings too");
     for (const struct setting *setting = table; setting < table + SETTING_COUNT; setting++)
         if (setting->offset < sizeof *first &&
             memcmp((const char *)first + setting->offset, (const char *)second + setting->offset,

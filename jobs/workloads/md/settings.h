@@ -11,7 +11,7 @@ enum ensemble {
 };
 
 /* What must stay the same for a run to go on from a checkpoint, which stores this struct. */
-struct recipe {
+struct fixed_settings {
     uint64_t particles;
     double density;        /* 0 with a start file */
     uint64_t start_digest; /* of that file's particles */
@@ -22,7 +22,7 @@ struct recipe {
 };
 
 struct settings {
-    struct recipe recipe;
+    struct fixed_settings fixed;
     double packing_fraction; /* settings_complete turns it into the density */
     uint64_t steps;
     uint64_t equilibration;    /* the first step of the averages, or AUTOMATIC_EQUILIBRATION */
@@ -44,9 +44,10 @@ int settings_complete(struct settings *settings, struct error *error);
 void settings_free(struct settings *settings);
 
 /* Fails if the cutoff does not fit into the state's box. */
-int recipe_make_model(const struct recipe *recipe, const struct state *state, struct model *model,
-                      struct error *error);
+int settings_make_model(const struct fixed_settings *fixed, const struct state *state,
+                        struct model *model, struct error *error);
 /* The name of a setting in which they differ, or NULL. */
-const char *recipe_difference(const struct recipe *first, const struct recipe *second);
+const char *settings_difference(const struct fixed_settings *first,
+                                const struct fixed_settings *second);
 
 #endif

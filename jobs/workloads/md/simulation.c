@@ -18,28 +18,28 @@ enum {
 static int read_start(struct simulation *simulation, struct error *error)
 {
     const char *path = simulation->settings.start;
-    struct recipe *recipe = &simulation->settings.recipe;
+    struct fixed_settings *fixed = &simulation->settings.fixed;
     struct state *state = &simulation->record.state;
     if (configuration_read(path, state, &simulation->velocities, error) < 0)
         return -1;
     if (state->count < 2)
         return error_set(error, ERROR_DAMAGED, "%s: a run needs at least 2 particles", path);
-    if (recipe->particles && recipe->particles != state->count)
+    if (fixed->particles && fixed->particles != state->count)
         return error_set(error, ERROR_USAGE, "%s has %s particles, not %s", path,
-                         text_count(state->count).text, text_count(recipe->particles).text);
+                         text_count(state->count).text, text_count(fixed->particles).text);
     size_t size = state->count * sizeof(struct triple);
     uint64_t digest = XXH3_64bits(&state->box, sizeof state->box);
     digest = XXH3_64bits_withSeed(state->positions, size, digest);
-    recipe->start_digest = XXH3_64bits_withSeed(state->velocities, size, digest);
-    recipe->particles = state->count;
+    fixed->start_digest = XXH3_64bits_withSeed(state->velocities, size, digest);
+    fixed->particles = state->count;
     return 0;
 }
 
 static int make_box(struct simulation *simulation, struct error *error)
 {
-    const struct recipe *recipe = &simulation->settings.recipe;
-    double side = cbrt((double)recipe->particles / recipe->density);
-    return state_create(&simulation->record.state, (uint32_t)recipe->particles,
+    const struct fixed_settings *fixed = &simulation->settings.fixed;
+    double side = cbrt((double)fixed->particles / fixed->density);
+    return state_create(&simulation->record.state, (uint32_t)fixed->particles,
                         (struct triple){{side, side, side}}, error);
 }
 
@@ -47,8 +47,8 @@ int simulation_prepare(struct simulation *simulation, struct error *error)
 {
     if ((simulation->settings.start ? read_start : make_box)(simulation, error) < 0)
         return -1;
-    return recipe_make_model(&simulation->settings.recipe, &simulation->record.state,
-                             &simulation->model, error);
+    return settings_make_model(&simulation->settings.fixed, &simulation->record.state,
+                               &simulation->model, error);
 }
 
 static int check_writable(const char *path, struct error *error)
@@ -61,12 +61,12 @@ static int check_writable(const char *path, struct error *error)
 
 static int make_first_state(struct simulation *simulation, struct error *error)
 {
-    const struct recipe *recipe = &simulation->settings.recipe;
+    const struct fixed_settings *fixed = &simulation->settings.fixed;
     struct state *state = &simulation->record.state;
     if (engine_check(&simulation->model, simulation->settings.steps,
                      &simulation->placement.execution, error) < 0)
         return -1;
-    if (!simulation->settings.start && start_place_particles(state, recipe->seed, error) < 0)
+    if (!simulation->settings.start && start_place_particles(state, fixed->seed, error) < 0)
         return -1;
     if (simulation->velocities == VELOCITIES_LACK_MASSES) {
         error_set(error, ERROR_DAMAGED,
@@ -77,7 +77,7 @@ static int make_first_state(struct simulation *simulation, struct error *error)
             "add masses (in ASE: set_masses), or leave out the momenta to draw new velocities");
     }
     if (simulation->velocities == VELOCITIES_ABSENT)
-        start_draw_velocities(state, recipe->temperature, recipe->seed);
+        start_draw_velocities(state, fixed->temperature, fixed->seed);
     for (uint32_t i = 0; i < state->count; i++)
         if (is_too_fast(&simulation->model, length_squared(state->velocities[i])))
             return engine_blew_up(&simulation->model, 0, error);
@@ -102,18 +102,18 @@ static bool is_multiple(uint64_t step, uint64_t interval)
  * files, but are in no checkpoint, because a longer run would not have them. */
 static int take_down(struct simulation *simulation, bool those_not_due, struct error *error)
 {
-    const struct recipe *recipe = &simulation->settings.recipe;
+    const struct fixed_settings *fixed = &simulation->settings.fixed;
     uint64_t step = simulation->step;
     struct thermo_row row = {step, simulation->engine->readings};
-    if (is_multiple(step, recipe->thermo_every) != those_not_due &&
+    if (is_multiple(step, fixed->thermo_every) != those_not_due &&
         thermo_add(&simulation->record.thermo, row, error) < 0)
         return -1;
-    if (!simulation->trajectory || is_multiple(step, recipe->trajectory_every) == those_not_due)
+    if (!simulation->trajectory || is_multiple(step, fixed->trajectory_every) == those_not_due)
         return 0;
     return fetch_state(simulation, error) < 0
                ? -1
                : trajectory_add(simulation->trajectory, &simulation->record.state,
-                                (double)step * recipe->dt, error);
+                                (double)step * fixed->dt, error);
 }
 
 static int save_checkpoint(struct simulation *simulation, struct error *error)
@@ -126,8 +126,7 @@ static int save_checkpoint(struct simulation *simulation, struct error *error)
         (simulation->trajectory &&
          trajectory_mark(simulation->trajectory, simulation->sync, &record->trajectory, error) < 0))
         return -1;
-    return checkpoint_save(settings->checkpoint, &settings->recipe, record, simulation->sync,
-                           error);
+    return checkpoint_save(settings->checkpoint, &settings->fixed, record, simulation->sync, error);
 }
 
 static int open_trajectory(struct simulation *simulation, const struct record *record,
@@ -147,7 +146,7 @@ static int load_checkpoint(struct simulation *simulation, struct record *saved, 
     const struct settings *settings = &simulation->settings;
     if (state_create(&saved->state, simulation->model.count, simulation->model.box, error) < 0)
         return -1;
-    int found = checkpoint_load(settings->checkpoint, &settings->recipe, saved, error);
+    int found = checkpoint_load(settings->checkpoint, &settings->fixed, saved, error);
     if (found <= 0)
         return found;
     if (saved->state.step > settings->steps) {
@@ -214,8 +213,8 @@ static int begin(struct simulation *simulation, struct error *error)
 static uint32_t steps_to_next_output(const struct simulation *simulation, uint32_t most)
 {
     const struct settings *settings = &simulation->settings;
-    const uint64_t intervals[] = {settings->steps, settings->recipe.thermo_every,
-                                  settings->recipe.trajectory_every, settings->checkpoint_every};
+    const uint64_t intervals[] = {settings->steps, settings->fixed.thermo_every,
+                                  settings->fixed.trajectory_every, settings->checkpoint_every};
     for (size_t i = 0; i < sizeof intervals / sizeof *intervals; i++)
         if (intervals[i] > 0 && intervals[i] - simulation->step % intervals[i] < most)
             most = (uint32_t)(intervals[i] - simulation->step % intervals[i]);
@@ -231,7 +230,7 @@ static int take_steps(struct simulation *simulation, struct error *error)
     while (simulation->step < settings->steps && !*simulation->stop) {
         uint32_t steps = steps_to_next_output(simulation, stretch);
         uint64_t end = simulation->step + steps;
-        bool measure = end == settings->steps || is_multiple(end, settings->recipe.thermo_every);
+        bool measure = end == settings->steps || is_multiple(end, settings->fixed.thermo_every);
         double before = clock_seconds();
         if (simulation->engine->advance(simulation->engine, steps, measure, error) < 0)
             return -1;

@@ -1,6 +1,7 @@
 #include "jobs/workloads/rotate/output.h"
 
 #include "common/compute/number_text.h"
+#include "common/compute/summary.h"
 #include "common/text.h"
 
 #include <stdlib.h>
@@ -103,4 +104,9 @@ bool is_rotated_output(const struct old_file *file)
 {
     return hdf5_is_name(file->path) ? hdf5_table_is_own(file->path, file->error)
                                     : starts_with_own_row(file->head, separator_for(file->path));
+}
+
+bool is_summary(const struct old_file *file)
+{
+    return is_summary_of(file, "track-rotate");
 }

@@ -37,5 +37,6 @@ void output_close(struct output *output);
 
 /* Whether it holds positions or matrices, in the form in which they are written here. */
 bool is_rotated_output(const struct old_file *file);
+bool is_summary(const struct old_file *file);
 
 #endif

@@ -70,14 +70,14 @@ static struct run set_up(const struct scene *scene, enum ensemble ensemble)
     state->box = scene->box.of[0] > 0 ? scene->box : state->box;
     state_anchor(state);
     state->heat.kinetic = state_kinetic_energy(state);
-    struct recipe recipe = {.ensemble = ensemble,
-                            .temperature = 2 * state->heat.kinetic / (3.3 * state->count),
-                            .tau = 0.2,
-                            .dt = 0.004,
-                            .cutoff = scene->cutoff,
-                            .skin = scene->skin,
-                            .shift = ensemble == ENSEMBLE_NVE};
-    assert_int_equal(recipe_make_model(&recipe, state, &run.model, &error), 0);
+    struct fixed_settings fixed = {.ensemble = ensemble,
+                                   .temperature = 2 * state->heat.kinetic / (3.3 * state->count),
+                                   .tau = 0.2,
+                                   .dt = 0.004,
+                                   .cutoff = scene->cutoff,
+                                   .skin = scene->skin,
+                                   .shift = ensemble == ENSEMBLE_NVE};
+    assert_int_equal(settings_make_model(&fixed, state, &run.model, &error), 0);
     return run;
 }
 

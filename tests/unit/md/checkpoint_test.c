@@ -4,7 +4,7 @@
 
 static void assert_loads(double anchor, double position, size_t rows, bool is_sound)
 {
-    const struct recipe recipe = {.particles = 2, .skin = 0.3};
+    const struct fixed_settings fixed = {.particles = 2, .skin = 0.3};
     struct record record = {0};
     struct error error;
     const char *path = "checkpoint";
@@ -13,8 +13,8 @@ static void assert_loads(double anchor, double position, size_t rows, bool is_so
     record.state.positions[1].of[2] = position;
     for (size_t i = 0; i < rows; i++)
         assert_int_equal(thermo_add(&record.thermo, (struct thermo_row){0}, &error), 0);
-    assert_int_equal(checkpoint_save(path, &recipe, &record, false, &error), 0);
-    int found = checkpoint_load(path, &recipe, &record, &error);
+    assert_int_equal(checkpoint_save(path, &fixed, &record, false, &error), 0);
+    int found = checkpoint_load(path, &fixed, &record, &error);
     thermo_free(&record.thermo);
     state_free(&record.state);
     assert_int_equal(found, is_sound ? 1 : -1);

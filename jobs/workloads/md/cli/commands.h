@@ -25,4 +25,6 @@ json_t *start_summary(const struct placement *placement, double start, const str
  * `status` unless only the summary has failed. */
 int finish_summary(const struct arguments *arguments, json_t *summary, int status);
 
+bool is_summary(const struct old_file *file);
+
 #endif

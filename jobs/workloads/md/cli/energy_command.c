@@ -40,15 +40,15 @@ static json_t *evaluate(const struct arguments *arguments, struct state *state,
 {
     struct settings settings;
     int status = settings_read(&settings, NULL, arguments, error);
-    struct recipe recipe = settings.recipe;
+    struct fixed_settings fixed = settings.fixed;
     settings_free(&settings);
-    recipe.skin = 0;
+    fixed.skin = 0;
     struct model model;
     enum velocities velocities;
     if (status < 0 || execution_parse(&placement->execution, arguments, error) < 0 ||
         configuration_read(arguments->words[0], state, &velocities, error) < 0)
         return NULL;
-    if (recipe_make_model(&recipe, state, &model, error) < 0) {
+    if (settings_make_model(&fixed, state, &model, error) < 0) {
         error_prefix(error, "%s", arguments->words[0]);
         return NULL;
     }

@@ -29,3 +29,8 @@ int finish_summary(const struct arguments *arguments, json_t *summary, int statu
     }
     return status;
 }
+
+bool is_summary(const struct old_file *file)
+{
+    return is_summary_of(file, "lj-md");
+}

@@ -21,7 +21,7 @@ enum {
 struct header {
     char magic[sizeof MAGIC - 1];
     uint64_t version;
-    struct recipe recipe;
+    struct fixed_settings fixed;
     uint64_t step;
     struct heat heat;
     struct trajectory_mark trajectory;
@@ -66,13 +66,13 @@ static uint64_t digest_of_header(const struct header *header)
     return XXH3_64bits(header, offsetof(struct header, header_digest));
 }
 
-int checkpoint_save(const char *path, const struct recipe *recipe, const struct record *record,
-                    bool sync, struct error *error)
+int checkpoint_save(const char *path, const struct fixed_settings *fixed,
+                    const struct record *record, bool sync, struct error *error)
 {
     struct parts parts = parts_of(record);
     struct header header = {
         .version = FORMAT_VERSION,
-        .recipe = *recipe,
+        .fixed = *fixed,
         .step = record->state.step,
         .heat = record->state.heat,
         .trajectory = record->trajectory,
@@ -109,29 +109,30 @@ static int refuse(FILE *stream, struct error *error)
 }
 
 /* Damage may hit the first bytes too, and a crash can leave a file of zeros. */
-static bool was_checkpoint(const struct header *header, size_t size, const struct recipe *recipe)
+static bool was_checkpoint(const struct header *header, size_t size,
+                           const struct fixed_settings *fixed)
 {
     static const char zeros[sizeof *header];
     return memcmp(header->magic, MAGIC,
                   size < sizeof header->magic ? size : sizeof header->magic) == 0 ||
-           !recipe_difference(&header->recipe, recipe) ||
+           !settings_difference(&header->fixed, fixed) ||
            memcmp((const char *)header, zeros, size) == 0;
 }
 
 static bool has_other_version(struct header header, size_t size)
 {
-    if (size < offsetof(struct header, recipe) || header.version == FORMAT_VERSION ||
+    if (size < offsetof(struct header, fixed) || header.version == FORMAT_VERSION ||
         memcmp(header.magic, MAGIC, sizeof header.magic) != 0)
         return false;
     header.version = FORMAT_VERSION;
     return header.header_digest != digest_of_header(&header);
 }
 
-static int read_header(FILE *stream, const struct recipe *recipe, struct header *header,
+static int read_header(FILE *stream, const struct fixed_settings *fixed, struct header *header,
                        struct error *error)
 {
     size_t size = fread(header, 1, sizeof *header, stream);
-    if (!ferror(stream) && !was_checkpoint(header, size, recipe)) {
+    if (!ferror(stream) && !was_checkpoint(header, size, fixed)) {
         error_set(error, ERROR_FOREIGN, "not a checkpoint of lj-md");
         return error_remedy(error, "name another file, or remove this one to start anew");
     }
@@ -159,13 +160,13 @@ static bool lies_in_box(const struct state *state, double skin)
     return true;
 }
 
-static int read_record(FILE *stream, uint64_t file_size, const struct recipe *recipe,
+static int read_record(FILE *stream, uint64_t file_size, const struct fixed_settings *fixed,
                        struct record *record, struct error *error)
 {
     struct header header = {0};
-    if (read_header(stream, recipe, &header, error) < 0)
+    if (read_header(stream, fixed, &header, error) < 0)
         return -1;
-    const char *differing = recipe_difference(&header.recipe, recipe);
+    const char *differing = settings_difference(&header.fixed, fixed);
     if (differing) {
         error_set(error, ERROR_CONFIGURATION, "the checkpoint is of a run with another '%s'",
                   differing);
@@ -184,12 +185,12 @@ static int read_record(FILE *stream, uint64_t file_size, const struct recipe *re
         if (fread(parts.of[i].data, 1, parts.of[i].size, stream) != parts.of[i].size)
             return refuse(stream, error);
     return digest_of_parts(&parts) == header.parts_digest &&
-                   lies_in_box(&record->state, recipe->skin)
+                   lies_in_box(&record->state, fixed->skin)
                ? 0
                : refuse(stream, error);
 }
 
-int checkpoint_load(const char *path, const struct recipe *recipe, struct record *record,
+int checkpoint_load(const char *path, const struct fixed_settings *fixed, struct record *record,
                     struct error *error)
 {
     struct stat status = {0};
@@ -198,7 +199,7 @@ int checkpoint_load(const char *path, const struct recipe *recipe, struct record
     FILE *stream = fopen(path, "re");
     if (!stream)
         return error_errno(error, ERROR_READ, "%s: cannot read", path);
-    int result = read_record(stream, (uint64_t)status.st_size, recipe, record, error);
+    int result = read_record(stream, (uint64_t)status.st_size, fixed, record, error);
     fclose(stream);
     return result < 0 ? error_prefix(error, "%s", path) : 1;
 }

@@ -13,13 +13,13 @@ struct record {
     struct trajectory_mark trajectory;
 };
 
-int checkpoint_save(const char *path, const struct recipe *recipe, const struct record *record,
-                    bool sync, struct error *error);
+int checkpoint_save(const char *path, const struct fixed_settings *fixed,
+                    const struct record *record, bool sync, struct error *error);
 
 /* Returns 1, or 0 if the file is missing or empty. One that is damaged or cut off is ERROR_DAMAGED;
- * another file, or the checkpoint of another recipe, is not. The record's state was created for
- * this recipe. */
-int checkpoint_load(const char *path, const struct recipe *recipe, struct record *record,
+ * another file, or the checkpoint of other settings, is not. The record's state was created for
+ * these settings. */
+int checkpoint_load(const char *path, const struct fixed_settings *fixed, struct record *record,
                     struct error *error);
 
 #endif
