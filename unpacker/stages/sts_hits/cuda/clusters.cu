@@ -1,4 +1,4 @@
-/* Digis to clusters, with a thread for each digi.
+/* Digis to clusters.
  *
  * The digis come in time order, so a stable sort by strip alone, two passes of a radix sort, gives
  * the order of the reference. A digi then finds its successor by bisection, however crowded its
@@ -120,17 +120,21 @@ struct cluster_step {
         CUDA_TRY(reserve(job, FINDER_UNSORTED, cluster_count * BYTES_PER_CLUSTER, memory));
         values = reinterpret_cast<cluster_values *>(memory);
         sides_and_sizes = reinterpret_cast<uint32_t *>(values + cluster_count);
-        return for_each(digi_count, job.stream, [=, *this] __device__(uint32_t i) {
-            const uint32_t before = successors_before[i], key = keys[i], side = key / SIDE_KEYS;
-            if (successors_before[i + 1] != before)
-                return;
+        /* With a list of the first digis, no thread of the costly kernel is idle. */
+        uint32_t *first_digis = sides_and_sizes;
+        CUDA_TRY(for_each(digi_count, job.stream, [=, *this] __device__(uint32_t i) {
+            if (successors_before[i + 1] == successors_before[i])
+                first_digis[i - successors_before[i]] = i;
+        }));
+        return for_each(cluster_count, job.stream, [=, *this] __device__(uint32_t row) {
+            const uint32_t i = first_digis[row], key = keys[i], side = key / SIDE_KEYS;
             cluster_sums sums =
                 cluster_start(model, (key >> ADC_BITS) % STRIPS, times[i], key % ADC_VALUES);
             for (uint32_t next = successors[i]; next != NO_SUCCESSOR; next = successors[next])
                 cluster_add(&sums, model, times[next], keys[next] % ADC_VALUES);
             const cluster found = cluster_finish(model, &sums, side < sensor_count ? FRONT : BACK);
-            values[i - before] = {found.time, found.charge, found.position, found.position_error};
-            sides_and_sizes[i - before] = side * SIZES + found.size;
+            values[row] = {found.time, found.charge, found.position, found.position_error};
+            sides_and_sizes[row] = side * SIZES + found.size;
         });
     }
 
