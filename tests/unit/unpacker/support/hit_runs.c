@@ -44,8 +44,8 @@ void make_setup(struct hit_setup *setup, const struct sensor_parameters *sensors
     struct hit_parameters *parameters = &setup->finder.parameters;
     parameters->asic = (struct asic_parameters){31, 75000, 3000, resolution, 1000};
     parameters->sensor_count = count;
-    parameters->addresses = calloc(count, sizeof *parameters->addresses);
-    parameters->sensors = calloc(count, sizeof *parameters->sensors);
+    parameters->addresses = calloc(count + 1, sizeof *parameters->addresses);
+    parameters->sensors = calloc(count + 1, sizeof *parameters->sensors);
     assert_true(parameters->addresses && parameters->sensors);
     for (size_t i = 0; i < count; i++) {
         parameters->addresses[i] = (uint32_t)(0x10000002 + 16 * i);
