@@ -57,7 +57,7 @@ static void a_gpu_does_not_help_where_all_wait_for_the_output(void **state)
 static void hits_pay_after_a_few_timeslices(void **state)
 {
     (void)state;
-    assert_false(pays_with_hits(0.2, 4, 0, NOTHING));
+    assert_false(pays_with_hits(1, 4, 0, NOTHING));
     assert_true(pays_with_hits(2, 4, 0, NOTHING));
     assert_false(pays_with_hits(1, 16, 0, NOTHING));
     assert_true(pays_with_hits(8, 16, 0, NOTHING));

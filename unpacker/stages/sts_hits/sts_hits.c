@@ -150,7 +150,7 @@ const struct producer sts_hits_producer = {
     .close = close_hit_finder,
     .simulation = &sts_hits_simulation,
     /* Measured on an H100 with Xeon cores; docs/performance.md has the figures. */
-    .cpu_speed = {0.1e9, 3e9},
+    .cpu_speed = {0.125e9, 3e9},
     .gpu_speed = {20e9, 20e9},
     .timeslice_copies = 5,
     .backends = {[BACKEND_REFERENCE] = sts_hits_reference_create,
