@@ -10,7 +10,8 @@
 enum {
     BULK_ROWS = 200,
     LONGEST_TEXT = 65535, /* of a TEXT column */
-    TRANSACTION_TRIES = 5
+    TRANSACTION_TRIES = 5,
+    LOCK_SECONDS = 4
 };
 
 /* MariaDB's library uses char where Oracle's uses bool. */
@@ -262,6 +263,11 @@ int database_transaction(struct database *database,
                          int (*body)(struct database *, const void *context, struct error *),
                          const void *context, struct error *error)
 {
+    /* A backup may lock the tables for hours. */
+    if (statement_define(database, error,
+                         "SET SESSION lock_wait_timeout = %d, innodb_lock_wait_timeout = %d",
+                         LOCK_SECONDS, LOCK_SECONDS) < 0)
+        return -1;
     MYSQL *connection = database->connection;
     int status = -1;
     for (int try = 0; try < TRANSACTION_TRIES; try++) {

@@ -44,13 +44,14 @@ sandbox_down() {
 
 # wait_until SECONDS COMMAND...: repeats the command until it succeeds.
 wait_until() {
-    local deadline=$((SECONDS + $1)) last_output
+    local deadline=$((SECONDS + $1)) last_output tries=0
     until last_output=$("${@:2}" 2>&1); do
         if ((SECONDS >= deadline)); then
             printf 'still false after %s s: %s\n%s\n' "$1" "${*:2}" "$last_output" >&2
             return 1
         fi
-        sleep 0.1
+        # Each look starts a client, so a long wait must not look often.
+        if ((++tries < 15)); then sleep 0.1; else sleep 0.4; fi
     done
 }
 

@@ -162,3 +162,18 @@ each_command_works() {
     OMP_PROC_BIND=true cbmbatch submit "$NAME" --local
     prints "$(grep Cpus_allowed_list /proc/$$/status)" cat cpus
 }
+
+@test "tables that a backup has locked hold a command up only once, and briefly" {
+    add
+    mkfifo session
+    mariadb --unbuffered cbm <session >locked 3>&- &
+    exec 5>session
+    echo 'LOCK TABLES datasets READ, archives READ, attempts READ; SELECT 1;' >&5
+    wait_until 20 test -s locked
+    run -0 timeout 25 cbmbatch exclude "$NAME" a0.tsa
+    exec 5>&-
+    wait $!
+    [[ $output == *'database is behind: other connections keep the rows locked'* ]]
+    prints 'excluded pending pending' column state
+    prints 'excluded pending pending' view state
+}

@@ -122,7 +122,9 @@ int dataset_open(struct dataset *dataset, const struct configuration *configurat
     }
     if (status < 0) {
         error_prefix(error, "%s is not in your list of datasets, and cannot be looked up", word);
-        return error_remedy(error, "give its output folder in place of the name");
+        const struct error cause = *error;
+        return error_remedy(error, "give its output folder in place of the name%s%s",
+                            *cause.remedy ? ", or " : "", cause.remedy);
     }
     if (has_slash)
         error_set(error, ERROR_MISSING_INPUT, "%s is neither an output folder nor a dataset of %s",

@@ -27,19 +27,25 @@ static struct {
     struct error reason;
 } rest;
 
+static void note_failure(double start, const struct error *error)
+{
+    rest.until = start + REST_PER_WAIT * (clock_seconds() - start);
+    rest.reason = *error;
+}
+
 static struct database *connect_to(const struct configuration *configuration, bool is_task,
                                    struct error *error)
 {
     double start = clock_seconds();
-    struct database *database = NULL;
-    if (start >= rest.until) {
-        database = is_task
-                       ? database_open_patiently(configuration, TASK_ANSWER_SECONDS, &rest.reason)
-                       : database_open(configuration, ANSWER_SECONDS, &rest.reason);
-        rest.until = database ? 0 : start + REST_PER_WAIT * (clock_seconds() - start);
-    }
-    if (!database)
+    if (start < rest.until) {
         *error = rest.reason;
+        return NULL;
+    }
+    struct database *database =
+        is_task ? database_open_patiently(configuration, TASK_ANSWER_SECONDS, error)
+                : database_open(configuration, ANSWER_SECONDS, error);
+    if (!database)
+        note_failure(start, error);
     return database;
 }
 
@@ -325,7 +331,10 @@ static int change(int (*body)(struct database *, const void *, struct error *),
     if (!has_database(configuration))
         return 0;
     struct database *database = connect_to(configuration, update->kind == UPDATE_ONE, error);
+    double start = clock_seconds();
     int status = database ? database_transaction(database, body, update, error) : -1;
+    if (database && status < 0 && error->kind == ERROR_UNAVAILABLE)
+        note_failure(start, error);
     database_close(database);
     return status;
 }
