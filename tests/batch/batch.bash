@@ -73,6 +73,16 @@ END
     chmod +x "${GATED%/*}/cbmunpack"
 }
 
+# Like set_limits for each line "NAME FIELD=VALUE..." of the standard input, but it waits only once.
+add_qos() {
+    local words names=
+    while read -ra words; do
+        sacctmgr --immediate --quiet add qos "${words[@]}" </dev/null
+        names+=${names:+,}${words[0]}
+    done
+    set_limits user "$(id -un)" "qos+=$names"
+}
+
 # For setup. Gives the archives in/a0.tsa to in/a2.tsa, and their digi counts in DIGIS.
 # shellcheck disable=SC2034 # for the tests
 batch_setup() {

@@ -144,7 +144,7 @@ END
     add in/a0.tsa
     echo precious >out/a0.h5
     cbmbatch submit "$NAME" --local
-    run -75 cbmbatch rerun "$NAME" --local --only a0.tsa --force
+    cbmbatch rerun "$NAME" --local --only a0.tsa --force
     prints precious cat out/a0.h5.kept-*
     prints "${DIGIS[0]}" digis_in out/a0.h5
 }

@@ -7,14 +7,18 @@ setup_file() {
     batch_setup_file --no-plugins --accounting \
         --slurm-setting 'PartitionName=small Nodes=ALL MaxTime=7 MaxCPUsPerNode=3 MaxMemPerNode=1000 DefMemPerCPU=200' \
         --slurm-setting 'PartitionName=lean Nodes=ALL MaxMemPerCPU=100 DefMemPerCPU=100' \
-        --slurm-setting 'PartitionName=picky Nodes=ALL' --slurm-setting 'PartitionName=closed Nodes=ALL State=DOWN'
-    set_limits qos tight MaxWall=5 MaxTRES=cpu=2,mem=700M
-    set_limits qos strict MaxTRESPerAccount=cpu=2 Flags=DenyOnLimit
-    set_limits qos gpu MinTRES=gres/gpu=1 MaxWall=3
-    set_limits qos roomy MaxWall=60
-    set_limits qos paused MaxJobsPerUser=0
-    set_limits qos brief GrpTRESRunMins=cpu=12
-    set_limits qos none MaxSubmitJobsPerUser=0
+        --slurm-setting 'PartitionName=picky Nodes=ALL' --slurm-setting 'PartitionName=closed Nodes=ALL State=DOWN' \
+        --slurm-setting 'PartitionName=theirs Nodes=ALL AllowAccounts=other' \
+        --slurm-setting AccountingStorageEnforce=associations,limits,qos,safe
+    add_qos <<'END'
+tight MaxWall=5 MaxTRES=cpu=2,mem=700M
+strict MaxTRESPerAccount=cpu=2 Flags=DenyOnLimit
+gpu MinTRES=gres/gpu=1 MaxWall=3
+roomy MaxWall=60
+paused MaxJobsPerUser=0
+brief GrpTRESRunMins=cpu=12 GrpWall=9 GrpTRES=billing=5
+none MaxSubmitJobsPerUser=0
+END
 
     # In the partition "picky", jobs need memory per CPU, a time and --tmp=0.
     cat >"$SANDBOX/job_submit.lua" <<'END'
@@ -68,6 +72,10 @@ asked() {
     run -69 cbmbatch submit "$NAME" -- --time=30
     [[ $output == *'30 minutes, but the limit is 4 (MaxWall of your association with cbm)'* ]]
     cbmbatch submit "$NAME" --wait -- --time=30 --comment=reroute
+    set_limits account root GrpTRES=cpu=2
+    run -0 cbmbatch rerun "$NAME" --only a0.tsa --force --dry-run
+    [[ $output == *' --cpus-per-task=2 '* ]]
+    set_limits account root GrpTRES=cpu=-1
     set_limits account cbm MaxWall=-1 GrpTRES=cpu=-1
 }
 
@@ -87,6 +95,9 @@ asked() {
 --cpus 3 -- --qos=strict|MaxCpuPerAccount*limit is 2 (MaxTRESPerAccount of QOS strict)*give --cpus 2
 -- --qos=paused|1 running jobs, but the limit is 0 (MaxJobs of QOS paused)
 -- --qos=brief --time=4|16 CPU minutes, but the limit is 12 (GrpTRESRunMins of QOS brief)
+--cpus 1 -- --qos=brief --time=10|10 minutes, but the limit is 9 (GrpWall of QOS brief)
+--cpus 6 -- --qos=brief --time=1|6 billing units, but the limit is 5 (GrpTRES of QOS brief)
+-- --partition=theirs|not?permitted
 -- --qos=none|at most 0 jobs
 END
     prints 0 column attempts

@@ -6,7 +6,11 @@ load batch
 setup_file() {
     batch_setup_file --no-plugins --accounting --slurm-setting 'PartitionName=other Nodes=ALL'
     local jobs
-    for jobs in 1 2 4 8; do set_limits qos "most$jobs" "MaxSubmitJobsPerUser=$jobs"; done
+    for jobs in 1 2 4 8; do echo "most$jobs MaxSubmitJobsPerUser=$jobs"; done | add_qos
+    # A requeued job that stops late waits for its credential to expire, by default for two minutes.
+    sed -i '/^AuthInfo=/s/$/,cred_expire=15/' "$SANDBOX/slurm.conf"
+    cbm-sandbox stop "$SANDBOX" controller
+    cbm-sandbox start "$SANDBOX" controller
 }
 teardown_file() { sandbox_down; }
 setup() { batch_setup; }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool inputs_are_archives(const struct manifest *manifest)
+static bool inputs_are_archives(const struct manifest *manifest)
 {
     const char *unit = workload_unit(manifest);
     return unit && strcmp(unit, "digis") == 0;

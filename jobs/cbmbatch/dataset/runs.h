@@ -20,9 +20,6 @@ struct runs {
     int64_t missing, repeated; /* over the runs with a coverage; UNKNOWN if there is none */
 };
 
-/* Whether the inputs are timeslice archives. */
-bool inputs_are_archives(const struct manifest *manifest);
-
 /* What its result says, else --run, else its name; or UNKNOWN. Run 0 stands for none. */
 int64_t run_of(const struct manifest *manifest, const char *path, const struct archive *archive);
 

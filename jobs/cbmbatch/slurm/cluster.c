@@ -55,6 +55,7 @@ int slurm_cluster_read(struct slurm_cluster *cluster, struct error *error)
     cluster->megabytes_per_node = limit_of(text, "\nMaxMemPerNode ");
     cluster->megabytes_per_cpu = limit_of(text, "\nMaxMemPerCPU ");
     cluster->enforces_limits = setting_has(text, "\nAccountingStorageEnforce ", "limits");
+    cluster->enforces_budgets = setting_has(text, "\nAccountingStorageEnforce ", "safe");
     const char *age = setting_of(text, "\nMinJobAge ");
     cluster->memory_seconds = age ? strtoul(age, NULL, 10) : 0;
     cluster->has_submit_plugin = setting_has(text, "\nJobSubmitPlugins ", "cbm");

@@ -12,6 +12,7 @@ struct slurm_cluster {
     size_t memory_seconds; /* a job that has ended stays in the queue at least that long */
     uint64_t megabytes_per_node, megabytes_per_cpu; /* for a job; UINT64_MAX without a limit */
     bool enforces_limits;                           /* those of QOS and associations */
+    bool enforces_budgets;                          /* it starts no job that could overrun one */
     bool has_submit_plugin, has_prolog, has_epilog; /* the suite's plugin; any prolog and epilog */
     bool submit_plugin_is_last, runs_prolog_at_allocation;
 };

@@ -18,9 +18,11 @@ static const char *const final_reasons[] = {"PerJob",
                                             "BadConstraints",
                                             "DependencyNeverSatisfied",
                                             "PartitionNodeLimit",
+                                            "permitted",
                                             NULL};
 /* These are final only if the job alone is beyond the limit. */
-static const char *const shared_limits[] = {"Cpu", "CPU", "Mem", "GRES", "Jobs", NULL};
+static const char *const shared_limits[] = {"Cpu",       "CPU",     "Mem",  "GRES", "Jobs",
+                                            "NodeLimit", "Billing", "Wall", NULL};
 
 bool job_reason_may_be_final(const char *reason)
 {
@@ -152,7 +154,7 @@ static void read_amounts(const char *text, uint64_t amounts[RESOURCE_COUNT])
     bool fits_a_node = strcmp(slurm_value_of(text, " NumTasks=").text, "1") == 0;
     for (enum resource i = RESOURCE_CPUS; i <= RESOURCE_GPUS; i++) {
         uint64_t amount = limits_parse_tres(tres.text, i);
-        amounts[i] = amount != NO_LIMIT && (fits_a_node || i == RESOURCE_GPUS) ? amount : 0;
+        amounts[i] = amount != NO_LIMIT && (fits_a_node || i > RESOURCE_MEGABYTES) ? amount : 0;
     }
     uint64_t least_minutes = sbatch_parse_minutes(slurm_value_of(text, " TimeMin=").text);
     amounts[RESOURCE_MINUTES] =

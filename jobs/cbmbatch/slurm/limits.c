@@ -24,37 +24,49 @@ static const struct {
     [RESOURCE_MINUTES] = {"minutes", NULL, "-- --time="},
     [RESOURCE_CPUS] = {"CPUs", "cpu=", "--cpus "},
     [RESOURCE_MEGABYTES] = {"MB of memory", "mem=", "-- --mem="},
+    [RESOURCE_NODES] = {"nodes", "node=", NULL},
+    [RESOURCE_BILLING] = {"billing units", "billing=", NULL},
     [RESOURCE_GPUS] = {"GPUs", "gres/gpu=", "--gpus "},
     [RESOURCE_CPU_MINUTES] = {"CPU minutes", "cpu=", NULL},
     [RESOURCE_JOBS] = {"jobs in the queue", NULL, NULL},
     [RESOURCE_RUNNING_JOBS] = {"running jobs", NULL, NULL},
 };
 
+enum bound {
+    AT_MOST,
+    AT_LEAST,
+    SHARED, /* by a group; that of each account above the user's holds too */
+    BUDGET  /* likewise, but for all jobs there have been */
+};
+
 /* The columns that sacctmgr is asked for. Each limits the resources from `first` to `last`. */
 static const struct {
     const char *name;
     enum resource first, last;
-    bool is_least;
+    enum bound bound;
 } columns[] = {
-    {"MaxWall", RESOURCE_MINUTES, RESOURCE_MINUTES, false},
-    {"MaxTRESPerJob", RESOURCE_CPUS, RESOURCE_GPUS, false},
-    {"MaxTRESPerNode", RESOURCE_CPUS, RESOURCE_GPUS, false},
-    {"GrpTRES", RESOURCE_CPUS, RESOURCE_GPUS, false},
-    {"MaxTRESMinsPerJob", RESOURCE_CPU_MINUTES, RESOURCE_CPU_MINUTES, false},
-    {"GrpTRESRunMins", RESOURCE_CPU_MINUTES, RESOURCE_CPU_MINUTES, false},
-    {"MaxJobs", RESOURCE_RUNNING_JOBS, RESOURCE_RUNNING_JOBS, false},
-    {"GrpJobs", RESOURCE_RUNNING_JOBS, RESOURCE_RUNNING_JOBS, false},
-    {"MaxSubmitJobs", RESOURCE_JOBS, RESOURCE_JOBS, false},
-    {"GrpSubmitJobs", RESOURCE_JOBS, RESOURCE_JOBS, false},
+    {"MaxWall", RESOURCE_MINUTES, RESOURCE_MINUTES, AT_MOST},
+    {"MaxTRESPerJob", RESOURCE_CPUS, RESOURCE_GPUS, AT_MOST},
+    {"MaxTRESPerNode", RESOURCE_CPUS, RESOURCE_GPUS, AT_MOST},
+    {"MaxTRESMinsPerJob", RESOURCE_CPU_MINUTES, RESOURCE_CPU_MINUTES, AT_MOST},
+    {"MaxJobs", RESOURCE_RUNNING_JOBS, RESOURCE_RUNNING_JOBS, AT_MOST},
+    {"MaxSubmitJobs", RESOURCE_JOBS, RESOURCE_JOBS, AT_MOST},
+    {"GrpTRES", RESOURCE_CPUS, RESOURCE_GPUS, SHARED},
+    {"GrpTRESRunMins", RESOURCE_CPU_MINUTES, RESOURCE_CPU_MINUTES, SHARED},
+    {"GrpJobs", RESOURCE_RUNNING_JOBS, RESOURCE_RUNNING_JOBS, SHARED},
+    {"GrpSubmitJobs", RESOURCE_JOBS, RESOURCE_JOBS, SHARED},
+    {"GrpWall", RESOURCE_MINUTES, RESOURCE_MINUTES, BUDGET},
+    {"GrpTRESMins", RESOURCE_CPU_MINUTES, RESOURCE_CPU_MINUTES, BUDGET},
     /* Only a QOS has these. */
-    {"MaxTRESPerUser", RESOURCE_CPUS, RESOURCE_GPUS, false},
-    {"MaxTRESPerAccount", RESOURCE_CPUS, RESOURCE_GPUS, false},
-    {"MaxSubmitJobsPerAccount", RESOURCE_JOBS, RESOURCE_JOBS, false},
-    {"MaxJobsPerAccount", RESOURCE_RUNNING_JOBS, RESOURCE_RUNNING_JOBS, false},
-    {"MinTRESPerJob", RESOURCE_CPUS, RESOURCE_GPUS, true},
+    {"MaxTRESPerUser", RESOURCE_CPUS, RESOURCE_GPUS, AT_MOST},
+    {"MaxTRESPerAccount", RESOURCE_CPUS, RESOURCE_GPUS, AT_MOST},
+    {"MaxSubmitJobsPerAccount", RESOURCE_JOBS, RESOURCE_JOBS, AT_MOST},
+    {"MaxJobsPerAccount", RESOURCE_RUNNING_JOBS, RESOURCE_RUNNING_JOBS, AT_MOST},
+    {"MinTRESPerJob", RESOURCE_CPUS, RESOURCE_GPUS, AT_LEAST},
 };
 enum {
-    ASSOCIATION_COLUMNS = 10,
+    MOST_ACCOUNT_LEVELS = 8,
+    ASSOCIATION_COLUMNS = 12,
     QOS_COLUMNS = sizeof columns / sizeof *columns
 };
 
@@ -154,9 +166,12 @@ struct row {
     const char *owner, *name;
 };
 
-static void take_rows(struct limits *limits, const struct row *rows, size_t row_count)
+static void take_rows(struct limits *limits, const struct row *rows, size_t row_count,
+                      bool with_budgets)
 {
     for (size_t i = 0; i < QOS_COLUMNS; i++) {
+        if (columns[i].bound == BUDGET && !with_budgets)
+            continue;
         for (enum resource kind = columns[i].first; kind <= columns[i].last; kind++) {
             for (const struct row *row = rows; row < rows + row_count; row++) {
                 struct slurm_value value = field(i < row->count ? row->line : "", '|', i);
@@ -165,11 +180,12 @@ static void take_rows(struct limits *limits, const struct row *rows, size_t row_
                                                            : limits_parse_tres(value.text, kind);
                 if (amount == NO_LIMIT)
                     continue;
-                if (!columns[i].is_least)
+                if (columns[i].bound != AT_LEAST)
                     lower(&limits->most[kind], amount, columns[i].name, row->owner, row->name);
                 else if (amount > limits->least[kind].amount)
                     set_limit(&limits->least[kind], amount, columns[i].name, row->owner, row->name);
-                break;
+                if (columns[i].bound < SHARED || row->count == QOS_COLUMNS)
+                    break;
             }
         }
     }
@@ -231,16 +247,14 @@ static const char *find_association(struct slurm_site *site, const char *account
     return found;
 }
 
-/* The account's own row has the limits that its users share. */
+/* The account's own row has the limits that its users share, and last its parent. */
 static const char *find_account(struct slurm_site *site, const char *account)
 {
-    if (!*account)
-        return "";
     struct words what = {0};
     WORDS_ADD(&what, "association", "user=");
     words_addf(&what, "account=%s", account);
     words_addf(&what, "cluster=%s", site->cluster.name);
-    const char *line = ask_accounting(site, &what, ASSOCIATION_COLUMNS, "User");
+    const char *line = ask_accounting(site, &what, ASSOCIATION_COLUMNS, "User,ParentName");
     while (*line && !field_is(line, ASSOCIATION_COLUMNS, ""))
         line = next_line(line);
     return line;
@@ -261,13 +275,20 @@ static bool take_accounting(struct limits *limits, struct slurm_site *site, stru
     struct row inherited = find_qos(site, partition_qos);
     struct slurm_value flags = field(own.line, '|', QOS_COLUMNS);
     bool own_wins = strstr(flags.text, "OverPartQOS");
-    const struct row rows[] = {
+    struct row rows[3 + MOST_ACCOUNT_LEVELS] = {
         own_wins ? own : inherited,
         own_wins ? inherited : own,
         {association, ASSOCIATION_COLUMNS, "your association with", account.text},
-        {find_account(site, account.text), ASSOCIATION_COLUMNS, "account", account.text},
     };
-    take_rows(limits, rows, sizeof rows / sizeof *rows);
+    struct slurm_value accounts[MOST_ACCOUNT_LEVELS + 1] = {account};
+    size_t levels = 0;
+    for (; levels < MOST_ACCOUNT_LEVELS && *accounts[levels].text; levels++) {
+        const char *line = find_account(site, accounts[levels].text);
+        rows[3 + levels] =
+            (struct row){line, ASSOCIATION_COLUMNS, "account", accounts[levels].text};
+        accounts[levels + 1] = field(line, '|', ASSOCIATION_COLUMNS + 1);
+    }
+    take_rows(limits, rows, 3 + levels, site->cluster.enforces_budgets);
     return strstr(flags.text, "PartitionTimeLimit");
 }
 

@@ -12,6 +12,8 @@ enum resource {
     RESOURCE_MINUTES,
     RESOURCE_CPUS,
     RESOURCE_MEGABYTES,
+    RESOURCE_NODES,
+    RESOURCE_BILLING,
     RESOURCE_GPUS,
     RESOURCE_CPU_MINUTES,
     RESOURCE_JOBS, /* in the queue at a time */

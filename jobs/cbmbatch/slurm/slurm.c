@@ -47,11 +47,12 @@ char *slurm_ask(struct words *command, struct error *error)
     return text;
 }
 
-int slurm_try(const struct words *command, struct error *error)
+/* Runs a command of which only the success matters, and frees it. */
+static int tell(struct words *command, struct error *error)
 {
-    struct process_output output;
-    int status = run(command, QUERY_SECONDS, &output, error);
-    process_output_free(&output);
+    char *text = slurm_ask(command, error);
+    int status = text ? 0 : -1;
+    free(text);
     return status;
 }
 
@@ -120,9 +121,7 @@ int slurm_reschedule(int64_t job_id, const struct words *after_jobs, int seconds
     words_addf(&command, "StartTime=now+%d", seconds);
     words_add_joined(&command,
                      after_jobs->count ? "Dependency=afterany:" : "Dependency=", after_jobs, ':');
-    int status = slurm_try(&command, error);
-    words_free(&command);
-    return status;
+    return tell(&command, error);
 }
 
 int slurm_requeue_own_job(int64_t job_id, struct error *error)
@@ -132,9 +131,7 @@ int slurm_requeue_own_job(int64_t job_id, struct error *error)
     struct words command = {0};
     WORDS_ADD(&command, "scontrol", "requeue");
     words_addf(&command, "%lld", (long long)job_id);
-    int status = slurm_try(&command, error);
-    words_free(&command);
-    return status;
+    return tell(&command, error);
 }
 
 int slurm_submit(const struct words *command, int64_t *job_id, char **remarks, struct error *error)
@@ -177,9 +174,7 @@ int slurm_cancel(const struct words *jobs, struct error *error)
         WORDS_ADD(&command, "scancel", "--quiet");
         for (size_t i = 0; i < JOBS_PER_SCANCEL && next < jobs->count; i++)
             words_add(&command, jobs->items[next++]);
-        int status = slurm_try(&command, error);
-        words_free(&command);
-        if (status < 0)
+        if (tell(&command, error) < 0)
             return -1;
     }
     return 0;

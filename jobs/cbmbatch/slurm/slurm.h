@@ -22,9 +22,6 @@ enum slurm_refusal slurm_refusal_of(const struct error *error);
  * caller to free, or NULL. */
 char *slurm_ask(struct words *command, struct error *error);
 
-/* Runs a command of which only the success matters. */
-int slurm_try(const struct words *command, struct error *error);
-
 /* For the answers: a text that is digits only, and how many parts a separator makes of a text. */
 bool slurm_parse_number(const char *text, int64_t *number);
 size_t slurm_count_parts(const char *text, char separator);

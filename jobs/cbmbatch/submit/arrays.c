@@ -262,7 +262,7 @@ static int submit_fitting(struct round *round, const struct request *request,
     make_job(&job, round, request, candidates, count);
     bool is_limited = job.limits.most[RESOURCE_JOBS].amount != NO_LIMIT;
     int status = is_limited ? -1 : submit_array(round, &job, request, candidates, count, error);
-    /* There may also be a limit that could not be read, such as that of a parent account. */
+    /* There may also be a limit that could not be read, as while slurmdbd is away. */
     if (is_limited || (status < 0 && slurm_refusal_of(error) == REFUSAL_FULL)) {
         size_t fitting = count_fitting(&job, round, request, count, error);
         bool went =
