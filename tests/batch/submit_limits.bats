@@ -7,10 +7,6 @@ setup_file() {
     batch_setup_file --no-plugins --accounting --slurm-setting 'PartitionName=other Nodes=ALL'
     local jobs
     for jobs in 1 2 4 8; do echo "most$jobs MaxSubmitJobsPerUser=$jobs"; done | add_qos
-    # A requeued job that stops late waits for its credential to expire, by default for two minutes.
-    sed -i '/^AuthInfo=/s/$/,cred_expire=15/' "$SANDBOX/slurm.conf"
-    cbm-sandbox stop "$SANDBOX" controller
-    cbm-sandbox start "$SANDBOX" controller
 }
 teardown_file() { sandbox_down; }
 setup() { batch_setup; }
@@ -125,4 +121,5 @@ outlook() {
     sbatch --hold --qos=most4 --wrap=true
     run -75 sbatch --wait --qos=most4 --output=own.log --wrap='cbmbatch follow-up out'
     grep -q 'there is no follow-up job' own.log
+    run -1 grep 'trying again' own.log
 }

@@ -1,8 +1,10 @@
 /* cbmbatch follow-up: what the two jobs of jobs/cbmbatch/dataset/follow_up.h run. */
 #include "jobs/cbmbatch/commands/commands.h"
 
+#include "common/text.h"
 #include "jobs/cbmbatch/commands/paths.h"
 #include "jobs/cbmbatch/commands/status_view.h"
+#include "jobs/cbmbatch/dataset/follow_up.h"
 #include "jobs/cbmbatch/slurm/environment.h"
 #include "jobs/cbmbatch/slurm/slurm.h"
 #include "jobs/cbmbatch/submit/after_ok.h"
@@ -51,16 +53,20 @@ static int follow_plan(struct dataset *dataset, bool after_ok, int64_t own_job, 
     return status;
 }
 
-/* No one watches a job, so it waits for a controller or a file system that is away for a moment. */
+/* No one watches our own jobs, so they wait for a controller or a file system that is away for a
+ * moment. A user's job gets the error at once. */
 static int follow_plan_patiently(struct dataset *dataset, bool after_ok, struct error *error)
 {
     const char *variable = getenv("SLURM_JOB_ID");
     int64_t own_job = variable ? strtoll(variable, NULL, 10) : 0;
+    const char *name = getenv("SLURM_JOB_NAME");
+    bool is_ours =
+        own_job > 0 && name &&
+        text_ends_with(name, follow_up_name(after_ok ? FOLLOW_UP_AFTER_OK : FOLLOW_UP_ROUND));
     for (unsigned try = 1;; try++) {
         int status = follow_plan(dataset, after_ok, own_job, error);
-        if (status >= 0 || own_job == 0 || try == MOST_TRIES ||
-            error->kind == ERROR_MISSING_INPUT || error->kind == ERROR_DAMAGED ||
-            error->kind == ERROR_CONFIGURATION)
+        if (status >= 0 || !is_ours || try == MOST_TRIES || error->kind == ERROR_MISSING_INPUT ||
+            error->kind == ERROR_DAMAGED || error->kind == ERROR_CONFIGURATION)
             return status;
         program_say("%s; trying again", error->message);
         sleep(1U << try);

@@ -149,7 +149,7 @@ void inspect_dataset(struct dataset *dataset)
             note_comparison(dataset, i, true, &error);
         remember_input(dataset, archive);
         int64_t bytes =
-            archive->found.input_touched
+            done && archive->found.input_touched
                 ? BYTES_PER_FILE + input_checksum_bytes(&dataset->manifest, done->input_size)
                 : 0;
         if (bytes > 0 && bytes <= left) {
