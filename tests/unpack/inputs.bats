@@ -35,6 +35,14 @@ rows() {
     prints 6 json rows.json .timeslices
 }
 
+@test "timeslices that differ only in other detectors are no copies" {
+    for seed in 1 2; do
+        synth $seed.tsa --detectors tof --timeslices 1 --seed $seed
+    done
+    rows 1.tsa 2.tsa
+    prints 2 json rows.json .timeslices
+}
+
 @test "a chosen detector without data is warned of" {
     fails 0 'warning: the input has no STS data' unpack "$DATA/no_sts.tsa"
     run -0 unpack "$RUN/run_0000.tsa"

@@ -108,7 +108,7 @@ record_messages() {
 }
 
 @test "rotated files hold their own counters, and duplicates are found across them" {
-    options=(--rules production --time-offset 0 --duplicates time --trigger "100,3,0,-30,30")
+    options=(--verbatim --rules production --time-offset 0 --duplicates time --trigger "100,3,0,-30,30")
     synth one.tsa --timeslices 1
     unpack one.tsa one.tsa "$RUN" "${options[@]}" -o all.h5 --summary all.json
     for threads in 1 3; do

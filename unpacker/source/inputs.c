@@ -144,6 +144,12 @@ static int take_fingerprint(const struct timeslice *slice, uint64_t *print, stru
     *print = XXH3_64bits_withSeed(&slice->start, sizeof slice->start, slice->index);
     *print = XXH3_64bits_withSeed(slice->descriptors,
                                   slice->descriptor_count * sizeof *slice->descriptors, *print);
+    /* Those that are not chosen tell timeslices apart too, if there are no others. */
+    for (size_t i = 0; i < slice->component_count; i++) {
+        const struct component *component = &slice->components[i];
+        size_t size = component->microslice_count > 0 ? sizeof component->first : 0;
+        *print = XXH3_64bits_withSeed(&component->first, size, *print + component->block_size);
+    }
     for (size_t end = 0; slice->part_count > 0 && end < 2; end++) {
         char bytes[SAMPLE_BYTES];
         struct part sample = slice->parts[end * (slice->part_count - 1)];
