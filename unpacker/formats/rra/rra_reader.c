@@ -225,6 +225,15 @@ static bool is_wanted(const struct rra_reader *reader, int list)
     return table != NO_TABLE && reader->base.wanted & table_bit((size_t)table);
 }
 
+/* Events have no fixed size by which to skip them. Hits name their clusters by places that change
+ * when those are sorted. */
+static bool must_read(const struct rra_reader *reader, int list)
+{
+    return reader->tables[list] != NO_TABLE &&
+           (is_wanted(reader, list) || list == RRA_EVENTS ||
+            (list == RRA_CLUSTERS && is_wanted(reader, RRA_HITS)));
+}
+
 /* Holding a timeslice's digis takes memory, and is of use only if events follow. */
 static bool needs_ranges(const struct rra_reader *reader, int list)
 {
@@ -427,9 +436,7 @@ static int read_batch(struct rra_reader *reader, struct batch *batch, struct err
                 rra_digis_start(&reader->digis[reader->list], rra_lists[reader->list].element_size,
                                 reader->elements_left, needs_ranges(reader, reader->list));
         }
-        /* Events have no fixed size by which to skip them. */
-        bool is_read =
-            is_wanted(reader, reader->list) || (table != NO_TABLE && reader->list == RRA_EVENTS);
+        bool is_read = must_read(reader, reader->list);
         uint64_t before = reader->elements_left;
         if ((is_read ? read_rows(reader, batch, error) : skip_rest_of_list(reader, error)) < 0)
             return -1;
