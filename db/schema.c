@@ -135,12 +135,14 @@ static const char *const migration_3[] = {
     "  COALESCE(SUM(r.digis), 0) AS digis" ARCHIVES_WITH_RESULT
     "  WHERE d.workload = 'unpack' GROUP BY a.dataset_id, a.run) g ON g.dataset_id = d.id",
 
-    /* The whole numbers in a summary, except those that count nothing in the data. */
+    /* The whole numbers in a summary, except those that count nothing in the data. What the
+     * output holds of a count, stored_NAME, takes its place. */
     "CREATE OR REPLACE VIEW archive_counts AS SELECT"
     "  d.name AS dataset, d.owner, a.position, a.run, k.name,"
     "  IF(k.name = 'digis' AND d.workload = 'unpack', r.digis,"
-    "   CAST(JSON_EXTRACT(s.summary, CONCAT('$.', JSON_QUOTE(k.name))) AS SIGNED)) AS "
-    "count" ARCHIVES_WITH_RESULT
+    "   CAST(COALESCE(JSON_EXTRACT(s.summary, CONCAT('$.', JSON_QUOTE(CONCAT('stored_', k.name)))),"
+    "    JSON_EXTRACT(s.summary, CONCAT('$.', JSON_QUOTE(k.name)))) AS SIGNED))"
+    "  AS count" ARCHIVES_WITH_RESULT
     " JOIN summaries s ON s.dataset_id = a.dataset_id AND s.position = a.position"
     "  AND s.number = a.result_attempt"
     " JOIN JSON_TABLE(JSON_KEYS(s.summary), '$[*]'"

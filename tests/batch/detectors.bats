@@ -35,3 +35,15 @@ teardown() { batch_teardown; }
     [[ $output == *"  tof_digis   "[1-9]*"  events      "[1-9]* ]]
     cbmbatch verify "$NAME"
 }
+
+@test "with --events-only, status and SQL count the digis that the output holds" {
+    cbmunpack synth -o 2391_1.tsa --detectors all --write-parameters parameters --timeslices 1 \
+        --no-sync --summary made.json
+    age 2391_1.tsa
+    cbmbatch submit "$NAME" 2391_1.tsa --output out --parameters parameters --detectors all \
+        --event-config parameters/EventbuildConfig.yaml --events-only --local
+    held=$(($(cbmunpack dump out/2391_1.h5 --detector tof | wc -l) - 1))
+    ((held > 0 && held < $(jq .tof_digis made.json)))
+    prints "$held" jq .counts.tof_digis < <(cbmbatch status "$NAME" --json)
+    prints "$held" sql "SELECT count FROM archive_counts WHERE dataset = '$NAME' AND name = 'tof_digis'"
+}

@@ -39,6 +39,8 @@ static int place(struct sink *sink, struct batch *batch, struct error *error)
     struct outputs *outputs = (struct outputs *)sink;
     if (!outputs->writer && open_next(outputs, error) < 0)
         return -1;
+    for (size_t i = 0; i < outputs->options.content->table_count; i++)
+        outputs->rows[i] += batch->tables[i].rows;
     return sink_place(&outputs->writer->sink, batch, error);
 }
 

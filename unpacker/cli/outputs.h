@@ -13,6 +13,7 @@ struct outputs {
     struct sink sink;
     struct sections sections;
     uint64_t bytes, files; /* committed */
+    uint64_t rows[MAX_TABLES];
 
     const struct arguments *arguments;
     struct writer_options options;

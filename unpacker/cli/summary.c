@@ -50,6 +50,19 @@ static uint64_t stored_digis(const struct request *request, const json_t *counte
     return count_in(counters, request_has(request, "events-only") ? "event_digis" : "digis");
 }
 
+static void add_stored(json_t *summary, const struct outcome *outcome)
+{
+    const struct content *content = &outcome->request->loaded.settings.content;
+    json_object_set_new(summary, "stored_digis",
+                        json_from_unsigned(stored_digis(outcome->request, summary)));
+    for (size_t i = 0; i < content->table_count; i++)
+        if (outcome->stored & table_bit(i)) {
+            char key[64];
+            snprintf(key, sizeof key, "stored_%s", table_count_key(&content->tables[i].spec).text);
+            json_object_set_new(summary, key, json_from_unsigned(outcome->stored_rows[i]));
+        }
+}
+
 static void add_contents(json_t *summary, const struct outcome *outcome)
 {
     const struct request *request = outcome->request;
@@ -64,8 +77,7 @@ static void add_contents(json_t *summary, const struct outcome *outcome)
                 json_from_unsigned(count_in(passed_over, name) + report->passed_over[system]));
         }
     json_object_set_new(summary, "passed_over", passed_over);
-    json_object_set_new(summary, "stored_digis",
-                        json_from_unsigned(stored_digis(request, summary)));
+    add_stored(summary, outcome);
     json_object_set_new(summary, "lost_percent", json_real(lost_percent(&report->detectors)));
     json_object_set_new(summary, "verbatim", json_boolean(request_has(request, "verbatim")));
     if (request->loaded.setup.has_run)

@@ -9,6 +9,8 @@ struct outcome {
     struct unpack_report report;
     const char *output; /* the last one; NULL without one */
     uint64_t output_bytes, output_files;
+    table_set stored; /* the tables that the output has */
+    uint64_t stored_rows[MAX_TABLES];
     const struct feed *feed; /* NULL if the inputs were archives */
     const struct request *request;
     double seconds;

@@ -130,6 +130,8 @@ static int unpack(struct request *request, const struct arguments *arguments, st
     outcome->feed = work->settings->source.feed;
     outcome->output_bytes = work->outputs.bytes;
     outcome->output_files = work->outputs.files;
+    outcome->stored = outcome->output_files > 0 ? ~work->outputs.sink.ignored : 0;
+    memcpy(outcome->stored_rows, work->outputs.rows, sizeof outcome->stored_rows);
     if (work->settings->sections)
         outcome->output = work->outputs.path;
     if (status == 0 && unpack_check_loss(work->settings, &outcome->report, error) < 0)

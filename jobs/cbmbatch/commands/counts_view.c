@@ -11,15 +11,16 @@ enum {
 };
 
 struct keys {
-    char names[MAX_COUNTS][32];
+    /* Each NAME is followed by stored_NAME, which wins where a summary has it. */
+    char names[2 * MAX_COUNTS][40];
     size_t count;
 };
 
 static void add_key(struct keys *keys, const char *start, size_t length, const char *end)
 {
-    if (keys->count < MAX_COUNTS)
-        snprintf(keys->names[keys->count++], sizeof *keys->names, "%.*s%s", (int)length, start,
-                 end);
+    for (int i = 0; i < 2 && keys->count < 2 * MAX_COUNTS; i++)
+        snprintf(keys->names[keys->count++], sizeof *keys->names, "%s%.*s%s", i ? "stored_" : "",
+                 (int)length, start, end);
 }
 
 /* No summary has sts_digis, so that key stays without a count. */
@@ -42,14 +43,15 @@ static void choose_keys(struct keys *keys, const json_t *settings)
 
 static void add_summary(json_t *sums, const struct keys *keys, const char *summary)
 {
-    struct json_member members[MAX_COUNTS];
+    struct json_member members[2 * MAX_COUNTS];
     for (size_t i = 0; i < keys->count; i++)
         members[i] = (struct json_member){.key = keys->names[i]};
     char *copy = strdup(summary);
     bool is_read = copy && flat_json_read(copy, members, keys->count);
-    for (size_t i = 0; is_read && i < keys->count; i++) {
+    for (size_t i = 0; is_read && i < keys->count; i += 2) {
+        int64_t count = members[members[i + 1].number >= 0 ? i + 1 : i].number;
         json_int_t sum = json_integer_value(json_object_get(sums, keys->names[i]));
-        if (members[i].number >= 0 && !__builtin_add_overflow(sum, members[i].number, &sum))
+        if (count >= 0 && !__builtin_add_overflow(sum, count, &sum))
             json_object_set_new(sums, keys->names[i], json_integer(sum));
     }
     free(copy);
