@@ -55,7 +55,7 @@ start_job() {
 }
 
 process_of() {
-    pgrep --user alice --exact sleep | while read -r process; do
+    pgrep --euid alice --exact sleep | while read -r process; do
         grep -q "/job_$1/step_batch/" "/proc/$process/cgroup" && echo "$process"
     done | grep .
 }
