@@ -1,9 +1,9 @@
 /* The muon chambers: their descriptor, and the choice of their parameters. */
 #include "unpacker/detectors/much/much.h"
 
+#include "unpacker/detectors/words/par_time_offset.h"
 #include "unpacker/parameters/par_file.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 
 static const struct option_spec options[] = {
@@ -24,6 +24,7 @@ const struct file_spec much_readout_file = {
 };
 static const struct file_spec mask_file = {.option = "much-mask", .is_optional = true};
 
+/* Puts the name into the remedy, if the run is known. Always gives -1. */
 static int name_readout_of_run(struct loader *loader, struct error *error)
 {
     static const unsigned first_runs[] = {0, 2060, 2163, 2292, 2316, 2367, 2398};
@@ -36,29 +37,19 @@ static int name_readout_of_run(struct loader *loader, struct error *error)
     return error_remedy(error, READOUT_REMEDY("%s"), endings[period]);
 }
 
-/* A .par file has no time offset. These are the ones of CbmRoot's macro. */
-static int choose_time_offset(struct much *much, struct loader *loader, struct error *error)
-{
-    static const unsigned first_runs[] = {0, 2160, 2350};
-    static const int32_t offsets[] = {-2221, -1020, -980};
-    size_t count = sizeof offsets / sizeof *offsets, period = count - 1;
-    if (loader_period(loader, first_runs, count, &period, error) < 0)
-        return -1;
-    much->time_offset = offsets[period];
-    loader_describe(loader, "much_time_offset_setting", json_sprintf("%d", much->time_offset));
-    return 0;
-}
-
 static int read_readout(struct much *much, struct loader *loader, struct error *error)
 {
+    static const struct par_time_offsets offsets = {"much_time_offset_setting", -2221, -1020, -980};
     struct parameter_file *file;
-    if (loader_file(loader, &much_readout_file, &file, error) < 0)
-        return strcmp(error->remedy, much_readout_file.remedy) == 0
-                   ? name_readout_of_run(loader, error)
-                   : -1;
+    if (loader_file(loader, &much_readout_file, &file, error) < 0) {
+        bool is_not_given = strcmp(error->remedy, much_readout_file.remedy) == 0;
+        return is_not_given ? name_readout_of_run(loader, error) : -1;
+    }
     if (!par_is_par_file(file))
         return much_read_yaml(much, file, error);
-    return much_read_par(much, file, error) < 0 ? -1 : choose_time_offset(much, loader, error);
+    if (much_read_par(much, file, error) < 0)
+        return -1;
+    return choose_par_time_offset(&offsets, loader, &much->time_offset, error);
 }
 
 void much_mask(struct much *much, uint32_t address)

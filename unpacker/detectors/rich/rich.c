@@ -1,10 +1,9 @@
 /* The descriptor of RICH, and the choice of its parameters. */
 #include "unpacker/detectors/rich/rich.h"
 
-#include "unpacker/parameters/loader.h"
+#include "unpacker/detectors/words/par_time_offset.h"
 #include "unpacker/parameters/par_file.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 
 static const struct option_spec options[] = {
@@ -19,19 +18,6 @@ const struct file_spec rich_readout_file = {
     .remedy = "give --rich-readout mRichPar_70.par, from CbmRoot's macro/beamtime/mcbm2024; it "
               "serves all runs",
 };
-
-/* A .par file has no time offset. These are the ones of CbmRoot's macro. */
-static int choose_time_offset(struct rich *rich, struct loader *loader, struct error *error)
-{
-    static const unsigned first_runs[] = {0, 2160, 2350};
-    static const int32_t offsets[] = {-1200, 50, 100};
-    size_t count = sizeof offsets / sizeof *offsets, period = count - 1;
-    if (loader_period(loader, first_runs, count, &period, error) < 0)
-        return -1;
-    rich->time_offset = offsets[period];
-    loader_describe(loader, "rich_time_offset_setting", json_sprintf("%d", rich->time_offset));
-    return 0;
-}
 
 static int by_id(const void *first, const void *second)
 {
@@ -62,9 +48,12 @@ static int add_addresses(struct rich *rich, struct content *content, size_t tabl
 static int read_readout(struct rich *rich, struct parameter_file *file, struct loader *loader,
                         struct error *error)
 {
+    static const struct par_time_offsets offsets = {"rich_time_offset_setting", -1200, 50, 100};
     if (!par_is_par_file(file))
         return rich_read_yaml(rich, file, error);
-    return rich_read_par(rich, file, error) < 0 ? -1 : choose_time_offset(rich, loader, error);
+    if (rich_read_par(rich, file, error) < 0)
+        return -1;
+    return choose_par_time_offset(&offsets, loader, &rich->time_offset, error);
 }
 
 static int open_rich(struct instance *instance, struct loader *loader, struct error *error)
