@@ -139,3 +139,12 @@ python_hits() {
     track_hits --detectors sts,tof --event-config tof.yaml --summary tof.json
     jq --exit-status '.events > 0 and .hits > 0 and .hits_in_events == 0' tof.json
 }
+
+@test "a burst whose hits do not fit in memory is exit 71, and names its module" {
+    synth a.tsa --shape dense-epoch --write-parameters parameters
+    ulimit -d 400000
+    run -71 cbmunpack unpack a.tsa --parameters parameters --run 2391 --hits --backend cpu \
+        --threads 1 -o a.h5
+    contains "$output" 'the hits of module 0x10' 'out of memory' 'square of its digis'
+    [[ ! -e a.h5 ]]
+}

@@ -10,6 +10,7 @@
 #include "unpacker/stages/sts_hits/cpu/kernels.h"
 #include "unpacker/stages/sts_hits/formulas.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -105,6 +106,14 @@ static int count_rows(const struct cpu *cpu, size_t module, const struct module_
     return 0;
 }
 
+/* The work on a module can fail only for its size. */
+static int refuse_burst(uint32_t address, struct error *error)
+{
+    error_prefix(error, "the hits of module 0x%08" PRIx32, address);
+    return error_remedy(error, "the hits of a burst grow with the square of its digis; give more "
+                               "memory, use fewer --threads, or --mask the noisy channels");
+}
+
 static int compute(struct backend *backend, struct timeslice_work *work, size_t number,
                    struct worker *worker)
 {
@@ -126,10 +135,12 @@ static int compute(struct backend *backend, struct timeslice_work *work, size_t 
         const size_t module = piece->first_module + i;
         struct module_result *result = &results_of(cpu, piece->window)[module];
         status = cpu->kernels->find_in_module(&piece_work, module, result);
-        if (status < 0 || !only_counts(cpu))
-            continue;
-        status = count_rows(cpu, module, result, worker);
-        arena_clear(&scratch->arena);
+        if (status == 0 && only_counts(cpu)) {
+            status = count_rows(cpu, module, result, worker);
+            arena_clear(&scratch->arena);
+        }
+        if (status < 0)
+            return refuse_burst(cpu->finder->parameters.addresses[module], worker->error);
     }
     worker->seconds[STEP_HITS] += clock_lap(&last);
     return status;
