@@ -92,7 +92,7 @@ END
             cbmunpack diff all.h5 "one.$ending"
         done
     done
-    fails 64 "no list of clusters" cbmunpack dump one.h5 --clusters
+    fails 64 "no table clusters, only hits" cbmunpack dump one.h5 --clusters
     fails 64 "would lack the clusters" find_hits small.tsa -o all.csv
 }
 
@@ -179,4 +179,13 @@ END
         ((share > 85 && share < 200))
     done
     (($(json hits.json .megabytes) > $(json digis.json .megabytes)))
+}
+
+@test "events that --store asks for are not left out of a file" {
+    printf '%s\n' 'trigger: {detector: STS, window: 20, threshold: 4, deadtime: 10}' \
+        'eventbuilder: {STS: [-10, 40]}' >events.yaml
+    for name in a.rra a.csv; do
+        fails 64 'would lack the events' find_hits small.tsa --event-config events.yaml \
+            --store hits,events -o $name
+    done
 }

@@ -74,7 +74,7 @@ assert datasets("all.h5") == whole' "$WHOLE"
     prints "$(described "$WHOLE" | jq -c '[.rules, .mask_checksum, .digis, null, true]')" \
         jq -c '[.rules, .mask_checksum, .digis, .masked, .digis_only]' <(described b.h5)
     prints null jq .rules <(described e.h5)
-    fails 64 "no list of events" cbmunpack dump b.h5 --events
+    fails 64 "no table events" cbmunpack dump b.h5 --events
 }
 
 @test "formats can be mixed, with a warning where settings cannot be compared" {
@@ -214,4 +214,18 @@ END
     merge a.csv --detector tof -o b.h5
     run -0 cbmunpack diff a.h5 b.h5
     contains "$output" 'Only A has much digis' 'tof digis in 1 timeslice'
+}
+
+@test "files of different detectors get answers that name the detectors" {
+    cbmunpack synth -o a.tsa --detectors sts,tof --write-parameters p --timeslices 1 --no-sync
+    from_a=(cbmunpack unpack a.tsa --parameters p --run 2391 --no-sync)
+    "${from_a[@]}" --detectors sts,tof -o both.h5
+    "${from_a[@]}" --detectors tof -o tof.h5
+    "${from_a[@]}" --detectors tof -o tof.rra
+    fails 65 'other detectors than both.h5: tof here, sts,tof there' merge both.h5 tof.h5 -o c.h5
+    contains "$(cbmunpack diff both.h5 tof.h5)" 'Only A has sts digis'
+    fails 64 'no table sts, only tof' cbmunpack dump tof.h5 --detector sts
+    fails 0 'no rows of sts, only of tof' cbmunpack dump tof.rra
+    fails 65 'no STS digis' cbmunpack report tof.h5 -o a.html
+    fails 65 'no STS digis' cbmunpack report tof.rra -o a.html
 }

@@ -120,11 +120,14 @@ static void print_uncompared(const struct diff_report *report)
              in_b = report->sides[1].present & table_bit(table);
         if (report->compared & table_bit(table) || (!in_a && !in_b))
             continue;
+        const struct table_word label = label_of(report, table);
+        const char *name = report->numbering.tables[table].spec.name;
         if (in_a && in_b)
-            printf("The %s are of two kinds; not compared.\n", label_of(report, table).text);
-        else
-            printf("Only %c has %s; not compared.\n", side_names[in_b],
-                   label_of(report, table).text);
+            printf("The %s are of two kinds; not compared.\n", label.text);
+        else if (strstr(label.text, name))
+            printf("Only %c has %s; not compared.\n", side_names[in_b], label.text);
+        else /* the other file has digis too, of other detectors */
+            printf("Only %c has %s %s; not compared.\n", side_names[in_b], name, label.text);
     }
 }
 

@@ -47,6 +47,24 @@ static int print_rows(struct digi_reader *reader, size_t table, const struct tex
     return status;
 }
 
+static struct name_list names_of(const struct content *content, table_set tables)
+{
+    struct name_list names = {""};
+    for (; tables; tables &= tables - 1)
+        name_list_add(&names, content->tables[table_set_first(tables)].spec.name);
+    return names;
+}
+
+/* An .rra file tells only at its end which tables it has. */
+static void warn_if_absent(const struct digi_reader *reader, size_t table)
+{
+    const table_set present = digi_reader_present(reader);
+    if (!(present & table_bit(table)))
+        program_say("warning: %s has no rows of %s, only of %s", reader->path,
+                    reader->content.tables[table].spec.name,
+                    names_of(&reader->content, present).text);
+}
+
 static int print_table(struct digi_reader *reader, const char *name, bool may_lack_it,
                        struct error *error)
 {
@@ -55,19 +73,25 @@ static int print_table(struct digi_reader *reader, const char *name, bool may_la
         name ? (size_t)content_find(content, name) : table_set_first(content_stored(content));
     bool is_stored = content->tables[table].is_stored;
     if (!is_stored && !may_lack_it) {
-        error_set(error, ERROR_USAGE, "%s: it has no list of %s", reader->path,
-                  table_label(&content->tables[table].spec).text);
+        error_set(error, ERROR_USAGE, "%s: it has no table %s, only %s", reader->path,
+                  content->tables[table].spec.name,
+                  names_of(content, content_stored(content)).text);
         return error_remedy(
             error, "unpack with --trigger, --event-config, --hits or --detectors to an .h5 file");
     }
     struct text_layout layout;
     text_layout_of(content, table, &layout);
     puts(csv_header_of(&layout).text);
-    if (is_stored)
-        return print_rows(reader, table, &layout, error);
-    program_say("warning: %s has no pulser stream; only .h5 files have one, and with "
-                "--verbatim only under --rules production",
-                reader->path);
+    if (!is_stored) {
+        program_say("warning: %s has no pulser stream; only .h5 files have one, and with "
+                    "--verbatim only under --rules production",
+                    reader->path);
+        return 0;
+    }
+    if (print_rows(reader, table, &layout, error) < 0)
+        return -1;
+    if (!name)
+        warn_if_absent(reader, table);
     return 0;
 }
 

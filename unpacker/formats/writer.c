@@ -26,11 +26,12 @@ static const struct digi_format *format_of(const struct writer_options *options,
     return NULL;
 }
 
-/* It only points at rows of other tables, or holds what a detector has set apart from its digis. */
-static bool is_extra(const struct content *content, size_t table)
+/* It only points at rows that are kept, or holds what a detector has set apart from its digis. */
+static bool is_extra(const struct content *content, size_t table, table_set kept)
 {
     const struct table_spec *spec = &content->tables[table].spec;
-    return table_column_of_role(spec, ROLE_FIRST_ROW) >= 0 ||
+    int range = table_column_of_role(spec, ROLE_FIRST_ROW);
+    return (range >= 0 && kept & table_bit(spec->columns[range].target)) ||
            (table > 0 && tables_are_siblings(spec, &content->tables[table - 1].spec));
 }
 
@@ -44,12 +45,13 @@ static int check_tables(const struct writer_options *options, const struct digi_
     table_set kept = format->writer->keeps(content);
     for (table_set left = stored & ~kept; left; left &= left - 1) {
         size_t table = table_set_first(left);
-        if (kept && (options->may_leave_out || is_extra(content, table)))
+        if (kept && (options->may_leave_out || is_extra(content, table, kept)))
             continue;
         error_set(error, ERROR_USAGE, "%s: this %s file would lack the %s", options->path,
                   format->endings[0], table_label(&content->tables[table].spec).text);
         return error_remedy(error,
-                            "write an .h5 file, from which 'cbmunpack dump' prints any table");
+                            "write an .h5 file, or change --store: a .csv file holds one table, "
+                            "and an .rra file the events of --event-config only with their digis");
     }
     return 0;
 }

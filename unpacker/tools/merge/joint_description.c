@@ -11,6 +11,20 @@ static void note_first(const char **first, bool fits, const char *path)
         *first = path;
 }
 
+/* Their settings differ too, but in ways that do not name the cause. */
+static int check_detectors(const struct joint_description *joint, const struct digi_reader *reader,
+                           struct error *error)
+{
+    const char *earlier = json_string_value(json_object_get(joint->shared, "detectors"));
+    const char *own = json_string_value(json_object_get(reader->content.description, "detectors"));
+    if (!earlier || !own || strcmp(earlier, own) == 0)
+        return 0;
+    error_set(error, ERROR_FOREIGN, "%s: made with other detectors than %s: %s here, %s there",
+              reader->path, joint->known_path, own, earlier);
+    return error_remedy(error, "merge joins timeslices, not detectors; unpack all parts with the "
+                               "same --detectors");
+}
+
 static int check_settings(struct joint_description *joint, const struct digi_reader *reader,
                           struct error *error)
 {
@@ -109,7 +123,7 @@ int joint_description_add(struct joint_description *joint, struct digi_reader *r
     }
     if (!joint->inputs || json_array_append_new(joint->parts, json_from_text(reader->path)) < 0)
         return error_no_memory(error);
-    if (check_settings(joint, reader, error) < 0)
+    if (check_detectors(joint, reader, error) < 0 || check_settings(joint, reader, error) < 0)
         return -1;
     bool is_bare = !is_whole || !reader->content.description ||
                    json_object_get(reader->content.description, DIGIS_ONLY);

@@ -31,6 +31,17 @@ static int count_batch(struct histograms *histograms, struct module_list *module
     return histograms_follow(histograms, batch, &reader->content, error);
 }
 
+/* A report on such a file would find no fault in the STS, whatever its state. */
+static int check_has_sts(const struct digi_reader *reader, struct error *error)
+{
+    int table = content_find(&reader->content, sts_digi_table.name);
+    if (digi_reader_present(reader) & table_bit((size_t)table))
+        return 0;
+    error_set(error, ERROR_NOTHING_USABLE, "%s: it has no STS digis, and a report is about those",
+              reader->path);
+    return error_remedy(error, "unpack the STS, and store its digis or give --histograms");
+}
+
 static int count_digis(struct histograms *histograms, struct digi_reader *reader,
                        const atomic_bool *stop, struct error *error)
 {
@@ -41,7 +52,9 @@ static int count_digis(struct histograms *histograms, struct digi_reader *reader
         status = stop && *stop ? error_set(error, ERROR_INTERRUPTED, "interrupted")
                                : count_batch(histograms, &modules, reader, &batch, error);
     batch_free(&batch);
-    return status < 0 ? -1 : histograms_settle_lengths(histograms, error);
+    if (status < 0 || check_has_sts(reader, error) < 0)
+        return -1;
+    return histograms_settle_lengths(histograms, error);
 }
 
 static void take_settings(struct histograms *histograms, const struct digi_reader *reader,
