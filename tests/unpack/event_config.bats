@@ -193,3 +193,12 @@ END
 @test "--trigger and --event-config exclude each other" {
     fails 64 "--trigger cannot go with --event-config" build "$CONFIG" --trigger 1,1,1,1,1
 }
+
+@test "events that a .csv or .rra file cannot hold are not left out unsaid" {
+    from_archive=(cbmunpack unpack "$ARCHIVE" --parameters "$PARAMETERS" --no-sync)
+    fails 0 'events are left out of a.rra' "${from_archive[@]}" --trigger 10,9,50,-20,30 -o a.rra
+    echo '{trigger: {detector: STS, window: 10, threshold: 9, deadtime: 50}, eventbuilder: {}}' >c.yaml
+    fails 0 'events are left out of a.csv' "${from_archive[@]}" --event-config c.yaml -o a.csv
+    run -0 "${from_archive[@]}" --event-config c.yaml -o b.rra
+    [[ $output != *'events are left out'* ]]
+}

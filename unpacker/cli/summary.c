@@ -195,6 +195,15 @@ static void tell_digis(const struct outcome *outcome)
         program_say("digis by detector: %s", shares);
 }
 
+/* It was to be stored, but the output's format has no place for it. */
+static bool is_left_out(const struct outcome *outcome, const char *name)
+{
+    const struct content *content = &outcome->request->loaded.settings.content;
+    int table = content_find(content, name);
+    return table >= 0 && outcome->stored &&
+           content_stored(content) & ~outcome->stored & table_bit((size_t)table);
+}
+
 static void tell_other_tables(const struct outcome *outcome)
 {
     json_t *counters = json_object();
@@ -203,8 +212,7 @@ static void tell_other_tables(const struct outcome *outcome)
     if (pulser > 0 && outcome->output &&
         outcome->request->loaded.settings.content.tables[0].is_stored)
         program_say("%s pulser digi%s %s", text_count(pulser).text, text_plural(pulser),
-                    text_ends_with(outcome->output, ".csv") ||
-                            text_ends_with(outcome->output, ".rra")
+                    is_left_out(outcome, "pulser")
                         ? "left out: only an .h5 file holds the pulser stream"
                         : "stored apart, in /pulser");
     uint64_t clusters = count_in(counters, "clusters"), hits = count_in(counters, "hits");
@@ -218,6 +226,8 @@ static void tell_other_tables(const struct outcome *outcome)
     if (request_has(outcome->request, "event-config"))
         program_say("%s event%s kept of %s trigger%s", text_count(events).text, text_plural(events),
                     text_count(triggers).text, text_plural(triggers));
+    if (events > 0 && is_left_out(outcome, "events"))
+        program_say("the events are left out of %s; an .h5 file would hold them", outcome->output);
     json_decref(counters);
 }
 
