@@ -10,7 +10,7 @@ int main(int argc, char **argv)
         &synth_command,  &estimate_command, &settings_command, NULL};
     static const struct program program = {
         .name = "cbmunpack",
-        .summary = "Turns the raw STS data of CBM timeslice archives into time-sorted digis.",
+        .summary = "Turns CBM timeslice archives into time-sorted digis, events and hits.",
         .examples = "  cbmunpack unpack 2391_node8_0_0000.tsa --readout mcbm2022 -o digis.h5\n"
                     "  cbmunpack info digis.h5\n"
                     "  cbmunpack dump digis.h5 | head\n",
