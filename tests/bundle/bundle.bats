@@ -35,7 +35,8 @@ foreign_libraries() {
 
 @test "the moved programs unpack a stored case" {
     IFS=$'\t' read -r input _ _ sha256 _ < <(sed -n 2p "$DATA/cases.tsv")
-    on_bare_node "$MOVED/bin/cbmunpack" unpack "$DATA/$input" --readout mcbm2021 -o out.h5
+    on_bare_node "$MOVED/bin/cbmunpack" unpack "$DATA/$input" --readout mcbm2021 --verbatim \
+        -o out.h5
     prints "$sha256  -" sha256sum < <(on_bare_node "$MOVED/bin/cbmunpack" dump out.h5)
     prints "$(cbmbatch --version)" on_bare_node "$MOVED/bin/cbmbatch" --version
     cmp "$ROOT/jobs/unpack.sbatch" "$MOVED/bin/unpack.sbatch"

@@ -78,6 +78,8 @@ overwrite() {
     head -c -1 "$PLAIN" >cut.tsa
     refused cut.tsa truncated "$PLAIN"
     unpack cut.tsa "$PLAIN" --allow-truncated --summary summary.json
+    prints 3 json summary.json .timeslices
+    unpack cut.tsa "$PLAIN" --allow-truncated --verbatim --summary summary.json
     prints 5 json summary.json .timeslices
 }
 

@@ -88,11 +88,10 @@ obeys_rule() {
     cbmunpack diff all.h5 "$DIGIS"
 }
 
-@test "a summary does not replace that of another program, or the true counts" {
-    cp "$ARCHIVE.json" truth.json
-    fails 64 truth.json unpack "$ARCHIVE" --summary truth.json
+@test "a summary does not replace that of another program" {
     unpack "$ARCHIVE" --summary s.json
-    fails 64 s.json cbmunpack synth -o b.tsa --summary s.json
+    cbmunpack synth -o b.tsa --timeslices 1 --no-sync --summary s.json
+    unpack "$ARCHIVE" --summary s.json
     fails 64 s.json lj-md run --particles 256 --density 0.8 --steps 2 --summary s.json
 }
 

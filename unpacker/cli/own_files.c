@@ -28,9 +28,13 @@ bool is_canonical_csv(const struct old_file *file)
            old_file_starts_with(file, "timeslice,address,");
 }
 
+/* That of `synth` names no program. */
 bool is_summary(const struct old_file *file)
 {
-    return is_summary_of(file, "cbmunpack");
+    return old_file_contains(file, "\"program\": ")
+               ? is_summary_of(file, "cbmunpack")
+               : old_file_starts_with(file, SUMMARY_START) &&
+                     old_file_contains(file, "microslices\": ");
 }
 
 bool holds_histograms(const struct old_file *file)

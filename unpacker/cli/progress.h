@@ -21,6 +21,6 @@ void progress_display_start(struct progress_display *display, const char *path,
 
 /* The callbacks for a replay and for a run. */
 void progress_display_show(void *display, double fraction, uint64_t bytes);
-void progress_display_follow(void *display, const struct unpack_progress *progress);
+void progress_display_follow(void *context, const struct unpack_progress *progress);
 
 #endif

@@ -6,6 +6,7 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "unpacker/cli/commands.h"
+#include "unpacker/cli/own_files.h"
 #include "unpacker/core/detector.h"
 #include "unpacker/core/name_list.h"
 #include "unpacker/core/tally.h"
@@ -149,12 +150,6 @@ static int write_true_hits(const char *path, const struct synth_request *request
     return -1;
 }
 
-static bool holds_true_counts(const struct old_file *file)
-{
-    return old_file_starts_with(file, SUMMARY_START) &&
-           old_file_contains(file, "microslices\": ") && !old_file_contains(file, "\"program\": ");
-}
-
 static bool is_true_hits_file(const struct old_file *file)
 {
     return old_file_starts_with(file, TRUE_HITS_HEADER);
@@ -167,7 +162,7 @@ static int protect_files(const struct arguments *arguments, const struct paramet
     struct file_use uses[4 + MAX_FOLDER_FILES] = {
         {arguments_value(arguments, "readout"), "the cabling", NULL},
         {arguments_value(arguments, "output"), "the archive", is_synthetic_archive},
-        {summary, "the summary", holds_true_counts},
+        {summary, "the summary", is_summary},
         {arguments_value(arguments, "true-hits"), "the true hits", is_true_hits_file},
     };
     size_t count = 4;
