@@ -11,7 +11,7 @@ FUZZED_JOBS := $(JOBS_ARCHIVE) $(DB_ARCHIVE) $(COMMON_ARCHIVE)
 fuzzers = $(1:%=$(BUILD)/tests/fuzz/%_fuzz)
 
 $(call fuzzers,archive): $(call objects_of,$(addprefix tests/unit/unpacker/support/, \
-	collection.c random_archive.c)) $(FUZZED_UNPACKER)
+	collection.c random_archive.c sts_run.c)) $(FUZZED_UNPACKER)
 $(call fuzzers,digis hdf5 rra): $(call objects_of,tests/fuzz/digi_file.c) $(FUZZED_UNPACKER)
 $(call fuzzers,par yaml): $(call objects_of,tests/fuzz/parameter_use.c) $(FUZZED_UNPACKER)
 $(call fuzzers,get4_files get4_words much_files much_words): $(call objects_of, \

@@ -44,6 +44,8 @@ def golden_group(group: str, options: Words, _: Workplace) -> None:
     expect(cases, f"no list of cases has the group {group}")
     command = [os.path.abspath(checker), BUILD / "bin/cbmunpack", f"--group={group}"]
     command.append(f"--cases={cases[0]}")
+    if cases[0].parent.name == "hits":  # these have a checker of their own
+        command[:1] = [Path(checker).resolve().with_name("check-hits"), "--exact"]
     expect_exit(execute([*command, "--", "--verbatim", *CUDA, *options]), 0)
 
 

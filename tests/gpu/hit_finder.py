@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import hashlib
-import os
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 from agreement import read_cases
-from harness import CBMUNPACK, CUDA, DATA, HITS_TEST, TRIGGER, Skip, Test, Words, Workplace
+from harness import CBMUNPACK, CUDA, DATA, HITS_TEST, TRIGGER, Test, Words, Workplace
 from harness import execute, expect, expect_equal, expect_exit, holding_gpu
 
 HITS = DATA / "hits"
@@ -32,13 +30,6 @@ COMPARISONS: tuple[Words, ...] = (
 
 def kernels(_: Workplace) -> None:
     expect_exit(execute([HITS_TEST]), 0, "PASSED")
-
-
-def golden_cases(_: Workplace) -> None:
-    checker = Path(os.environ.get("GOLDEN_CHECKER", "")).resolve().with_name("check-hits")
-    if not checker.is_file():
-        raise Skip("there is no check-hits beside GOLDEN_CHECKER")
-    expect_exit(execute([checker, CBMUNPACK, "--exact", "--", "--verbatim", *CUDA]), 0)
 
 
 def stored_cases(archive: str, place: Workplace) -> None:
@@ -99,7 +90,6 @@ def small_device(place: Workplace) -> None:
 
 def tests() -> Iterator[Test]:
     yield Test("hits: random digis and bursts give what the reference gives", kernels)
-    yield Test("hits: the golden cases, bit for bit", golden_cases)
     for archive in sorted({case["input"] for case in read_cases(HITS / "hit_cases.tsv")}):
         yield Test(f"hits: the cases of {archive}", partial(stored_cases, archive))
     for options in COMPARISONS:

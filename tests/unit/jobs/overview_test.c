@@ -6,8 +6,8 @@
 static int seconds_left(int64_t bytes_read, size_t planned, const char *waiting_reason)
 {
     struct tracked_attempt attempts[] = {
-        {.attempt = {.state = STATE_DONE, .finished_at = 10000, .bytes = bytes_read}},
-        {.attempt = {.state = STATE_QUEUED}}};
+        {.attempt = {.number = 1, .state = STATE_DONE, .finished_at = 10000, .bytes = bytes_read}},
+        {.attempt = {.number = 1, .state = STATE_QUEUED}}};
     struct archive archives[] = {{.attempts = &attempts[0], .attempt_count = 1},
                                  {.attempts = &attempts[1], .attempt_count = 1},
                                  {0}};

@@ -115,6 +115,7 @@ static void variables_are_read_as_sbatch_reads_them(void **state)
 
     setenv("SBATCH_ARRAY_INX", "1", 1);
     assert_error(sbatch_read_variables(&options, &error), ERROR_USAGE, "SBATCH_ARRAY_INX");
+    words_free(&options);
     environ = outside;
 }
 

@@ -52,8 +52,8 @@ static void write_landau_table(FILE *out, const void *state)
 }
 
 const struct simulation sts_hits_simulation = {
-    .files = {{&hit_finder_file, write_hit_finder_file},
-              {&landau_file, write_landau_table, .takes_no_comment = true}},
+    .files = {{.spec = &hit_finder_file, .write = write_hit_finder_file},
+              {.spec = &landau_file, .write = write_landau_table, .takes_no_comment = true}},
     .state_size = sizeof(struct state),
     .open = open_simulation,
 };

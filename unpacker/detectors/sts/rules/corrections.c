@@ -157,7 +157,7 @@ int rule_tables_make(struct rule_tables *tables, const struct sts_settings *sett
         return error_no_memory(error);
     for (size_t i = 0; i < count; i++)
         tables->has_pulser |= tables->links[i].has_pulser;
-    if (settings->rules == RULES_PLAIN)
+    if (settings->rules == RULES_PLAIN || count == 0)
         return 0;
     tables->corrections =
         aligned_alloc(alignof(struct link_corrections), count * sizeof *tables->corrections);
