@@ -59,15 +59,15 @@ select_from() {
     run -65 cbmbatch submit "$NAME" --local
     cbmunpack unpack in/lossy.tsa --readout mcbm2022 --max-loss 100 --summary truth.json
     local percent
-    percent=$(printf %.3f "$(jq .lost_percent truth.json)")
-    prints "done 0.000;failed $percent" select_from archive_status 'state, CAST(lost_percent AS DECIMAL(6, 3))' \
+    percent=$(printf %.4f "$(jq .lost_percent truth.json)")
+    prints "done 0.0000;failed $percent" select_from archive_status 'state, CAST(lost_percent AS DECIMAL(7, 4))' \
         'ORDER BY position'
 
     run -0 cbmbatch rerun "$NAME" --local --max-loss 100
     [[ $output == *'1 done but with lost data'*"lossy.tsa: $(printf %.3g "$percent") % lost"* ]]
     [[ $(cbmbatch status) == *"$NAME "*'2 done; 1 with lost data'* ]]
-    prints "$percent" printf %.3f "$(status_says '.archives[1].lost_percent')"
-    prints "done 0.000;done $percent" select_from archive_status 'state, CAST(lost_percent AS DECIMAL(6, 3))' \
+    prints "$percent" printf %.4f "$(status_says '.archives[1].lost_percent')"
+    prints "done 0.0000;done $percent" select_from archive_status 'state, CAST(lost_percent AS DECIMAL(7, 4))' \
         'ORDER BY position'
     cbmbatch report "$NAME" -o a.html
 
