@@ -35,11 +35,6 @@ check_cases() {
     done
 }
 
-need_simd() {
-    run unpack "$DATA/no_sts.tsa" --backend cpu --simd "$1"
-    ((status != 69)) || skip "this CPU has no $1"
-}
-
 @test "golden cases: reference backend" {
     check_cases --backend reference
 }

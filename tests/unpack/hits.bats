@@ -23,11 +23,6 @@ check_cases() {
     ((checked >= 19))
 }
 
-need_simd() {
-    run unpack "$DATA/no_sts.tsa" --backend cpu --simd "$1"
-    ((status != 69)) || skip "this CPU has no $1"
-}
-
 @test "CbmRoot's clusters and hits: reference backend" {
     check_cases --backend reference
 }

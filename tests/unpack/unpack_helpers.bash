@@ -77,3 +77,9 @@ h5py_python() {
 need_h5py() {
     h5py_python -c 'import h5py' 2>/dev/null || skip "h5py is not installed"
 }
+
+# shellcheck disable=SC2154 # run sets the status
+need_simd() {
+    run unpack "$DATA/no_sts.tsa" --backend cpu --simd "$1"
+    ((status != 69)) || skip "this CPU has no $1"
+}

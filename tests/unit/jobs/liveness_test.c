@@ -71,18 +71,23 @@ static void a_job_hidden_from_a_colleague_has_not_ended(void **state)
     assert_true(liveness.in_doubt);
 }
 
-static void a_task_that_waited_long_is_cancelled_with_its_array(void **state)
+static struct liveness with_queue(const char *answer)
 {
-    (void)state;
     struct liveness liveness = {.directory = "/absent",
                                 .sees_all_jobs = true,
                                 .asked_queue = true,
                                 .has_queue = true,
                                 .asked_cluster = true,
                                 .cluster.name = "here"};
-    char *answer =
-        strdup("7\037N/A\0370\037CANCELLED\037\037None\0371000\037/\037/s1.sbatch\037a\037\036");
-    assert_int_equal(slurm_queue_parse(&liveness.queue, answer, &error), 0);
+    assert_int_equal(slurm_queue_parse(&liveness.queue, strdup(answer), &error), 0);
+    return liveness;
+}
+
+static void a_task_that_waited_long_is_cancelled_with_its_array(void **state)
+{
+    (void)state;
+    struct liveness liveness = with_queue(
+        "7\037N/A\0370\037CANCELLED\037\037None\0371000\037/\037/s1.sbatch\037a\037\036");
     struct attempt attempt = {.stage = STAGE_QUEUED, .submission = "s1", .job_id = 7};
     assert_string_equal(liveness_check(&liveness, &attempt).cause, CAUSE_CANCELLED);
     label_set(attempt.submission, "s2");
@@ -93,15 +98,8 @@ static void a_task_that_waited_long_is_cancelled_with_its_array(void **state)
 static void a_task_that_is_gone_before_its_turn_was_cancelled(void **state)
 {
     (void)state;
-    struct liveness liveness = {.directory = "/absent",
-                                .sees_all_jobs = true,
-                                .asked_queue = true,
-                                .has_queue = true,
-                                .asked_cluster = true,
-                                .cluster.name = "here"};
-    char *answer =
-        strdup("7\0373\0370\037PENDING\037\037Priority\0371000\037/\037/s1.sbatch\037a\037\036");
-    assert_int_equal(slurm_queue_parse(&liveness.queue, answer, &error), 0);
+    struct liveness liveness = with_queue(
+        "7\0373\0370\037PENDING\037\037Priority\0371000\037/\037/s1.sbatch\037a\037\036");
     struct attempt attempt = {.stage = STAGE_QUEUED, .submission = "s1", .job_id = 7, .task_id = 4};
     assert_string_equal(liveness_check(&liveness, &attempt).cause, CAUSE_CANCELLED);
     attempt.task_id = 2;
